@@ -1,0 +1,91 @@
+import { decodeText, printable } from "./text.ts";
+
+const encoder = new TextEncoder();
+const HEX_DIGITS = encoder.encode("0123456789abcdef");
+
+/** A growing byte buffer for bulk output, where strings would cost more than the work itself. */
+export class ByteWriter {
+  buffer = new Uint8Array(1 << 16);
+  length = 0;
+
+  /** Makes room for `extra` bytes, for callers that then store into `buffer` themselves. */
+  reserve(extra: number): void {
+    if (this.length + extra <= this.buffer.length) return;
+    const larger = new Uint8Array(Math.max(this.buffer.length * 2, this.length + extra));
+    larger.set(this.written());
+    this.buffer = larger;
+  }
+
+  written(): Uint8Array {
+    return this.buffer.subarray(0, this.length);
+  }
+
+  byte(value: number): void {
+    this.reserve(1);
+    this.buffer[this.length++] = value;
+  }
+
+  bytes(data: Uint8Array): void {
+    this.reserve(data.length);
+    this.buffer.set(data, this.length);
+    this.length += data.length;
+  }
+
+  /** Our own text. Text from a file goes through `printable` first, or through `name`. */
+  text(text: string): void {
+    this.reserve(text.length * 3);
+    const buffer = this.buffer;
+    let index = 0;
+    let at = this.length;
+    // A call to the encoder costs as much as copying some 50 characters.
+    if (text.length < 48) {
+      for (let code; index < text.length && (code = text.charCodeAt(index)) < 0x80; index++) {
+        buffer[at++] = code;
+      }
+    }
+    if (index < text.length) at += encoder.encodeInto(text.slice(index), buffer.subarray(at)).written;
+    this.length = at;
+  }
+
+  /** Bytes `start` to `end` of a file's string table, made safe for a terminal. */
+  name(table: Uint8Array, start: number, end: number): void {
+    this.reserve(end - start);
+    const buffer = this.buffer;
+    let at = this.length;
+    for (let index = start; index < end; index++) {
+      const byte = table[index];
+      if (byte < 0x20 || byte > 0x7e) return this.text(printable(decodeText(table.subarray(start, end))));
+      buffer[at++] = byte;
+    }
+    this.length = at;
+  }
+
+  /** An unsigned 32-bit value in hex, without 0x, padded with zeros to `width`. */
+  hex32(value: number, width = 1): void {
+    const digits = Math.max(width, (35 - Math.clz32(value)) >> 2);
+    this.reserve(digits);
+    const buffer = this.buffer;
+    for (let at = this.length + digits - 1; at >= this.length; at--, value >>>= 4) {
+      buffer[at] = HEX_DIGITS[value & 15];
+    }
+    this.length += digits;
+  }
+
+  hex64(high: number, low: number, width = 1): void {
+    if (high === 0) return this.hex32(low, width);
+    this.hex32(high, width - 8);
+    this.hex32(low, 8);
+  }
+
+  /** A safe integer. */
+  decimal(value: number): void {
+    if (value < 0 || value > 0x7fffffff) return this.text(String(value));
+    let digits = 1;
+    for (let bound = 10; value >= bound; bound *= 10) digits++;
+    this.reserve(digits);
+    for (let at = this.length + digits - 1; at >= this.length; at--, value = (value / 10) | 0) {
+      this.buffer[at] = 0x30 + value % 10;
+    }
+    this.length += digits;
+  }
+}

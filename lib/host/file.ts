@@ -1,0 +1,116 @@
+import { ObjscopeError } from "../bytes/error.ts";
+import { checkLimit } from "../bytes/limits.ts";
+import { type ByteSource, checkRange, concatBytes, memorySource } from "../bytes/source.ts";
+
+/** Turns a failed system call into our error, naming the file. */
+export function fileError(error: unknown, path: string): unknown {
+  if (error instanceof ObjscopeError || !(error instanceof Error)) return error;
+  if (error instanceof Deno.errors.NotFound || error instanceof Deno.errors.NotADirectory) {
+    return new ObjscopeError("not-found", "no such file or directory", { path });
+  }
+  if (error instanceof Deno.errors.PermissionDenied) {
+    return new ObjscopeError("denied", "permission denied", { path });
+  }
+  const cause = error.message.replace(/ \(os error \d+\).*/s, "");
+  return new ObjscopeError("io", cause.charAt(0).toLowerCase() + cause.slice(1), { path });
+}
+
+export function onFile<T>(path: string, call: () => T): T {
+  try {
+    return call();
+  } catch (error) {
+    throw fileError(error, path);
+  }
+}
+
+/** Opening a FIFO blocks and a device may never end, so both are refused before the open. */
+function statRegular(path: string, name: string): Deno.FileInfo {
+  const info = onFile(name, () => Deno.statSync(path));
+  if (!info.isFile) {
+    throw new ObjscopeError("io", info.isDirectory ? "is a directory" : "is not a regular file", {
+      path: name,
+    });
+  }
+  return info;
+}
+
+function versionOf(info: Deno.FileInfo): string {
+  return `${info.dev} ${info.ino} ${info.size} ${info.mtime?.getTime()}`;
+}
+
+export interface FileOptions {
+  /** What messages call the file, when that is not its path. */
+  readonly name?: string;
+  /** For the kernel's own files, whose size and time move by themselves. */
+  readonly volatile?: boolean;
+}
+
+/** A file that is opened for each read, so that there is nothing to close and no descriptor is held. */
+export function fileSource(path: string, { name = path, volatile = false }: FileOptions = {}): ByteSource {
+  const first = statRegular(path, name);
+  const version = versionOf(first);
+  // The working directory may change between reads.
+  const absolute = path.startsWith("/") ? path : `${Deno.cwd()}/${path}`;
+  const changed = () =>
+    new ObjscopeError("changed", "the file changed while it was being read", { path: name });
+  const source: ByteSource = {
+    name,
+    size: first.size,
+    read(offset, length, what) {
+      checkRange(source, offset, length, what);
+      const bytes = new Uint8Array(length);
+      source.readInto(bytes, offset);
+      return bytes;
+    },
+    readInto(target, offset) {
+      checkRange(source, offset, target.length);
+      let file: Deno.FsFile | undefined;
+      try {
+        file = Deno.openSync(absolute);
+        if (!volatile && versionOf(file.statSync()) !== version) throw changed();
+        file.seekSync(offset, Deno.SeekMode.Start);
+        if (fill(file, target) < target.length) throw changed();
+      } catch (error) {
+        throw error instanceof Deno.errors.NotFound ? changed() : fileError(error, name);
+      } finally {
+        file?.close();
+      }
+    },
+  };
+  return source;
+}
+
+/** A path names a file; bytes stand for themselves. */
+export function sourceOf(input: string | Uint8Array): ByteSource {
+  if (typeof input === "string") return fileSource(input);
+  if (input instanceof Uint8Array) return memorySource(input);
+  throw new ObjscopeError("usage", "Cannot open that: expected a path or a Uint8Array");
+}
+
+/** Reads until `target` is full or the input ends, and returns the count. */
+export function fill(input: { readSync(target: Uint8Array): number | null }, target: Uint8Array): number {
+  let filled = 0;
+  while (filled < target.length) {
+    // One read(2) takes at most 2 GiB.
+    const count = input.readSync(target.subarray(filled, filled + 2 ** 30));
+    if (!count) break;
+    filled += count;
+  }
+  return filled;
+}
+
+/** A whole file, whatever size it claims: those of /proc claim none. */
+export function readWholeFile(path: string, name = path): Uint8Array {
+  checkLimit("textFileBytes", statRegular(path, name).size, "file size", { path: name });
+  return onFile(name, () => {
+    using file = Deno.openSync(path);
+    const parts: Uint8Array[] = [];
+    for (let total = 0, size = 1 << 16;; size = Math.min(size * 2, 1 << 24)) {
+      const part = new Uint8Array(size);
+      const count = fill(file, part);
+      parts.push(part.subarray(0, count));
+      if (count < size) return concatBytes(parts);
+      checkLimit("textFileBytes", total += count, "file size", { path: name });
+    }
+  });
+}
