@@ -1,0 +1,217 @@
+import { type ByteOrder, Cursor } from "../bytes/cursor.ts";
+import { ObjscopeError, tolerate } from "../bytes/error.ts";
+import { type ByteSource, checkRange, memorySource, sliceSource } from "../bytes/source.ts";
+import { stringAt } from "../bytes/text.ts";
+import { type DynamicEntry, readDynamic } from "./dynamic.ts";
+import { type ElfHeader, type ElfLayout, readLayout } from "./header.ts";
+import { decodeNote, type Note, type Probe } from "./note_values.ts";
+import { buildIdAmong, type RawNote, readRawNotes } from "./notes.ts";
+import { readAllRelocations, readSectionRelocations, type Relocation } from "./relocations.ts";
+import { EXTENDED, isCompressed, readSectionData, readSections, type Section } from "./sections.ts";
+import { readSegments, type Segment } from "./segments.ts";
+import { type ElfSymbol, symbolsOfDynamicSegment, symbolsOfSection, type SymbolTable } from "./symbols.ts";
+
+/** The separate debug file that .gnu_debuglink names. */
+export interface DebugLink {
+  readonly name: string;
+  readonly crc: number;
+}
+
+/**
+ * An ELF file of any class, byte order and machine. Only its headers are read until more is asked for.
+ *
+ * @example
+ * openElf("/bin/ls").symbols().toSorted((a, b) => b.size - a.size).slice(0, 10)
+ */
+export class Elf {
+  readonly path: string;
+  readonly header: ElfHeader;
+  /** e_machine by name, such as `EM_X86_64`. */
+  readonly machine: string;
+  readonly byteOrder: ByteOrder;
+  /** Local damage met so far. The rest of the file stays readable. */
+  readonly warnings: string[] = [];
+  /** @internal */
+  readonly source: ByteSource;
+  /** @internal The size of an address. */
+  readonly wordBytes: number;
+  readonly #layout: ElfLayout;
+  readonly #sections: readonly Section[];
+  readonly #segments: readonly Segment[];
+  readonly #symbolTables = new Map<string, SymbolTable | undefined>();
+  #sectionsByName?: Map<string, Section>;
+  #dynamic?: readonly DynamicEntry[];
+  #rawNotes?: readonly RawNote[];
+
+  /** @internal `isPartial` is for an image in memory, which need not hold its section headers. */
+  constructor(source: ByteSource, isPartial = false) {
+    const layout = this.#layout = readLayout(source);
+    this.source = source;
+    this.path = source.name;
+    this.header = layout.header;
+    this.machine = layout.header.machine;
+    this.byteOrder = layout.header.byteOrder;
+    this.wordBytes = layout.header.bits / 8;
+    const sections = () => readSections(layout, this.warnings);
+    this.#sections = isPartial || this.header.type === "CORE"
+      ? tolerate(this.warnings, sections) ?? []
+      : sections();
+    const { count } = layout.segmentTable;
+    this.#segments = readSegments(layout, count === EXTENDED ? this.#sections[0]?.info ?? count : count);
+  }
+
+  /** The GNU build id in lower-case hex, or null. */
+  get buildId(): string | null {
+    return buildIdAmong(this.rawNotes());
+  }
+
+  /** The program that loads this one, or null. */
+  get interpreter(): string | null {
+    const segment = this.#segments.find(({ type }) => type === "INTERP");
+    if (!segment || this.section(".interp")?.type === "NOBITS") return null;
+    return stringAt(
+      this.source.read(Number(segment.fileOffset), segment.fileSize, "the interpreter's path"),
+      0,
+    );
+  }
+
+  /** DT_SONAME, or null. */
+  get soname(): string | null {
+    return this.dynamic().find(({ tag }) => tag === "SONAME")?.text ?? null;
+  }
+
+  /** What .gnu_debuglink says, or null. */
+  get debugLink(): DebugLink | null {
+    const section = this.section(".gnu_debuglink");
+    if (!section || section.type === "NOBITS") return null;
+    return tolerate(this.warnings, () => {
+      const cursor = this.cursor(this.sectionData(section), section.name);
+      const name = cursor.string();
+      cursor.align(4);
+      return { name, crc: cursor.u32() };
+    }) ?? null;
+  }
+
+  /** Every section, the null one included, so that a position in the list is a section index. */
+  sections(): Section[] {
+    return [...this.#sections];
+  }
+
+  /** @internal */
+  sectionAt(index: number): Section | undefined {
+    return this.#sections[index];
+  }
+
+  /**
+   * The first section of this name. `.debug_x` also finds `.zdebug_x`.
+   *
+   * @example
+   * openElf("/bin/ls").section(".text")?.size
+   */
+  section(name: string): Section | undefined {
+    this.#sectionsByName ??= new Map(this.#sections.toReversed().map((section) => [section.name, section]));
+    return this.#sectionsByName.get(name) ??
+      this.#sectionsByName.get(String(name).replace(/^\.debug/, ".zdebug"));
+  }
+
+  /**
+   * A section's content, decompressed.
+   *
+   * @example
+   * new TextDecoder().decode(openElf("/bin/ls").sectionData(".interp"))
+   */
+  sectionData(section: Section | string): Uint8Array {
+    return readSectionData(this.#layout, this.#required(section));
+  }
+
+  /** @internal A section's content for reads by range. Only a compressed one is held in memory. */
+  sectionSource(section: Section): ByteSource {
+    if (isCompressed(section) || section.type === "NOBITS") {
+      return memorySource(this.sectionData(section), this.path);
+    }
+    checkRange(this.source, Number(section.fileOffset), section.size, `section ${section.name}`);
+    return sliceSource(this.source, Number(section.fileOffset), section.size);
+  }
+
+  /** The program headers. */
+  segments(): Segment[] {
+    return [...this.#segments];
+  }
+
+  /** The symbols of .symtab or, in a stripped file, the dynamic ones. The null symbol is left out. */
+  symbols(): ElfSymbol[] {
+    return this.symbolTable("SYMTAB")?.records() ?? this.dynamicSymbols();
+  }
+
+  /** The symbols of .dynsym with their versions, found without section headers if need be. */
+  dynamicSymbols(): ElfSymbol[] {
+    return this.symbolTable("DYNSYM")?.records() ?? [];
+  }
+
+  /** @internal */
+  symbolTable(type: "SYMTAB" | "DYNSYM"): SymbolTable | undefined {
+    if (!this.#symbolTables.has(type)) {
+      const section = this.#sections.find((each) => each.type === type);
+      const bySegment = type === "DYNSYM" && this.#sections.length === 0;
+      this.#symbolTables.set(
+        type,
+        bySegment ? symbolsOfDynamicSegment(this) : section && symbolsOfSection(this, section),
+      );
+    }
+    return this.#symbolTables.get(type);
+  }
+
+  /**
+   * The entries of the dynamic section.
+   *
+   * @example
+   * openElf("/bin/ls").dynamic().filter((entry) => entry.tag === "NEEDED").map((entry) => entry.text)
+   */
+  dynamic(): DynamicEntry[] {
+    return [...this.#dynamic ??= readDynamic(this)];
+  }
+
+  /** Every relocation, or those that one REL, RELA or RELR section lists. */
+  relocations(section?: Section | string): Relocation[] {
+    return section === undefined
+      ? readAllRelocations(this)
+      : readSectionRelocations(this, this.#required(section));
+  }
+
+  /** Every note, decoded where its type is known. */
+  notes(): Note[] {
+    return this.rawNotes().map((note) => decodeNote(this, note));
+  }
+
+  /** @internal */
+  rawNotes(): readonly RawNote[] {
+    return this.#rawNotes ??= readRawNotes(this);
+  }
+
+  /** The USDT probes. */
+  probes(): Probe[] {
+    return this.notes().flatMap(({ type, value }) => type === "NT_STAPSDT" && value ? [value as Probe] : []);
+  }
+
+  /** @internal */
+  cursor(bytes: Uint8Array, section?: string): Cursor {
+    return new Cursor(bytes, this.byteOrder, { path: this.path, section });
+  }
+
+  /** A one-line summary. */
+  toString(): string {
+    const { bits, type } = this.header;
+    return `Elf ${this.path}: ${bits}-bit ${this.byteOrder}-endian ${type}, ${this.machine}, ${this.#sections.length} sections`;
+  }
+
+  /** @internal */
+  toJSON(): unknown {
+    return { path: this.path, ...this.header, buildId: this.buildId };
+  }
+
+  #required(section: Section | string): Section {
+    const found = typeof section === "string" ? this.section(section) : section;
+    if (!found) throw new ObjscopeError("not-found", `no section named ${section}`, { path: this.path });
+    return found;
+  }
+}

@@ -1,0 +1,8 @@
+export type { DynamicEntry } from "./dynamic.ts";
+export type { DebugLink, Elf } from "./elf.ts";
+export type { ElfHeader } from "./header.ts";
+export type { Note, Probe } from "./note_values.ts";
+export type { Relocation } from "./relocations.ts";
+export type { Section } from "./sections.ts";
+export type { Segment } from "./segments.ts";
+export type { ElfSymbol } from "./symbols.ts";

@@ -1,0 +1,63 @@
+import type { Cursor } from "../bytes/cursor.ts";
+import { ObjscopeError, tolerate } from "../bytes/error.ts";
+import { checkLimit } from "../bytes/limits.ts";
+import { bytesToHex } from "../bytes/text.ts";
+import type { Elf } from "./elf.ts";
+
+export interface RawNote {
+  /** Null when it was found through a segment. */
+  readonly section: string | null;
+  readonly owner: string;
+  readonly typeId: number;
+  readonly data: Uint8Array;
+}
+
+/** The notes of the sections or, where there are none, of the segments. */
+export function readRawNotes(elf: Elf): RawNote[] {
+  const notes: RawNote[] = [];
+  const sections = elf.header.type === "CORE" ? [] : elf.sections().filter(({ type }) => type === "NOTE");
+  const areas = sections.length > 0
+    ? sections.map((section) => ({ ...section, section: section.name as string | null }))
+    : elf.segments().filter(({ type }) => type === "NOTE")
+      .map((segment) => ({ ...segment, section: null, size: segment.fileSize }));
+  let unread = elf.source.size;
+  for (const { section, fileOffset, size, alignment } of areas) {
+    tolerate(elf.warnings, () => {
+      // A cut-off core still has its first notes.
+      const length = Math.max(0, Math.min(size, elf.source.size - Number(fileOffset)));
+      if ((unread -= length) < 0) throw new ObjscopeError("malformed", "notes overlap", { path: elf.path });
+      const bytes = elf.source.read(Number(fileOffset), length, "notes");
+      parseNotes(elf.cursor(bytes, section ?? "notes"), alignment === 8 ? 8 : 4, section, notes);
+    });
+  }
+  return notes;
+}
+
+/** Appends to `notes`, so that damage keeps those before it. */
+export function parseNotes(
+  cursor: Cursor,
+  alignment: number,
+  section: string | null,
+  notes: RawNote[],
+): void {
+  while (cursor.remaining >= 12) {
+    const ownerBytes = cursor.u32();
+    const dataBytes = cursor.u32();
+    const typeId = cursor.u32();
+    const owner = cursor.paddedString(ownerBytes);
+    cursor.align(alignment);
+    const data = cursor.bytes(dataBytes, "note");
+    cursor.align(alignment);
+    if (ownerBytes + dataBytes + typeId > 0) notes.push({ section, owner, typeId, data });
+    checkLimit("records", notes.length, "the number of notes", cursor.place);
+  }
+}
+
+const NT_GNU_BUILD_ID = 3;
+
+export function buildIdAmong(notes: readonly RawNote[]): string | null {
+  const note = notes.find(({ owner, typeId, data }) =>
+    owner === "GNU" && typeId === NT_GNU_BUILD_ID && data.length > 0
+  );
+  return note ? bytesToHex(note.data) : null;
+}
