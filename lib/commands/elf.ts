@@ -1,0 +1,106 @@
+import { hex } from "../bytes/address.ts";
+import { bytesToHex } from "../bytes/text.ts";
+import type { Elf, Note } from "../elf/mod.ts";
+import { openElf } from "../open/elf.ts";
+import { toJson } from "../render/json.ts";
+import { type Cell, formatTable } from "../render/table.ts";
+import { defineCommand, JSON_FLAG } from "./cli/command.ts";
+import { print, printJson, tellWarnings } from "./cli/output.ts";
+
+interface Part {
+  readonly records: readonly unknown[];
+  table(): string;
+}
+
+function part<T>(records: readonly T[], headings: string, row: (record: T) => Cell[]): Part {
+  return { records, table: () => formatTable(headings.split(" "), records.map(row)) };
+}
+
+const PARTS = {
+  sections: (elf: Elf) =>
+    part(elf.sections(), "INDEX NAME TYPE FLAGS ADDRESS OFFSET SIZE LINK INFO ALIGN ENTSIZE", Object.values),
+  segments: (elf: Elf) =>
+    part(elf.segments(), "INDEX TYPE FLAGS OFFSET ADDRESS PHYSICAL FILESIZE MEMSIZE ALIGN", Object.values),
+  notes: (elf: Elf) =>
+    part(
+      elf.notes(),
+      "SECTION OWNER TYPE VALUE",
+      (note) => [note.section, note.owner, note.type, noteText(note)],
+    ),
+  dynamic: (elf: Elf) => part(elf.dynamic(), "TAG VALUE TEXT", Object.values),
+  relocations: (elf: Elf) =>
+    part(
+      elf.relocations(),
+      "SECTION ADDRESS TYPE ADDEND SYMBOL",
+      ({ section, address, type, addend, symbol }) => [section, address, type, addend, symbol],
+    ),
+};
+
+function noteText({ value, data }: Note): string {
+  if (value === null) return data.length > 32 ? `(${data.length} bytes)` : bytesToHex(data);
+  if (typeof value !== "object") return String(value);
+  const text = (field: unknown) =>
+    typeof field === "bigint" ? hex(field) : typeof field === "string" ? field : toJson(field);
+  return Object.entries(value).map(([key, field]) => `${key}: ${text(field)}`).join(", ");
+}
+
+function summarize(elf: Elf) {
+  const { path, header, buildId, interpreter, soname, debugLink } = elf;
+  const counts = { sectionCount: elf.sections().length, segmentCount: elf.segments().length };
+  return { path, ...header, buildId, interpreter, soname, debugLink, ...counts };
+}
+
+function summaryTable(summary: ReturnType<typeof summarize>): string {
+  const { debugLink } = summary;
+  const rows = Object.entries({
+    "File": summary.path,
+    "Class": `ELF${summary.bits}, ${summary.byteOrder}-endian`,
+    "OS/ABI": `${summary.osAbi}, version ${summary.abiVersion}`,
+    "Type": summary.type,
+    "Machine": `${summary.machine} (${summary.machineId})`,
+    "Entry": hex(summary.entry),
+    "Flags": hex(summary.flags),
+    "Sections": summary.sectionCount,
+    "Segments": summary.segmentCount,
+    "Build id": summary.buildId,
+    "Interpreter": summary.interpreter,
+    "Soname": summary.soname,
+    "Debug link": debugLink && `${debugLink.name} (CRC ${hex(debugLink.crc)})`,
+  });
+  return formatTable([], rows.filter(([, value]) => value !== null));
+}
+
+export const command = defineCommand({
+  summary: "Show an ELF file's header, sections, segments, notes, dynamic entries or relocations",
+  operands: ["FILE"],
+  flags: {
+    sections: { help: "List the sections", short: "S" },
+    segments: { help: "List the segments", short: "l" },
+    notes: { help: "List the notes: build id, ABI tag, properties, USDT probes, package", short: "n" },
+    dynamic: { help: "List the dynamic section", short: "d" },
+    relocs: { help: "List the relocations", short: "r" },
+    ...JSON_FLAG,
+  },
+  examples: ["objscope elf /bin/ls", "objscope elf --sections --notes --json /bin/ls"],
+  run(flags, [path]) {
+    const elf = openElf(path);
+    const wanted: Record<string, unknown> = { ...flags, relocations: flags.relocs };
+    const parts = Object.entries(PARTS).filter(([name]) => wanted[name]).map(([name, read]) => ({
+      name,
+      ...read(elf),
+    }));
+    if (flags.json) {
+      printJson({
+        ...summarize(elf),
+        ...Object.fromEntries(parts.map(({ name, records }) => [name, records])),
+      });
+    } else if (parts.length === 0) {
+      print(summaryTable(summarize(elf)));
+    } else {
+      print(
+        parts.map(({ name, records, table }) => records.length > 0 ? table() : `No ${name}.\n`).join("\n"),
+      );
+    }
+    tellWarnings(elf.warnings);
+  },
+});

@@ -1,0 +1,8 @@
+import type { Command } from "./cli/command.ts";
+
+export type Routes = Readonly<Record<string, () => Promise<{ command: Command }>>>;
+
+/** Each command loads only when it runs, which keeps start-up short. */
+export const ROUTES: Routes = {
+  "elf": () => import("./elf.ts"),
+};

@@ -1,0 +1,16 @@
+/** objscope's public API, imported as "objscope". What is exported here stays in every later release. */
+export { type AddressLike, type ByteOrder, type ErrorCode, hex, ObjscopeError } from "./bytes/mod.ts";
+export type {
+  DebugLink,
+  DynamicEntry,
+  Elf,
+  ElfHeader,
+  ElfSymbol,
+  Note,
+  Probe,
+  Relocation,
+  Section,
+  Segment,
+} from "./elf/mod.ts";
+export { openElf } from "./open/elf.ts";
+export { toJson } from "./render/mod.ts";
