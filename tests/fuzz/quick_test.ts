@@ -1,0 +1,9 @@
+import assert from "node:assert/strict";
+import { fuzz, TARGET_NAMES } from "./fuzz.ts";
+
+for (const name of TARGET_NAMES) {
+  Deno.test(`damaged ${name} input gives an answer or an ObjscopeError`, async () => {
+    const faults = await fuzz(name, 0, 300);
+    assert.deepEqual(faults.map(({ caseNumber, error }) => `case ${caseNumber}: ${error.stack}`), []);
+  });
+}
