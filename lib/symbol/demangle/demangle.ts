@@ -1,0 +1,68 @@
+import { LIMITS } from "../../bytes/limits.ts";
+import { decodeText, encodeText } from "../../bytes/text.ts";
+import { demangleItanium } from "./itanium.ts";
+import type { Dialect } from "./itanium_parser.ts";
+import { checkLength, REFUSED } from "./reader.ts";
+import { demangleRustLegacy } from "./rust_legacy.ts";
+import { demangleRustV0 } from "./rust_v0.ts";
+
+/** How `demangle` spells a name. */
+export interface DemangleOptions {
+  /**
+   * Give exactly the text of this GNU tool. c++filt spells out `std::string` and keeps Rust's hashes; both
+   * leave the newest C++20 forms mangled. The default is nm's spelling, with those forms read too.
+   */
+  readonly like?: "nm" | "c++filt";
+}
+
+const DEFAULT: Dialect = { verbose: false, binutilsOnly: false };
+const NM: Dialect = { verbose: false, binutilsOnly: true };
+const CXXFILT: Dialect = { verbose: true, binutilsOnly: true };
+const STATIC_INITIALIZER = /^_GLOBAL_[._$]([ID])_(.+)/;
+const NON_ASCII = /[^\0-\x7f]/;
+
+/**
+ * The readable form of a C++ (Itanium ABI) or Rust (legacy or v0) symbol. Any other name, and one that is
+ * damaged or past a limit, comes back unchanged. A suffix such as `@plt` or `@@GLIBCXX_3.4` is kept.
+ *
+ * @example
+ * demangle("_ZNSt6vectorIiSaIiEE9push_backERKi")
+ */
+export function demangle(name: string, options?: DemangleOptions): string {
+  // PowerPC's code symbols have a dot before the name.
+  const start = name[0] === "." ? 1 : 0;
+  if (name[start] !== "_" || name.length > LIMITS.demangledLength) return name;
+  const at = name.indexOf("@");
+  const end = at < 0 ? name.length : at;
+  const dialect = options?.like === "nm" ? NM : options?.like === "c++filt" ? CXXFILT : DEFAULT;
+  try {
+    const text = demangleBare(name.slice(start, end), dialect);
+    return text === undefined ? name : name.slice(0, start) + checkLength(text) + name.slice(end);
+  } catch (error) {
+    if (error === REFUSED) return name;
+    throw error;
+  }
+}
+
+function demangleBare(name: string, dialect: Dialect): string | undefined {
+  switch (name[1]) {
+    case "Z":
+      return (name[2] === "N" ? demangleRustLegacy(name, dialect.verbose) : undefined) ??
+        demangleCxx(name, dialect);
+    case "R":
+      return demangleRustV0(name, dialect.verbose);
+    case "G": {
+      const [, kind, key] = STATIC_INITIALIZER.exec(name) ?? [];
+      if (!kind) return undefined;
+      const target = key.startsWith("_Z") ? demangleCxx(key, dialect) : key;
+      return `global ${kind === "I" ? "constructors" : "destructors"} keyed to ${target}`;
+    }
+  }
+}
+
+function demangleCxx(name: string, dialect: Dialect): string {
+  if (!NON_ASCII.test(name)) return demangleItanium(name, dialect);
+  // The lengths in a name count bytes.
+  const bytes = Array.from(encodeText(name), (byte) => String.fromCharCode(byte)).join("");
+  return decodeText(Uint8Array.from(demangleItanium(bytes, dialect), (character) => character.charCodeAt(0)));
+}

@@ -1,0 +1,30 @@
+import { parseEncoding } from "./itanium_names.ts";
+import { type Dialect, Parser } from "./itanium_parser.ts";
+import { Printer } from "./itanium_printer.ts";
+import { refuse, REFUSED } from "./reader.ts";
+
+/** What compilers append to a copy or a part of a function: `.cold`, `.isra.0`, `.llvm.123`. */
+const CLONE = /\.[a-z0-9_]+(?:\.\d+)*/y;
+
+/** The text of a name that starts with `_Z`. */
+export function demangleItanium(name: string, dialect: Dialect): string {
+  const parser = new Parser(name, 2, dialect);
+  try {
+    return read(parser);
+  } catch (error) {
+    if (error !== REFUSED || !parser.sawAmbiguousScope) throw error;
+    const second = new Parser(name, 2, dialect);
+    second.hasOldScopes = true;
+    return read(second);
+  }
+}
+
+function read(parser: Parser): string {
+  const tree = parseEncoding(parser, "whole");
+  let clones = "";
+  while (parser.peek() !== "") {
+    CLONE.lastIndex = parser.at;
+    clones += ` [clone ${parser.slice(CLONE.exec(parser.text)?.[0].length ?? refuse())}]`;
+  }
+  return new Printer().print(tree) + clones;
+}
