@@ -1,4 +1,19 @@
 /** objscope's public API, imported as "objscope". What is exported here stays in every later release. */
+export type {
+  Btf,
+  BtfCoreRecord,
+  BtfEnumerator,
+  BtfExt,
+  BtfExtRecord,
+  BtfFunctionRecord,
+  BtfKind,
+  BtfLineRecord,
+  BtfMember,
+  BtfParameter,
+  BtfType,
+  BtfVariable,
+  CoreKind,
+} from "./btf/mod.ts";
 export { type AddressLike, type ByteOrder, type ErrorCode, hex, ObjscopeError } from "./bytes/mod.ts";
 export type {
   DebugLink,
@@ -12,5 +27,6 @@ export type {
   Section,
   Segment,
 } from "./elf/mod.ts";
+export { type BtfOptions, openBtf } from "./open/btf.ts";
 export { openElf } from "./open/elf.ts";
 export { toJson } from "./render/mod.ts";

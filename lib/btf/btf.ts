@@ -1,0 +1,215 @@
+import type { ByteOrder } from "../bytes/cursor.ts";
+import { type ErrorPlace, ObjscopeError } from "../bytes/error.ts";
+import { keyword } from "./c_name.ts";
+import { type BtfExt, readExt } from "./ext.ts";
+import { type BtfParts, readParts } from "./header.ts";
+import { type BtfKind, DECL_TAG, INT, KIND_NAMES } from "./kinds.ts";
+import { NameIndex } from "./name_index.ts";
+import { TypeTable } from "./table.ts";
+import { BtfType } from "./type.ts";
+
+/** Where a blob came from, and what goes with it. */
+export interface BtfContext extends ErrorPlace {
+  /** The content of .BTF.ext. */
+  readonly ext?: Uint8Array;
+  /** Called only if the blob is split BTF. */
+  readonly base?: () => Btf | undefined;
+  /** Known from the ELF class; otherwise it is the size of `long`. */
+  readonly pointerSize?: number;
+}
+
+interface Tag {
+  readonly text: string;
+  /** The member or parameter that it is on, or -1. */
+  readonly index: number;
+}
+
+/** What a bare name means first. `decl_tag`s and `type_tag`s have texts, not names. */
+// deno-fmt-ignore
+const LOOKUP_ORDER: readonly BtfKind[] = [
+  "struct", "union", "typedef", "enum", "enum64", "int", "float", "func", "var", "datasec", "locsec", "fwd",
+];
+const LONG = /^(?=.*\blong\b)(?!.*long.*long)((long|int|signed|unsigned) ?)+$/;
+
+/**
+ * The types of a kernel, a module or a BPF object. Each is decoded when it is first asked for.
+ *
+ * @example
+ * openBtf("/sys/kernel/btf/vmlinux").type("struct task_struct").member("pid")
+ */
+export class Btf {
+  readonly path: string;
+  readonly byteOrder: ByteOrder;
+  /** For a module's split BTF, the kernel's types on which it builds. */
+  readonly base: Btf | null;
+  /** @internal The whole blob, header included. */
+  readonly bytes: Uint8Array;
+  /** @internal */
+  readonly table: TypeTable;
+  readonly #context: BtfContext;
+  readonly #typesOffset: number;
+  readonly #types = new Map<number, BtfType>();
+  readonly #indexes = new Map<number, NameIndex>();
+  #pointerSize?: number;
+  #tags?: Map<number, Tag[]>;
+  #ext?: BtfExt;
+
+  /** @internal */
+  constructor(bytes: Uint8Array, context: BtfContext = {}) {
+    const place = { path: this.path = context.path ?? "<bytes>", section: context.section };
+    const parts = readParts(bytes, place);
+    this.bytes = bytes;
+    this.byteOrder = parts.byteOrder;
+    this.#context = context;
+    this.#typesOffset = parts.typesOffset;
+    // Only a blob that stands alone starts its strings with the empty one.
+    const isSplit = parts.strings[0] !== 0;
+    this.base = isSplit ? context.base?.() ?? null : null;
+    this.table = isSplit ? splitTable(parts, place, this.base) : new TypeTable(parts, place);
+  }
+
+  /** The number of types in this file, without its base's. */
+  get typeCount(): number {
+    return this.table.starts.length;
+  }
+
+  /** Bytes of a pointer. BTF does not state it, so a raw file's is taken from its `long`. */
+  get pointerSize(): number {
+    return this.#pointerSize ??= this.#context.pointerSize ?? this.base?.pointerSize ?? this.#longSize();
+  }
+
+  #longSize(): number {
+    const { table } = this;
+    for (let id = table.firstId; id < table.endId; id++) {
+      if (table.kind(id) !== INT || table.name(id).length > 20 || !LONG.test(table.name(id))) continue;
+      return table.statedSize(id) === 4 ? 4 : 8;
+    }
+    return 8;
+  }
+
+  /**
+   * This file's types in the order of their ids, without its base's; all of them, or those of one kind.
+   *
+   * @example
+   * openBtf("/sys/kernel/btf/vmlinux").types("struct").toSorted((a, b) => b.size! - a.size!).slice(0, 5)
+   */
+  types(kind?: BtfKind): BtfType[] {
+    const wanted = kind && this.#kindNumber(kind);
+    const list: BtfType[] = [];
+    for (let id = this.table.firstId; id < this.table.endId; id++) {
+      if (wanted === undefined || this.table.kind(id) === wanted) list.push(this.typeAt(id));
+    }
+    return list;
+  }
+
+  /**
+   * The type with an id or a name: `task_struct`, or with its kind, `struct task_struct` or `func vfs_read`.
+   * Of several, it is the first that `findTypes` gives. Throws `not-found`.
+   */
+  type(nameOrId: string | number): BtfType {
+    const isId = typeof nameOrId === "number";
+    if (isId && Number.isInteger(nameOrId) && nameOrId >= 0 && nameOrId < this.table.endId) {
+      return this.typeAt(nameOrId);
+    }
+    const [found] = isId ? [] : this.findTypes(nameOrId);
+    return found ??
+      this.table.fail(isId ? `no type has id ${nameOrId}` : `no type named "${nameOrId}"`, "not-found");
+  }
+
+  /**
+   * Every type of a name, the base's included: data types first, then functions, variables and forward
+   * declarations. The kind may be given apart, or before the name.
+   *
+   * @example
+   * openBtf("/sys/kernel/btf/vmlinux").findTypes("vfs_read", "func")
+   */
+  findTypes(name: string, kind?: BtfKind): BtfType[] {
+    if (kind) return this.#named(name, kind);
+    const [first, ...rest] = String(name).trim().split(/\s+/);
+    const found = LOOKUP_ORDER.flatMap((each) => this.#named([first, ...rest].join(" "), each));
+    const prefix = first.toLowerCase();
+    if (found.length > 0 || rest.length === 0) return name === "void" ? [this.typeAt(0)] : found;
+    return LOOKUP_ORDER.flatMap((each) => this.#named(rest.join(" "), each))
+      .filter((type) => type.kind === prefix || keyword(type) === prefix);
+  }
+
+  #named(name: string, kind: BtfKind): BtfType[] {
+    const own = this.near(name, kind).filter((type) => type.name === name);
+    return this.base ? [...own, ...this.base.#named(name, kind)] : own;
+  }
+
+  /** @internal Some of this file's own types, among which are all of that name and of its flavours. */
+  near(name: string, kind: BtfKind): BtfType[] {
+    const number = this.#kindNumber(kind);
+    let index = this.#indexes.get(number);
+    if (!index) this.#indexes.set(number, index = new NameIndex(this.table, number));
+    return index.near(name).map((id) => this.typeAt(id));
+  }
+
+  #kindNumber(kind: BtfKind): number {
+    const number = KIND_NAMES.findIndex((name) => name === String(kind).toLowerCase());
+    if (number >= 0) return number;
+    throw new ObjscopeError("usage", `Cannot use "${kind}" as a BTF kind: expected ${KIND_NAMES.join(", ")}`);
+  }
+
+  /** The function, line and CO-RE records of a BPF object's .BTF.ext; empty lists if it has none. */
+  ext(): BtfExt {
+    const { ext } = this.#context;
+    return this.#ext ??= ext?.length
+      ? readExt(ext, this, { path: this.path, section: ".BTF.ext" })
+      : { functions: [], lines: [], relocations: [] };
+  }
+
+  /** @internal The type with an id that the file itself gave, so that a bad one is `malformed`. */
+  typeAt(id: number): BtfType {
+    if (this.base && id < this.table.firstId) return this.base.typeAt(id);
+    let type = this.#types.get(id);
+    if (!type) this.#types.set(id, type = new BtfType(this, id));
+    return type;
+  }
+
+  /** @internal Where the struct btf_type of one of this file's own types is in `bytes`. */
+  offsetOfType(id: number): number {
+    return this.#typesOffset + this.table.starts[id - this.table.firstId] * 4;
+  }
+
+  /** @internal The `decl_tag`s on a type, its members and its parameters. */
+  tagsOf(id: number): readonly Tag[] {
+    if (!this.#tags) {
+      const { table } = this;
+      const tags = new Map<number, Tag[]>();
+      for (let tag = table.firstId; tag < table.endId; tag++) {
+        if (table.kind(tag) !== DECL_TAG) continue;
+        const list = tags.get(table.target(tag)) ?? [];
+        list.push({ text: table.name(tag), index: table.word(tag, 3) | 0 });
+        tags.set(table.target(tag), list);
+      }
+      this.#tags = tags;
+    }
+    return this.#tags.get(id) ?? [];
+  }
+
+  /** A one-line summary. */
+  toString(): string {
+    const over = this.base ? `, over ${this.base.path}` : "";
+    return `Btf ${this.path}: ${this.typeCount} types, ${this.byteOrder}-endian${over}`;
+  }
+
+  /** @internal */
+  toJSON(): unknown {
+    const { path, byteOrder, pointerSize, typeCount } = this;
+    return { path, byteOrder, pointerSize, typeCount, base: this.base?.path ?? null };
+  }
+}
+
+function splitTable(parts: BtfParts, place: ErrorPlace, base: Btf | null): TypeTable {
+  const table: TypeTable = new TypeTable(parts, place, base?.table);
+  if (table.starts.length === 0) return table;
+  if (!base) {
+    table.fail("this is split BTF, as a kernel module's is: give its kernel's BTF as the base", "not-found");
+  }
+  if (base.byteOrder !== parts.byteOrder || !table.namesAreInPlace()) {
+    table.fail(`this split BTF was not built over ${base.path}: its names do not line up`);
+  }
+  return table;
+}

@@ -1,0 +1,173 @@
+import { type ErrorCode, type ErrorPlace, ObjscopeError } from "../bytes/error.ts";
+import { checkLimit, LIMITS } from "../bytes/limits.ts";
+import { NameReader } from "../bytes/text.ts";
+import { type BtfParts, wordsOf } from "./header.ts";
+import { ARRAY, EXTRA_WORDS, INT, isQualifier, ITEM_WORDS, TYPEDEF } from "./kinds.ts";
+
+/** struct btf_type is name_off, info, and size or type. */
+export const HEAD_WORDS = 3;
+
+/** Types by id as the file encodes them, with nothing decoded ahead. Ids below `firstId` are the base's. */
+export class TypeTable {
+  readonly words: Uint32Array;
+  /** Where in `words` each type starts, from `firstId` on. */
+  readonly starts: Uint32Array;
+  readonly strings: Uint8Array;
+  readonly firstId: number;
+  /** One past the last id. */
+  readonly endId: number;
+  /** The offset of `strings[0]`: a split table's strings follow its base's. */
+  readonly firstString: number;
+  readonly #names: NameReader;
+  readonly #decoded = new Map<number, string>();
+
+  constructor(parts: BtfParts, readonly place: ErrorPlace, readonly base?: TypeTable) {
+    this.words = wordsOf(parts);
+    this.strings = parts.strings;
+    this.firstId = base?.endId ?? 1;
+    this.firstString = base ? base.firstString + base.strings.length : 0;
+    this.starts = findStarts(this.words, parts, place);
+    this.endId = this.firstId + this.starts.length;
+    this.#names = new NameReader(this.strings, place);
+  }
+
+  fail(cause: string, code: ErrorCode = "malformed"): never {
+    throw new ObjscopeError(code, cause, this.place);
+  }
+
+  /** Word `index` of a type. Those of `void` are all 0. */
+  word(id: number, index: number): number {
+    if (id < this.firstId) return this.base ? this.base.word(id, index) : 0;
+    if (id >= this.endId) this.fail(`type ${id} is referred to, but the last type is ${this.endId - 1}`);
+    return this.words[this.starts[id - this.firstId] + index];
+  }
+
+  kind(id: number): number {
+    return (this.word(id, 1) >>> 24) & 0x7f;
+  }
+
+  /** vlen: the number of members, enumerators or parameters; a function's linkage. */
+  count(id: number): number {
+    return this.word(id, 1) & 0xffffff;
+  }
+
+  /** kind_flag: members have bitfield sizes, an enum is signed, a forward declaration is of a union. */
+  flag(id: number): boolean {
+    return this.word(id, 1) >>> 31 === 1;
+  }
+
+  /** The size that the type itself states. */
+  statedSize(id: number): number {
+    return this.word(id, 2);
+  }
+
+  /** What a type refers to, holds as elements or returns. */
+  target(id: number): number {
+    return this.word(id, this.kind(id) === ARRAY ? 3 : 2);
+  }
+
+  arrayLength(id: number): number {
+    return this.word(id, 5);
+  }
+
+  name(id: number): string {
+    return this.string(this.word(id, 0));
+  }
+
+  memberName(id: number, index: number): string {
+    return this.string(this.word(id, HEAD_WORDS + index * 3));
+  }
+
+  memberType(id: number, index: number): number {
+    return this.word(id, HEAD_WORDS + index * 3 + 1);
+  }
+
+  memberBitOffset(id: number, index: number): number {
+    const offset = this.word(id, HEAD_WORDS + index * 3 + 2);
+    if (this.flag(id)) return offset & 0xffffff;
+    return offset + ((this.#narrowInteger(this.memberType(id, index)) >> 16) & 0xff);
+  }
+
+  /** 0 unless the member is a bitfield. */
+  memberBitSize(id: number, index: number): number {
+    if (this.flag(id)) return this.word(id, HEAD_WORDS + index * 3 + 2) >>> 24;
+    return this.#narrowInteger(this.memberType(id, index)) & 0xff;
+  }
+
+  /** Before kind_flag, a bitfield was a member whose integer type had fewer bits than its size. */
+  #narrowInteger(typeId: number): number {
+    const id = this.resolve(typeId);
+    if (this.kind(id) !== INT) return 0;
+    const encoding = this.word(id, 3);
+    const bits = encoding & 0xff;
+    // Old compilers gave _Bool one bit without meaning a bitfield.
+    return bits < this.statedSize(id) * 8 && !(encoding & (4 << 24)) ? encoding : 0;
+  }
+
+  /** The type behind typedefs and qualifiers. */
+  resolve(start: number): number {
+    for (let id = start, depth = 0;; id = this.word(id, 2)) {
+      const kind = this.kind(id);
+      if (kind !== TYPEDEF && !isQualifier(kind)) return id;
+      this.checkDepth(++depth, start);
+    }
+  }
+
+  /** Every walk over types calls this, since a file may make a type contain itself. */
+  checkDepth(depth: number, id: number): void {
+    if (depth <= LIMITS.depth) return;
+    this.fail(`type ${id} contains itself, or is nested past the depth limit of ${LIMITS.depth}`, "limit");
+  }
+
+  string(offset: number): string {
+    if (offset < this.firstString) return this.base!.string(offset);
+    let text = this.#decoded.get(offset);
+    if (text !== undefined) return text;
+    if (offset - this.firstString >= this.strings.length) {
+      this.fail(`string offset ${offset} is out of range`);
+    }
+    this.#decoded.set(offset, text = this.#names.at(offset - this.firstString));
+    return text;
+  }
+
+  /** Whether every type's name starts where a string does, as it would not over the wrong base. */
+  namesAreInPlace(): boolean {
+    return this.starts.every((start) => this.#startsString(this.words[start]));
+  }
+
+  #startsString(offset: number): boolean {
+    if (offset < this.firstString) return this.base!.#startsString(offset);
+    const at = offset - this.firstString;
+    return at < this.strings.length && (at === 0 || this.strings[at - 1] === 0);
+  }
+}
+
+function findStarts(words: Uint32Array, { layout, typesOffset }: BtfParts, place: ErrorPlace): Uint32Array {
+  const fixedWords = new Uint8Array(128);
+  const itemWords = new Uint8Array(128);
+  for (let kind = 1; kind < 128; kind++) {
+    const isKnown = kind < EXTRA_WORDS.length;
+    if (!isKnown && (kind * 4 + 4 > layout.length || (layout[kind * 4] | layout[kind * 4 + 1]) % 4)) continue;
+    fixedWords[kind] = HEAD_WORDS + (isKnown ? EXTRA_WORDS[kind] : layout[kind * 4] / 4);
+    itemWords[kind] = isKnown ? ITEM_WORDS[kind] : layout[kind * 4 + 1] / 4;
+  }
+  const starts = new Uint32Array(Math.ceil(words.length / HEAD_WORDS));
+  let count = 0;
+  let at = 0;
+  while (at + HEAD_WORDS <= words.length) {
+    const info = words[at + 1];
+    const kind = (info >>> 24) & 0x7f;
+    if (fixedWords[kind] === 0) {
+      const where = { ...place, offset: typesOffset + at * 4 };
+      throw new ObjscopeError("unsupported", `unknown BTF kind ${kind}`, where);
+    }
+    starts[count++] = at;
+    at += fixedWords[kind] + itemWords[kind] * (info & 0xffffff);
+  }
+  if (at !== words.length) {
+    const offset = typesOffset + (at > words.length ? starts[count - 1] : at) * 4;
+    throw new ObjscopeError("malformed", "truncated BTF type", { ...place, offset });
+  }
+  checkLimit("records", count, "the number of BTF types", place);
+  return starts.subarray(0, count);
+}

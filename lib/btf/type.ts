@@ -1,0 +1,230 @@
+import type { Btf } from "./btf.ts";
+import { declaration } from "./c_name.ts";
+import {
+  ARRAY,
+  type BtfKind,
+  DATASEC,
+  ENUM64,
+  FUNC,
+  FUNC_PROTO,
+  INT,
+  isComposite,
+  isEnum,
+  KIND_NAMES,
+  LINKAGES,
+  refersToType,
+  VAR,
+} from "./kinds.ts";
+import { sizeOf } from "./size.ts";
+import { HEAD_WORDS, type TypeTable } from "./table.ts";
+
+/** A member of a struct or union. */
+export interface BtfMember {
+  /** Empty for an anonymous struct or union, and for padding. */
+  readonly name: string;
+  readonly type: BtfType;
+  /** The byte in which it starts. */
+  readonly offset: number;
+  /** The size of its type. */
+  readonly size: number;
+  /** Bits from the start of the struct. */
+  readonly bitOffset: number;
+  /** The width of a bitfield, else null. */
+  readonly bitSize: number | null;
+}
+
+/** A named value of an enum. */
+export interface BtfEnumerator {
+  readonly name: string;
+  readonly value: bigint;
+}
+
+/** A function's parameter. A last one of type `void` stands for `...`. */
+export interface BtfParameter {
+  readonly name: string;
+  readonly type: BtfType;
+}
+
+/** An entry of a data section. Compilers leave the offsets of globals at 0, for the loader to fill in. */
+export interface BtfVariable {
+  readonly name: string;
+  /** The `var`, or the `func` of a kfunc. */
+  readonly type: BtfType;
+  readonly offset: number;
+  readonly size: number;
+}
+
+/**
+ * One type of any kind. Lists that its kind lacks are empty, and such values are null.
+ *
+ * @example
+ * openBtf("/sys/kernel/btf/vmlinux").type("struct task_struct").member("pid")
+ */
+export class BtfType {
+  readonly id: number;
+  readonly kind: BtfKind;
+  readonly #btf: Btf;
+  readonly #table: TypeTable;
+  readonly #kind: number;
+  #members?: readonly BtfMember[];
+  #enumerators?: readonly BtfEnumerator[];
+
+  /** @internal */
+  constructor(btf: Btf, id: number) {
+    this.#btf = btf;
+    this.#table = btf.table;
+    this.#kind = btf.table.kind(id);
+    this.id = id;
+    this.kind = KIND_NAMES[this.#kind] ?? "unknown";
+  }
+
+  /** @internal The file that defines it: for a split one's lower ids, the base. */
+  get btf(): Btf {
+    return this.#btf;
+  }
+
+  /** Without `struct` or the like; empty when it has none. */
+  get name(): string {
+    return this.#table.name(this.id);
+  }
+
+  /** Bytes of a value; null for `void`, functions and forward declarations. */
+  get size(): number | null {
+    return sizeOf(this.#table, this.id, this.#btf.pointerSize);
+  }
+
+  /** What it points to, qualifies, names, tags, holds as elements or returns. A `func`'s is its prototype. */
+  get target(): BtfType | null {
+    return refersToType(this.#kind) || this.#kind === ARRAY ? this.#at(this.#table.target(this.id)) : null;
+  }
+
+  /** The type behind typedefs and qualifiers; itself if there are none. */
+  get resolved(): BtfType {
+    return this.#at(this.#table.resolve(this.id));
+  }
+
+  /** An array's number of elements. */
+  get length(): number | null {
+    return this.#kind === ARRAY ? this.#table.arrayLength(this.id) : null;
+  }
+
+  /** Whether it is a signed integer or enum. */
+  get isSigned(): boolean {
+    if (isEnum(this.#kind)) return this.#table.flag(this.id);
+    return this.#kind === INT && (this.#table.word(this.id, 3) & (1 << 24)) !== 0;
+  }
+
+  /** Of a `func` or `var`. */
+  get linkage(): "static" | "global" | "extern" | null {
+    if (this.#kind === FUNC) return LINKAGES[this.#table.count(this.id)] ?? null;
+    return this.#kind === VAR ? LINKAGES[this.#table.word(this.id, 3)] ?? null : null;
+  }
+
+  /** The members of the struct or union that this is, or is a typedef of. */
+  members(): readonly BtfMember[] {
+    if (!isComposite(this.#kind)) return this.resolved === this ? [] : this.resolved.members();
+    const table = this.#table;
+    return this.#members ??= this.#list((index) => {
+      const type = this.#at(table.memberType(this.id, index));
+      const bitOffset = table.memberBitOffset(this.id, index);
+      const bitSize = table.memberBitSize(this.id, index) || null;
+      const name = table.memberName(this.id, index);
+      return { name, type, offset: Math.floor(bitOffset / 8), size: type.size ?? 0, bitOffset, bitSize };
+    });
+  }
+
+  /**
+   * A member by name, also within anonymous members, with offsets from the start of this type. Dots lead into
+   * nested structs. Throws `not-found`.
+   *
+   * @example
+   * openBtf("/sys/kernel/btf/vmlinux").type("struct task_struct").member("se.vruntime").offset
+   */
+  member(path: string): BtfMember {
+    let member: BtfMember | undefined;
+    for (const name of String(path).split(".")) {
+      const owner: BtfType = member?.type ?? this;
+      const found = owner.#findMember(name, member?.bitOffset ?? 0, new Set());
+      member = found ?? this.#table.fail(`${owner} has no member "${name}"`, "not-found");
+    }
+    return member!;
+  }
+
+  #findMember(name: string, start: number, seen: Set<BtfType>, depth = 0): BtfMember | undefined {
+    if (seen.has(this.resolved)) return undefined;
+    seen.add(this.resolved);
+    this.#table.checkDepth(depth, this.id);
+    for (const member of this.members()) {
+      const bitOffset = start + member.bitOffset;
+      if (member.name === name) return { ...member, bitOffset, offset: Math.floor(bitOffset / 8) };
+      const inner = member.name === "" && member.type.#findMember(name, bitOffset, seen, depth + 1);
+      if (inner) return inner;
+    }
+  }
+
+  /** The values of the enum that this is, or is a typedef of. */
+  enumerators(): readonly BtfEnumerator[] {
+    if (!isEnum(this.#kind)) return this.resolved === this ? [] : this.resolved.enumerators();
+    const isWide = this.#kind === ENUM64;
+    return this.#enumerators ??= this.#list((index) => {
+      const [name, low, high = 0] = this.#item(index, isWide ? 3 : 2);
+      const bits = (BigInt(high) << 32n) | BigInt(low);
+      const value = this.isSigned ? BigInt.asIntN(isWide ? 64 : 32, bits) : bits;
+      return { name: this.#table.string(name), value };
+    });
+  }
+
+  /** The parameters of a `func` or `func_proto`. */
+  parameters(): readonly BtfParameter[] {
+    if (this.#kind === FUNC && this.target!.kind === "func_proto") return this.target!.parameters();
+    if (this.#kind !== FUNC_PROTO) return [];
+    return this.#list((index) => {
+      const [name, type] = this.#item(index, 2);
+      return { name: this.#table.string(name), type: this.#at(type) };
+    });
+  }
+
+  /** The entries of a `datasec`. */
+  variables(): readonly BtfVariable[] {
+    if (this.#kind !== DATASEC) return [];
+    return this.#list((index) => {
+      const [id, offset, size] = this.#item(index, 3);
+      const type = this.#at(id);
+      return { name: type.name, type, offset, size };
+    });
+  }
+
+  /** The texts of the `decl_tag`s on this type itself, such as `bpf_kfunc`. */
+  tags(): string[] {
+    return this.#btf.tagsOf(this.id).filter(({ index }) => index < 0).map(({ text }) => text);
+  }
+
+  /** @internal A C declaration of a variable of this type, such as `char comm[16]`. */
+  declare(name: string): string {
+    return declaration(this, name);
+  }
+
+  /** The type as C writes it, such as `const struct file *`. */
+  toString(): string {
+    return declaration(this, "");
+  }
+
+  /** @internal A member's type is shown by its name, since types refer to each other without end. */
+  toJSON(): unknown {
+    return this.toString();
+  }
+
+  #at(id: number): BtfType {
+    return this.#btf.typeAt(id);
+  }
+
+  #list<T>(read: (index: number) => T): T[] {
+    return Array.from({ length: this.#table.count(this.id) }, (_, index) => read(index));
+  }
+
+  #item(index: number, words: number): number[] {
+    const item = [];
+    for (let at = 0; at < words; at++) item.push(this.#table.word(this.id, HEAD_WORDS + index * words + at));
+    return item;
+  }
+}
