@@ -1,13 +1,23 @@
-import { ObjscopeError } from "./lib/bytes/error.ts";
 import { dispatch } from "./lib/commands/cli/dispatch.ts";
-import { flush, tell } from "./lib/commands/cli/output.ts";
+import { runToExit } from "./lib/commands/cli/exit.ts";
+import { print } from "./lib/commands/cli/output.ts";
+import manifest from "./package.json" with { type: "json" };
+import { ALL_ROUTES } from "./repl/routes.ts";
 
-try {
-  const status = await dispatch(Deno.args);
-  flush();
-  if (status) Deno.exitCode = status;
-} catch (error) {
-  if (!(error instanceof ObjscopeError)) throw error;
-  tell(error.message);
-  Deno.exit(error.code === "usage" ? 2 : 1);
+/** Sanitizers and perf start these by name, so a link of that name is that command. */
+const TOOL_NAMES = /(?:^|[/-])(addr2line|llvm-symbolizer)[^/]*$/;
+
+/** The shell launchers look at their own name; only the compiled executable has to ask the kernel. */
+function commandOfOwnName(): string[] {
+  if (!Deno.build.standalone || Deno.build.os !== "linux") return [];
+  const [ownName] = Deno.readTextFileSync("/proc/self/cmdline").split("\0");
+  return TOOL_NAMES.exec(ownName)?.slice(1) ?? [];
 }
+
+await runToExit(() => {
+  const args = [...commandOfOwnName(), ...Deno.args];
+  if (["--version", "-V", "version"].includes(args[0])) {
+    return print(`objscope ${manifest.version} (Deno ${Deno.version.deno}, ${Deno.build.target})\n`);
+  }
+  return dispatch(ALL_ROUTES, args.length === 0 ? ["repl"] : args);
+});

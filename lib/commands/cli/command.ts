@@ -42,3 +42,13 @@ export function defineCommand<const F extends Flags>(command: Command<F>): Comma
 }
 
 export const JSON_FLAG = { json: { help: "Print JSON" } } as const;
+
+/** The ways to type a flag, the short one first. */
+export function flagSpellings(key: string, { short, alias }: Flag): string[] {
+  const long = (name: string) => `--${name.replace(/[A-Z]/g, (letter) => `-${letter.toLowerCase()}`)}`;
+  return [...short ? [`-${short}`] : [], long(key), ...alias ? [long(alias)] : []];
+}
+
+export function takesValue(flag: Flag): boolean {
+  return Boolean(flag.value ?? flag.choices);
+}

@@ -1,6 +1,13 @@
 import * as stricli from "@stricli/core";
 import { ObjscopeError } from "../../bytes/error.ts";
-import type { Command, Flag, Flags, FlagValues } from "./command.ts";
+import {
+  type Command,
+  type Flag,
+  type Flags,
+  flagSpellings,
+  type FlagValues,
+  takesValue,
+} from "./command.ts";
 
 export interface Invocation {
   readonly flags: FlagValues<Flags>;
@@ -32,23 +39,46 @@ export async function parseArguments(name: string, command: Command, args: strin
   });
   let complaint = "";
   const sink = { write: (text: string) => void (complaint += text) };
-  await stricli.run(application, args, { process: { stdout: sink, stderr: sink } });
+  await stricli.run(application, attachValues(command.flags, args), {
+    process: { stdout: sink, stderr: sink },
+  });
   if (!invocation) throw usageError(name, complaint.trim().split("\n")[0]);
   checkOperands(name, command.operands, invocation.operands);
   return invocation;
 }
 
+/** The library lacks getopt's `-F99`, `-fe FILE` and values that start with a dash, but takes `--flag=VALUE`. */
+function attachValues(flags: Flags, args: string[]): string[] {
+  const valued = new Map<string, string>();
+  for (const [key, flag] of Object.entries(flags).filter(([, flag]) => takesValue(flag))) {
+    for (const spelling of flagSpellings(key, flag)) valued.set(spelling, `--${key}`);
+  }
+  const result: string[] = [];
+  const pending = args.toReversed();
+  while (pending.length > 0 && pending.at(-1) !== "--") {
+    const word = pending.pop()!;
+    const at = /^-\w/.test(word) ? word.split("").findIndex((letter) => valued.has(`-${letter}`)) : -1;
+    if (at > 1) result.push(word.slice(0, at));
+    const flag = valued.get(at > 0 ? `-${word[at]}` : word);
+    const value = flag && (at > 0 && word.slice(at + 1).replace(/^=/, "") || pending.pop());
+    result.push(...value ? [`${flag}=${value}`] : value === "" ? [flag!, ""] : [flag ?? word]);
+  }
+  return result.concat(pending.reverse());
+}
+
 function libraryFlag(flag: Flag): unknown {
   const common = { brief: flag.help, optional: true };
-  if (flag.choices) return { ...common, kind: "enum", values: flag.choices };
-  if (flag.value) return { ...common, kind: "parsed", parse: String, variadic: flag.repeats ?? false };
+  const variadic = flag.repeats ?? false;
+  if (flag.choices) return { ...common, kind: "enum", values: flag.choices, variadic };
+  if (flag.value) return { ...common, kind: "parsed", parse: String, variadic };
   return { ...common, kind: "boolean", withNegated: false };
 }
 
 function flagValues(flags: Flags, given: Record<string, unknown>): FlagValues<Flags> {
   const entries = Object.entries(flags).map(([key, flag]) => {
-    const absent = flag.repeats ? [] : flag.value || flag.choices ? undefined : false;
-    return [key, given[key] ?? given[flag.alias ?? key] ?? absent];
+    const absent = takesValue(flag) ? undefined : false;
+    const values = [given[key], flag.alias && given[flag.alias]].filter((value) => value !== undefined);
+    return [key, flag.repeats ? values.flat() : values[0] ?? absent];
   });
   return Object.fromEntries(entries);
 }
