@@ -1,0 +1,19 @@
+// What the two builds share.
+export const ROOT = Deno.realPathSync(`${import.meta.dirname}/..`);
+
+/** The file to write: the first argument, or dist/objscope. */
+export function outputPath(): string {
+  const [given = `${ROOT}/dist/objscope`] = Deno.args;
+  const path = given.startsWith("/") ? given : `${Deno.env.get("INIT_CWD") ?? Deno.cwd()}/${given}`;
+  Deno.mkdirSync(path.slice(0, path.lastIndexOf("/") + 1), { recursive: true });
+  return path;
+}
+
+/** Runs a program in the checkout, and returns its standard output. */
+export function execute([program, ...args]: string[], stdout: "piped" | "inherit" = "piped"): Uint8Array {
+  // Without the variable, macOS's tar adds a file of attributes beside each file.
+  const env = { COPYFILE_DISABLE: "1" };
+  const result = new Deno.Command(program, { args, cwd: ROOT, env, stdout, stderr: "inherit" }).outputSync();
+  if (!result.success) throw new Error(`${program} ${args[0]} failed with status ${result.code}`);
+  return stdout === "piped" ? result.stdout : new Uint8Array();
+}

@@ -1,0 +1,34 @@
+#!/bin/sh
+# objscope: this script, then an archive of Deno, then one of the program. Each is unpacked once.
+#@cache.sh
+
+# Unpacks the folder $1, which is $3 bytes at byte $2. The rename makes two first runs at once safe.
+unpack() (
+  PATH=$PATH:/usr/bin:/bin
+  staging=$(mktemp -d "$cache/unpacking.XXXXXX") || exit
+  trap 'rm -rf "$staging"' EXIT
+  trap 'exit 1' HUP INT TERM
+  tail -c "+$2" "$0" 2>/dev/null | head -c "$3" | tar -xzof - -C "$staging" && mv "$staging/$1" "$cache/" 2>/dev/null
+  [ -d "$cache/$1" ] && exit
+  echo "objscope: cannot unpack into $cache: is the disk full, or $0 cut short?" >&2
+  exit 1
+) </dev/null
+
+find_cache
+[ -d "$cache/@RUNTIME@" ] || unpack @RUNTIME@ @RUNTIME_RANGE@ || exit
+[ -d "$cache/@PROGRAM@" ] || unpack @PROGRAM@ @PROGRAM_RANGE@ || exit
+
+case ${0##*/} in
+*addr2line*) set -- addr2line "$@" ;;
+*llvm-symbolizer*) set -- llvm-symbolizer "$@" ;;
+esac
+
+# A command starts sooner from one file that holds only what it uses.
+entry=main
+case "$1 $2" in
+#@routes
+esac
+
+export DENO_NO_UPDATE_CHECK=1
+exec "$cache/@RUNTIME@/deno" run --allow-all --quiet --no-config --no-lock \
+  --import-map "$cache/@PROGRAM@/imports.json" "$cache/@PROGRAM@/$entry.js" "$@"
