@@ -9,3 +9,4 @@ export type {
 } from "./ext.ts";
 export type { BtfKind } from "./kinds.ts";
 export type { BtfEnumerator, BtfMember, BtfParameter, BtfType, BtfVariable } from "./type.ts";
+export type { BtfValue } from "./decode.ts";

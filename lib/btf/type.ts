@@ -1,5 +1,7 @@
 import type { Btf } from "./btf.ts";
 import { declaration } from "./c_name.ts";
+import { type BtfValue, decodeValue } from "./decode.ts";
+import { encodeValue } from "./encode.ts";
 import {
   ARRAY,
   type BtfKind,
@@ -68,6 +70,7 @@ export class BtfType {
   readonly #kind: number;
   #members?: readonly BtfMember[];
   #enumerators?: readonly BtfEnumerator[];
+  #namesByValue?: Map<bigint, string>;
 
   /** @internal */
   constructor(btf: Btf, id: number) {
@@ -150,6 +153,11 @@ export class BtfType {
     return member!;
   }
 
+  /** @internal One step of `member`. */
+  findMember(name: string): BtfMember | undefined {
+    return this.#findMember(name, 0, new Set());
+  }
+
   #findMember(name: string, start: number, seen: Set<BtfType>, depth = 0): BtfMember | undefined {
     if (seen.has(this.resolved)) return undefined;
     seen.add(this.resolved);
@@ -172,6 +180,12 @@ export class BtfType {
       const value = this.isSigned ? BigInt.asIntN(isWide ? 64 : 32, bits) : bits;
       return { name: this.#table.string(name), value };
     });
+  }
+
+  /** @internal The first name that an enum has for a value. */
+  enumeratorName(value: bigint): string | undefined {
+    this.#namesByValue ??= new Map(this.enumerators().toReversed().map((each) => [each.value, each.name]));
+    return this.#namesByValue.get(value);
   }
 
   /** The parameters of a `func` or `func_proto`. */
@@ -197,6 +211,28 @@ export class BtfType {
   /** The texts of the `decl_tag`s on this type itself, such as `bpf_kfunc`. */
   tags(): string[] {
     return this.#btf.tagsOf(this.id).filter(({ index }) => index < 0).map(({ text }) => text);
+  }
+
+  /**
+   * The value that bytes of this type hold, in the file's byte order. A flexible array at the end takes the
+   * bytes that are left.
+   *
+   * @example
+   * openBtf("/sys/kernel/btf/vmlinux").type("struct udphdr").decode(new Uint8Array([53, 0, 1, 0, 8, 0, 0, 0]))
+   */
+  decode(bytes: Uint8Array): BtfValue {
+    return decodeValue(this, bytes);
+  }
+
+  /**
+   * The bytes of a value, given as `decode` returns it. What is left out is zero. A number may be text, and
+   * any part may be a Uint8Array. A value that does not fit throws `usage`.
+   *
+   * @example
+   * openBtf("/sys/kernel/btf/vmlinux").type("struct iphdr").encode({ version: 4, ihl: 5 })
+   */
+  encode(value: BtfValue): Uint8Array {
+    return encodeValue(this, value);
   }
 
   /** @internal A C declaration of a variable of this type, such as `char comm[16]`. */

@@ -1,0 +1,122 @@
+import { ObjscopeError } from "../bytes/error.ts";
+import { checkLimit } from "../bytes/limits.ts";
+import { viewOf } from "../bytes/source.ts";
+import { encodeText } from "../bytes/text.ts";
+import type { BtfValue } from "./decode.ts";
+import { FLOAT_FORMATS, isBoolean, isByte, widthOf, writeBits } from "./scalar.ts";
+import type { BtfType } from "./type.ts";
+
+/** Where a value goes. */
+interface Slot {
+  readonly type: BtfType;
+  readonly bitOffset: number;
+  readonly bitSize: number | null;
+  /** What messages call it, such as `struct config.ports[2]`. */
+  readonly path: string;
+  readonly depth: number;
+}
+
+export function encodeValue(root: BtfType, rootValue: BtfValue): Uint8Array {
+  const { byteOrder, table } = root.btf;
+  const top: Slot = { type: root, bitOffset: 0, bitSize: null, path: String(root), depth: 0 };
+  const size = root.size ?? refuse(top, "the type has no size");
+  checkLimit("bufferBytes", size, `the size of type ${root.id}`, table.place);
+  const bytes = new Uint8Array(size);
+
+  function write(slot: Slot, value: BtfValue): void {
+    table.checkDepth(slot.depth, root.id);
+    const type = slot.type.resolved;
+    const size = type.size ?? refuse(slot, "the type has no size");
+    if (slot.bitOffset + (slot.bitSize ?? size * 8) > bytes.length * 8) {
+      table.fail(`type ${root.id} has a member past its end`);
+    }
+    const offset = Math.floor(slot.bitOffset / 8);
+    const inner = (type: BtfType, bitOffset: number, step: string, bitSize: number | null = null): Slot => (
+      { type, bitOffset: slot.bitOffset + bitOffset, bitSize, path: slot.path + step, depth: slot.depth + 1 }
+    );
+    if (type.kind === "var") return write(inner(type.target!, 0, ""), value);
+    if (value instanceof Uint8Array && slot.bitSize === null) {
+      const fits = type.kind === "array" ? value.length <= size : value.length === size;
+      return fits ? bytes.set(value, offset) : refuse(slot, `expected ${size} bytes, not ${value.length}`);
+    }
+    if (type.kind === "array") {
+      const element = type.target!.resolved;
+      if (typeof value === "string" && isByte(element)) {
+        const text = encodeText(value);
+        return text.length <= size ? bytes.set(text, offset) : refuse(slot, `the text is over ${size} bytes`);
+      }
+      if (!Array.isArray(value) || value.length > type.length!) {
+        refuse(slot, `expected an array of up to ${type.length} values`);
+      }
+      value.forEach((item, index) => write(inner(element, index * element.size! * 8, `[${index}]`), item));
+    } else if (type.kind === "struct" || type.kind === "union" || type.kind === "datasec") {
+      if (typeof value !== "object" || value === null || Array.isArray(value)) {
+        refuse(slot, "expected an object");
+      }
+      for (const [name, item] of Object.entries(value)) {
+        const member = fieldOf(type, name) ?? refuse(slot, `it has no member "${name}"`);
+        if (item !== undefined) write(inner(member.type, member.bitOffset, `.${name}`, member.bitSize), item);
+      }
+    } else if (type.kind === "float") {
+      const format = FLOAT_FORMATS[size] ?? refuse(slot, `expected a Uint8Array of ${size} bytes`);
+      viewOf(bytes)[`set${format}`](offset, toFloat(slot, value), byteOrder === "little");
+    } else {
+      const width = widthOf(type, slot.bitSize);
+      writeBits({ bytes, byteOrder, start: slot.bitOffset, width }, toInteger(slot, width, value));
+    }
+  }
+
+  write(top, rootValue);
+  return bytes;
+}
+
+function refuse(slot: Slot, cause: string): never {
+  throw new ObjscopeError("usage", `Cannot encode ${slot.path}: ${cause}`);
+}
+
+function fieldOf(type: BtfType, name: string): Pick<Slot, "type" | "bitOffset" | "bitSize"> | undefined {
+  if (type.kind !== "datasec") return type.findMember(name);
+  const variable = type.variables().find((each) => each.name === name);
+  return variable && { type: variable.type, bitOffset: variable.offset * 8, bitSize: null };
+}
+
+function toFloat(slot: Slot, value: BtfValue): number {
+  if (typeof value === "number" || typeof value === "bigint") return Number(value);
+  const number = typeof value === "string" && value.trim() !== "" ? Number(value) : NaN;
+  return Number.isNaN(number) ? refuse(slot, "expected a number") : number;
+}
+
+function toInteger(slot: Slot, width: number, value: BtfValue): bigint {
+  const type = slot.type.resolved;
+  const enumerator = typeof value === "string" &&
+    type.enumerators().find(({ name }) => name === value.trim());
+  if (enumerator) return enumerator.value;
+  if (typeof value === "number" && Number.isInteger(value) && !Number.isSafeInteger(value)) {
+    refuse(slot, "the number is inexact: add n, or quote it");
+  }
+  const isEnum = type.kind === "enum" || type.kind === "enum64";
+  const integer = parseInteger(value) ??
+    refuse(
+      slot,
+      `expected ${isEnum ? `a value of ${type}` : isBoolean(type) ? "true or false" : "an integer"}`,
+    );
+  // BTF does not say for sure whether a plain char, or an enum from an old compiler, is signed.
+  const isEither = isEnum || type.name === "char";
+  const least = type.isSigned || isEither ? -(1n << BigInt(width - 1)) : 0n;
+  const most = (1n << BigInt(type.isSigned && !isEither ? width - 1 : width)) - 1n;
+  return integer >= least && integer <= most
+    ? integer
+    : refuse(slot, `${integer} is not within ${least} to ${most}`);
+}
+
+/** Text is taken too, as a command line or JSON gives it. */
+function parseInteger(value: BtfValue): bigint | undefined {
+  if (typeof value === "bigint" || typeof value === "boolean" || Number.isInteger(value)) {
+    return BigInt(value as bigint);
+  }
+  if (typeof value !== "string") return undefined;
+  const text = value.trim().toLowerCase();
+  if (text === "true" || text === "false") return BigInt(text === "true");
+  const [, sign, digits] = /^([-+]?)(0x[0-9a-f]+|0b[01]+|0o[0-7]+|\d+)$/.exec(text) ?? [];
+  return digits === undefined ? undefined : BigInt(digits) * (sign === "-" ? -1n : 1n);
+}
