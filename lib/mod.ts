@@ -11,6 +11,7 @@ export type {
   BtfMember,
   BtfParameter,
   BtfType,
+  BtfValue,
   BtfVariable,
   CoreKind,
 } from "./btf/mod.ts";
