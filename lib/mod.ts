@@ -1,5 +1,25 @@
 /** objscope's public API, imported as "objscope". What is exported here stays in every later release. */
 export type {
+  BpfCall,
+  BpfCode,
+  BpfCoreRelocation,
+  BpfDataSection,
+  BpfExtern,
+  BpfFunction,
+  BpfGlobal,
+  BpfInstruction,
+  BpfInstructionKind,
+  BpfListingOptions,
+  BpfMap,
+  BpfMapDefinition,
+  BpfMapEntry,
+  BpfObject,
+  BpfProgram,
+  BpfRelocation,
+  BpfSourceLine,
+  BpfStructOps,
+} from "./bpf/mod.ts";
+export type {
   Btf,
   BtfCoreRecord,
   BtfEnumerator,
@@ -28,6 +48,7 @@ export type {
   Section,
   Segment,
 } from "./elf/mod.ts";
+export { openBpf, openBpfCode } from "./open/bpf.ts";
 export { type BtfOptions, openBtf } from "./open/btf.ts";
 export { openElf } from "./open/elf.ts";
 export { toJson } from "./render/mod.ts";

@@ -5,4 +5,6 @@ export type Routes = Readonly<Record<string, () => Promise<{ command: Command }>
 /** Each command loads only when it runs, which keeps start-up short. */
 export const ROUTES: Routes = {
   "elf": () => import("./elf.ts"),
+  "bpf list": () => import("./bpf/list.ts"),
+  "bpf disasm": () => import("./bpf/disasm.ts"),
 };

@@ -1,0 +1,104 @@
+import { hex } from "../bytes/address.ts";
+import type { ElfSymbol } from "../elf/symbols.ts";
+import type { CodeSection } from "./code_sections.ts";
+import type { ObjectFile } from "./object_file.ts";
+import { itemAtOrBefore } from "./ranges.ts";
+import { sectionMeaning } from "./section_names.ts";
+import { OPCODE, SLOT_BYTES } from "./slots.ts";
+
+/** One function's slots in its section, from `start` up to `end`. */
+export interface FunctionRange {
+  readonly code: CodeSection;
+  readonly name: string;
+  readonly start: number;
+  readonly end: number;
+  readonly isGlobal: boolean;
+  readonly isSubprogram: boolean;
+}
+
+/** Splits the sections into functions, in file order. Every slot belongs to exactly one. */
+export function splitFunctions(file: ObjectFile, sections: readonly CodeSection[]): FunctionRange[] {
+  const called = calledSlots(sections);
+  const hasNamedSections = sections.some(({ section }) => !isText(section.name));
+  return sections.flatMap((code) => {
+    const { section, slots } = code;
+    const calledHere = called.get(section.index)!;
+    const hasType = sectionMeaning(section.name).type !== null;
+    const starts = [...functionStarts(file, code, calledHere)].sort(([a], [b]) => a - b);
+    return starts.map(([start, symbol], position) => {
+      const isGlobal = symbol !== undefined && symbol.binding !== "LOCAL";
+      // Code that no symbol names is a program only if it is all that its section offers.
+      const isLeftOver = !symbol && (start > 0 || starts.some(([, other]) => other?.type === "FUNC"));
+      return {
+        code,
+        name: symbol?.name || (start === 0 ? section.name : `${section.name}+${hex(start * SLOT_BYTES)}`),
+        start,
+        end: starts[position + 1]?.[0] ?? slots.count,
+        isGlobal,
+        isSubprogram: isLeftOver || (isText(section.name) && hasNamedSections) ||
+          (calledHere.has(start) && !(isGlobal && hasType)),
+      };
+    });
+  });
+}
+
+/** Rust and -ffunction-sections make `.text.NAME` sections. */
+export function isText(section: string): boolean {
+  return section === ".text" || section.startsWith(".text.");
+}
+
+/** For each section index, the slots that are called or whose address is taken. */
+function calledSlots(sections: readonly CodeSection[]): Map<number | null, Set<number>> {
+  const called = new Map(sections.map(({ section }) => [section.index as number | null, new Set<number>()]));
+  for (const { slots, references } of sections) {
+    for (const { slot, sectionIndex, offset } of references) {
+      if (slots.opcode(slot) === OPCODE.CALL || slots.isWide(slot)) {
+        called.get(sectionIndex)?.add(offset / SLOT_BYTES);
+      }
+    }
+  }
+  return called;
+}
+
+function functionStarts(
+  file: ObjectFile,
+  { section, slots }: CodeSection,
+  called: ReadonlySet<number>,
+): Map<number, ElfSymbol | undefined> {
+  const starts = new Map<number, ElfSymbol | undefined>([[0, undefined]]);
+  const isSlot = (slot: number) => Number.isInteger(slot) && slot >= 0 && slot < slots.count;
+  const slotOf = (symbol: ElfSymbol) => file.offsetOf(symbol) / SLOT_BYTES;
+  const add = (slot: number, symbol?: ElfSymbol) => {
+    const earlier = starts.get(slot);
+    // Among aliases, the global name is the one that a loader knows.
+    if (!earlier || (earlier.binding === "LOCAL" && symbol && symbol.binding !== "LOCAL")) {
+      starts.set(slot, symbol);
+    }
+  };
+  const symbols = file.symbolsIn(section);
+  const functions = symbols.filter((symbol) => {
+    if (symbol.type !== "FUNC") return false;
+    const fits = isSlot(slotOf(symbol)) && symbol.size % SLOT_BYTES === 0 &&
+      slotOf(symbol) + symbol.size / SLOT_BYTES <= slots.count;
+    if (!fits && symbol.size > 0) {
+      file.warn(section, `function ${symbol.name} does not cover whole instructions of its section`);
+    }
+    return isSlot(slotOf(symbol));
+  });
+  const endOf = (symbol: ElfSymbol) => slotOf(symbol) + Math.ceil(symbol.size / SLOT_BYTES);
+  const isFree = (slot: number) => {
+    const before = itemAtOrBefore(functions, slotOf, slot);
+    return isSlot(slot) && (!before || slot >= endOf(before));
+  };
+  for (const symbol of functions) add(slotOf(symbol), symbol);
+  for (const symbol of functions) if (symbol.size > 0 && isFree(endOf(symbol))) add(endOf(symbol));
+  // Before version 8, clang gave functions no type and no size, so only a call tells a static one from a label.
+  for (const symbol of symbols) {
+    const slot = slotOf(symbol);
+    const isLabel = /^(LBB|\.L)/.test(symbol.name) ||
+      (symbol.binding === "LOCAL" && slot > 0 && !called.has(slot));
+    if (symbol.type === "NOTYPE" && !isLabel && isFree(slot)) add(slot, symbol);
+  }
+  for (const slot of called) if (isFree(slot)) add(slot);
+  return starts;
+}

@@ -1,0 +1,11 @@
+export type { BpfCode, BpfInstruction } from "./code.ts";
+export type { BpfExtern } from "./externs.ts";
+export type { BpfDataSection, BpfGlobal } from "./globals.ts";
+export type { BpfListingOptions } from "./listing.ts";
+export type { BpfMap, BpfMapDefinition, BpfMapEntry } from "./map_records.ts";
+export type { BpfCoreRelocation, BpfFunction, BpfSourceLine } from "./notes.ts";
+export type { BpfCall, BpfObject } from "./object.ts";
+export type { BpfProgram } from "./program.ts";
+export type { BpfRelocation } from "./relocations.ts";
+export type { BpfInstructionKind } from "./slots.ts";
+export type { BpfStructOps } from "./struct_ops.ts";

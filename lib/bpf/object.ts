@@ -1,0 +1,220 @@
+import type { Btf } from "../btf/btf.ts";
+import type { ByteOrder } from "../bytes/cursor.ts";
+import { ObjscopeError } from "../bytes/error.ts";
+import { decodeText, stringAt } from "../bytes/text.ts";
+import type { Elf } from "../elf/elf.ts";
+import { type CodeSection, readCodeSections } from "./code_sections.ts";
+import { type BpfExtern, readExterns } from "./externs.ts";
+import { splitFunctions } from "./functions.ts";
+import { type BpfDataSection, type BpfGlobal, readDataSections, readGlobals } from "./globals.ts";
+import type { BpfMap } from "./map_records.ts";
+import { readMaps } from "./maps.ts";
+import { ObjectFile } from "./object_file.ts";
+import { BpfProgram } from "./program.ts";
+import { itemAtOrBefore } from "./ranges.ts";
+import type { BpfRelocation } from "./relocations.ts";
+import { SLOT_BYTES } from "./slots.ts";
+import { type BpfStructOps, readStructOps } from "./struct_ops.ts";
+
+/** One edge of the call graph. */
+export interface BpfCall {
+  readonly caller: string;
+  readonly callee: string;
+  /** `subprogram` for a call, `callback` where the function's address is taken. */
+  readonly kind: "subprogram" | "callback";
+  /** The index of the instruction in the caller. */
+  readonly instruction: number;
+}
+
+/**
+ * A compiled BPF object file: its programs, maps, variables and externs. Nothing is loaded into a kernel.
+ *
+ * @example
+ * openBpf("trace.bpf.o").maps().filter((map) => map.type === "ringbuf")
+ */
+export class BpfObject {
+  readonly path: string;
+  readonly byteOrder: ByteOrder;
+  readonly elf: Elf;
+  /** Local damage, and what a loader would refuse, as far as it has been read. */
+  readonly warnings: string[];
+  /** @internal */
+  readonly file: ObjectFile;
+  readonly #code: readonly CodeSection[];
+  readonly #programs: readonly BpfProgram[];
+  readonly #programsBySection: Map<number, BpfProgram[]>;
+  #programsByName?: Map<string, BpfProgram>;
+  #maps?: Map<string, BpfMap>;
+  #externs?: Map<string, BpfExtern>;
+  #dataSections?: Map<number, BpfDataSection>;
+  #globals?: readonly BpfGlobal[];
+
+  /** @internal */
+  constructor(elf: Elf) {
+    this.file = new ObjectFile(elf);
+    this.elf = elf;
+    this.path = elf.path;
+    this.byteOrder = elf.byteOrder;
+    this.warnings = this.file.warnings;
+    this.#code = readCodeSections(this.file);
+    this.#programs = splitFunctions(this.file, this.#code).map((range) => new BpfProgram(this, range));
+    this.#programsBySection = Map.groupBy(this.#programs, (program) => program.sectionIndex);
+  }
+
+  /** The `license` section, such as `GPL`, or null. */
+  get license(): string | null {
+    const bytes = this.file.content("license");
+    return bytes ? stringAt(bytes, 0) : null;
+  }
+
+  /** The `version` section: the LINUX_VERSION_CODE that kernels before 5.0 demand of a kprobe. Or null. */
+  get version(): number | null {
+    const bytes = this.file.content("version");
+    return (bytes && this.file.tolerate(() => this.elf.cursor(bytes, "version").u32())) ?? null;
+  }
+
+  /** perf's `config` section, with one of its strings on each line, or null. */
+  get config(): string | null {
+    const bytes = this.file.content("config");
+    return bytes ? decodeText(bytes).split("\0").filter(Boolean).join("\n") : null;
+  }
+
+  /** The object's own types, or null if it was compiled without `-g`. */
+  get btf(): Btf | null {
+    return this.file.btf;
+  }
+
+  /** Every function, in file order: entry points and subprograms. */
+  programs(): BpfProgram[] {
+    return [...this.#programs];
+  }
+
+  /** The programs that can be loaded and attached. */
+  entryPoints(): BpfProgram[] {
+    return this.#programs.filter((program) => !program.isSubprogram);
+  }
+
+  /**
+   * A function by its name or, if it is alone there, by its section's. Throws `not-found`.
+   *
+   * @example
+   * openBpf("trace.bpf.o").program("on_enter").instructions()
+   */
+  program(name: string): BpfProgram {
+    const inSection = this.#programs.filter((program) => program.section === name);
+    return this.functionNamed(name) ??
+      (inSection.length === 1 ? inSection[0] : this.#missing("program", name, this.#programs));
+  }
+
+  /** The maps that the object defines. Those that a loader makes for data sections are in `dataSections`. */
+  maps(): BpfMap[] {
+    return [...this.#mapsByPlace().values()];
+  }
+
+  /** A map by name. Throws `not-found`. */
+  map(name: string): BpfMap {
+    return this.maps().find((map) => map.name === name) ?? this.#missing("map", name, this.maps());
+  }
+
+  /** The global and static variables, with their types and initial values. */
+  globals(): BpfGlobal[] {
+    return [...this.#globals ??= readGlobals(this.file, this.#dataSectionsByIndex())];
+  }
+
+  /** The sections of variables and constants. */
+  dataSections(): BpfDataSection[] {
+    return [...this.#dataSectionsByIndex().values()];
+  }
+
+  /** The kconfig values, kernel symbols and kfuncs that the object declares. */
+  externs(): BpfExtern[] {
+    return [...this.#externsByName().values()];
+  }
+
+  /** The kernel structs of callbacks that the object fills in. */
+  structOps(): BpfStructOps[] {
+    return readStructOps(this.file);
+  }
+
+  /** The call graph, as one record for each call and each callback. */
+  calls(): BpfCall[] {
+    return this.#programs.flatMap(({ name: caller, notes }) =>
+      notes.relocations.flatMap(({ kind, name: callee, instruction }) =>
+        kind === "subprogram" || kind === "callback" ? [{ caller, callee, kind, instruction }] : []
+      )
+    );
+  }
+
+  /** @internal */
+  functionNamed(name: string | undefined): BpfProgram | undefined {
+    this.#programsByName ??= new Map(this.#programs.toReversed().map((program) => [program.name, program]));
+    return name === undefined ? undefined : this.#programsByName.get(name);
+  }
+
+  /** @internal The function that holds a byte of a section. */
+  functionAt(sectionIndex: number, offset: number): BpfProgram | undefined {
+    const found = itemAtOrBefore(
+      this.#programsBySection.get(sectionIndex) ?? [],
+      (each) => each.offset,
+      offset,
+    );
+    return found && offset < found.offset + found.instructionCount * SLOT_BYTES ? found : undefined;
+  }
+
+  /** @internal */
+  calleeOf({ kind, sectionIndex, offset }: BpfRelocation): BpfProgram | undefined {
+    return kind === "subprogram" || kind === "callback" ? this.functionAt(sectionIndex!, offset!) : undefined;
+  }
+
+  /** @internal */
+  mapAt(section: string, offset: number): BpfMap | undefined {
+    return this.#mapsByPlace().get(`${offset} ${section}`);
+  }
+
+  /** @internal */
+  dataSectionAt(sectionIndex: number): BpfDataSection | undefined {
+    return this.#dataSectionsByIndex().get(sectionIndex);
+  }
+
+  /** @internal */
+  externNamed(name: string): BpfExtern | undefined {
+    return this.#externsByName().get(name);
+  }
+
+  /** A one-line summary. */
+  toString(): string {
+    return `BpfObject ${this.path}: ${this.entryPoints().length} programs, ${this.maps().length} maps, ${this.byteOrder}-endian`;
+  }
+
+  /** @internal */
+  toJSON(): Record<string, unknown> {
+    const { path, license, version, config, byteOrder } = this;
+    return {
+      ...{ path, license, version, config, byteOrder },
+      programs: this.programs(),
+      maps: this.maps(),
+      globals: this.globals(),
+      externs: this.externs(),
+      structOps: this.structOps(),
+      calls: this.calls(),
+    };
+  }
+
+  #mapsByPlace(): Map<string, BpfMap> {
+    return this.#maps ??= new Map(readMaps(this.file).map((map) => [`${map.offset} ${map.section}`, map]));
+  }
+
+  #dataSectionsByIndex(): Map<number, BpfDataSection> {
+    return this.#dataSections ??= readDataSections(this.file, this.#code);
+  }
+
+  #externsByName(): Map<string, BpfExtern> {
+    return this.#externs ??= new Map(readExterns(this.file).map((extern) => [extern.name, extern]));
+  }
+
+  #missing(what: string, name: string, known: readonly { name: string }[]): never {
+    const names = known.slice(0, 10).map((each) => each.name).join(", ") + (known.length > 10 ? ", ..." : "");
+    const cause = `no ${what} named ${name} (it has ${names || "none"})`;
+    throw new ObjscopeError("not-found", cause, { path: this.path });
+  }
+}

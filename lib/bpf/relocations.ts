@@ -1,0 +1,141 @@
+import { hex } from "../bytes/address.ts";
+import { decodeText } from "../bytes/text.ts";
+import type { CodeSection, Reference } from "./code_sections.ts";
+import type { BpfExtern } from "./externs.ts";
+import { holdsData } from "./globals.ts";
+import { isMapSection } from "./maps.ts";
+import type { BpfObject } from "./object.ts";
+import { JUMP_TABLES } from "./object_file.ts";
+import { kindOf, OPCODE, SLOT_BYTES } from "./slots.ts";
+
+/** What one instruction refers to. */
+export interface BpfRelocation {
+  /** The instruction's index. */
+  readonly instruction: number;
+  /**
+   * `subprogram` is a call and `callback` a function's address. `global` is any data, and `string` a literal.
+   * `kconfig`, `ksym`, `kfunc` and `undefined` are the kinds of extern. `unknown` points at nothing usable.
+   */
+  readonly kind:
+    | "map"
+    | "global"
+    | "string"
+    | "subprogram"
+    | "callback"
+    | "jump-table"
+    | BpfExtern["kind"]
+    | "unknown";
+  /** The map, variable, function or extern; for data that has no name, its section. */
+  readonly name: string;
+  /** Bytes past the start of what is named. */
+  readonly addend: number;
+  /** The target's section, and the bytes from that section's start. Null for an extern. */
+  readonly section: string | null;
+  readonly offset: number | null;
+  /** The constant string that is there. */
+  readonly text: string | null;
+  /** @internal */
+  readonly sectionIndex: number | null;
+}
+
+type Target = Pick<BpfRelocation, "kind" | "name"> & { readonly start?: number; readonly text?: string };
+
+/** Longer strings are cut: the kernel takes no longer format either. */
+const LONGEST_STRING_BYTES = 1024;
+
+/** Classifies a reference by what it points at. `first` is the slot where its function starts. */
+export function classify(
+  object: BpfObject,
+  code: CodeSection,
+  reference: Reference,
+  first: number,
+): BpfRelocation {
+  const { slot, sectionIndex, offset } = reference;
+  const section = object.elf.sectionAt(sectionIndex ?? -1)?.name ?? null;
+  const found = targetOf(object, code, reference);
+  const { kind, name, start = offset, text }: Target = found ??
+    { kind: "unknown", name: reference.symbol?.name ?? code.section.name };
+  if (!found) {
+    const target = section === null ? name : `${section}${offset < 0 ? "" : "+"}${hex(offset)}`;
+    object.file.warn(
+      code.section,
+      `instruction ${slot} refers to ${target}, ${whyUnusable(object, code, reference)}`,
+    );
+  }
+  return {
+    instruction: slot - first,
+    kind,
+    name,
+    addend: offset - start,
+    section,
+    offset: section === null ? null : offset,
+    text: text ?? null,
+    sectionIndex,
+  };
+}
+
+function targetOf(object: BpfObject, code: CodeSection, reference: Reference): Target | undefined {
+  const { slot, symbol, sectionIndex, offset } = reference;
+  const isCall = code.slots.opcode(slot) === OPCODE.CALL;
+  if (symbol?.section === "UND") {
+    return { kind: object.externNamed(symbol.name)?.kind ?? "undefined", name: symbol.name, start: 0 };
+  }
+  const section = object.elf.sectionAt(sectionIndex ?? -1);
+  if (!section || !(isCall || code.slots.isWide(slot))) return undefined;
+  const callee = offset % SLOT_BYTES === 0 ? object.functionAt(section.index, offset) : undefined;
+  if (callee) return { kind: isCall ? "subprogram" : "callback", name: callee.name, start: callee.offset };
+  if (isCall) return undefined;
+  if (isMapSection(section)) {
+    const map = object.mapAt(section.name, offset);
+    return map && { kind: "map", name: map.name };
+  }
+  if (section.name === JUMP_TABLES) return { kind: "jump-table", name: symbol!.name };
+  return holdsData(section) ? dataTarget(object, reference) : undefined;
+}
+
+function dataTarget(object: BpfObject, { symbol, sectionIndex, offset }: Reference): Target {
+  const { file } = object;
+  const covering = symbol!.type === "SECTION" ? file.symbolCovering(sectionIndex, offset) : symbol!;
+  const variable = covering?.name.startsWith(".L") ? undefined : covering;
+  const section = object.dataSectionAt(sectionIndex!);
+  const element = file.tolerate(() => variable && file.variableType(variable)?.resolved);
+  // Without a type, bytes are taken for text only where they cannot be a number.
+  const mayBeText = element
+    ? element.kind === "array" && file.tolerate(() => element.target!.size) === 1
+    : !variable || variable.size > 8 || variable.size % 2 === 1;
+  const text = section?.isReadOnly && section.data && mayBeText && offset >= 0
+    ? stringIn(section.data.subarray(offset, offset + LONGEST_STRING_BYTES))
+    : undefined;
+  if (variable) return { kind: "global", name: variable.name, start: file.offsetOf(variable), text };
+  const isLiteral = symbol!.section.startsWith(".rodata.str");
+  return {
+    kind: isLiteral ? "string" : "global",
+    name: symbol!.section,
+    start: 0,
+    text: isLiteral || (text?.length ?? 0) > 3 ? text : undefined,
+  };
+}
+
+function stringIn(bytes: Uint8Array): string | undefined {
+  const end = bytes.indexOf(0);
+  const text = decodeText(end < 0 ? bytes : bytes.subarray(0, end));
+  const isEnded = end >= 0 || bytes.length === LONGEST_STRING_BYTES;
+  // deno-lint-ignore no-control-regex
+  return isEnded && !/[\x01-\x06\x0e-\x1a\x1c-\x1f\ufffd]/.test(text) ? text : undefined;
+}
+
+function whyUnusable(
+  object: BpfObject,
+  { slots }: CodeSection,
+  { slot, symbol, sectionIndex }: Reference,
+): string {
+  if (slots.opcode(slot) === OPCODE.CALL) return "where there is no function to call";
+  if (!slots.isWide(slot)) {
+    return `but loaders relocate no ${kindOf(slots.opcode(slot))} instruction of this kind`;
+  }
+  if (symbol?.section === "COMMON") return "a common symbol, which has no section (compile with -fno-common)";
+  const section = object.elf.sectionAt(sectionIndex ?? -1);
+  return section && isMapSection(section)
+    ? "where no readable map starts"
+    : "which is no map, data or function";
+}

@@ -1,0 +1,17 @@
+import { formatBpfObject } from "../../render/bpf_object.ts";
+import { defineCommand, JSON_FLAG } from "../cli/command.ts";
+import { print, printJson, tellWarnings } from "../cli/output.ts";
+import { openOperand } from "./operand.ts";
+
+export const command = defineCommand({
+  summary: "List a BPF object's programs, maps, globals, externs and struct_ops",
+  operands: ["OBJECT"],
+  flags: JSON_FLAG,
+  examples: ["objscope bpf list trace.bpf.o", "objscope bpf list --json trace.bpf.c"],
+  async run(flags, [path]) {
+    const object = await openOperand(path);
+    if (flags.json) printJson(object);
+    else print(formatBpfObject(object));
+    tellWarnings(object.warnings);
+  },
+});
