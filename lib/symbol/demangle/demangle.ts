@@ -13,11 +13,12 @@ export interface DemangleOptions {
    * leave the newest C++20 forms mangled. The default is nm's spelling, with those forms read too.
    */
   readonly like?: "nm" | "c++filt";
+  /** Only a C++ function's name, without its return type and parameters, as `c++filt -p` prints it. */
+  readonly nameOnly?: boolean;
+  /** Read a C++ type too, as `typeid(x).name()` gives it: `i` becomes `int`. */
+  readonly types?: boolean;
 }
 
-const DEFAULT: Dialect = { verbose: false, binutilsOnly: false };
-const NM: Dialect = { verbose: false, binutilsOnly: true };
-const CXXFILT: Dialect = { verbose: true, binutilsOnly: true };
 const STATIC_INITIALIZER = /^_GLOBAL_[._$]([ID])_(.+)/;
 const NON_ASCII = /[^\0-\x7f]/;
 
@@ -28,13 +29,14 @@ const NON_ASCII = /[^\0-\x7f]/;
  * @example
  * demangle("_ZNSt6vectorIiSaIiEE9push_backERKi")
  */
-export function demangle(name: string, options?: DemangleOptions): string {
+export function demangle(name: string, options: DemangleOptions = {}): string {
+  const { like, nameOnly = false, types } = options;
   // PowerPC's code symbols have a dot before the name.
   const start = name[0] === "." ? 1 : 0;
-  if (name[start] !== "_" || name.length > LIMITS.demangledLength) return name;
+  if ((name[start] !== "_" && !types) || name.length > LIMITS.demangledLength) return name;
   const at = name.indexOf("@");
   const end = at < 0 ? name.length : at;
-  const dialect = options?.like === "nm" ? NM : options?.like === "c++filt" ? CXXFILT : DEFAULT;
+  const dialect = { verbose: like === "c++filt", binutilsOnly: like !== undefined, nameOnly };
   try {
     const text = demangleBare(name.slice(start, end), dialect);
     return text === undefined ? name : name.slice(0, start) + checkLength(text) + name.slice(end);
@@ -45,6 +47,7 @@ export function demangle(name: string, options?: DemangleOptions): string {
 }
 
 function demangleBare(name: string, dialect: Dialect): string | undefined {
+  if (name[0] !== "_") return demangleCxx(name, dialect);
   switch (name[1]) {
     case "Z":
       return (name[2] === "N" ? demangleRustLegacy(name, dialect.verbose) : undefined) ??

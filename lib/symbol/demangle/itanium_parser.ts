@@ -6,6 +6,8 @@ export interface Dialect {
   readonly verbose: boolean;
   /** Refuse what binutils 2.40 cannot read, so that the output is that of its tools. */
   readonly binutilsOnly: boolean;
+  /** Leave out a function's return type, parameters and clone suffixes. */
+  readonly nameOnly: boolean;
 }
 
 /** The state that the productions of the Itanium grammar share. */
