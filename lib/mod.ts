@@ -51,4 +51,10 @@ export type {
 export { openBpf, openBpfCode } from "./open/bpf.ts";
 export { type BtfOptions, openBtf } from "./open/btf.ts";
 export { openElf } from "./open/elf.ts";
+export {
+  type ListedSymbol,
+  listSymbols,
+  type SymbolListing,
+  type SymbolListOptions,
+} from "./open/symbols.ts";
 export { toJson } from "./render/mod.ts";

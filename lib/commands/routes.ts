@@ -5,6 +5,8 @@ export type Routes = Readonly<Record<string, () => Promise<{ command: Command }>
 /** Each command loads only when it runs, which keeps start-up short. */
 export const ROUTES: Routes = {
   "elf": () => import("./elf.ts"),
+  "symbols": () => import("./symbols.ts"),
+  "demangle": () => import("./demangle.ts"),
   "bpf list": () => import("./bpf/list.ts"),
   "bpf disasm": () => import("./bpf/disasm.ts"),
 };

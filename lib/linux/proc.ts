@@ -1,0 +1,62 @@
+import { ObjscopeError } from "../bytes/error.ts";
+import { decodeText } from "../bytes/text.ts";
+import { hostAt } from "../host/host.ts";
+
+/** Undefined when the call fails as a file would: a process may end, or be hidden, at any moment. */
+export function ifReadable<T>(read: () => T): T | undefined {
+  try {
+    return read();
+  } catch (error) {
+    if (error instanceof ObjscopeError) return undefined;
+    throw error;
+  }
+}
+
+export function readText(path: string): string | undefined {
+  return ifReadable(() => decodeText(hostAt().readFile(path)));
+}
+
+/** A number under /proc/sys/kernel. */
+export function kernelSetting(name: string): number | undefined {
+  const text = readText(`/proc/sys/kernel/${name}`);
+  return text === undefined ? undefined : Number(text);
+}
+
+/** Per-CPU BPF maps have a value for each `possible` CPU; events open only on `online` ones. */
+export function cpuList(kind: "online" | "possible"): number[] {
+  return decodeText(hostAt().readFile(`/sys/devices/system/cpu/${kind}`)).trim().split(",").flatMap(
+    (range) => {
+      const [first, last = first] = range.split("-").map(Number);
+      return Array.from({ length: last - first + 1 }, (_, index) => first + index);
+    },
+  );
+}
+
+function numberedEntries(directory: string): number[] {
+  const entries = ifReadable(() => hostAt().list(directory)) ?? [];
+  return entries.map(({ name }) => Number(name)).filter(Number.isInteger);
+}
+
+/** Empty once the process is gone. */
+export function threadsOf(pid: number): number[] {
+  return numberedEntries(`/proc/${pid}/task`);
+}
+
+/** `state` is ps's letter: `T` is stopped and `Z` has ended. */
+export function processStatus(pid: number): { state: string; parent: number } | undefined {
+  const stat = readText(`/proc/${pid}/stat`);
+  if (!stat) return undefined;
+  // The name before these may hold spaces and parentheses.
+  const [state, parent] = stat.slice(stat.lastIndexOf(")") + 2).split(" ");
+  return { state, parent: Number(parent) };
+}
+
+/** A process and then its descendants, parents first. This process is never among the descendants. */
+export function processTree(pid: number): number[] {
+  const children = Map.groupBy(numberedEntries("/proc"), (each) => processStatus(each)?.parent);
+  const tree = new Set([pid]);
+  for (const parent of tree) {
+    for (const child of children.get(parent) ?? []) if (child !== Deno.pid) tree.add(child);
+  }
+  return [...tree];
+}
