@@ -1,0 +1,72 @@
+/** What unwinding needs to know about a CPU. Registers are numbered as DWARF numbers them. */
+export interface RegisterSet {
+  readonly wordBytes: number;
+  readonly names: readonly string[];
+  readonly programCounter: number;
+  readonly stackPointer: number;
+  readonly framePointer: number;
+  /** Where a call leaves the return address, unless it pushes it. */
+  readonly linkRegister?: number;
+  /** The order of a Linux core's NT_PRSTATUS. */
+  readonly coreOrder: readonly string[];
+  /** The bits of perf's sample_regs_user. */
+  readonly perfOrder: readonly string[];
+  /** The code that a signal handler returns to, and where above the stack pointer Linux saved registers. */
+  readonly signalReturn?: {
+    readonly code: string;
+    readonly offset: number;
+    readonly order: readonly string[];
+  };
+}
+
+const words = (text: string) => text.split(" ");
+const ARM64_NAMES = [...Array.from({ length: 31 }, (_, number) => `x${number}`), "sp", "pc"];
+
+const REGISTER_SETS: Readonly<Record<string, RegisterSet>> = {
+  EM_X86_64: {
+    wordBytes: 8,
+    names: words("rax rdx rcx rbx rsi rdi rbp rsp r8 r9 r10 r11 r12 r13 r14 r15 rip"),
+    programCounter: 16,
+    stackPointer: 7,
+    framePointer: 6,
+    coreOrder: words(
+      "r15 r14 r13 r12 rbp rbx r11 r10 r9 r8 rax rcx rdx rsi rdi orig_rax rip cs eflags rsp ss fs_base gs_base ds es fs gs",
+    ),
+    perfOrder: words(
+      "rax rbx rcx rdx rsi rdi rbp rsp rip eflags cs ss ds es fs gs r8 r9 r10 r11 r12 r13 r14 r15",
+    ),
+    signalReturn: {
+      code: "48c7c00f0000000f05", // mov $15, %rax; syscall
+      offset: 40, // uc_mcontext
+      order: words("r8 r9 r10 r11 r12 r13 r14 r15 rdi rsi rbp rbx rdx rax rcx rsp rip"),
+    },
+  },
+  EM_386: {
+    wordBytes: 4,
+    names: words("eax ecx edx ebx esp ebp esi edi eip"),
+    programCounter: 8,
+    stackPointer: 4,
+    framePointer: 5,
+    coreOrder: words("ebx ecx edx esi edi ebp eax ds es fs gs orig_eax eip cs eflags esp ss"),
+    perfOrder: words("eax ebx ecx edx esi edi ebp esp eip"),
+  },
+  EM_AARCH64: {
+    wordBytes: 8,
+    names: ARM64_NAMES,
+    programCounter: 32,
+    stackPointer: 31,
+    framePointer: 29,
+    linkRegister: 30,
+    coreOrder: [...ARM64_NAMES, "pstate"],
+    perfOrder: ARM64_NAMES,
+    signalReturn: {
+      code: "681180d2010000d4", // mov x8, #139; svc #0
+      offset: 128 + 176 + 8, // past siginfo, to uc_mcontext, past fault_address
+      order: ARM64_NAMES,
+    },
+  },
+};
+
+export function registerSetOf(machine: string): RegisterSet | undefined {
+  return REGISTER_SETS[machine];
+}
