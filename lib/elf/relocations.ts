@@ -93,7 +93,7 @@ function addTable(
 }
 
 /** r_info: the symbol's index and the type. */
-function readInfo(elf: Elf, cursor: Cursor): [number, number] {
+export function readInfo(elf: Elf, cursor: Cursor): [number, number] {
   const first = cursor.u32();
   if (elf.wordBytes === 4) return [first >>> 8, first & 0xff];
   // MIPS64 has the symbol, then four single bytes, whatever the byte order. The last is the first type.

@@ -1,0 +1,68 @@
+import { checkLimit } from "../bytes/limits.ts";
+import { concatBytes } from "../bytes/source.ts";
+import type { AddressRange } from "../dwarf/code_map.ts";
+import type { DwarfSections } from "../dwarf/file.ts";
+import type { Elf } from "../elf/elf.ts";
+import { sectionAddresses } from "../elf/placement.ts";
+import { relocatedData } from "../elf/relocated_section.ts";
+import { isCompressed, type Section } from "../elf/sections.ts";
+
+/**
+ * How far a relocatable object's code is moved while its DWARF is read. At address 0 it would be mistaken
+ * for dropped code, and an empty range at its start for the end of a list.
+ */
+export function biasOf(elf: Elf): bigint {
+  return elf.header.type === "REL" && !["EM_AVR", "EM_MSP430"].includes(elf.machine) ? 0x10000000n : 0n;
+}
+
+/** The executable sections, which a separate debug file lists too. */
+export function codeOf(elf: Elf): AddressRange[] {
+  const addresses = sectionAddresses(elf);
+  return elf.sections().filter(({ flags, size }) => flags.includes("A") && flags.includes("X") && size > 0)
+    .map(({ index, size }) => ({ address: addresses[index], end: addresses[index] + BigInt(size) }));
+}
+
+/** An ELF file's debug sections. An unlinked file may have several of one name, which are then joined. */
+export function debugSectionsOf(elf: Elf, warnings: string[]): DwarfSections {
+  const isDebug = ({ name, type }: Section) => /^\.z?debug_/.test(name) && type !== "NOBITS";
+  const byName = Map.groupBy(elf.sections().filter(isDebug), ({ name }) => name.replace(/^\.z/, "."));
+  let relocate: ((section: Section) => Uint8Array) | undefined;
+  return {
+    path: elf.path,
+    byteOrder: elf.byteOrder,
+    section(name) {
+      const parts = byName.get(name) ?? [];
+      if (parts.length === 0) return undefined;
+      const total = parts.reduce((sum, { size }) => sum + size, 0);
+      if (parts.length > 1) {
+        checkLimit("nameReuse", total / elf.source.size, `overlap of ${name} sections`, elf);
+      }
+      if (elf.header.type === "REL" && !name.endsWith(".dwo")) {
+        const data = parts.map(relocate ??= relocator(elf, byName, warnings));
+        return data.length === 1 ? data[0] : concatBytes(data);
+      }
+      if (parts.length > 1) return concatBytes(parts.map((part) => elf.sectionData(part)));
+      return isCompressed(parts[0]) ? elf.sectionData(parts[0]) : elf.sectionSource(parts[0]);
+    },
+  };
+}
+
+function relocator(
+  elf: Elf,
+  byName: Map<string, Section[]>,
+  warnings: string[],
+): (section: Section) => Uint8Array {
+  const bias = biasOf(elf);
+  const addresses = sectionAddresses(elf).map((address, index) =>
+    elf.sectionAt(index)!.flags.includes("A") ? address + bias : 0n
+  );
+  for (const parts of byName.values()) {
+    parts.slice(1).forEach(({ index }, at) => {
+      const before = parts[at];
+      const size = isCompressed(before) ? elf.sectionData(before).length : before.size;
+      addresses[index] = addresses[before.index] + BigInt(size);
+    });
+  }
+  const tables = Map.groupBy(elf.sections().filter(({ type }) => /^RELA?$/.test(type)), ({ info }) => info);
+  return (section) => relocatedData(elf, section, tables.get(section.index) ?? [], addresses, warnings);
+}

@@ -1,0 +1,118 @@
+import { addWarning, isDamage, tolerate } from "../bytes/error.ts";
+import { EntryReader } from "./entry.ts";
+import { type FrameTable, NO_FRAME } from "./frames.ts";
+import { indexFunctions } from "./functions.ts";
+import { LineHeader } from "./line_header.ts";
+import { type LineTable, ROW, runLineProgram } from "./line_table.ts";
+import { NOT_FOUND, type RangeIndex } from "./range_index.ts";
+import { findScopes, type Queries } from "./scopes.ts";
+import type { SplitUnits } from "./split.ts";
+import { NO_STRING } from "./string_pool.ts";
+import type { Unit } from "./unit.ts";
+
+/** A kept unit of this size is read again for each question, unless its section is small enough to hold. */
+const REREAD_UNIT_BYTES = 1 << 19;
+const HELD_SECTION_BYTES = 32 << 20;
+
+const entries = new EntryReader();
+const walked = new Set<number>();
+
+/** A unit's line table and index of functions. Either may be lost to damage without the other. */
+export class DecodedUnit {
+  readonly lineHeader: LineHeader | undefined;
+  readonly lines: LineTable | undefined;
+  /** The unit that has the entries: the split one, if there is one. */
+  readonly body: Unit;
+  #functions: RangeIndex | undefined;
+  #isThorough = false;
+
+  /** Unless `isKept`, it is valid only until the next one is made. */
+  constructor(readonly unit: Unit, splitUnits: SplitUnits, readonly isKept: boolean) {
+    const { warnings } = unit.file.context;
+    const header = unit.lineOffset < 0 ? undefined : tolerate(warnings, () => new LineHeader(unit));
+    const lines = header && tolerate(warnings, () => runLineProgram(header));
+    this.lineHeader = header;
+    this.lines = isKept ? lines?.copy() : lines;
+    this.body = tolerate(warnings, () => splitUnits.of(unit)) ?? unit;
+    this.#index();
+  }
+
+  /** Roughly the memory that it holds. */
+  get byteCount(): number {
+    const split = this.body === this.unit ? 0 : this.body.header.size * 2;
+    return 2048 + (this.lineHeader?.byteCount ?? 0) + (this.lines?.rows.byteLength ?? 0) + split;
+  }
+
+  /** A shared reader over the entries. */
+  entries(): EntryReader {
+    const { info, header: { offset, size } } = this.body;
+    const holds = this.isKept && (size > REREAD_UNIT_BYTES || info.size < HELD_SECTION_BYTES);
+    return entries.open(this.body, holds ? info.keep(offset, size) : info.borrow(offset, size), 0);
+  }
+
+  /** Gives each query its frames, or `NO_FRAME`. */
+  resolve(queries: Queries, table: FrameTable): void {
+    if (!this.#findFunctions(queries) && this.#functions && !this.#isThorough) {
+      this.#isThorough = true;
+      this.#index();
+      this.#findFunctions(queries);
+    }
+    this.#findLines(queries, table);
+    const { functions, count } = queries;
+    walked.clear();
+    for (let query = 0, last = NOT_FOUND; query < count; query++) {
+      const start = functions[query];
+      if (start === last || start === NOT_FOUND || walked.has(start)) continue;
+      if (walked.size === 0) this.entries();
+      walked.add(last = start);
+      try {
+        findScopes(entries, start, this.lineHeader, queries, table);
+      } catch (error) {
+        this.#warn(error);
+      }
+    }
+  }
+
+  #index(): void {
+    const index = () => indexFunctions(this.entries(), this.#isThorough);
+    this.#functions = tolerate(this.unit.file.context.warnings, index) ?? this.#functions;
+  }
+
+  /** Says whether every query is in a function. */
+  #findFunctions({ keys, functions, count }: Queries): boolean {
+    let isComplete = true;
+    for (let query = 0; query < count; query++) {
+      functions[query] = this.#functions ? this.#functions.find(keys[query]) : NOT_FOUND;
+      if (functions[query] === NOT_FOUND) isComplete = false;
+    }
+    return isComplete;
+  }
+
+  #findLines({ keys, functions, frames, count }: Queries, table: FrameTable): void {
+    const { lines, lineHeader } = this;
+    for (let query = 0; query < count; query++) {
+      const row = lines ? lines.find(keys[query]) : NOT_FOUND;
+      const isKnown = row !== NOT_FOUND || functions[query] !== NOT_FOUND;
+      const frame = frames[query] = isKnown ? table.add(NO_STRING, NO_FRAME, 0) : NO_FRAME;
+      if (row === NOT_FOUND) continue;
+      const { rows } = lines!;
+      try {
+        const file = lineHeader!.path(rows[row + ROW.file]);
+        table.setPlace(
+          frame,
+          file,
+          rows[row + ROW.line],
+          rows[row + ROW.column],
+          rows[row + ROW.discriminator],
+        );
+      } catch (error) {
+        this.#warn(error);
+      }
+    }
+  }
+
+  #warn(error: unknown): void {
+    if (!isDamage(error)) throw error;
+    addWarning(this.unit.file.context.warnings, error.message);
+  }
+}
