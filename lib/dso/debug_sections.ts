@@ -35,7 +35,7 @@ export function debugSectionsOf(elf: Elf, warnings: string[]): DwarfSections {
       if (parts.length === 0) return undefined;
       const total = parts.reduce((sum, { size }) => sum + size, 0);
       if (parts.length > 1) {
-        checkLimit("nameReuse", total / elf.source.size, `overlap of ${name} sections`, elf);
+        checkLimit("nameReuse", total / elf.source.size, `overlap of ${name} sections`, { path: elf.path });
       }
       if (elf.header.type === "REL" && !name.endsWith(".dwo")) {
         const data = parts.map(relocate ??= relocator(elf, byName, warnings));
