@@ -37,6 +37,12 @@ export const LIMITS = {
   stackFrames: 2048,
   /** Instructions of one linked BPF program. */
   bpfInstructions: 4_000_000,
+  /** Times by which a compressed recording may grow. It is streamed, and copied stacks shrink a lot. */
+  recordingRatio: 5000,
+  /** Bytes of a compressed recording held to put it in time order. */
+  reorderBytes: 128 * MiB,
+  /** Runs of records held for the same. */
+  reorderRuns: 1_000_000,
   /** Symbolic links followed in one path. */
   symlinks: 40,
   /** Bytes of one debuginfod download. */
