@@ -1,0 +1,209 @@
+import { checkInterrupt } from "../bytes/interrupt.ts";
+import { AddressMap } from "./address_map.ts";
+import { demangle } from "./demangle/demangle.ts";
+import { type Extents, extentsOf } from "./extents.ts";
+import { NameSearch } from "./name_search.ts";
+import { BINDING, BINDINGS, SYMBOL_TYPES, type SymbolList, type SymbolName, TYPE } from "./symbol_list.ts";
+
+/** A symbol and the addresses that it covers: from `address` up to, but without, `end`. */
+export interface SymbolRange {
+  /** Demangled, unless that was turned off, and without its version. */
+  readonly name: string;
+  /** As the symbol table spells it. */
+  readonly rawName: string;
+  readonly address: bigint;
+  readonly end: bigint;
+  readonly size: number;
+  /** The table gave no size, so the range runs to the next symbol or the section's end. */
+  readonly isSizeInferred: boolean;
+  readonly type: typeof SYMBOL_TYPES[number];
+  readonly binding: typeof BINDINGS[number];
+  readonly version: string | null;
+  /** The owner that kallsyms gives: a kernel module, or `bpf`. */
+  readonly module: string | null;
+  /** Other names for the same place, best known first. */
+  readonly aliases: readonly string[];
+}
+
+export interface IndexOptions {
+  readonly demangle?: boolean;
+  /** For JIT code, which is overwritten: a later symbol replaces what it overlaps. Else the innermost wins. */
+  readonly laterWins?: boolean;
+}
+
+interface Named {
+  readonly row: number;
+  readonly name: SymbolName;
+}
+
+/** Identical-code folding can put thousands of names on one function. */
+const MOST_ALIASES = 32;
+
+/** Search by address and by name. An extent's number identifies a symbol, with its aliases, in bulk work. */
+export class SymbolIndex {
+  readonly #list: SymbolList;
+  readonly #extents: Extents;
+  readonly #options: IndexOptions;
+  readonly #records = new Map<number, SymbolRange>();
+  readonly #ranked = new Map<number, Named[]>();
+  #addresses?: AddressMap;
+  #names?: NameSearch;
+  #extentOfRow?: Uint32Array;
+
+  constructor(list: SymbolList, options: IndexOptions = {}) {
+    this.#list = list;
+    this.#options = options;
+    this.#extents = extentsOf(list);
+  }
+
+  /** The number of extents. */
+  get count(): number {
+    return this.#extents.count;
+  }
+
+  /** Each extent's start, as two words, low first. */
+  get starts(): Uint32Array {
+    return this.#extents.starts;
+  }
+
+  /** The extent that covers an address given as two words. Negative for a miss: see `extentBefore`. */
+  extentAt(high: number, low: number): number {
+    return (this.#addresses ??= this.#mapAddresses()).find(high, low);
+  }
+
+  extentOf(address: bigint): number {
+    return this.extentAt(Number(address >> 32n), Number(address & 0xffffffffn));
+  }
+
+  /** The extent that precedes a miss of `extentAt`, or -1. */
+  extentBefore(miss: number): number {
+    return -2 - miss;
+  }
+
+  symbolAt(address: bigint): SymbolRange | undefined {
+    const extent = this.extentOf(address);
+    return extent < 0 ? undefined : this.symbol(extent);
+  }
+
+  symbol(extent: number): SymbolRange {
+    let record = this.#records.get(extent);
+    if (!record) this.#records.set(extent, record = this.#record(this.#rank(extent)[0], extent));
+    return record;
+  }
+
+  /** `symbol(extent).name`, without making the record. */
+  name(extent: number): string {
+    return this.#shown(this.#rank(extent)[0].name.text);
+  }
+
+  isSizeInferred(extent: number): boolean {
+    const { order, firsts } = this.#extents;
+    return this.#list.sizes[order[firsts[extent]]] <= 0;
+  }
+
+  /** Every symbol of this name, glob or expression: exported and current ones first, then by address. */
+  find(pattern: string | RegExp): SymbolRange[] {
+    const list = this.#list;
+    const standing = ({ row, name }: Named) =>
+      list.binding(row) === BINDING.local ? 2 : name.isObsolete ? 1 : 0;
+    const extentOfRow = this.#extentOfRow ??= this.#invert();
+    const matches = (this.#names ??= new NameSearch(list)).rows(pattern).map((row) => ({
+      row,
+      name: list.name(row),
+    }));
+    matches.sort((a, b) =>
+      standing(a) - standing(b) || extentOfRow[a.row] - extentOfRow[b.row] ||
+      +!a.name.version - +!b.name.version
+    );
+    // .symtab and .dynsym both list an exported symbol.
+    const distinct = Map.groupBy(matches, ({ row, name }) => `${extentOfRow[row]} ${name.text}`);
+    return Array.from(distinct.values(), ([match]) => {
+      checkInterrupt();
+      return this.#record(match, extentOfRow[match.row]);
+    });
+  }
+
+  #mapAddresses(): AddressMap {
+    const { order, firsts } = this.#extents;
+    return new AddressMap(
+      this.#extents,
+      (extent) => this.#options.laterWins ? order[firsts[extent + 1] - 1] : extent,
+    );
+  }
+
+  #invert(): Uint32Array {
+    const { count, order, firsts } = this.#extents;
+    const extentOfRow = new Uint32Array(order.length);
+    for (let extent = 0; extent < count; extent++) {
+      for (let at = firsts[extent]; at < firsts[extent + 1]; at++) extentOfRow[order[at]] = extent;
+    }
+    return extentOfRow;
+  }
+
+  /** An extent's names, the one that people know first. */
+  #rank(extent: number): Named[] {
+    const { order, firsts } = this.#extents;
+    const named = (row: number) => ({ row, name: this.#list.name(row) });
+    // What JIT code had at this place before is no alias of what it has now.
+    if (this.#options.laterWins || firsts[extent + 1] - firsts[extent] === 1) {
+      return [named(order[firsts[extent + 1] - 1])];
+    }
+    let ranked = this.#ranked.get(extent);
+    if (!ranked) {
+      ranked = Array.from(order.subarray(firsts[extent], firsts[extent + 1]), named);
+      ranked = ranked.sort((a, b) => compareAliases(this.#list, a, b)).slice(0, 2 * MOST_ALIASES);
+      this.#ranked.set(extent, ranked);
+    }
+    return ranked;
+  }
+
+  #record({ row, name }: Named, extent: number): SymbolRange {
+    const address = this.#list.address(row);
+    const size = this.#extents.sizes[extent];
+    const shown = this.#shown(name.text);
+    const others = this.#rank(extent).filter((alias) => alias.name.text !== name.text);
+    const aliases = new Set(others.map((alias) => this.#shown(alias.name.text)));
+    aliases.delete(shown);
+    return {
+      name: shown,
+      rawName: name.text,
+      address,
+      end: address + BigInt(size),
+      size,
+      isSizeInferred: this.#list.sizes[row] <= 0,
+      type: SYMBOL_TYPES[this.#list.type(row)],
+      binding: BINDINGS[this.#list.binding(row)],
+      version: name.version ?? null,
+      module: name.module ?? null,
+      aliases: this.#options.laterWins ? [] : [...aliases].slice(0, MOST_ALIASES),
+    };
+  }
+
+  #shown(name: string): string {
+    return this.#options.demangle === false ? name : demangle(name);
+  }
+}
+
+/** Marks such as `_stext` and `__sched_text_start`: kallsyms gives them the same type as functions. */
+const LINKER_MARK = /^(_[se]?(init)?text|__(start|stop|end)_.*|__.*_(start|begin|end))$/;
+
+/**
+ * The first rule that tells two aliases apart decides. Unlike perf's order, underscores count before
+ * weakness (`puts`, not `_IO_puts`) and the shorter name wins (`free`, not `cfree`).
+ */
+function compareAliases(list: SymbolList, a: Named, b: Named): number {
+  const rules = ({ row, name }: Named) => [
+    list.sizes[row] > 0 ? 0 : list.sizes[row] < 0 ? 1 : 2,
+    +(list.type(row) === TYPE.label),
+    +(list.sizes[row] <= 0 && LINKER_MARK.test(name.text)),
+    +(list.binding(row) === BINDING.local),
+    name.text.search(/[^_]|$/),
+    +(name.isObsolete ?? false),
+    +(list.binding(row) === BINDING.weak),
+    name.text.length,
+  ];
+  const theirs = rules(b);
+  const difference = rules(a).map((value, rule) => value - theirs[rule]).find((value) => value !== 0);
+  if (difference) return difference;
+  return a.name.text < b.name.text ? -1 : a.name.text > b.name.text ? 1 : +!a.name.version - +!b.name.version;
+}
