@@ -40,13 +40,14 @@ export function readAllRelocations(elf: Elf): Relocation[] {
   return all;
 }
 
-export function readSectionRelocations(elf: Elf, section: Section): Relocation[] {
+/** `places` keeps only those whose address has one of these low words: a library can have a million. */
+export function readSectionRelocations(elf: Elf, section: Section, places?: Set<number>): Relocation[] {
   const list: Relocation[] = [];
-  addOfSection(elf, section, list);
+  addOfSection(elf, section, list, places);
   return list;
 }
 
-function addOfSection(elf: Elf, section: Section, list: Relocation[]): void {
+function addOfSection(elf: Elf, section: Section, list: Relocation[], places?: Set<number>): void {
   if (["CREL", "ANDROID_REL", "ANDROID_RELA"].includes(section.type)) {
     addWarning(elf.warnings, `${elf.path}: ${section.name}: ${section.type} relocations are not supported`);
   }
@@ -54,7 +55,7 @@ function addOfSection(elf: Elf, section: Section, list: Relocation[]): void {
   if (!FORMATS.includes(format)) return;
   const linked = elf.sectionAt(section.link)?.type;
   const symbols = linked === "SYMTAB" || linked === "DYNSYM" ? elf.symbolTable(linked) : undefined;
-  addTable(elf, elf.cursor(elf.sectionData(section), section.name), format, symbols, list);
+  addTable(elf, elf.cursor(elf.sectionData(section), section.name), format, symbols, list, places);
 }
 
 function addTable(
@@ -63,6 +64,7 @@ function addTable(
   format: string,
   symbols: SymbolTable | undefined,
   list: Relocation[],
+  places?: Set<number>,
 ): void {
   const word = elf.wordBytes;
   const section = cursor.place.section!;
@@ -72,12 +74,15 @@ function addTable(
     }
     return;
   }
-  const count = Math.floor(cursor.remaining / (word * (format === "RELA" ? 3 : 2)));
+  const stride = word * (format === "RELA" ? 3 : 2);
+  const count = Math.floor(cursor.remaining / stride);
+  const lowWord = cursor.littleEndian ? 0 : word - 4;
   checkLimit("records", list.length + count, "the number of relocations", cursor.place);
   const names = symbols?.names();
   const known: Record<number, ElfSymbol> = {};
   for (let index = 0; index < count; index++) {
-    const address = cursor.address(word);
+    if (places?.has(cursor.view.getUint32(index * stride + lowWord, cursor.littleEndian)) === false) continue;
+    const address = cursor.seek(index * stride).address(word);
     const [symbolIndex, typeId] = readInfo(elf, cursor);
     const isNamed = symbols && symbolIndex > 0 && symbolIndex < symbols.count;
     list.push({

@@ -66,3 +66,8 @@ export function segmentWithOffset(segments: readonly Segment[], offset: bigint):
     each.type === "LOAD" && offset >= each.fileOffset && offset - each.fileOffset < each.fileSize
   );
 }
+
+export function offsetOfAddress(segments: readonly Segment[], address: bigint): bigint | undefined {
+  const segment = segmentWithAddress(segments, address);
+  return segment && address - segment.address + segment.fileOffset;
+}

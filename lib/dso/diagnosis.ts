@@ -1,0 +1,74 @@
+import type { MissReason } from "./location.ts";
+import type { Attempt, AttemptOutcome, Search } from "./search.ts";
+import type { SearchScope } from "./search_scope.ts";
+
+/** What a search failed to find, and what the user can do about it. */
+export interface Diagnosis {
+  readonly reason: MissReason;
+  readonly explanation: string;
+  readonly advice: string;
+}
+
+/** Undefined when a full symbol table was found. */
+export function diagnose(search: Search, scope: SearchScope): Diagnosis | undefined {
+  if (search.symbols) return undefined;
+  const { kind, path } = scope.request;
+  const first = (...outcomes: AttemptOutcome[]) =>
+    search.attempts.find(({ outcome }) => outcomes.includes(outcome));
+  const stale = first("wrong-build-id", "wrong-crc", "wrong-layout", "wrong-release", "changed");
+  const unreadable = first("denied", "unreadable");
+  const versioned = scope.release ? "" : " Paths that hold the kernel release were skipped: give --release.";
+  if (kind === "jit" && !unreadable) {
+    const advice =
+      "Have the runtime write one: node --perf-basic-prof, java -XX:+DumpPerfMapAtExit, python -X perf.";
+    return { reason: "no-jit-map", explanation: `there is no JIT map at ${search.attempts[0].path}`, advice };
+  }
+  if (kind === "kernel" && first("restricted")) {
+    const advice =
+      "Run as root, set kernel.kptr_restrict=0 and kernel.perf_event_paranoid=1, or give --vmlinux.";
+    const explanation = `${first("restricted")!.path} shows every address as zero (kernel.kptr_restrict)`;
+    return { reason: "restricted-kallsyms", explanation, advice };
+  }
+  if (kind === "kernel" && !search.runtime) {
+    const refused = stale ?? unreadable;
+    const explanation = `no vmlinux or kallsyms of this kernel was found${
+      refused ? `: ${describe(refused)}` : ""
+    }`;
+    const advice = `Install the kernel's debug package, or give --vmlinux or --kallsyms.${versioned}`;
+    return { reason: "no-kernel-symbols", explanation, advice };
+  }
+  const fetching = search.buildId ? `, or fetch build id ${search.buildId} with --debuginfod` : "";
+  if (search.runtime && stale) {
+    const advice = `Replace it with the debug file of this very build${fetching}.`;
+    return { reason: "stale-debug-file", explanation: `the debug file is stale: ${describe(stale)}`, advice };
+  }
+  if (search.runtime) {
+    const found = unreadable ? describe(unreadable) : "no debug file was found";
+    const advice = `Install its debug package (-dbgsym, -dbg or -debuginfo) or give --debug-dir${fetching}.`;
+    return { reason: "no-debug-file", explanation: `the file is stripped, and ${found}`, advice };
+  }
+  const advice = kind === "vdso"
+    ? `Give its file with --vdso.${versioned}`
+    : `Put the binary that ran under --root${fetching}.${kind === "module" ? versioned : ""}`;
+  if (stale) {
+    return {
+      reason: "binary-changed",
+      explanation: `the binary is not the one that ran: ${describe(stale)}`,
+      advice,
+    };
+  }
+  if (unreadable) return { reason: "binary-unreadable", explanation: describe(unreadable), advice };
+  return { reason: "binary-missing", explanation: `${path} was not found`, advice };
+}
+
+const IDENTITIES: Partial<Record<AttemptOutcome, string>> = {
+  "wrong-build-id": "build id ",
+  "wrong-crc": "CRC ",
+  "wrong-release": "release ",
+};
+
+function describe({ path, outcome, expected, actual, detail }: Attempt): string {
+  if (expected === undefined) return outcome === "changed" ? `${path}: ${detail}` : detail ?? path;
+  const what = IDENTITIES[outcome] ?? "";
+  return `${path} has ${actual ? what + actual : `no ${what.trim()}`}, not ${expected}`;
+}

@@ -1,0 +1,272 @@
+import { type AddressLike, hex, toAddress } from "../bytes/address.ts";
+import { uncompressed } from "../bytes/compressed_file.ts";
+import type { ByteOrder } from "../bytes/cursor.ts";
+import { ObjscopeError } from "../bytes/error.ts";
+import { checkLimit } from "../bytes/limits.ts";
+import type { Elf } from "../elf/elf.ts";
+import { readLayout } from "../elf/header.ts";
+import { sectionAddresses } from "../elf/placement.ts";
+import { baseName, type Host } from "../host/host.ts";
+import type { SymbolRange } from "../symbol/symbol_index.ts";
+import { DsoFiles } from "./dso_files.ts";
+import { spanWithAddress, spanWithOffset } from "./file_layout.ts";
+import type { Location, MissReason, SymbolizeOptions, Trust } from "./location.ts";
+import type { Locations } from "./locations.ts";
+import { Locator } from "./locator.ts";
+import { checkPatterns, type DsoType } from "./patterns.ts";
+import type { DsoRequest, SearchOptions } from "./request.ts";
+import type { Attempt } from "./search.ts";
+import { SearchScope } from "./search_scope.ts";
+
+/** A symbol that was found by name. */
+export interface SymbolMatch extends SymbolRange {
+  readonly dso: string;
+  /** Where it starts in the binary's file, as a uprobe needs. Null when it has no bytes there. */
+  readonly fileOffset: bigint | null;
+}
+
+/** The search for a binary's symbols and debug data. */
+export interface DebugSearch {
+  /** The files that give the symbol table and the DWARF; null for one that was not found. */
+  readonly symbolFile: string | null;
+  readonly dwarfFile: string | null;
+  readonly attempts: readonly Attempt[];
+  /** When there is no full symbol table: the cause, the same as a sentence, and what to do about it. */
+  readonly reason: MissReason | null;
+  readonly explanation: string | null;
+  readonly advice: string | null;
+}
+
+/**
+ * One binary (a program, library, kernel, module, vdso or JIT map) with whatever debug files belong to it.
+ * Its addresses are link addresses, the ones that `nm` prints. Nothing is searched or read until it is needed.
+ *
+ * @example
+ * openDso("/bin/ls").debugSearch().attempts
+ */
+export class Dso {
+  readonly path: string;
+  /** @internal */
+  readonly request: DsoRequest;
+  #scope: SearchScope;
+  #locator?: Locator;
+
+  /** @internal `host` is the tree in which `request.path` lies. */
+  constructor(request: DsoRequest, options: SearchOptions, host: Host) {
+    checkPatterns(options.patterns);
+    if (request.buildId !== undefined && !/^([0-9a-f]{2})+$/.test(request.buildId)) {
+      throw new ObjscopeError(
+        "usage",
+        `Cannot use "${request.buildId}" as a build id: expected pairs of hex digits`,
+      );
+    }
+    this.path = request.path;
+    this.request = request;
+    this.#scope = new SearchScope(request, options, host);
+  }
+
+  /** @internal */
+  get locator(): Locator {
+    return this.#locator ??= new Locator(new DsoFiles(this.#scope));
+  }
+
+  /** @internal */
+  get files(): DsoFiles {
+    return this.locator.files;
+  }
+
+  /** @internal Forgets the search, so that the next one finds what was just downloaded. */
+  searchAgain(): void {
+    this.#scope = new SearchScope(this.request, this.#scope.options, this.#scope.host, true);
+    this.#locator = undefined;
+  }
+
+  /** Where its symbols come from, such as `system-path-dso`, `debuglink` or `kallsyms`. */
+  get type(): DsoType {
+    return this.files.named?.rule ?? "not-found";
+  }
+
+  /** e_machine by name. For code with no ELF file, that of its system; `EM_NONE` when that is unknown. */
+  get machine(): string {
+    return this.#architecture().machine;
+  }
+
+  /** Null when it is unknown. */
+  get byteOrder(): ByteOrder | null {
+    return this.#architecture().byteOrder;
+  }
+
+  /** In lower-case hex, or null. */
+  get buildId(): string | null {
+    return this.files.named?.elf?.buildId ?? this.files.search.buildId ?? null;
+  }
+
+  /** Whether its names are known to belong to the code in question. */
+  get trust(): Trust {
+    return this.files.trust;
+  }
+
+  /** The binary itself, or null when it was not found or is no ELF file. */
+  get elf(): Elf | null {
+    return this.files.search.runtime?.elf ?? null;
+  }
+
+  /** The file with its DWARF, else with its symbol table. That may be the binary itself. */
+  get debugElf(): Elf | null {
+    const { dwarf, symbols } = this.files.search;
+    return (dwarf ?? symbols)?.elf ?? null;
+  }
+
+  /** Local damage met so far, in any of its files. */
+  get warnings(): string[] {
+    if (!this.#locator) return [];
+    const { runtime, symbols, dwarf, warnings } = this.files.search;
+    return [
+      ...new Set([...warnings, ...[runtime, symbols, dwarf].flatMap((found) => found?.elf?.warnings ?? [])]),
+    ];
+  }
+
+  /** Each path that was tried, with its verdict, and what to do when nothing was found. */
+  debugSearch(): DebugSearch {
+    const { search: { symbols, dwarf, attempts }, diagnosis } = this.files;
+    const { reason = null, explanation = null, advice = null } = diagnosis ?? {};
+    return {
+      symbolFile: symbols?.path ?? null,
+      dwarfFile: dwarf?.path ?? null,
+      attempts,
+      reason,
+      explanation,
+      advice,
+    };
+  }
+
+  /**
+   * The symbol, source line and inlined calls at an address, or the reason that there are none.
+   *
+   * @example
+   * const dso = openDso("/bin/ls"); dso.symbolize(dso.elf!.header.entry)
+   */
+  symbolize(address: AddressLike, options: SymbolizeOptions = {}): Location {
+    return this.locator.locate(toAddress(address), options);
+  }
+
+  /**
+   * The same for any number of addresses, many times faster than one at a time.
+   *
+   * @example
+   * [...openDso("/bin/ls").symbolizeMany([0x4030, 0x4040])]
+   */
+  symbolizeMany(addresses: Iterable<AddressLike>, options: SymbolizeOptions = {}): Locations {
+    const batch = addresses instanceof BigUint64Array
+      ? addresses.slice()
+      : BigUint64Array.from(addresses, toAddress);
+    return this.locator.locateMany(batch, options);
+  }
+
+  /**
+   * Every symbol with this name (mangled or not, with or without parameters or version), or that matches
+   * this glob or regular expression. Exported ones come first.
+   *
+   * @example
+   * openDso("/bin/ls").findSymbols("str*@plt")
+   */
+  findSymbols(pattern: string | RegExp): SymbolMatch[] {
+    if (typeof pattern !== "string" && !(pattern instanceof RegExp)) {
+      throw new ObjscopeError(
+        "usage",
+        "Cannot search for that: expected a name, a glob or a regular expression",
+      );
+    }
+    return this.files.symbols.find(pattern).map((symbol) => (
+      { ...symbol, dso: this.path, fileOffset: this.elf && this.offsetOfAddress(symbol.address) }
+    ));
+  }
+
+  /** The first of `findSymbols`. */
+  findSymbol(pattern: string | RegExp): SymbolMatch | undefined {
+    return this.findSymbols(pattern)[0];
+  }
+
+  /** The link address of a byte of the file, or null when that byte is not loaded. */
+  addressOfOffset(fileOffset: AddressLike): bigint | null {
+    const offset = toAddress(fileOffset);
+    const span = spanWithOffset(this.files.spans, offset);
+    return span ? BigInt.asUintN(64, offset - span.fileOffset + span.address) : null;
+  }
+
+  /** The file offset of a link address, or null when it has no byte in the file. */
+  offsetOfAddress(linkAddress: AddressLike): bigint | null {
+    const address = toAddress(linkAddress);
+    const span = spanWithAddress(this.files.spans, address);
+    return span && address - span.address < span.fileSize ? address - span.address + span.fileOffset : null;
+  }
+
+  /**
+   * The address of an offset in a section. A kernel module, or any relocatable object, has no addresses of its
+   * own: .text is put at 0 and the other sections after it.
+   */
+  addressInSection(name: string, offset: AddressLike = 0): bigint {
+    const elf = this.elf ?? this.debugElf;
+    const section = elf?.section(name);
+    if (!section?.flags.includes("A")) throw this.#notFound(`no loaded section named ${name}`);
+    const inside = toAddress(offset);
+    if (inside >= section.size) throw this.#notFound(`${hex(inside)} is past the end of ${name}`);
+    return BigInt.asUintN(64, sectionAddresses(elf!)[section.index] + inside);
+  }
+
+  /** The bytes at a link address, as they are before relocation. */
+  readAddress(linkAddress: AddressLike, length: number): Uint8Array {
+    const address = toAddress(linkAddress);
+    const span = spanWithAddress(this.files.spans, address);
+    const inside = span ? Number(address - span.address) : 0;
+    if (!span || inside + length > span.memorySize) {
+      throw this.#notFound(`no segment holds ${length} bytes at ${hex(address)}`);
+    }
+    const stored = Math.max(0, Math.min(length, span.fileSize - inside));
+    const bytes = stored > 0 ? this.readOffset(span.fileOffset + BigInt(inside), stored) : new Uint8Array();
+    if (stored === length) return bytes;
+    checkLength(length);
+    const padded = new Uint8Array(length);
+    padded.set(bytes);
+    return padded;
+  }
+
+  /** The bytes at an offset in the file, after a compressed module is unpacked. */
+  readOffset(fileOffset: AddressLike, length: number): Uint8Array {
+    checkLength(length);
+    if (!this.files.code) throw this.#notFound("there is no file with its bytes");
+    return this.files.code.source.read(Number(toAddress(fileOffset)), length).slice();
+  }
+
+  /** A one-line summary. */
+  toString(): string {
+    return `Dso ${baseName(this.path)}: ${this.machine}, ${this.type}, ${this.trust}`;
+  }
+
+  /** @internal */
+  toJSON(): unknown {
+    const { path, type, machine, byteOrder, buildId, trust } = this;
+    return { path, type, machine, byteOrder, buildId, trust, ...this.debugSearch() };
+  }
+
+  #architecture(): { machine: string; byteOrder: ByteOrder | null } {
+    const { source, isNamed, kind } = this.request;
+    if (source && isNamed && kind !== "jit" && !this.#locator) return readLayout(uncompressed(source)).header;
+    const { named, code } = this.files;
+    if (!named) return { machine: "EM_NONE", byteOrder: null };
+    // A copy of kallsyms may come from any machine.
+    return named.elf ?? code ??
+      this.#scope.architecture(kind !== "kernel" || named.isVerified || named.path === "/proc/kallsyms");
+  }
+
+  #notFound(cause: string): ObjscopeError {
+    return new ObjscopeError("not-found", cause, { path: this.path });
+  }
+}
+
+function checkLength(length: number): void {
+  if (!Number.isSafeInteger(length) || length < 0) {
+    throw new ObjscopeError("usage", `Cannot read ${length} bytes`);
+  }
+  checkLimit("bufferBytes", length, "the length to read");
+}

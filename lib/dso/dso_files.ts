@@ -1,0 +1,66 @@
+import { hex } from "../bytes/address.ts";
+import type { CallFrames } from "../dwarf/call_frames.ts";
+import type { Elf } from "../elf/elf.ts";
+import { SymbolIndex } from "../symbol/symbol_index.ts";
+import { callFramesOf } from "./call_frames.ts";
+import { diagnose, type Diagnosis } from "./diagnosis.ts";
+import { gatherSymbols } from "./elf_symbols.ts";
+import { inferredSpans, type Span, spansOf } from "./file_layout.ts";
+import type { FunctionBounds, Trust } from "./location.ts";
+import type { DsoKind } from "./request.ts";
+import { runSearch } from "./run_search.ts";
+import type { Found, Search } from "./search.ts";
+import type { SearchScope } from "./search_scope.ts";
+
+/** The files that a search found for one binary, and the tables that are read from them on first use. */
+export class DsoFiles {
+  readonly path: string;
+  readonly kind: DsoKind;
+  readonly search: Search;
+  /** The file that gives the names. */
+  readonly named: Found | undefined;
+  /** The file that holds the bytes. */
+  readonly code: Elf | undefined;
+  readonly spans: readonly Span[];
+  readonly trust: Trust;
+  readonly diagnosis: Diagnosis | undefined;
+  readonly warnings: string[];
+  #symbols?: SymbolIndex;
+  #frames?: [CallFrames | undefined];
+
+  constructor(readonly scope: SearchScope) {
+    const search = this.search = runSearch(scope);
+    const { runtime, symbols, dwarf } = search;
+    this.path = scope.request.path;
+    this.kind = scope.request.kind;
+    this.named = symbols ?? dwarf ?? runtime;
+    this.code = runtime?.elf ?? search.memory;
+    this.warnings = search.warnings;
+    this.diagnosis = diagnose(search, scope);
+    this.spans = this.code ? spansOf(this.code) : this.named?.elf ? inferredSpans(this.named.elf) : [];
+    // A mapped program's offsets become addresses through its layout, so an inferred one leaves a doubt.
+    const isInferred = !runtime && this.kind === "user" && !scope.request.isNamed;
+    const isVerified = !isInferred && [runtime, symbols, dwarf].every((found) => found?.isVerified ?? true);
+    const isRefused = search.isMismatch ||
+      search.attempts.some(({ outcome }) => outcome.startsWith("wrong-"));
+    this.trust = !this.named ? isRefused ? "mismatch" : "unverified" : isVerified ? "verified" : "unverified";
+  }
+
+  get symbols(): SymbolIndex {
+    if (this.#symbols) return this.#symbols;
+    const { list, runtime, symbols } = this.search;
+    const all = list ?? gatherSymbols(runtime?.elf, symbols?.elf ? [symbols.elf] : [], this.warnings);
+    return this.#symbols = new SymbolIndex(all, {
+      demangle: this.scope.options.demangle,
+      laterWins: this.kind === "jit",
+    });
+  }
+
+  functionBounds(address: bigint): FunctionBounds | undefined {
+    const runtime = this.search.runtime?.elf;
+    if (!runtime || runtime.header.type === "REL") return undefined;
+    this.#frames ??= [callFramesOf(runtime, ".eh_frame", this.warnings)];
+    const range = this.#frames[0]?.functionAt(address);
+    return range && { name: `fn@${hex(range.start)}`, address: range.start, end: range.end };
+  }
+}
