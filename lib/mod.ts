@@ -36,6 +36,28 @@ export type {
   CoreKind,
 } from "./btf/mod.ts";
 export { type AddressLike, type ByteOrder, type ErrorCode, hex, ObjscopeError } from "./bytes/mod.ts";
+export {
+  type Attempt,
+  type AttemptOutcome,
+  type DebugSearch,
+  type Dso,
+  type DsoKind,
+  type DsoOptions,
+  type DsoType,
+  fetchDebugInfo,
+  type FetchOptions,
+  type Frame,
+  type FunctionBounds,
+  type Location,
+  type Locations,
+  type MissReason,
+  openDso,
+  type SearchOptions,
+  type SearchPatterns,
+  type SymbolizeOptions,
+  type SymbolMatch,
+  type Trust,
+} from "./dso/mod.ts";
 export type {
   DebugLink,
   DynamicEntry,
@@ -58,3 +80,4 @@ export {
   type SymbolListOptions,
 } from "./open/symbols.ts";
 export { toJson } from "./render/mod.ts";
+export { demangle, type DemangleOptions, type SymbolRange } from "./symbol/mod.ts";

@@ -6,6 +6,9 @@ export type Routes = Readonly<Record<string, () => Promise<{ command: Command }>
 export const ROUTES: Routes = {
   "elf": () => import("./elf.ts"),
   "symbols": () => import("./symbols.ts"),
+  "symbolize": () => import("./symbolize.ts"),
+  "lookup": () => import("./lookup.ts"),
+  "dso": () => import("./dso.ts"),
   "demangle": () => import("./demangle.ts"),
   "bpf list": () => import("./bpf/list.ts"),
   "bpf disasm": () => import("./bpf/disasm.ts"),
