@@ -1,6 +1,11 @@
 import type { ByteOrder } from "../bytes/cursor.ts";
 import { type ErrorPlace, ObjscopeError } from "../bytes/error.ts";
+import { decodeText } from "../bytes/text.ts";
+import { ByteWriter } from "../bytes/writer.ts";
 import { keyword } from "./c_name.ts";
+import { writeC } from "./dump_c.ts";
+import { type Drain, DumpOutput } from "./dump_output.ts";
+import { writeRaw } from "./dump_raw.ts";
 import { type BtfExt, readExt } from "./ext.ts";
 import { type BtfParts, readParts } from "./header.ts";
 import { type BtfKind, DECL_TAG, INT, KIND_NAMES } from "./kinds.ts";
@@ -80,8 +85,8 @@ export class Btf {
 
   #longSize(): number {
     const { table } = this;
-    for (let id = table.firstId; id < table.endId; id++) {
-      if (table.kind(id) !== INT || table.name(id).length > 20 || !LONG.test(table.name(id))) continue;
+    for (const id of table.idsOfKinds([INT])) {
+      if (table.name(id).length > 20 || !LONG.test(table.name(id))) continue;
       return table.statedSize(id) === 4 ? 4 : 8;
     }
     return 8;
@@ -94,12 +99,8 @@ export class Btf {
    * openBtf("/sys/kernel/btf/vmlinux").types("struct").toSorted((a, b) => b.size! - a.size!).slice(0, 5)
    */
   types(kind?: BtfKind): BtfType[] {
-    const wanted = kind && this.#kindNumber(kind);
-    const list: BtfType[] = [];
-    for (let id = this.table.firstId; id < this.table.endId; id++) {
-      if (wanted === undefined || this.table.kind(id) === wanted) list.push(this.typeAt(id));
-    }
-    return list;
+    if (kind) return Array.from(this.table.idsOfKinds([this.#kindNumber(kind)]), (id) => this.typeAt(id));
+    return Array.from(this.table.starts, (_, index) => this.typeAt(this.table.firstId + index));
   }
 
   /**
@@ -160,6 +161,29 @@ export class Btf {
       : { functions: [], lines: [], relocations: [] };
   }
 
+  /**
+   * The types as text: `raw` is what `bpftool btf dump` prints, and `c` is a header such as vmlinux.h. With
+   * `types`, only those; the header then also has all that they need.
+   *
+   * @example
+   * const btf = openBtf("/sys/kernel/btf/vmlinux");
+   * btf.format("c", [btf.type("struct iphdr")])
+   */
+  format(format: "raw" | "c", types?: readonly BtfType[]): string {
+    const writer = new ByteWriter();
+    this.write(format, writer, types);
+    return decodeText(writer.written());
+  }
+
+  /** @internal `format`, in pieces and as bytes. */
+  write(format: "raw" | "c", writer: ByteWriter, types?: readonly BtfType[], drain?: Drain): void {
+    const output = new DumpOutput(this.table, writer, drain);
+    const ids = types?.map((type) => this.type(type.id).id);
+    if (format === "raw") return writeRaw(output, ids);
+    if (format === "c") return writeC(output, this.pointerSize, ids);
+    throw new ObjscopeError("usage", `Cannot format BTF as "${format}": expected raw or c`);
+  }
+
   /** @internal The type with an id that the file itself gave, so that a bad one is `malformed`. */
   typeAt(id: number): BtfType {
     if (this.base && id < this.table.firstId) return this.base.typeAt(id);
@@ -178,8 +202,7 @@ export class Btf {
     if (!this.#tags) {
       const { table } = this;
       const tags = new Map<number, Tag[]>();
-      for (let tag = table.firstId; tag < table.endId; tag++) {
-        if (table.kind(tag) !== DECL_TAG) continue;
+      for (const tag of table.idsOfKinds([DECL_TAG])) {
         const list = tags.get(table.target(tag)) ?? [];
         list.push({ text: table.name(tag), index: table.word(tag, 3) | 0 });
         tags.set(table.target(tag), list);

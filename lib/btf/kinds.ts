@@ -55,3 +55,8 @@ export function isQualifier(kind: number): boolean {
 export function refersToType(kind: number): boolean {
   return kind === PTR || (kind >= TYPEDEF && kind <= VAR) || kind === DECL_TAG || kind === TYPE_TAG;
 }
+
+/** The value of an enumerator of an ENUM64. */
+export function wideValue(low: number, high: number, isSigned: boolean): bigint {
+  return (BigInt(isSigned ? high | 0 : high) << 32n) | BigInt(low);
+}

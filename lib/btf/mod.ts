@@ -10,3 +10,4 @@ export type {
 export type { BtfKind } from "./kinds.ts";
 export type { BtfEnumerator, BtfMember, BtfParameter, BtfType, BtfVariable } from "./type.ts";
 export type { BtfValue } from "./decode.ts";
+export type { BtfHole, BtfLayout, BtfLayoutMember } from "./layout.ts";

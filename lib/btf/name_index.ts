@@ -12,13 +12,13 @@ export class NameIndex {
   readonly #ids: Uint32Array;
 
   constructor(table: TypeTable, kind: number) {
-    const ids = this.#ids = namedIds(table, kind);
+    const ids = this.#ids = table.idsOfKinds([kind]);
     this.#heads = new Uint32Array(2 << (32 - Math.clz32(ids.length)));
     this.#next = new Uint32Array(ids.length);
     for (let position = ids.length; position > 0; position--) {
       const offset = table.word(ids[position - 1], 0);
-      let owner = table;
-      while (offset < owner.firstString) owner = owner.base!;
+      if (offset === 0) continue;
+      const owner = table.ownerOfString(offset);
       const bucket = hashName(owner.strings, offset - owner.firstString) & (this.#heads.length - 1);
       this.#next[position - 1] = this.#heads[bucket];
       this.#heads[bucket] = position;
@@ -34,16 +34,6 @@ export class NameIndex {
     }
     return ids;
   }
-}
-
-function namedIds({ words, starts, firstId }: TypeTable, kind: number): Uint32Array {
-  const ids = new Uint32Array(starts.length);
-  let count = 0;
-  for (let index = 0; index < starts.length; index++) {
-    const start = starts[index];
-    if (((words[start + 1] >>> 24) & 0x7f) === kind && words[start] !== 0) ids[count++] = firstId + index;
-  }
-  return ids.slice(0, count);
 }
 
 /** FNV-1a, up to the first three underscores within the name, so that flavours share a bucket. */

@@ -2,7 +2,7 @@ import { type ErrorCode, type ErrorPlace, ObjscopeError } from "../bytes/error.t
 import { checkLimit, LIMITS } from "../bytes/limits.ts";
 import { NameReader } from "../bytes/text.ts";
 import { type BtfParts, wordsOf } from "./header.ts";
-import { ARRAY, EXTRA_WORDS, INT, isQualifier, ITEM_WORDS, TYPEDEF } from "./kinds.ts";
+import { ARRAY, EXTRA_WORDS, INT, isEnum, isQualifier, ITEM_WORDS, TYPEDEF } from "./kinds.ts";
 
 /** struct btf_type is name_off, info, and size or type. */
 export const HEAD_WORDS = 3;
@@ -33,6 +33,28 @@ export class TypeTable {
 
   fail(cause: string, code: ErrorCode = "malformed"): never {
     throw new ObjscopeError(code, cause, this.place);
+  }
+
+  /** The table, this one or a base, that holds a type. */
+  ownerOf(id: number): TypeTable {
+    return id < this.firstId && this.base ? this.base.ownerOf(id) : this;
+  }
+
+  ownerOfString(offset: number): TypeTable {
+    return offset < this.firstString ? this.base!.ownerOfString(offset) : this;
+  }
+
+  /** The rising ids of this table's own types of some kinds. */
+  idsOfKinds(kinds: readonly number[]): Uint32Array {
+    const { words, starts, firstId } = this;
+    const isWanted = new Uint8Array(128);
+    for (const kind of kinds) isWanted[kind] = 1;
+    const ids = new Uint32Array(starts.length);
+    let count = 0;
+    for (let index = 0; index < starts.length; index++) {
+      if (isWanted[(words[starts[index] + 1] >>> 24) & 0x7f]) ids[count++] = firstId + index;
+    }
+    return ids.slice(0, count);
   }
 
   /** Word `index` of a type. Those of `void` are all 0. */
@@ -72,6 +94,30 @@ export class TypeTable {
 
   name(id: number): string {
     return this.string(this.word(id, 0));
+  }
+
+  isNamed(id: number): boolean {
+    return !this.#isEmptyString(this.word(id, 0));
+  }
+
+  isMemberNamed(id: number, index: number): boolean {
+    return !this.#isEmptyString(this.word(id, HEAD_WORDS + index * 3));
+  }
+
+  /** GCC gives anonymous types an empty string of their own, where others give offset 0. */
+  #isEmptyString(offset: number): boolean {
+    const { strings, firstString } = this.ownerOfString(offset);
+    return strings[offset - firstString] === 0;
+  }
+
+  /** Of an integer or an enum. */
+  isSigned(id: number): boolean {
+    const kind = this.kind(id);
+    return kind === INT ? (this.word(id, 3) & (1 << 24)) !== 0 : isEnum(kind) && this.flag(id);
+  }
+
+  parameterType(id: number, index: number): number {
+    return this.word(id, HEAD_WORDS + index * 2 + 1);
   }
 
   memberName(id: number, index: number): string {

@@ -9,14 +9,15 @@ import {
   ENUM64,
   FUNC,
   FUNC_PROTO,
-  INT,
   isComposite,
   isEnum,
   KIND_NAMES,
   LINKAGES,
   refersToType,
   VAR,
+  wideValue,
 } from "./kinds.ts";
+import { type BtfLayout, layoutOf } from "./layout.ts";
 import { sizeOf } from "./size.ts";
 import { HEAD_WORDS, type TypeTable } from "./table.ts";
 
@@ -113,8 +114,7 @@ export class BtfType {
 
   /** Whether it is a signed integer or enum. */
   get isSigned(): boolean {
-    if (isEnum(this.#kind)) return this.#table.flag(this.id);
-    return this.#kind === INT && (this.#table.word(this.id, 3) & (1 << 24)) !== 0;
+    return this.#table.isSigned(this.id);
   }
 
   /** Of a `func` or `var`. */
@@ -170,14 +170,23 @@ export class BtfType {
     }
   }
 
+  /**
+   * The members of a struct or union in the order of their offsets, with holes and padding; else null.
+   *
+   * @example
+   * openBtf("/sys/kernel/btf/vmlinux").type("struct sk_buff").layout()?.holes
+   */
+  layout(): BtfLayout | null {
+    return isComposite(this.resolved.#kind) ? layoutOf(this.resolved) : null;
+  }
+
   /** The values of the enum that this is, or is a typedef of. */
   enumerators(): readonly BtfEnumerator[] {
     if (!isEnum(this.#kind)) return this.resolved === this ? [] : this.resolved.enumerators();
     const isWide = this.#kind === ENUM64;
     return this.#enumerators ??= this.#list((index) => {
-      const [name, low, high = 0] = this.#item(index, isWide ? 3 : 2);
-      const bits = (BigInt(high) << 32n) | BigInt(low);
-      const value = this.isSigned ? BigInt.asIntN(isWide ? 64 : 32, bits) : bits;
+      const [name, low, high] = this.#item(index, isWide ? 3 : 2);
+      const value = isWide ? wideValue(low, high, this.isSigned) : BigInt(this.isSigned ? low | 0 : low);
       return { name: this.#table.string(name), value };
     });
   }

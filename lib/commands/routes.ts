@@ -12,4 +12,5 @@ export const ROUTES: Routes = {
   "demangle": () => import("./demangle.ts"),
   "bpf list": () => import("./bpf/list.ts"),
   "bpf disasm": () => import("./bpf/disasm.ts"),
+  "btf": () => import("./btf.ts"),
 };

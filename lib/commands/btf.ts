@@ -1,0 +1,112 @@
+import type { Btf, BtfExt, BtfKind, BtfType } from "../btf/mod.ts";
+import { ObjscopeError } from "../bytes/error.ts";
+import { openBtf } from "../open/btf.ts";
+import { formatBtfType } from "../render/btf.ts";
+import { formatTable } from "../render/table.ts";
+import { defineCommand, JSON_FLAG } from "./cli/command.ts";
+import { flush, print, printJson, stdout } from "./cli/output.ts";
+
+function select(btf: Btf, wanted: string | undefined, kind: BtfKind | undefined): BtfType[] | undefined {
+  if (wanted === undefined) return kind && btf.types(kind);
+  if (/^\d+$/.test(wanted)) return [btf.type(Number(wanted))];
+  const types = btf.findTypes(wanted, kind);
+  if (types.length === 0) {
+    const others = btf.findTypes(wanted.trim().split(/\s+/).at(-1)!).map((type) =>
+      `${type.kind} ${type.name}`
+    );
+    const hint = others.length > 0 ? ` (there is ${[...new Set(others)].join(", ")})` : "";
+    throw new ObjscopeError("not-found", `no ${kind ?? "type"} named "${wanted}"${hint}`, { path: btf.path });
+  }
+  // A forward declaration says nothing beside the definition.
+  const defined = types.filter((type) => type.kind !== "fwd");
+  return defined.length > 0 ? defined : types;
+}
+
+function typeRecord(type: BtfType) {
+  const { id, kind, name, size, target, length, linkage } = type;
+  const listed = <T>(list: readonly T[]) => list.length > 0 ? list : undefined;
+  const layout = kind === "typedef" ? null : type.layout();
+  const withId = <T extends { type: BtfType }>(item: T) => ({ ...item, typeId: item.type.id });
+  return {
+    ...{ id, kind, name, size, text: String(type), targetId: target?.id ?? null, length, linkage },
+    members: layout ? type.members().map(withId) : undefined,
+    holes: layout?.holes,
+    padding: layout?.padding,
+    enumerators: kind === "typedef" ? undefined : listed(type.enumerators()),
+    parameters: listed(type.parameters().map(withId)),
+    variables: listed(type.variables().map(withId)),
+    tags: listed(type.tags()),
+  };
+}
+
+function extRecords({ functions, lines, relocations }: BtfExt) {
+  return { functions, lines: lines.map(({ words: _, ...line }) => line), relocations };
+}
+
+function extTables({ functions, lines, relocations }: BtfExt): string {
+  return [
+    formatTable(
+      ["SECTION", "OFFSET", "FUNCTION"],
+      functions.map((each) => [each.section, each.offset, `${each.type}`]),
+    ),
+    formatTable(
+      ["SECTION", "OFFSET", "LINE", "SOURCE"],
+      lines.map((
+        { section, offset, file, line, column, text },
+      ) => [section, offset, `${file}:${line}:${column}`, text.replaceAll("\t", " ").trim()]),
+    ),
+    formatTable(
+      ["SECTION", "OFFSET", "CO-RE", "TYPE", "ACCESS"],
+      relocations.map((
+        { section, offset, kind, type, accessString },
+      ) => [section, offset, kind, `${type}`, accessString]),
+    ),
+  ].join("\n");
+}
+
+export const command = defineCommand({
+  summary: "Show BTF types: a struct's layout, bpftool's raw text, or a vmlinux.h",
+  operands: ["FILE", "[TYPE]"],
+  flags: {
+    format: {
+      help: "The default is layout with a TYPE, and raw without",
+      short: "f",
+      choices: ["raw", "c", "layout"],
+    },
+    kind: {
+      help: "Only types of this kind: struct, union, enum, typedef, func, var, ...",
+      value: "KIND",
+      short: "k",
+    },
+    base: {
+      help: "The kernel's BTF, for a module's (default: vmlinux beside FILE)",
+      value: "FILE",
+      short: "B",
+    },
+    ext: { help: "List a BPF object's function, line and CO-RE records (.BTF.ext)" },
+    ...JSON_FLAG,
+  },
+  details: `FILE is raw BTF or an ELF file with a .BTF section, gzipped or not.
+TYPE is an id or a name, with or without its kind: 42, task_struct, "struct task_struct", "func vfs_read".`,
+  examples: [
+    "objscope btf /sys/kernel/btf/vmlinux task_struct",
+    "objscope btf /sys/kernel/btf/vmlinux --format c > vmlinux.h",
+    "objscope btf nf_tables.ko --base vmlinux --kind func",
+  ],
+  run(flags, [path, wanted]) {
+    if (flags.format && (flags.json || flags.ext)) {
+      throw new ObjscopeError("usage", `--format does not go with ${flags.json ? "--json" : "--ext"}`);
+    }
+    const btf = openBtf(path, { base: flags.base });
+    if (flags.ext) return flags.json ? printJson(extRecords(btf.ext())) : print(extTables(btf.ext()));
+    const types = select(btf, wanted, flags.kind as BtfKind | undefined);
+    const format = flags.format ?? (wanted === undefined ? "raw" : "layout");
+    if (flags.json) {
+      return printJson({ ...btf.toJSON() as object, types: (types ?? btf.types()).map(typeRecord) });
+    }
+    if (format !== "layout") return btf.write(format, stdout, types, flush);
+    const shown = types ??
+      btf.types().filter(({ kind, name }) => name && (kind === "struct" || kind === "union"));
+    shown.forEach((type, index) => print(`${index > 0 ? "\n" : ""}${formatBtfType(type)}`));
+  },
+});
