@@ -51,12 +51,16 @@ export {
   type FetchOptions,
   type Frame,
   type FunctionBounds,
+  type LineMatch,
   type Location,
   type Locations,
   type MissReason,
   openDso,
   type SearchOptions,
   type SearchPatterns,
+  type SourceFiles,
+  type SourceLine,
+  type SourceOptions,
   type SymbolizeOptions,
   type SymbolMatch,
   type Trust,
@@ -76,6 +80,7 @@ export type {
 export { openBpf, openBpfCode } from "./open/bpf.ts";
 export { type BtfOptions, openBtf } from "./open/btf.ts";
 export { openElf } from "./open/elf.ts";
+export { openSources } from "./open/sources.ts";
 export {
   type ListedSymbol,
   listSymbols,

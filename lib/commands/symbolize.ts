@@ -1,6 +1,10 @@
 import { toAddress } from "../bytes/address.ts";
+import { ObjscopeError } from "../bytes/error.ts";
 import { printable } from "../bytes/text.ts";
-import { LocationWriter } from "../render/locations.ts";
+import type { Frame, Location, SourceLine } from "../dso/mod.ts";
+import { openSources } from "../open/sources.ts";
+import { formatLocation, LocationWriter } from "../render/locations.ts";
+import { LocationJsonWriter } from "../render/locations_json.ts";
 import { addressRuns } from "./cli/address_input.ts";
 import { defineCommand, JSON_FLAG } from "./cli/command.ts";
 import { flushIfFull, print, printJsonLine, stdout, tell, tellWarnings } from "./cli/output.ts";
@@ -11,26 +15,71 @@ function parseAddress(target: Target, text: string): bigint {
   return section ? target.addressInSection(section, offset) : toAddress(text);
 }
 
+/** For --source: gives the lines around a frame. */
+function sourceReader(count: string, maps: string[], root?: string): (frame: Frame) => SourceLine[] | null {
+  if (!/^\d{1,9}$/.test(count)) throw new ObjscopeError("usage", "--source takes a number of lines");
+  const pairs = maps.map((map) => {
+    const pair = /^([^=]+)=(.*)$/s.exec(map)?.slice(1);
+    if (!pair) {
+      throw new ObjscopeError("usage", "--source-map takes OLD=NEW, such as /build=/home/me/project");
+    }
+    return pair;
+  });
+  const sources = openSources({ root, sourceMap: Object.fromEntries(pairs) });
+  const missing = new Set<string>();
+  return (frame) => {
+    const lines = sources.around(frame, Number(count));
+    if (!lines && frame.file && frame.line && !missing.has(frame.file)) {
+      missing.add(frame.file);
+      tell(
+        `warning: ${frame.file}: cannot show line ${frame.line}; --source-map OLD=NEW says where it is now`,
+      );
+    }
+    return lines;
+  };
+}
+
+function printWithSource(
+  location: Location,
+  sourceOf: (frame: Frame) => SourceLine[] | null,
+  json: boolean,
+): void {
+  if (!json) return print(formatLocation(location, sourceOf));
+  printJsonLine({
+    ...location,
+    frames: location.frames.map((frame) => ({ ...frame, source: sourceOf(frame) })),
+  });
+}
+
 export const command = defineCommand({
   summary: "Turn addresses into symbols, source lines and inlined calls",
   operands: ["[ADDRESS...]"],
   details: "Addresses are hex, with or without 0x, or SECTION+OFFSET. With none given, they are read from " +
     "standard input, one a line.",
-  flags: { ...TARGET_FLAGS, symbolsOnly: { help: "Leave out source lines and inlined calls" }, ...JSON_FLAG },
+  flags: {
+    ...TARGET_FLAGS,
+    symbolsOnly: { help: "Leave out source lines and inlined calls" },
+    source: { help: "Show each frame's source line, and this many lines on each side", value: "N" },
+    sourceMap: { help: "Look for the sources of folder OLD in NEW", value: "OLD=NEW", repeats: true },
+    ...JSON_FLAG,
+  },
   examples: [
     "objscope symbolize -e ./server 0x4e12 4f00",
+    "objscope symbolize -e ./server --source 2 --source-map /build=. 0x4e12",
     "objscope symbolize -e vmlinux --json < addresses.txt",
   ],
   async run(flags, operands) {
+    const sourceOf = flags.source === undefined
+      ? undefined
+      : sourceReader(flags.source, flags.sourceMap, flags.root);
     const target = await openTarget(flags);
     const parse = (text: string) => parseAddress(target, text);
-    const writer = new LocationWriter(stdout, flushIfFull);
+    const writer = new (flags.json ? LocationJsonWriter : LocationWriter)(stdout, flushIfFull);
+    const runs = operands.length > 0
+      ? [{ addresses: BigUint64Array.from(operands, parse) }]
+      : addressRuns(parse);
     let status = 0;
-    for (
-      const run of operands.length > 0
-        ? [{ addresses: BigUint64Array.from(operands, parse) }]
-        : addressRuns(parse)
-    ) {
+    for await (const run of runs) {
       if ("error" in run) {
         // An answer for every line keeps a client in step.
         if (flags.json) {
@@ -41,8 +90,8 @@ export const command = defineCommand({
         continue;
       }
       const locations = target.symbolizeMany(run.addresses, { symbolsOnly: flags.symbolsOnly });
-      if (flags.json) { for (const location of locations) printJsonLine(location); }
-      else writer.write(locations);
+      if (!sourceOf) writer.write(locations);
+      else for (const location of locations) printWithSource(location, sourceOf, flags.json);
     }
     tellWarnings(target.warnings);
     return status;

@@ -25,6 +25,19 @@ export interface SymbolMatch extends SymbolRange {
   readonly fileOffset: bigint | null;
 }
 
+/** Code that came from one source line. */
+export interface LineMatch {
+  readonly file: string;
+  readonly line: number;
+  /** Of the symbol that the code is in, or null. */
+  readonly name: string | null;
+  readonly address: bigint;
+  readonly end: bigint;
+  readonly size: number;
+  readonly dso: string;
+  readonly fileOffset: bigint | null;
+}
+
 /** The search for a binary's symbols and debug data. */
 export interface DebugSearch {
   /** The files that give the symbol table and the DWARF; null for one that was not found. */
@@ -185,6 +198,29 @@ export class Dso {
   /** The first of `findSymbols`. */
   findSymbol(pattern: string | RegExp): SymbolMatch | undefined {
     return this.findSymbols(pattern)[0];
+  }
+
+  /**
+   * The code of a source line, in each file whose path ends in `path`, in address order. A line that is
+   * nothing but inlined calls gives the code of those.
+   *
+   * @example
+   * openDso("/bin/ls").findLine("ls.c", 1650)
+   */
+  findLine(path: string, line: number): LineMatch[] {
+    if (typeof path !== "string" || !Number.isSafeInteger(line) || line < 1) {
+      throw new ObjscopeError("usage", "Cannot search for that line: expected a path and a number from 1");
+    }
+    return (this.files.lines?.findLine(path, line).ranges ?? []).map(({ file, address, end }) => ({
+      name: this.files.symbols.symbolAt(address)?.name ?? null,
+      dso: this.path,
+      address,
+      end,
+      size: Number(end - address),
+      fileOffset: this.elf && this.offsetOfAddress(address),
+      file,
+      line,
+    }));
   }
 
   /** The link address of a byte of the file, or null when that byte is not loaded. */

@@ -11,6 +11,7 @@ import type { DsoKind } from "./request.ts";
 import { runSearch } from "./run_search.ts";
 import type { Found, Search } from "./search.ts";
 import type { SearchScope } from "./search_scope.ts";
+import { SourceLines } from "./source_lines.ts";
 
 /** The files that a search found for one binary, and the tables that are read from them on first use. */
 export class DsoFiles {
@@ -26,6 +27,7 @@ export class DsoFiles {
   readonly diagnosis: Diagnosis | undefined;
   readonly warnings: string[];
   #symbols?: SymbolIndex;
+  #lines?: [SourceLines | undefined];
   #frames?: [CallFrames | undefined];
 
   constructor(readonly scope: SearchScope) {
@@ -54,6 +56,11 @@ export class DsoFiles {
       demangle: this.scope.options.demangle,
       laterWins: this.kind === "jit",
     });
+  }
+
+  /** Undefined without DWARF. */
+  get lines(): SourceLines | undefined {
+    return (this.#lines ??= [SourceLines.of(this.scope, this.search)])[0];
   }
 
   functionBounds(address: bigint): FunctionBounds | undefined {

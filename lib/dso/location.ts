@@ -21,8 +21,9 @@ export type MissReason =
   | "no-jit-map"
   | "not-in-jit-map";
 
-/** One function at an address, from DWARF. */
+/** One function at an address, from DWARF. A part that the compiler did not record is null. */
 export interface Frame {
+  /** Its linkage name if it has one, demangled unless that was turned off. */
   readonly function: string | null;
   readonly file: string | null;
   readonly line: number | null;

@@ -1,12 +1,19 @@
+import type { FrameTable } from "../dwarf/frames.ts";
 import type { SymbolIndex } from "../symbol/symbol_index.ts";
-import type { Location } from "./location.ts";
+import type { Location, Trust } from "./location.ts";
+import type { SourceLines } from "./source_lines.ts";
 
 /** A batch's answers as columns, for output that must not make an object for each address. */
 export interface LocationColumns {
+  readonly dso: string;
+  readonly trust: Trust;
   readonly addresses: BigUint64Array;
   readonly symbols: SymbolIndex;
   /** The extent in `symbols` of each address; negative for a miss. */
   readonly extents: Int32Array;
+  /** Both are absent without DWARF. */
+  readonly lines: SourceLines | undefined;
+  readonly frames: FrameTable | undefined;
 }
 
 /** The answers for a batch of addresses, in their order. Each record is made when it is asked for. */

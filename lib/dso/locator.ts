@@ -1,5 +1,6 @@
 import { halvesOf, hex } from "../bytes/address.ts";
 import { checkInterrupt } from "../bytes/interrupt.ts";
+import type { FrameTable } from "../dwarf/frames.ts";
 import type { SymbolIndex } from "../symbol/symbol_index.ts";
 import type { DsoFiles } from "./dso_files.ts";
 import { spanWithAddress } from "./file_layout.ts";
@@ -10,22 +11,27 @@ import { Locations } from "./locations.ts";
 export class Locator {
   constructor(readonly files: DsoFiles) {}
 
-  locate(address: bigint, { returnAddress }: SymbolizeOptions): Location {
+  locate(address: bigint, { returnAddress, symbolsOnly }: SymbolizeOptions): Location {
     const sought = returnAddress && address > 0n ? address - 1n : address;
-    return this.#location(address, sought, this.#confirmed(this.files.symbols.extentOf(sought), sought));
+    const extent = this.#confirmed(this.files.symbols.extentOf(sought), sought);
+    const frames = symbolsOnly ? undefined : this.files.lines?.dwarf.frames(BigUint64Array.of(sought));
+    return this.#location(address, sought, extent, frames, 0);
   }
 
-  locateMany(addresses: BigUint64Array, { returnAddress }: SymbolizeOptions): Locations {
+  locateMany(addresses: BigUint64Array, { returnAddress, symbolsOnly }: SymbolizeOptions): Locations {
     const sought = returnAddress
       ? addresses.map((address) => address > 0n ? address - 1n : address)
       : addresses;
-    const { symbols } = this.files;
+    const { path: dso, trust, symbols } = this.files;
     const extents = extentsAt(symbols, halvesOf(sought));
     if (this.files.diagnosis) {
       extents.forEach((extent, index) => extents[index] = this.#confirmed(extent, sought[index]));
     }
-    const record = (index: number) => this.#location(addresses[index], sought[index], extents[index]);
-    return new Locations({ addresses, symbols, extents }, record);
+    const lines = symbolsOnly ? undefined : this.files.lines;
+    const frames = lines?.dwarf.frames(sought);
+    const record = (index: number) =>
+      this.#location(addresses[index], sought[index], extents[index], frames, index);
+    return new Locations({ dso, trust, addresses, symbols, extents, lines, frames }, record);
   }
 
   /** In a stripped file, an export of unknown size would otherwise claim the nameless functions after it. */
@@ -36,12 +42,17 @@ export class Locator {
     return bounds && bounds.address > symbols.symbol(extent).address ? -1 : extent;
   }
 
-  #location(address: bigint, sought: bigint, extent: number): Location {
+  #location(
+    address: bigint,
+    sought: bigint,
+    extent: number,
+    table: FrameTable | undefined,
+    index: number,
+  ): Location {
     const { path: dso, trust, symbols } = this.files;
-    if (extent >= 0) {
-      const symbol = symbols.symbol(extent);
-      return { address, dso, symbol, offset: Number(address - symbol.address), frames: [], trust };
-    }
+    const symbol = extent >= 0 ? symbols.symbol(extent) : null;
+    const frames = table ? this.files.lines!.records(table, index, symbol && symbol.name) : [];
+    if (symbol) return { address, dso, symbol, offset: Number(address - symbol.address), frames, trust };
     const bounds = this.files.functionBounds(sought);
     const offset = bounds ? Number(address - bounds.address) : null;
     return {
@@ -49,7 +60,7 @@ export class Locator {
       dso,
       symbol: null,
       offset,
-      frames: [],
+      frames,
       trust,
       ...this.#why(sought, extent),
       ...bounds && { bounds },

@@ -32,6 +32,28 @@ export class FrameTable {
     return this.#frames.data;
   }
 
+  name(frame: number): number {
+    return this.#frames.data[frame + FRAME.name];
+  }
+  file(frame: number): number {
+    return this.#frames.data[frame + FRAME.file];
+  }
+  line(frame: number): number {
+    return this.#frames.data[frame + FRAME.line];
+  }
+  column(frame: number): number {
+    return this.#frames.data[frame + FRAME.column];
+  }
+  discriminator(frame: number): number {
+    return this.#frames.data[frame + FRAME.discriminator];
+  }
+  caller(frame: number): number {
+    return this.#frames.data[frame + FRAME.caller];
+  }
+  entry(frame: number): number {
+    return this.#frames.data[frame + FRAME.entry];
+  }
+
   /** Adds a frame with no place in the source as yet, and returns where it starts. */
   add(name: number, caller: number, entry: number): number {
     const frame = this.#frames.extend(FRAME.fields);

@@ -1,8 +1,11 @@
 import { halvesOf, hex } from "../bytes/address.ts";
 import { printable } from "../bytes/text.ts";
-import { ByteWriter } from "../bytes/writer.ts";
-import type { Location } from "../dso/location.ts";
+import type { ByteWriter } from "../bytes/writer.ts";
+import type { Frame, Location } from "../dso/location.ts";
 import type { LocationColumns, Locations } from "../dso/locations.ts";
+import type { FrameTable } from "../dwarf/frames.ts";
+import type { SourceLine } from "../dso/source_files.ts";
+import { TextCache } from "./text_cache.ts";
 
 /** `name+0x12`; for a miss, the made-up name or `??`, and why. */
 export function describeLocation({ symbol, offset, bounds, reason, explanation }: Location): string {
@@ -11,53 +14,96 @@ export function describeLocation({ symbol, offset, bounds, reason, explanation }
   return printable(`${name}${reason}: ${explanation})`);
 }
 
-/** Writes a line for each address. Each name is encoded once, however often it comes up. */
+/** `file:line:column`, as far as they are known. */
+export function describePlace({ file, line, column }: Frame): string {
+  if (file === null) return "";
+  return printable(file) + (line === null ? "" : column === null ? `:${line}` : `:${line}:${column}`);
+}
+
+const INLINED = "\n    inlined ";
+
+/**
+ * The address with its symbol and place, then a line for each inlined call, outermost first. `sourceOf`
+ * gives the source lines to show under a frame.
+ */
+export function formatLocation(
+  location: Location,
+  sourceOf: (frame: Frame) => readonly SourceLine[] | null = () => null,
+): string {
+  let text = `${hex(location.address)}  ${describeLocation(location)}`;
+  location.frames.toReversed().forEach((frame, depth) => {
+    if (depth > 0) text += INLINED + printable(frame.function ?? "??");
+    else if (!location.symbol && frame.function) text += `  in ${printable(frame.function)}`;
+    if (frame.file !== null) text += `  ${describePlace(frame)}`;
+    for (const { line, text: code } of sourceOf(frame) ?? []) {
+      const mark = line === frame.line ? ">" : " ";
+      text += `\n      ${mark} ${String(line).padStart(5)}  ${printable(expandTabs(code))}`.trimEnd();
+    }
+  });
+  return `${text}\n`;
+}
+
+function expandTabs(code: string): string {
+  return code.split("\t").reduce((text, part) => text + " ".repeat(8 - text.length % 8) + part);
+}
+
+/** Writes what `formatLocation` gives, for a batch of one binary, without making records. */
 export class LocationWriter {
-  readonly #names = new ByteWriter();
-  /** For each extent, where its name starts and ends in `#names`. */
-  #nameRanges = new Uint32Array(0);
+  #columns!: LocationColumns;
+  readonly #symbols = new TextCache((extent, output) => {
+    output.text(`  ${printable(this.#columns.symbols.name(extent))}+0x`);
+  });
+  readonly #functions = new TextCache((id, output) => {
+    output.text(INLINED + printable(this.#columns.lines!.functionName(id) || "??"));
+  });
+  readonly #files = new TextCache((id, output) => {
+    const { strings } = this.#columns.frames!;
+    output.text("  ");
+    output.name(strings.bytes, strings.start(id), strings.end(id));
+  });
 
   constructor(readonly output: ByteWriter, readonly afterLine: () => void) {}
 
   write(locations: Locations): void {
-    const { output } = this;
-    const { addresses, extents, symbols } = locations.columns;
+    const { addresses, extents } = this.#columns = locations.columns;
     const halves = halvesOf(addresses);
-    if (this.#nameRanges.length === 0) this.#nameRanges = new Uint32Array(2 * symbols.count);
-    const { starts } = symbols;
     for (let index = 0; index < extents.length; index++) {
-      const extent = extents[index];
-      const low = halves[2 * index];
-      const high = halves[2 * index + 1];
-      output.text("0x");
-      output.hex64(high, low);
-      if (extent < 0) output.text(`  ${describeLocation(locations.at(index)!)}`);
-      else {
-        this.#writeName(symbols, extent);
-        output.hex64(
-          high - starts[2 * extent + 1] - +(low < starts[2 * extent]),
-          (low - starts[2 * extent]) >>> 0,
-        );
-      }
-      output.byte(10);
+      if (extents[index] < 0) this.output.text(formatLocation(locations.at(index)!));
+      else this.#writeHit(index, extents[index], halves);
       this.afterLine();
     }
   }
 
-  #writeName(symbols: LocationColumns["symbols"], extent: number): void {
-    const ranges = this.#nameRanges;
-    if (ranges[2 * extent + 1] === 0) {
-      ranges[2 * extent] = this.#names.length;
-      this.#names.text(`  ${printable(symbols.name(extent))}+0x`);
-      ranges[2 * extent + 1] = this.#names.length;
-    }
+  #writeHit(index: number, extent: number, halves: Uint32Array): void {
     const { output } = this;
-    const end = ranges[2 * extent + 1];
-    output.reserve(end - ranges[2 * extent]);
-    const from = this.#names.buffer;
-    const to = output.buffer;
-    let length = output.length;
-    for (let at = ranges[2 * extent]; at < end; at++) to[length++] = from[at];
-    output.length = length;
+    const { symbols: { starts }, frames } = this.#columns;
+    const low = halves[2 * index];
+    const high = halves[2 * index + 1];
+    output.byte(0x30);
+    output.byte(0x78);
+    output.hex64(high, low);
+    this.#symbols.write(extent, output);
+    output.hex64(
+      high - starts[2 * extent + 1] - +(low < starts[2 * extent]),
+      (low - starts[2 * extent]) >>> 0,
+    );
+    if (frames && frames.innermost[index] >= 0) this.#writeFrames(frames, frames.innermost[index]);
+    output.byte(10);
+  }
+
+  #writeFrames(frames: FrameTable, frame: number): void {
+    const { output } = this;
+    if (frames.caller(frame) >= 0) {
+      this.#writeFrames(frames, frames.caller(frame));
+      this.#functions.write(frames.name(frame), output);
+    }
+    if (frames.file(frame) === 0) return;
+    this.#files.write(frames.file(frame), output);
+    if (frames.line(frame) === 0) return;
+    output.byte(0x3a);
+    output.decimal(frames.line(frame));
+    if (frames.column(frame) === 0) return;
+    output.byte(0x3a);
+    output.decimal(frames.column(frame));
   }
 }

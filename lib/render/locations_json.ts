@@ -1,0 +1,94 @@
+import { halvesOf, hex } from "../bytes/address.ts";
+import type { ByteWriter } from "../bytes/writer.ts";
+import type { LocationColumns, Locations } from "../dso/locations.ts";
+import type { FrameTable } from "../dwarf/frames.ts";
+import type { SymbolRange } from "../symbol/symbol_index.ts";
+import { toJson } from "./json.ts";
+import { TextCache } from "./text_cache.ts";
+
+const PLAIN = /^[ !#-[\]-~]*$/;
+
+function quoted(text: string | null): string {
+  return text === null ? "null" : PLAIN.test(text) ? `"${text}"` : toJson(text);
+}
+
+function symbolJson(symbol: SymbolRange): string {
+  const { name, rawName, address, end, size, isSizeInferred, type, binding, version, module, aliases } =
+    symbol;
+  return `{"name":${quoted(name)},"rawName":${quoted(rawName)},"address":"${hex(address)}","end":"${
+    hex(end)
+  }",` +
+    `"size":${size},"isSizeInferred":${isSizeInferred},"type":"${type}","binding":"${binding}",` +
+    `"version":${quoted(version)},"module":${quoted(module)},"aliases":[${aliases.map(quoted)}]}`;
+}
+
+const PIECES = ['{"address":"0x', ',"offset":', ',"frames":[', ',"column":', "null"];
+const [START, OFFSET, FRAMES, COLUMN, NULL, DSO, END] = [0, 1, 2, 3, 4, 5, 6];
+
+/** Writes `toJson` of each location of a batch of one binary on a line, without making records. */
+export class LocationJsonWriter {
+  #columns!: LocationColumns;
+  readonly #pieces = new TextCache((piece, output) => {
+    const { dso, trust } = this.#columns;
+    output.text(
+      PIECES[piece] ?? (piece === DSO ? `","dso":${quoted(dso)},"symbol":` : `],"trust":"${trust}"}\n`),
+    );
+  });
+  readonly #symbols = new TextCache((extent, output) => {
+    output.text(symbolJson(this.#columns.symbols.symbol(extent)));
+  });
+  readonly #functions = new TextCache((id, output) => {
+    output.text(`{"function":${quoted(this.#columns.lines!.functionName(id) || null)}`);
+  });
+  readonly #files = new TextCache((id, output) => {
+    output.text(`,"file":${quoted(this.#columns.frames!.strings.text(id) || null)},"line":`);
+  });
+
+  constructor(readonly output: ByteWriter, readonly afterLine: () => void) {}
+
+  write(locations: Locations): void {
+    const { addresses, extents } = this.#columns = locations.columns;
+    const halves = halvesOf(addresses);
+    for (let index = 0; index < extents.length; index++) {
+      if (extents[index] < 0) this.output.text(`${toJson(locations.at(index))}\n`);
+      else this.#writeHit(index, extents[index], halves);
+      this.afterLine();
+    }
+  }
+
+  #writeHit(index: number, extent: number, halves: Uint32Array): void {
+    const { output } = this;
+    const { symbols: { starts }, frames } = this.#columns;
+    const low = halves[2 * index];
+    const high = halves[2 * index + 1];
+    this.#pieces.write(START, output);
+    output.hex64(high, low);
+    this.#pieces.write(DSO, output);
+    this.#symbols.write(extent, output);
+    this.#pieces.write(OFFSET, output);
+    output.decimal((high - starts[2 * extent + 1]) * 2 ** 32 + (low - starts[2 * extent]));
+    this.#pieces.write(FRAMES, output);
+    if (frames) this.#writeFrames(frames, frames.innermost[index], extent);
+    this.#pieces.write(END, output);
+  }
+
+  #writeFrames(frames: FrameTable, innermost: number, extent: number): void {
+    const { output } = this;
+    for (let frame = innermost; frame >= 0; frame = frames.caller(frame)) {
+      if (frame !== innermost) output.byte(0x2c);
+      if (frames.name(frame) !== 0 || frames.caller(frame) >= 0) {
+        this.#functions.write(frames.name(frame), output);
+      } else output.text(`{"function":${quoted(this.#columns.symbols.name(extent))}`);
+      this.#files.write(frames.file(frame), output);
+      this.#writeNumber(frames.line(frame));
+      this.#pieces.write(COLUMN, output);
+      this.#writeNumber(frames.column(frame));
+      output.byte(0x7d);
+    }
+  }
+
+  #writeNumber(value: number): void {
+    if (value === 0) this.#pieces.write(NULL, this.output);
+    else this.output.decimal(value);
+  }
+}
