@@ -1,0 +1,148 @@
+/** A frame as some report spells it. It names a symbol, a file or both. */
+export interface FrameText {
+  readonly format: "kernel" | "glibc" | "sanitizer" | "android" | "offset";
+  readonly text: string;
+  /** What the file may be called, likeliest last word first: a log's prefix cannot be told from a path. */
+  readonly paths: readonly string[];
+  readonly symbol?: string;
+  /** From the symbol if there is one; else a link address. */
+  readonly offset: bigint;
+  /** The kernel's measure of the symbol: the distance to the next. */
+  readonly size?: number;
+  readonly module?: string;
+  readonly buildId?: string;
+  /** Undefined where the format does not say. */
+  readonly isReturnAddress?: boolean;
+}
+
+/** No report has a longer line with a frame in it, and patterns cost more than its length. */
+const LONGEST_LINE = 4096;
+const MOST_WORDS_IN_PATH = 8;
+
+// deno-lint-ignore no-control-regex
+const COLOR = /\x1b\[[\d;]*m/g;
+const BUILD_ID = /\(BuildId: ([0-9a-f]+)\)/i;
+const ANDROID = /#\d+ +pc +(?:0x)?([0-9a-f]{1,16}) +([^\s<[].*?)(?= \(|\s*$)/i;
+const SANITIZER_LINE = /#\d+ |Sanitizer: /i;
+const SANITIZER = /\(((?:[^()]|\([^()]*\))+)\+0x([0-9a-f]{1,16})\)(?! ?\[0x)/gi;
+const GLIBC = /(?:\(([\w.$@]*)(?:([+-])(?:0x)?([0-9a-f]{1,16}))?\) ?)?\[0x([0-9a-f]{1,16})\]/i;
+const KERNEL =
+  /(?<![\w.$/-])([a-z_.$][\w.$]*)\+0x([0-9a-f]{1,16})(?:\/0x([0-9a-f]{1,16}))?(?: \[([\w-]+)(?: ([0-9a-f]{16,}))?\])?/gi;
+const OFFSET = /(?<![^\s([<"'=:,])([^\s()[\]<>"'=:,]+) ?\+ ?0x([0-9a-f]{1,16})\b/gi;
+/** What stands before the address of the instruction that was running, on each CPU. */
+const KERNEL_EXACT =
+  /\b(?:[REN]?IP|e?pc|ERA|Krnl PSW)\b(?: is at)?[\s:]*(?:[0-9a-f]{4}:)?(?:(?:\[<?)?[0-9a-f]{8,16}(?:>?\])?\s*)*\(?$|\bWARNING: .* at (?:\S+:\d+ )?$/i;
+
+const number = (digits: string) => BigInt(`0x${digits}`);
+
+export function plainText(line: string): string {
+  return line.length > LONGEST_LINE ? "" : line.replace(COLOR, "");
+}
+
+/** The frames that a line of a log mentions, behind whatever prefix it has. */
+export function parseFrames(line: string): FrameText[] {
+  if (!/0x|pc /i.test(line)) return [];
+  for (const parse of [androidFrames, sanitizerFrames, glibcFrames, kernelFrames]) {
+    const frames = parse(line);
+    if (frames.length > 0) return frames;
+  }
+  return offsetFrames(line);
+}
+
+/** Android's unwinder has moved each return address back into its call already. */
+function androidFrames(line: string): FrameText[] {
+  const match = ANDROID.exec(line);
+  if (!match) return [];
+  // A library may be loaded straight from an archive: base.apk!libgame.so.
+  const paths = [match[2].slice(match[2].lastIndexOf("!") + 1)];
+  const buildId = BUILD_ID.exec(line)?.[1].toLowerCase();
+  return [{
+    format: "android",
+    text: match[0],
+    paths,
+    offset: number(match[1]),
+    buildId,
+    isReturnAddress: false,
+  }];
+}
+
+/** So have the sanitizers. */
+function sanitizerFrames(line: string): FrameText[] {
+  const match = SANITIZER_LINE.test(line) ? [...line.matchAll(SANITIZER)].at(-1) : undefined;
+  if (!match) return [];
+  const [text, path, offset] = match;
+  const buildId = BUILD_ID.exec(line)?.[1].toLowerCase();
+  return [{
+    format: "sanitizer",
+    text,
+    paths: [path],
+    offset: number(offset),
+    buildId,
+    isReturnAddress: false,
+  }];
+}
+
+/** `path(symbol+0x1a)[0x55d0]`, `path(+0x11a9)[0x55d0]` or, for a program that cannot move, `path[0x4011a9]`. */
+function glibcFrames(line: string): FrameText[] {
+  const match = GLIBC.exec(line);
+  const before = line.slice(0, match?.index);
+  if (!match || !/\S$/.test(before)) return [];
+  const [text, symbol, sign, distance, address] = match;
+  const paths = pathsEnding(before);
+  const offset = sign ? number(distance) * (sign === "-" ? -1n : 1n) : symbol ? 0n : number(address);
+  return [{
+    format: "glibc",
+    text: paths[0] + text,
+    paths,
+    symbol: symbol || undefined,
+    offset,
+    isReturnAddress: true,
+  }];
+}
+
+function kernelFrames(line: string): FrameText[] {
+  return [...line.matchAll(KERNEL)].filter((match) => match[3] ?? match[4]).map((match) => {
+    const [text, symbol, offset, size, module, buildId] = match;
+    // arm64 marks the address of an exception with (P).
+    const isExact = KERNEL_EXACT.test(line.slice(0, match.index)) ||
+      line.startsWith(" (P)", match.index + text.length);
+    return {
+      format: "kernel",
+      text,
+      paths: [],
+      symbol,
+      offset: number(offset),
+      size: size === undefined ? undefined : parseInt(size, 16),
+      module,
+      buildId: buildId?.toLowerCase(),
+      // No call ends at a function's first byte: that is a pointer to it.
+      isReturnAddress: !isExact && number(offset) > 0n,
+    };
+  });
+}
+
+function offsetFrames(line: string): FrameText[] {
+  const frameNumber = /#(\d+)\b/.exec(line)?.[1];
+  return [...line.matchAll(OFFSET)].map((match) => ({
+    format: "offset",
+    text: match[0],
+    paths: pathsEnding(line.slice(0, match.index) + match[1], match[1]),
+    offset: number(match[2]),
+    buildId: BUILD_ID.exec(line)?.[1].toLowerCase(),
+    isReturnAddress: frameNumber === undefined ? undefined : Number(frameNumber) > 0,
+  }));
+}
+
+/** The last word of the text, and each longer end of it that starts as a path does. */
+function pathsEnding(text: string, lastWord = text.split(/\s/).at(-1)!): string[] {
+  const starts = [...text.matchAll(/(?<![^\s([<"'=:,])\.{0,2}\//g)].slice(-MOST_WORDS_IN_PATH).reverse();
+  return [...new Set([lastWord, ...starts.map(({ index }) => text.slice(index))])];
+}
+
+/** The kernel's release and, if it prints one, build id, from the head of an oops or the boot banner. */
+export function parseKernelIdentity(line: string): { release: string; buildId?: string } | undefined {
+  const release = /(?:Not tainted|Tainted: [A-Z ]+|Linux version) (\d+\.\d+\S*) /i.exec(line)?.[1];
+  return release
+    ? { release, buildId: / #\d.* ([0-9a-f]{40})\s*$/i.exec(line)?.[1].toLowerCase() }
+    : undefined;
+}

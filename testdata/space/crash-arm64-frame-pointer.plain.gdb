@@ -1,0 +1,7 @@
+Thread 1 (LWP 620):
+#0  0x0000005500010384 in leaf ()
+#1  0x00000055000103c0 in variable ()
+#2  0x00000055000103f0 in fatal ()
+#3  0x000000550001041c in last_call ()
+#4  0x000000550001055c in main ()
+#5  0x0000005500010358 in _start ()
