@@ -88,4 +88,5 @@ export {
   type SymbolListOptions,
 } from "./open/symbols.ts";
 export { toJson } from "./render/mod.ts";
+export type { FindOptions, Mapping, Space, SpaceLocation, SpaceSymbol } from "./space/mod.ts";
 export { demangle, type DemangleOptions, type SymbolRange } from "./symbol/mod.ts";

@@ -1,0 +1,80 @@
+import { callFramesOf } from "../dso/call_frames.ts";
+import { Dso } from "../dso/dso.ts";
+import { debugShift } from "../dso/elf_symbols.ts";
+import type { DsoRequest, SearchOptions } from "../dso/request.ts";
+import type { CallFrames } from "../dwarf/call_frames.ts";
+import type { UnwindRow } from "../dwarf/call_frames_rows.ts";
+import type { Host } from "../host/host.ts";
+
+/** A long profile of a large program meets fewer addresses than this in one binary. */
+const CACHED_ROWS = 200_000;
+
+/** A binary that spaces map. Nothing is opened until `dso` is asked for. */
+export class Image {
+  readonly #open: () => Dso;
+  readonly #rows = new Map<number, UnwindRow | null>();
+  readonly #tables: (CallFrames | undefined)[] = [];
+  #dso?: Dso;
+
+  constructor(readonly path: string, open: () => Dso) {
+    this.#open = open;
+  }
+
+  get dso(): Dso {
+    return this.#dso ??= this.#open();
+  }
+
+  get isOpen(): boolean {
+    return this.#dso !== undefined;
+  }
+
+  /** How to unwind from a link address. */
+  rowAt(address: number): UnwindRow | undefined {
+    let row = this.#rows.get(address);
+    if (row === undefined) {
+      if (this.#rows.size >= CACHED_ROWS) this.#rows.clear();
+      this.#rows.set(address, row = this.#findRow(BigInt(address)) ?? null);
+    }
+    return row ?? undefined;
+  }
+
+  #findRow(address: bigint): UnwindRow | undefined {
+    const { elf, debugElf, files } = this.dso;
+    const places = [[elf, ".eh_frame"], [elf, ".debug_frame"], [debugElf, ".debug_frame"]] as const;
+    for (const [index, [file, name]] of places.entries()) {
+      if (!file || (index === 2 && file === elf)) continue;
+      if (!(index in this.#tables)) this.#tables[index] = callFramesOf(file, name, files.warnings);
+      const row = this.#tables[index]?.rowAt(address - debugShift(elf ?? undefined, file));
+      if (row) return row;
+    }
+  }
+}
+
+/** The binaries of one system, shared by all its spaces so that each is searched for and read once. */
+export class DsoCache {
+  readonly #byRequest = new Map<string, Image>();
+  readonly #all: Image[] = [];
+
+  constructor(readonly options: SearchOptions, readonly host: Host) {}
+
+  /** The same image for equal requests, unless they bring their own bytes or symbols. */
+  image(request: DsoRequest): Image {
+    const { kind, path, buildId, guest, staleBecause, source, symbols } = request;
+    const create = () => this.adopt(path, () => new Dso(request, this.options, this.host));
+    if (source || symbols) return create();
+    const key = [kind, buildId, guest, staleBecause, path].join("\0");
+    if (!this.#byRequest.has(key)) this.#byRequest.set(key, create());
+    return this.#byRequest.get(key)!;
+  }
+
+  /** An image that the caller opens in its own way. */
+  adopt(path: string, open: () => Dso): Image {
+    const image = new Image(path, open);
+    this.#all.push(image);
+    return image;
+  }
+
+  opened(): Dso[] {
+    return this.#all.filter(({ isOpen }) => isOpen).map(({ dso }) => dso);
+  }
+}

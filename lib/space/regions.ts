@@ -1,0 +1,96 @@
+import { type Span, spanWithAddress } from "../dso/file_layout.ts";
+import type { Area, MapRequest, Region } from "./areas.ts";
+
+/** The mappings of one loaded file lie within this many of each other. */
+const NEIGHBORS = 16;
+/** Real files have a handful of segments, and one mapping meets fewer. */
+const MOST_CANDIDATES = 32;
+
+export function linkAddressIn({ bias }: Region, address: bigint): bigint {
+  return BigInt.asUintN(64, address - bias);
+}
+
+/** How the area at a position relates to its image. */
+export function regionsOf(areas: readonly Area[], position: number): readonly Region[] {
+  const { origin } = areas[position];
+  if (origin.regions) return origin.regions;
+  const { start, end, image, bias, place } = origin.request;
+  if (place) return origin.regions = place();
+  if (!image) return zeroFilledRegions(areas, position);
+  const loadBias = bias ?? loadBiasOf(areas, position);
+  // A later mapping may yet show that the file is being loaded, so plain data is not remembered.
+  if (loadBias === undefined && image.dso.files.spans.length > 0) return plainRegions(origin.request);
+  return origin.regions = loadBias === undefined
+    ? plainRegions(origin.request)
+    : [{ start, end, image, bias: loadBias }];
+}
+
+function spansMappedBy({ start, end, fileOffset = 0n, image }: MapRequest): Span[] {
+  return image!.dso.files.spans.filter((span) =>
+    span.fileOffset < fileOffset + (end - start) && fileOffset < span.fileOffset + BigInt(span.fileSize)
+  ).slice(0, MOST_CANDIDATES);
+}
+
+function biasOf({ start, fileOffset = 0n }: MapRequest, span: Span): bigint {
+  return start - fileOffset + span.fileOffset - span.address;
+}
+
+function holdsCode(span: Span): boolean {
+  return !("flags" in span) || String(span.flags).includes("X");
+}
+
+/**
+ * Segments may share a page of the file (lld puts four in one), so an offset alone does not say which one a
+ * mapping is for. Its permissions do for code; the rest follows the bias that the file's mappings agree on.
+ */
+function loadBiasOf(areas: readonly Area[], position: number): bigint | undefined {
+  const { request } = areas[position].origin;
+  const spans = spansMappedBy(request);
+  const isCode = request.permissions?.includes("x");
+  const likely = isCode && spans.some(holdsCode) ? spans.filter(holdsCode) : spans;
+  const candidates = [...new Set(likely.map((span) => biasOf(request, span)))];
+  if (isCode && candidates.length === 1) return candidates[0];
+  const votes = candidates.map(() => 0);
+  const nearby = areas.slice(Math.max(0, position - NEIGHBORS), position + NEIGHBORS);
+  for (const origin of new Set(nearby.map((area) => area.origin))) {
+    if (origin.request.image !== request.image) continue;
+    const biases = spansMappedBy(origin.request).map((span) => biasOf(origin.request, span));
+    candidates.forEach((bias, index) => votes[index] += Number(biases.includes(bias)));
+  }
+  const most = Math.max(0, ...votes);
+  const isLoaded = most > 1 || (areas[position].mayExecute && most > 0);
+  return isLoaded ? candidates[votes.indexOf(most)] : undefined;
+}
+
+/** A file that a program merely reads, or one that we do not have: the offset is all there is to go by. */
+function plainRegions(request: MapRequest): Region[] {
+  const { start, end, fileOffset = 0n } = request;
+  const image = request.image!;
+  if (image.dso.files.spans.length === 0) {
+    return [{ start, end, image, bias: start - fileOffset, isInert: true }];
+  }
+  return spansMappedBy(request).map((span) => {
+    const first = start - fileOffset + span.fileOffset;
+    return {
+      start: first,
+      end: first + BigInt(span.fileSize),
+      image,
+      bias: biasOf(request, span),
+      isInert: true,
+    };
+  });
+}
+
+/** Past its last page in the file, .bss continues in anonymous memory. */
+function zeroFilledRegions(areas: readonly Area[], position: number): Region[] {
+  const { start } = areas[position];
+  for (let before = position - 1; before >= Math.max(0, position - NEIGHBORS); before--) {
+    if (areas[before].image?.dso.request.kind !== "user") continue;
+    const [region] = regionsOf(areas, before);
+    if (!region || region.isInert) break;
+    const span = spanWithAddress(region.image.dso.files.spans, linkAddressIn(region, start));
+    if (!span || span.memorySize <= span.fileSize) break;
+    return [{ ...region, start, end: span.address + BigInt(span.memorySize) + region.bias }];
+  }
+  return [];
+}

@@ -1,0 +1,344 @@
+import { type AddressLike, compareBigints, hex, toAddress } from "../bytes/address.ts";
+import { ObjscopeError } from "../bytes/error.ts";
+import { checkInterrupt } from "../bytes/interrupt.ts";
+import { checkLimit } from "../bytes/limits.ts";
+import { concatBytes } from "../bytes/source.ts";
+import type { Dso } from "../dso/dso.ts";
+import type { MissReason, SymbolizeOptions } from "../dso/location.ts";
+import { unlessUnreachable } from "../dso/search_scope.ts";
+import { Area, type MapRequest, positionOf, type Region, replaceRange } from "./areas.ts";
+import { MappedCode } from "./code.ts";
+import type { DsoCache, Image } from "./dso_cache.ts";
+import { slotValues } from "./ifunc.ts";
+import { areasNamed, splitImageName } from "./image_names.ts";
+import {
+  type Mapping,
+  mappingRecord,
+  missedLocation,
+  placedLocation,
+  placedSymbol,
+  type SpaceLocation,
+  type SpaceSymbol,
+} from "./records.ts";
+import { linkAddressIn, regionsOf } from "./regions.ts";
+import type { Code } from "./unwind.ts";
+
+/** Options of a space's `findSymbol` and `findSymbols`. */
+export interface FindOptions {
+  /** Only in this binary, given by path, base name or soname. */
+  readonly dso?: string;
+}
+
+/** The memory of a process, core or kernel. */
+export interface SpaceMemory {
+  /** As many as `length` of the bytes at an address; none if the first is not there. */
+  readSome(address: bigint, length: number): Uint8Array;
+}
+
+/** One state of the mappings. Once anything else holds it, a change makes a copy. */
+interface Layout {
+  readonly areas: Area[];
+  isShared: boolean;
+  code?: Code;
+}
+
+/**
+ * An address space: the binaries of a process, a core file, a kernel or a recording, at the addresses that
+ * they had. Each binary is opened when it is first needed.
+ *
+ * @example
+ * openProcess(Deno.pid).findSymbol("malloc", { dso: "libc.so.6" })
+ */
+export class Space {
+  /** What it is, such as `process 4121`. */
+  readonly name: string;
+  /** @internal Warnings about the space itself. */
+  readonly ownWarnings: string[] = [];
+  /** @internal */
+  memory?: SpaceMemory;
+  /** @internal The answer for an address in no mapping. */
+  unmapped: { reason: MissReason; explanation: string } = {
+    reason: "unmapped",
+    explanation: "nothing is mapped at this address",
+  };
+  readonly #cache: DsoCache;
+  #layout: Layout = { areas: [], isShared: false };
+
+  /** @internal */
+  constructor(name: string, cache: DsoCache) {
+    this.name = name;
+    this.#cache = cache;
+  }
+
+  /** Local damage and doubts met so far, in the space and in the binaries opened for it. */
+  get warnings(): string[] {
+    return [...new Set([...this.ownWarnings, ...this.#cache.opened().flatMap((dso) => dso.warnings)])];
+  }
+
+  /**
+   * Every mapping in the order of addresses, with its build id, source of symbols and trust.
+   *
+   * @example
+   * openProcess(Deno.pid).mappings().filter((mapping) => mapping.permissions === "r-x")
+   */
+  mappings(): Mapping[] {
+    return this.#layout.areas.map((area, position) =>
+      mappingRecord(area, this.#regionIn(position, area.start))
+    );
+  }
+
+  /** The binaries that are mapped, or those among them with this path, base name or soname. */
+  dsos(name?: string): Dso[] {
+    return [...new Set(this.#regions(name).map(({ image }) => image.dso))];
+  }
+
+  /**
+   * The binary, symbol, source line and inlined calls at a run-time address, or the reason that there are none.
+   *
+   * @example
+   * const space = openProcess(Deno.pid); space.symbolize(space.findSymbol("libc.so.6!malloc")!.address + 4n)
+   */
+  symbolize(address: AddressLike, options: SymbolizeOptions = {}): SpaceLocation {
+    const exact = toAddress(address);
+    const { area, region } = this.#find(exact, options);
+    if (!area || !region) return this.#miss(exact, area);
+    return placedLocation(
+      region.image.dso.symbolize(linkAddressIn(region, exact), options),
+      exact,
+      area,
+      region,
+    );
+  }
+
+  /** The same for any number of addresses, in their order, and faster than one at a time. */
+  symbolizeMany(addresses: Iterable<AddressLike>, options: SymbolizeOptions = {}): SpaceLocation[] {
+    const wanted = Array.from(addresses, (each, index) => {
+      if (index % 4096 === 0) checkInterrupt();
+      const address = toAddress(each);
+      return { index, address, ...this.#find(address, options) };
+    });
+    const locations = new Array<SpaceLocation>(wanted.length);
+    for (const [image, group] of Map.groupBy(wanted, ({ region }) => region?.image)) {
+      const links = image && group.map(({ region, address }) => linkAddressIn(region!, address));
+      const answers = image?.dso.symbolizeMany(links!, options);
+      group.forEach(({ index, address, area, region }, position) => {
+        locations[index] = answers
+          ? placedLocation(answers.at(position)!, address, area!, region!)
+          : this.#miss(address, area);
+      });
+    }
+    return locations;
+  }
+
+  /**
+   * Every mapped symbol with this name, or that matches this glob or regular expression, exported ones first.
+   * `"libc.so.6!malloc"` is short for the option `dso`.
+   *
+   * @example
+   * openProcess(Deno.pid).findSymbols("libc.so.6!mem*")
+   */
+  findSymbols(pattern: string | RegExp, options: FindOptions = {}): SpaceSymbol[] {
+    const { dso = options.dso, name } = typeof pattern === "string" && options.dso === undefined
+      ? splitImageName(pattern)
+      : { name: pattern, dso: undefined };
+    const regions = new Set(this.#regions(dso).filter(({ isInert }) => !isInert));
+    const found: SpaceSymbol[] = [];
+    for (const [image, own] of Map.groupBy(regions, (region) => region.image)) {
+      const biases = [...new Set(own.map(({ bias }) => bias))].sort(compareBigints);
+      const names = new Set(own.map((region) => region.name));
+      for (const symbol of image.dso.findSymbols(name)) {
+        for (const bias of biases) {
+          const { region } = this.#find(BigInt.asUintN(64, symbol.address + bias));
+          if (region?.image !== image || region.bias !== bias || !names.has(region.name)) continue;
+          const placed = placedSymbol(symbol, region);
+          found.push(
+            symbol.type === "ifunc" ? { ...placed, implementation: this.#chosen(placed, region) } : placed,
+          );
+        }
+      }
+    }
+    return found.sort((a, b) => Number(a.binding === "local") - Number(b.binding === "local"));
+  }
+
+  /** The first of `findSymbols`. */
+  findSymbol(pattern: string | RegExp, options?: FindOptions): SpaceSymbol | undefined {
+    return this.findSymbols(pattern, options)[0];
+  }
+
+  /**
+   * Bytes of memory. Read-only bytes that the source lacks, as a core lacks code, come from the mapped file.
+   *
+   * @example
+   * const space = openProcess(Deno.pid); space.readAddress(space.mappings()[0].start, 4)
+   */
+  readAddress(address: AddressLike, length: number): Uint8Array {
+    if (!Number.isSafeInteger(length) || length < 0) {
+      throw new ObjscopeError("usage", `Cannot read ${length} bytes`);
+    }
+    checkLimit("bufferBytes", length, "the length to read");
+    const parts: Uint8Array[] = [];
+    for (let next = toAddress(address), left = length; left > 0;) {
+      const held = this.memory?.readSome(next, left);
+      const part = held?.length ? held : this.#readFile(next, left);
+      if (!part?.length) {
+        throw new ObjscopeError("not-found", `the memory at ${hex(next)} is not there to read`, {
+          path: this.name,
+        });
+      }
+      parts.push(part);
+      next += BigInt(part.length);
+      left -= part.length;
+    }
+    return concatBytes(parts);
+  }
+
+  /** A one-line summary. */
+  toString(): string {
+    return `Space ${this.name}: ${this.#layout.areas.length} mappings`;
+  }
+
+  /** @internal */
+  toJSON(): unknown {
+    return { name: this.name, mappings: this.mappings() };
+  }
+
+  /** @internal Replaces whatever it overlaps. */
+  map(request: MapRequest): void {
+    const { start, end } = request;
+    if (start < end) replaceRange(this.#areasToChange(), start, end, new Area(start, end, { request }));
+  }
+
+  /** @internal */
+  unmap(start: bigint, end: bigint): void {
+    if (start < end) replaceRange(this.#areasToChange(), start, end);
+  }
+
+  /** @internal As exec does. */
+  clear(): void {
+    this.#layout = { areas: [], isShared: false };
+  }
+
+  /** @internal */
+  fork(name: string): Space {
+    const child = new Space(name, this.#cache);
+    this.#layout.isShared = true;
+    child.#layout = this.#layout;
+    return child;
+  }
+
+  /** @internal Another object after each change of the mappings. An unchanged fork has its parent's. */
+  get version(): object {
+    return this.#layout;
+  }
+
+  /** @internal For the unwinder. It holds until the mappings change. */
+  get code(): Code {
+    return this.#layout.code ??= new MappedCode(this.#layout.areas, this.memory && this.#readHeld);
+  }
+
+  /** @internal */
+  mappingAt(address: bigint): Area | undefined {
+    const area = this.#layout.areas[positionOf(this.#layout.areas, address)];
+    return area && address < area.end ? area : undefined;
+  }
+
+  /** @internal Where an address belongs, without symbolizing it. */
+  locate(address: bigint): { mapping?: Area; image?: Image; linkAddress?: bigint } {
+    const { area, region } = this.#find(address);
+    return { mapping: area, image: region?.image, linkAddress: region && linkAddressIn(region, address) };
+  }
+
+  #areasToChange(): Area[] {
+    const { areas, isShared } = this.#layout;
+    this.#layout = { areas: isShared ? [...areas] : areas, isShared: false };
+    return this.#layout.areas;
+  }
+
+  #find(address: bigint, { returnAddress }: SymbolizeOptions = {}): { area?: Area; region?: Region } {
+    const sought = returnAddress && address > 0n ? address - 1n : address;
+    const position = positionOf(this.#layout.areas, sought);
+    const area = this.#layout.areas[position];
+    return area && sought < area.end ? { area, region: this.#regionIn(position, sought) } : {};
+  }
+
+  #regionIn(position: number, address: bigint): Region | undefined {
+    return regionsOf(this.#layout.areas, position).find(({ start, end }) =>
+      start <= address && address < end
+    );
+  }
+
+  #regions(name?: string): Region[] {
+    const { areas } = this.#layout;
+    const isWanted = name === undefined
+      ? (area: Area) => area.image
+      : areasNamed(areas, name, this.#cache.host);
+    return areas.flatMap((area, position) => isWanted(area) ? regionsOf(areas, position) : []);
+  }
+
+  #miss(address: bigint, area: Area | undefined): SpaceLocation {
+    if (!area) return missedLocation(address, area, this.unmapped);
+    const { reason, explanation } = area.dso?.debugSearch() ?? {};
+    if (reason && explanation && !area.dso!.elf) {
+      return missedLocation(address, area, { reason, explanation });
+    }
+    const place = area.image ? "no loaded part of the file" : area.path ? "no binary" : "anonymous memory";
+    return missedLocation(address, area, {
+      reason: "outside-file",
+      explanation: `this address is in ${place}`,
+    });
+  }
+
+  readonly #readHeld = (address: bigint, length: number): Uint8Array | undefined => {
+    const bytes = unlessUnreachable(() => this.memory?.readSome(address, length));
+    return bytes?.length === length ? bytes : undefined;
+  };
+
+  /** Writable memory has changed since it was loaded, so the file's bytes would be a wrong answer. */
+  #readFile(address: bigint, length: number): Uint8Array | undefined {
+    const { area, region } = this.#find(address);
+    if (!area || !region || area.permissions?.includes("w")) return undefined;
+    const { dso } = region.image;
+    const offset = area.fileOffset === null
+      ? dso.offsetOfAddress(linkAddressIn(region, address))
+      : area.fileOffset + (address - area.start);
+    if (offset === null || !dso.elf) return undefined;
+    const count = Math.min(length, Number(area.end - address), dso.elf.source.size - Number(offset));
+    return count > 0 ? dso.readOffset(offset, count) : undefined;
+  }
+
+  #chosen(ifunc: SpaceSymbol, own: Region): SpaceSymbol | null {
+    const loaded = () =>
+      new Map(this.#regions().filter(({ isInert }) => !isInert).map((each) => [each.image, each])).values();
+    for (const address of this.memory ? slotValues(ifunc, own, loaded, this.#readHeld) : []) {
+      const { region } = this.#find(address);
+      // The C library hands some calls to the vdso.
+      if (!region || (region.image !== own.image && region.image.dso.request.kind !== "vdso")) continue;
+      const { symbol, bounds } = region.image.dso.symbolize(linkAddressIn(region, address), {
+        symbolsOnly: true,
+      });
+      const range = symbol ?? (bounds && unnamedFunction(ifunc, bounds));
+      if (range?.address === linkAddressIn(region, address) && range.type !== "plt") {
+        return placedSymbol(range, region);
+      }
+    }
+    return null;
+  }
+}
+
+/** In a stripped library the implementations have no symbols, but a uprobe needs only the place. */
+function unnamedFunction(
+  ifunc: SpaceSymbol,
+  bounds: { name: string; address: bigint; end: bigint },
+): SpaceSymbol {
+  const size = Number(bounds.end - bounds.address);
+  return {
+    ...ifunc,
+    ...bounds,
+    rawName: bounds.name,
+    size,
+    type: "function",
+    binding: "local",
+    version: null,
+    aliases: [],
+  };
+}
