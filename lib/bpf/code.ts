@@ -1,7 +1,8 @@
 import { checkInterrupt } from "../bytes/interrupt.ts";
+import { type BpfCfg, controlFlow } from "./cfg.ts";
 import { instructionText } from "./instruction_text.ts";
 import { helperName } from "./kernel_names.ts";
-import { type BpfListingOptions, listing } from "./listing.ts";
+import { type BpfListingOptions, Lister } from "./listing.ts";
 import type { BpfCoreRelocation, BpfFunction, BpfSourceLine, CodeNotes } from "./notes.ts";
 import type { BpfRelocation } from "./relocations.ts";
 import { itemAtOrBefore } from "./ranges.ts";
@@ -102,7 +103,17 @@ export class BpfCode {
    * console.log(openBpf("trace.bpf.o").program("on_enter").disassemble({ source: true }))
    */
   disassemble(options: BpfListingOptions = {}): string {
-    return listing(this, options);
+    return new Lister(this, options).text(0, this.instructionCount);
+  }
+
+  /**
+   * The basic blocks and the loops. The options shape each block's `lines`.
+   *
+   * @example
+   * openBpf("trace.bpf.o").program("on_enter").cfg().loops
+   */
+  cfg(options: BpfListingOptions = {}): BpfCfg {
+    return controlFlow(this, options);
   }
 
   /** The functions that these instructions make up: one, unless the program is linked. */

@@ -63,6 +63,10 @@ export function readGlobals(file: ObjectFile, sections: ReadonlyMap<number, BpfD
   let decodedBytes = 0;
   return [...sections].flatMap(([index, { name: section, size: sectionSize, data, isReadOnly }]) => {
     const header = file.elf.sectionAt(index)!;
+    for (const { offset, symbol } of file.relocationsOf(header)) {
+      const holder = file.symbolCovering(index, offset)?.name ?? `offset ${offset}`;
+      file.warn(header, `${holder} holds the address of ${symbol.name}, which loaders do not fill in`);
+    }
     return file.symbolsIn(header).flatMap((symbol): BpfGlobal[] => {
       const { name } = symbol;
       if (name.startsWith(".L")) return [];

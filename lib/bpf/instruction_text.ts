@@ -7,7 +7,7 @@ const COMPARISONS = ["", "==", ">", ">=", "&", "!=", "s>", "s>=", "", "", "<", "
 const ACCESS_BITS = [32, 16, 8, 64];
 const FETCHED_OPERATIONS: Record<number, string> = { 0x00: "add", 0x40: "or", 0x50: "and", 0xa0: "xor" };
 
-export const ALU = { DIV: 0x30, NEG: 0x80, MOD: 0x90, MOV: 0xb0, END: 0xd0 } as const;
+export const ALU = { ADD: 0x00, SUB: 0x10, DIV: 0x30, NEG: 0x80, MOD: 0x90, MOV: 0xb0, END: 0xd0 } as const;
 /** The immediate of an atomic instruction. */
 export const ATOMIC = {
   FETCH: 1,
@@ -45,6 +45,8 @@ function operationText(slots: Slots, index: number): string {
     case "jump":
       return jumpText(slots, index, opcode);
     case "call":
+      // Before version 19, LLVM put callx's register in the immediate.
+      if (opcode === OPCODE.CALLX) return `callx r${slots.destination(index) || slots.immediate(index)}`;
       return callText(slots.source(index), slots.immediate(index));
     case "exit":
       return "exit";

@@ -12,7 +12,7 @@ const MOST_WORDS = 80;
 const IPROUTE2_FIELDS = ["id", "pinning", "inner_id", "inner_idx"];
 /** Those of the kernel's old samples/bpf loader. */
 const SAMPLES_FIELDS = ["inner_map_idx", "numa_node"];
-const PINNINGS = [null, "object", "global"] as const;
+const PINNINGS = [null, "object", "global", "custom"] as const;
 
 interface LegacyMap {
   readonly map: BpfMap;
@@ -83,6 +83,8 @@ function readMap(
     file.warn(section, `map ${name}: unknown ${field} at byte ${(COMMON_WORDS + position) * 4} is not zero`);
   });
   const pinning = extras.get("pinning") ?? 0;
+  // Aya's struct is iproute2's without the inner fields, and its pinning is libbpf's.
+  const isIproute2 = extras.has("inner_id") || pinning > 1;
   const map: BpfMap = {
     name,
     ...definition,
@@ -90,8 +92,8 @@ function readMap(
     ...annotatedTypes(file, name),
     section: section.name,
     offset,
-    layout: extras.has("id") && extras.has("pinning") ? "iproute2" : "legacy",
-    pinning: pinning < PINNINGS.length ? PINNINGS[pinning] : "custom",
+    layout: isIproute2 ? "iproute2" : "legacy",
+    pinning: pinning === 1 && !isIproute2 ? "by-name" : PINNINGS[Math.min(pinning, PINNINGS.length - 1)],
     inner: null,
     entries: [],
   };

@@ -5,10 +5,10 @@ import type { CodeNotes } from "./notes.ts";
 import type { BpfProgram } from "./program.ts";
 import { OPCODE, PSEUDO, SLOT_BYTES, Slots } from "./slots.ts";
 
-/** The function and all that it reaches. libbpf appends each callee when it first meets it, depth first. */
-export function linkOrder(main: BpfProgram): BpfProgram[] {
+/** The functions and all that they reach. libbpf appends each callee when it first meets it, depth first. */
+export function linkOrder(roots: readonly BpfProgram[]): BpfProgram[] {
   const placed = new Set<BpfProgram>();
-  const pending = [main];
+  const pending = roots.toReversed();
   for (let next; (next = pending.pop());) {
     if (placed.has(next)) continue;
     placed.add(next);
@@ -21,7 +21,7 @@ export function linkOrder(main: BpfProgram): BpfProgram[] {
 export function link(main: BpfProgram): BpfCode {
   const starts = new Map<BpfProgram, number>();
   let count = 0;
-  for (const part of linkOrder(main)) {
+  for (const part of linkOrder([main])) {
     starts.set(part, count);
     count += part.instructionCount;
   }
@@ -45,6 +45,7 @@ export function link(main: BpfProgram): BpfCode {
     }
   }
   return new BpfCode(main.name, slots, () => ({
+    isLinked: true,
     functions: moved((notes) => notes.functions),
     relocations,
     coreRelocations: moved((notes) => notes.coreRelocations),

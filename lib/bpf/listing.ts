@@ -1,5 +1,5 @@
 import { checkInterrupt } from "../bytes/interrupt.ts";
-import { checkLimit } from "../bytes/limits.ts";
+import { checkLimit, LIMITS } from "../bytes/limits.ts";
 import { printable } from "../bytes/text.ts";
 import type { BpfCode } from "./code.ts";
 import { HEX_BYTES, instructionText } from "./instruction_text.ts";
@@ -22,23 +22,34 @@ const NUMBER_WIDTH = 4;
 const COMMENT_COLUMN = 40;
 const MOST_ORIGINS_SHOWN = 8;
 
-export function listing(code: BpfCode, options: BpfListingOptions): string {
-  const { slots } = code;
-  const comments = options.plain ? undefined : commentsOf(code);
-  const headings = headingsOf(code, options);
-  let all = "";
-  for (let index = 0; index < slots.count; index = slots.next(index)) {
-    if (index % 128 < 2) {
-      checkInterrupt();
-      checkLimit("textFileBytes", all.length * 2, `the size of the listing of ${code.name}`);
-    }
-    const text = instructionText(slots, index);
-    const comment = comments?.get(index);
-    all += `${headings.get(index) ?? ""}${String(index).padStart(NUMBER_WIDTH)}: ${
-      comment ? `${text.padEnd(COMMENT_COLUMN)} ; ${comment}` : text
-    }\n${options.opcodes ? bytesLine(slots, index) : ""}`;
+/** Lists parts of one run of instructions. In a graph, edges and frames stand for jump marks and function names. */
+export class Lister {
+  readonly #comments?: Map<number, string>;
+  readonly #headings: Map<number, string>;
+  #size = 0;
+
+  constructor(readonly code: BpfCode, readonly options: BpfListingOptions, readonly isForGraph = false) {
+    this.#comments = options.plain ? undefined : commentsOf(code, !isForGraph);
+    this.#headings = headingsOf(code, options, !isForGraph);
   }
-  return all;
+
+  text(start: number, end: number): string {
+    const { slots, name } = this.code;
+    let all = "";
+    for (let index = start; index < end; index = slots.next(index)) {
+      if (index % 4096 < 2) checkInterrupt();
+      const text = instructionText(slots, index);
+      const comment = this.#comments?.get(index);
+      const line = `${this.#headings.get(index) ?? ""}${String(index).padStart(NUMBER_WIDTH)}: ${
+        comment ? `${this.isForGraph ? `${text} ` : text.padEnd(COMMENT_COLUMN)} ; ${comment}` : text
+      }\n${this.options.opcodes ? bytesLine(slots, index) : ""}`;
+      if ((this.#size += line.length) > LIMITS.textFileBytes) {
+        checkLimit("textFileBytes", this.#size, `the listing of ${name}`);
+      }
+      all += line;
+    }
+    return all;
+  }
 }
 
 function bytesLine(slots: Slots, index: number): string {
@@ -50,11 +61,15 @@ function bytesLine(slots: Slots, index: number): string {
 }
 
 /** The lines that go above instructions: where a linked function starts, and the source. */
-function headingsOf({ notes }: BpfCode, { source }: BpfListingOptions): Map<number, string> {
+function headingsOf(
+  { notes }: BpfCode,
+  { source }: BpfListingOptions,
+  withNames: boolean,
+): Map<number, string> {
   const headings = new Map<number, string>();
   const add = (index: number, line: string) => headings.set(index, `${headings.get(index) ?? ""}${line}\n`);
   for (const each of notes.functions) {
-    if (each.instruction > 0) add(each.instruction, `\n${printable(each.name)}:`);
+    if (withNames && each.instruction > 0) add(each.instruction, `\n${printable(each.name)}:`);
     if (source && each.signature) add(each.instruction, `; ${printable(each.signature)}`);
   }
   let previous: BpfSourceLine | undefined;
@@ -76,7 +91,7 @@ export function sourceText({ text, file, line }: BpfSourceLine): string {
 }
 
 /** For each instruction that has any: what it refers to, where it jumps, and what jumps to it. */
-export function commentsOf({ slots, notes }: BpfCode, withJumps = true): Map<number, string> {
+function commentsOf({ slots, notes }: BpfCode, withJumps: boolean): Map<number, string> {
   const comments = new Map<number, string>();
   const add = (index: number, text: string) => {
     const earlier = comments.get(index);

@@ -9,3 +9,8 @@ export type { BpfProgram } from "./program.ts";
 export type { BpfRelocation } from "./relocations.ts";
 export type { BpfInstructionKind } from "./slots.ts";
 export type { BpfStructOps } from "./struct_ops.ts";
+export type { BpfCallChain, BpfStackUse } from "./call_chains.ts";
+export type { BpfBlock, BpfCfg } from "./cfg.ts";
+export type { BpfEdge } from "./flow.ts";
+export type { BpfLoop } from "./loops.ts";
+export type { BpfNeeds, BpfRequirement } from "./needs.ts";

@@ -47,6 +47,8 @@ export interface BpfFunction {
 
 /** All that is known of a run of instructions besides its bytes. Each list is in instruction order. */
 export interface CodeNotes {
+  /** Whether the calls hold the distances to their callees. */
+  readonly isLinked?: true;
   readonly functions: readonly BpfFunction[];
   readonly relocations: readonly BpfRelocation[];
   readonly coreRelocations: readonly BpfCoreRelocation[];

@@ -9,6 +9,7 @@ import { splitFunctions } from "./functions.ts";
 import { type BpfDataSection, type BpfGlobal, readDataSections, readGlobals } from "./globals.ts";
 import type { BpfMap } from "./map_records.ts";
 import { readMaps } from "./maps.ts";
+import { type BpfNeeds, needsOf } from "./needs.ts";
 import { ObjectFile } from "./object_file.ts";
 import { BpfProgram } from "./program.ts";
 import { itemAtOrBefore } from "./ranges.ts";
@@ -143,6 +144,16 @@ export class BpfObject {
         kind === "subprogram" || kind === "callback" ? [{ caller, callee, kind, instruction }] : []
       )
     );
+  }
+
+  /**
+   * What the object asks of a kernel, with the first release that has each part, and its use of the stack.
+   *
+   * @example
+   * openBpf("trace.bpf.o").needs().minimumKernel
+   */
+  needs(): BpfNeeds {
+    return needsOf(this);
   }
 
   /** @internal */

@@ -26,6 +26,8 @@ export class ObjectFile {
   readonly symbols: readonly ElfSymbol[];
   readonly #symbolsBySection: Map<number | null, ElfSymbol[]>;
   readonly #relocationSections: Map<number, Section[]>;
+  readonly #readTables = new Set<Section>();
+  #tableBytes = 0;
   #btf?: Btf | null;
   #ext?: ExtBySection;
   #jumpTables?: Uint8Array;
@@ -127,7 +129,12 @@ export class ObjectFile {
   }
 
   relocationsOf(section: Section): Patch[] {
-    return (this.#relocationSections.get(section.index) ?? []).flatMap((table) =>
+    const tables = this.#relocationSections.get(section.index) ?? [];
+    for (const table of tables) {
+      if (!this.#readTables.has(table)) this.checkTotal(this.#tableBytes += table.size, table);
+      this.#readTables.add(table);
+    }
+    return tables.flatMap((table) =>
       this.tolerate(() => this.elf.relocations(table))?.flatMap(({ address, symbolIndex, addend }) => {
         const symbol = this.symbols[symbolIndex - 1];
         if (!symbol) this.warn(table, `a relocation refers to symbol ${symbolIndex}, which does not exist`);

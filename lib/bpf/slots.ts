@@ -105,7 +105,7 @@ export function kindOf(opcode: number): BpfInstructionKind {
   return KINDS[opcode];
 }
 
-/** The opcodes of RFC 9669, and those that Linux has added: may_goto, gotox, and narrow acquire and release. */
+/** The opcodes of RFC 9669, those that Linux has added, and the callx that compilers emit at -O0. */
 function classify(opcode: number): BpfInstructionKind {
   const mode = opcode & 0xe0;
   const operation = opcode & 0xf0;
@@ -126,7 +126,7 @@ function classify(opcode: number): BpfInstructionKind {
       // Negation and the unconditional byte swap have no form with a source register.
       return operation > 0xd0 || [0x8c, 0x8f, 0xdf].includes(opcode) ? "unknown" : "alu";
   }
-  if (opcode === OPCODE.CALL) return "call";
+  if (opcode === OPCODE.CALL || opcode === OPCODE.CALLX) return "call";
   if (opcode === OPCODE.EXIT) return "exit";
   if (opcode === OPCODE.MAY_GOTO) return "jump";
   if (operation === 0) return opcode === (OPCODE.GOTOL | FROM_REGISTER) ? "unknown" : "jump";
