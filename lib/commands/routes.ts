@@ -12,5 +12,8 @@ export const ROUTES: Routes = {
   "demangle": () => import("./demangle.ts"),
   "bpf list": () => import("./bpf/list.ts"),
   "bpf disasm": () => import("./bpf/disasm.ts"),
+  "bpf cfg": () => import("./bpf/cfg.ts"),
+  "bpf needs": () => import("./bpf/needs.ts"),
+  "bpf compile": () => import("./bpf/compile.ts"),
   "btf": () => import("./btf.ts"),
 };

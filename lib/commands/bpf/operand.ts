@@ -1,9 +1,18 @@
 import type { BpfObject, BpfProgram } from "../../bpf/mod.ts";
+import { printable } from "../../bytes/text.ts";
 import { openBpf } from "../../open/bpf.ts";
+import type { BpfCompileOptions } from "../../open/bpf_source.ts";
 
-/** Opens a command's OBJECT operand. */
-export function openOperand(path: string): Promise<BpfObject> {
-  return Promise.resolve(openBpf(path));
+/** Opens a command's OBJECT operand. A C file is compiled first, in memory. */
+export async function openOperand(path: string, options: BpfCompileOptions = {}): Promise<BpfObject> {
+  if (!path.endsWith(".c")) return openBpf(path);
+  const { compileBpf } = await import("../../open/bpf_source.ts");
+  return compileBpf(path, { ...options, onDiagnostics: showDiagnostics }).object;
+}
+
+/** clang's own lines, without our prefix, so that editors can jump to them. */
+export function showDiagnostics(text: string): void {
+  console.error("%s", text.trimEnd().split("\n").map(printable).join("\n"));
 }
 
 /** The functions that PROGRAM operands name, by their own names or their sections'; with none, `all`. */
