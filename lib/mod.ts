@@ -1,22 +1,30 @@
 /** objscope's public API, imported as "objscope". What is exported here stays in every later release. */
 export type {
+  BpfBlock,
   BpfCall,
+  BpfCallChain,
+  BpfCfg,
   BpfCode,
   BpfCoreRelocation,
   BpfDataSection,
+  BpfEdge,
   BpfExtern,
   BpfFunction,
   BpfGlobal,
   BpfInstruction,
   BpfInstructionKind,
   BpfListingOptions,
+  BpfLoop,
   BpfMap,
   BpfMapDefinition,
   BpfMapEntry,
+  BpfNeeds,
   BpfObject,
   BpfProgram,
   BpfRelocation,
+  BpfRequirement,
   BpfSourceLine,
+  BpfStackUse,
   BpfStructOps,
 } from "./bpf/mod.ts";
 export type {
@@ -78,6 +86,7 @@ export type {
   Segment,
 } from "./elf/mod.ts";
 export { openBpf, openBpfCode } from "./open/bpf.ts";
+export { type BpfCompilation, type BpfCompileOptions, compileBpf } from "./open/bpf_source.ts";
 export { type BtfOptions, openBtf } from "./open/btf.ts";
 export { openElf } from "./open/elf.ts";
 export { openSources } from "./open/sources.ts";
