@@ -43,6 +43,8 @@ export const LIMITS = {
   reorderBytes: 128 * MiB,
   /** Runs of records held for the same. */
   reorderRuns: 1_000_000,
+  /** Basic blocks in one drawn graph. */
+  drawnBlocks: 1500,
   /** Symbolic links followed in one path. */
   symlinks: 40,
   /** Bytes of one debuginfod download. */

@@ -68,7 +68,7 @@ export class Elf {
   /** The program that loads this one, or null. */
   get interpreter(): string | null {
     const segment = this.#segments.find(({ type }) => type === "INTERP");
-    if (!segment || this.section(".interp")?.type === "NOBITS") return null;
+    if (!segment?.fileSize || this.section(".interp")?.type === "NOBITS") return null;
     return stringAt(
       this.source.read(Number(segment.fileOffset), segment.fileSize, "the interpreter's path"),
       0,

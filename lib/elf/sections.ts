@@ -45,6 +45,11 @@ const MACHINE_TYPES: Record<string, NameTable> = {
     "0x70000006=REGINFO 0x7000000d=OPTIONS 0x7000001e=DWARF 0x7000002a=ABIFLAGS XHASH",
   ),
 };
+// Solaris had these numbers before GNU gave them other meanings.
+const SOLARIS_TYPES = nameTable(
+  "SUNW_",
+  "0x6ffffff1=symsort tlssort LDYNSYM dof cap SIGNATURE 0x6ffffffc=syminfo",
+);
 const FLAG_LETTERS = Object.entries({
   W: 0x1,
   A: 0x2,
@@ -66,6 +71,7 @@ const FLAG_LETTERS = Object.entries({
 export function readSections(layout: ElfLayout, warnings: string[]): Section[] {
   const { header, sectionTable } = layout;
   const word = header.bits / 8;
+  const systemTypes = header.osAbi === "SOLARIS" ? SOLARIS_TYPES : undefined;
   const nameOffsets: number[] = [];
   const readEntry = (cursor: Cursor, index: number) => {
     nameOffsets[index] = cursor.u32();
@@ -74,7 +80,7 @@ export function readSections(layout: ElfLayout, warnings: string[]): Section[] {
     return {
       index,
       name: "",
-      type: TYPES(type) ?? MACHINE_TYPES[header.machine]?.(type) ?? hex(type),
+      type: systemTypes?.(type) ?? TYPES(type) ?? MACHINE_TYPES[header.machine]?.(type) ?? hex(type),
       flags: FLAG_LETTERS.reduce((letters, [letter, mask]) => flags & mask ? letters + letter : letters, ""),
       address: cursor.address(word),
       fileOffset: cursor.address(word),

@@ -107,20 +107,22 @@ export class SymbolIndex {
     const standing = ({ row, name }: Named) =>
       list.binding(row) === BINDING.local ? 2 : name.isObsolete ? 1 : 0;
     const extentOfRow = this.#extentOfRow ??= this.#invert();
-    const matches = (this.#names ??= new NameSearch(list)).rows(pattern).map((row) => ({
-      row,
-      name: list.name(row),
-    }));
-    matches.sort((a, b) =>
-      standing(a) - standing(b) || extentOfRow[a.row] - extentOfRow[b.row] ||
-      +!a.name.version - +!b.name.version
-    );
-    // .symtab and .dynsym both list an exported symbol.
-    const distinct = Map.groupBy(matches, ({ row, name }) => `${extentOfRow[row]} ${name.text}`);
-    return Array.from(distinct.values(), ([match]) => {
-      checkInterrupt();
-      return this.#record(match, extentOfRow[match.row]);
-    });
+    const rows = (this.#names ??= new NameSearch(list)).rows(pattern);
+    return this.#distinct(rows, (row) => extentOfRow[row])
+      .sort((a, b) => standing(a) - standing(b) || extentOfRow[a.row] - extentOfRow[b.row])
+      .map((match) => (checkInterrupt(), this.#record(match, extentOfRow[match.row])));
+  }
+
+  /** .symtab and .dynsym both list an exported symbol, and only the second is sure to have its version. */
+  #distinct(rows: Iterable<number>, extentOf: (row: number) => number): Named[] {
+    const worth = ({ version, isObsolete }: SymbolName) => !version ? 0 : isObsolete ? 1 : 2;
+    const best = new Map<string, Named>();
+    for (const row of rows) {
+      const name = this.#list.name(row);
+      const key = `${extentOf(row)} ${name.text}`;
+      if (!best.has(key) || worth(name) > worth(best.get(key)!.name)) best.set(key, { row, name });
+    }
+    return [...best.values()];
   }
 
   #mapAddresses(): AddressMap {
@@ -143,14 +145,14 @@ export class SymbolIndex {
   /** An extent's names, the one that people know first. */
   #rank(extent: number): Named[] {
     const { order, firsts } = this.#extents;
-    const named = (row: number) => ({ row, name: this.#list.name(row) });
     // What JIT code had at this place before is no alias of what it has now.
     if (this.#options.laterWins || firsts[extent + 1] - firsts[extent] === 1) {
-      return [named(order[firsts[extent + 1] - 1])];
+      const row = order[firsts[extent + 1] - 1];
+      return [{ row, name: this.#list.name(row) }];
     }
     let ranked = this.#ranked.get(extent);
     if (!ranked) {
-      ranked = Array.from(order.subarray(firsts[extent], firsts[extent + 1]), named);
+      ranked = this.#distinct(order.subarray(firsts[extent], firsts[extent + 1]), () => extent);
       ranked = ranked.sort((a, b) => compareAliases(this.#list, a, b)).slice(0, 2 * MOST_ALIASES);
       this.#ranked.set(extent, ranked);
     }
@@ -205,5 +207,5 @@ function compareAliases(list: SymbolList, a: Named, b: Named): number {
   const theirs = rules(b);
   const difference = rules(a).map((value, rule) => value - theirs[rule]).find((value) => value !== 0);
   if (difference) return difference;
-  return a.name.text < b.name.text ? -1 : a.name.text > b.name.text ? 1 : +!a.name.version - +!b.name.version;
+  return a.name.text < b.name.text ? -1 : 1;
 }
