@@ -23,12 +23,13 @@ export function has(need) {
 
 /**
  * A test that needs programs, files (absolute paths) or "root". Without them it is skipped, with the reason
- * in its name. In CI only a missing privilege is excused.
+ * in its name. In CI only a missing privilege is excused, and a corpus that nobody named: it cannot be installed.
  */
 export function testWith(needs, name, body) {
   const missing = needs.filter((need) => need === "root" ? Deno.uid() !== 0 : !has(need));
   if (missing.length === 0) return Deno.test(name, body);
-  const excused = !Deno.env.get("CI") || missing.every((need) => need === "root");
+  const excused = !Deno.env.get("CI") ||
+    missing.every((need) => need === "root" || need.startsWith("/$OBJSCOPE_CORPUS"));
   Deno.test({ name: `${name} (skipped: needs ${missing.join(", ")})`, ignore: excused }, () => {
     throw new Error(`CI must provide ${missing.join(", ")}`);
   });
