@@ -1,0 +1,84 @@
+import assert from "node:assert/strict";
+import { ROOT } from "./support/run.ts";
+
+// The table of docs/architecture.md. Every folder may also import bytes and arch.
+const FORMATS = {
+  bytes: "",
+  arch: "",
+  elf: "",
+  dwarf: "",
+  btf: "",
+  bpf: "elf btf",
+  symbol: "",
+  recording: "",
+};
+const MAY_IMPORT = {
+  ...FORMATS,
+  host: "",
+  dso: "host elf dwarf symbol",
+  space: "host elf dwarf symbol dso",
+  profile: "host elf symbol recording dso space",
+  linux: "host elf symbol bpf btf dso space recording",
+  open: "host elf symbol bpf btf dso space recording profile linux",
+  render: "",
+  commands: "render",
+};
+/** What commands may use besides public names: reading their input and writing their output. */
+const COMMAND_PLUMBING = ["lib/host/file.ts", "lib/host/atomic_file.ts"];
+
+function* sourcesUnder(folder) {
+  for (const { name, isDirectory } of Deno.readDirSync(`${ROOT}/${folder}`)) {
+    if (isDirectory) yield* sourcesUnder(`${folder}/${name}`);
+    else if (name.endsWith(".ts")) yield `${folder}/${name}`;
+  }
+}
+
+const textOf = (path) => Deno.readTextFileSync(`${ROOT}/${path}`);
+const codeOf = (path) => textOf(path).replace(/\/\*[^]*?\*\/|^\s*\/\/.*/gm, "");
+const folderOf = (path) => path.startsWith("lib/") ? path.split("/")[1] : path;
+
+function importsOf(path) {
+  const pattern =
+    /^(?:import|export) (type )?(\{[^}]*\}|\* as \w+|\w+) from "(\.[^"]+)"|\bimport\("(\.[^"]+)"\)/gm;
+  return [...codeOf(path).matchAll(pattern)].map(([, onlyTypes, clause = "*", fixed, lazy]) => {
+    const names = clause.replace(/[{}]/g, "").split(",").map((name) => name.trim()).filter(Boolean);
+    return {
+      target: new URL(fixed ?? lazy, `file:///${path}`).pathname.slice(1),
+      names: names.map((name) => name.replace(/^type | as \w+$/g, "")),
+      isTypeOnly: Boolean(onlyTypes) || names.every((name) => name.startsWith("type ")),
+      isLazy: Boolean(lazy),
+    };
+  });
+}
+
+const SOURCES = [...sourcesUnder("lib")].filter((path) => path !== "lib/mod.ts");
+const PUBLIC_NAMES = new Set(importsOf("lib/mod.ts").flatMap(({ names }) => names));
+
+function isAllowed(from, { target, names, isTypeOnly, isLazy }) {
+  const folder = folderOf(target);
+  if ([from, "bytes", "arch", ...MAY_IMPORT[from].split(" ")].includes(folder)) return true;
+  if (from === "render") return isTypeOnly;
+  if (from !== "commands") return false;
+  const isEntry = folder === "open" || target.endsWith("/mod.ts");
+  return COMMAND_PLUMBING.includes(target) ||
+    (isEntry && (isLazy || names.every((name) => PUBLIC_NAMES.has(name))));
+}
+
+Deno.test("each folder imports only what the architecture allows, and commands only public names", () => {
+  assert.deepEqual(new Set(SOURCES.map(folderOf)), new Set(Object.keys(MAY_IMPORT)));
+  const imports = SOURCES.flatMap((path) => importsOf(path).map((each) => ({ path, ...each })));
+  assert.ok(imports.length > SOURCES.length);
+  const refused = imports.filter((each) => !isAllowed(folderOf(each.path), each));
+  assert.deepEqual(refused.map(({ path, target, names }) => `${path} -> ${target}: ${names}`), []);
+});
+
+Deno.test("formats and renderers touch no file, network, clock or environment", () => {
+  const pure = SOURCES.filter((path) => folderOf(path) in FORMATS || folderOf(path) === "render");
+  const outside =
+    /\bDeno\.(?!inspect)|\bfetch\(|\bDate\.now|\bperformance\.now|\bconsole\.|\bprocess\.env|node:(fs|net|os|child)/;
+  assert.deepEqual(pure.filter((path) => outside.test(codeOf(path))), []);
+});
+
+Deno.test("lib/mod.ts holds named re-exports only", () => {
+  assert.equal(codeOf("lib/mod.ts").replace(/export (type )?\{[^}]*\} from "[^"]+";/g, "").trim(), "");
+});
