@@ -22,6 +22,8 @@ const BY_BUILD_ID = ["{debugDir}/.build-id/{buildIdPath}.debug", "{debuginfod}/{
 
 /** Finds the files that a debug file refers to. Each path tried joins the binary's own search. */
 export class CompanionSearch implements SplitFinder {
+  /** Packages that the user named. */
+  readonly packages: string[] = [];
   /** The binary and its debug file, as named and with their links followed. */
   readonly #own: Place[];
   readonly #listed = new Set<string>();
@@ -42,7 +44,8 @@ export class CompanionSearch implements SplitFinder {
   findPackage(accept: (sections: DwarfSections) => boolean): void {
     const places = this.#own.map(([host, path]): Place => [host, `${path.replace(/\.debug$/, "")}.dwp`]);
     const loose = places.flatMap(([, path]) => this.#inDebugDirs(baseName(path)));
-    this.#first("split-package", [...places, ...loose], (elf) => this.#judgeSplit(elf, accept));
+    const given = this.packages.map((path): Place => [this.scope.userHost, path]);
+    this.#first("split-package", [...given, ...places, ...loose], (elf) => this.#judgeSplit(elf, accept));
   }
 
   findObject(name: string, directory: string, accept: (sections: DwarfSections) => boolean): void {
@@ -113,6 +116,10 @@ export class CompanionSearch implements SplitFinder {
     }
     return undefined;
   }
+}
+
+export function hasSupplement(elf: Elf): boolean {
+  return elf.section(".gnu_debugaltlink") !== undefined || elf.section(".debug_sup") !== undefined;
 }
 
 /** .gnu_debugaltlink: a path and a build id. */

@@ -8,6 +8,7 @@ import { readLayout } from "../elf/header.ts";
 import { sectionAddresses } from "../elf/placement.ts";
 import { baseName, type Host } from "../host/host.ts";
 import type { SymbolRange } from "../symbol/symbol_index.ts";
+import { hasSupplement } from "./companion_search.ts";
 import { DsoFiles } from "./dso_files.ts";
 import { spanWithAddress, spanWithOffset } from "./file_layout.ts";
 import type { Location, MissReason, SymbolizeOptions, Trust } from "./location.ts";
@@ -142,6 +143,7 @@ export class Dso {
   /** Each path that was tried, with its verdict, and what to do when nothing was found. */
   debugSearch(): DebugSearch {
     const { search: { symbols, dwarf, attempts }, diagnosis } = this.files;
+    if (dwarf?.elf && hasSupplement(dwarf.elf)) this.files.lines?.companions.findSupplementary();
     const { reason = null, explanation = null, advice = null } = diagnosis ?? {};
     return {
       symbolFile: symbols?.path ?? null,
