@@ -1,7 +1,7 @@
 import { halvesOf, toAddress } from "../../bytes/address.ts";
 import { ObjscopeError } from "../../bytes/error.ts";
 import { decodeText } from "../../bytes/text.ts";
-import { inputChunks } from "./input.ts";
+import { gatheredChunks } from "./gathered_input.ts";
 
 /** A run of addresses, or one line that is none. */
 export type AddressRun = { readonly addresses: BigUint64Array } | {
@@ -18,29 +18,60 @@ for (let value = 0; value < 16; value++) {
   DIGITS[value.toString(16).charCodeAt(0)] = DIGITS[value.toString(16).toUpperCase().charCodeAt(0)] = value;
 }
 
-/** The addresses of standard input, one a line, in as few runs as arrive together. Blank lines are skipped. */
-export function* addressRuns(parse: AddressParser = toAddress): Generator<AddressRun> {
-  const scan = { offset: 0, count: 0, line: 1 };
+/** Lines that arrived together. Each has a place in `addresses`; those that are no bare hex are in `others`. */
+export interface LineBatch {
+  readonly addresses: BigUint64Array;
+  /** By index, trimmed. */
+  readonly others: ReadonlyMap<number, string>;
+}
+
+/** The lines of standard input. With `needsPrefix`, only those that start with 0x count as bare hex. */
+export async function* lineBatches(needsPrefix = false): AsyncGenerator<LineBatch> {
   let addresses = new BigUint64Array(0);
-  for (const chunk of inputChunks()) {
-    if (addresses.length < chunk.length / 2) addresses = new BigUint64Array(Math.ceil(chunk.length / 2));
-    for (scan.offset = scan.count = 0;; scan.line++) {
-      scanPlainLines(chunk, halvesOf(addresses), scan);
-      if (scan.offset === chunk.length) break;
+  for await (const chunk of gatheredChunks()) {
+    if (addresses.length < chunk.length) addresses = new BigUint64Array(chunk.length);
+    const halves = halvesOf(addresses);
+    const others = new Map<number, string>();
+    const scan = { offset: 0, count: 0, needsPrefix };
+    for (
+      scanPlainLines(chunk, halves, scan);
+      scan.offset < chunk.length;
+      scanPlainLines(chunk, halves, scan)
+    ) {
       const start = scan.offset;
       scan.offset = chunk.indexOf(NEWLINE, start) + 1;
-      const input = decodeText(chunk.subarray(start, scan.offset)).trim();
+      others.set(scan.count++, decodeText(chunk.subarray(start, scan.offset)).trim());
+    }
+    yield { addresses: addresses.subarray(0, scan.count), others };
+  }
+}
+
+/** The addresses of standard input, one a line, in as few runs as arrive together. Blank lines are skipped. */
+export async function* addressRuns(parse: AddressParser = toAddress): AsyncGenerator<AddressRun> {
+  let linesBefore = 0;
+  for await (const { addresses, others } of lineBatches()) {
+    let count = 0;
+    let next = 0;
+    const takePlainLines = (end: number) => {
+      addresses.copyWithin(count, next, end);
+      count += end - next;
+      next = end + 1;
+    };
+    for (const [index, input] of others) {
+      takePlainLines(index);
       try {
-        if (input) addresses[scan.count] = parse(input), scan.count++;
+        if (input) addresses[count] = parse(input), count++;
       } catch (error) {
         if (!(error instanceof ObjscopeError)) throw error;
-        if (scan.count > 0) yield { addresses: addresses.subarray(0, scan.count) };
-        scan.count = 0;
+        if (count > 0) yield { addresses: addresses.subarray(0, count) };
+        count = 0;
         const cause = error.code === "usage" ? "not an address" : error.message;
-        yield { input: input.slice(0, 200), error: `line ${scan.line}: ${cause}` };
+        yield { input: input.slice(0, 200), error: `line ${linesBefore + index + 1}: ${cause}` };
       }
     }
-    if (scan.count > 0) yield { addresses: addresses.subarray(0, scan.count) };
+    takePlainLines(addresses.length);
+    if (count > 0) yield { addresses: addresses.subarray(0, count) };
+    linesBefore += addresses.length;
   }
 }
 
@@ -48,7 +79,7 @@ export function* addressRuns(parse: AddressParser = toAddress): Generator<Addres
 function scanPlainLines(
   chunk: Uint8Array,
   halves: Uint32Array,
-  scan: { offset: number; count: number; line: number },
+  scan: { offset: number; count: number; needsPrefix: boolean },
 ): void {
   let { offset, count } = scan;
   while (offset < chunk.length) {
@@ -60,14 +91,13 @@ function scanPlainLines(
       high = high << 4 | low >>> 28;
       low = low << 4 | digit;
     }
-    if (at === first || at - first > 16) break;
+    if (at === first || at - first > 16 || (first === offset && scan.needsPrefix)) break;
     if (chunk[at] === 13) at++;
     if (chunk[at] !== NEWLINE) break;
     halves[2 * count] = low;
     halves[2 * count++ + 1] = high;
     offset = at + 1;
   }
-  scan.line += count - scan.count;
   scan.offset = offset;
   scan.count = count;
 }
