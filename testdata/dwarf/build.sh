@@ -39,7 +39,7 @@ build clang-arm $clang --target=thumbv7-linux-gnueabi -Wl,--unresolved-symbols=i
 build clang-powerpc $clang --target=powerpc-linux-gnu -gdwarf-4 $units
 build clang-s390x $clang --target=s390x-linux-gnu $units
 build clang-aarch64-be $clang --target=aarch64_be-linux-gnu $units
-build clang-high $clang --target=powerpc64le-linux-gnu -Wl,--image-base=0xc000000000000000 $units
+build clang-high $clang --target=sparcv9-linux-gnu -Wl,--image-base=0xc000000000000000 $units
 
 # Each linker leaves its own mark on dropped code. The expected frames are those of a build without any.
 dropping="-fpie -pie -nostdlib -ffunction-sections -Wl,--gc-sections"
