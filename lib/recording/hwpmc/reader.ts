@@ -1,0 +1,146 @@
+import { Cursor } from "../../bytes/cursor.ts";
+import { addWarning, ObjscopeError, tolerate } from "../../bytes/error.ts";
+import { BlockReader } from "../block_reader.ts";
+import { type EventReader, IS_RETURN, MODE, RawSample, type RecordedEvent } from "../events.ts";
+import { amountAt, type RecordingInput } from "../input.ts";
+import { type Framing, type Scanner, TimeKeys, TimeOrder } from "../time_order.ts";
+import type { PmcTable } from "./counters.ts";
+import { type Layout, MAGIC, TYPE, typeOf } from "./layout.ts";
+import { readProcessRecord } from "./records.ts";
+
+const USER_MODE = 1;
+const MULTIPART = 2;
+const CALL_CHAIN_PART = 1;
+
+/** One pass over a hwpmc log. */
+export class HwpmcReader implements EventReader, Framing, Scanner {
+  readonly #order: TimeOrder;
+  readonly #blocks: BlockReader;
+  readonly #littleEndian: boolean;
+  readonly #keys = new TimeKeys();
+  readonly #sample = new RawSample();
+  #pending: RecordedEvent[] = [];
+
+  constructor(
+    readonly input: RecordingInput,
+    readonly layout: Layout,
+    readonly pmcs: PmcTable,
+    readonly withSamples: boolean,
+  ) {
+    this.#littleEndian = layout.byteOrder === "little";
+    this.#order = new TimeOrder(this, pmcs.facts.warnings);
+    this.#blocks = new BlockReader(this.#order, input, 0, Infinity);
+    this.#order.readFrom(this);
+  }
+
+  get progress(): number {
+    return this.#order.bytesPassed / (this.input.size ?? NaN);
+  }
+
+  sizeOf(view: DataView, at: number): number {
+    return view.getUint32(at, this.#littleEndian) & 0xffff;
+  }
+
+  timeOf(view: DataView, at: number): number {
+    return this.layout.isOld ? this.#seconds(view, at) : this.#keys.at(view, at + 8, this.#littleEndian);
+  }
+
+  scan(): boolean {
+    const blocks = this.#blocks;
+    if (!blocks.fill(4) || !blocks.fill(this.sizeOf(blocks.block.view, blocks.at))) {
+      return !blocks.endedCleanly() && this.#stop("cut off in the record");
+    }
+    const { block } = blocks;
+    while (blocks.available >= 4) {
+      const word = block.view.getUint32(blocks.at, this.#littleEndian);
+      const size = word & 0xffff;
+      if (word >>> 24 !== MAGIC || size < this.layout.headerBytes) return this.#stop("not a record");
+      if (size > blocks.available) break;
+      const type = typeOf(word, this.layout.isOld);
+      // Other CPUs' buffers may be written after the closing record, so it does not end the scan.
+      if (type === TYPE.allocate || type === TYPE.allocateNamed) {
+        const body = this.#body(block.bytes, blocks.at, size, block.offset);
+        tolerate(this.pmcs.facts.warnings, () => this.pmcs.allocate(type, body));
+      } else if (this.withSamples || type !== TYPE.callChain) {
+        this.#order.add(block, blocks.at, size);
+      }
+      blocks.at += size;
+    }
+    return true;
+  }
+
+  next(): RecordedEvent | undefined {
+    const order = this.#order;
+    while (this.#pending.length === 0 && order.next()) {
+      const { block, at, size } = order;
+      const type = typeOf(block.view.getUint32(at, this.#littleEndian), this.layout.isOld);
+      if (type !== TYPE.callChain && !(type === TYPE.pcSample && this.layout.isOld)) {
+        const body = this.#body(block.bytes, at, size, block.offset);
+        this.#pending = tolerate(this.pmcs.facts.warnings, () => readProcessRecord(type, body, this.layout)) ?? [];
+      } else if (this.#readSample(type, block.view, at, at + size)) {
+        return this.#sample;
+      } else {
+        addWarning(this.pmcs.facts.warnings, `${this.input.name}: some samples are damaged, and are left out`);
+      }
+    }
+    return this.#pending.shift();
+  }
+
+  #readSample(type: number, view: DataView, start: number, end: number): boolean {
+    const sample = this.#sample;
+    const littleEndian = this.#littleEndian;
+    const { headerBytes, pointerBytes, isOld } = this.layout;
+    const body = start + headerBytes;
+    const isSingle = type === TYPE.pcSample;
+    const pmcAt = body + (isSingle ? 4 + pointerBytes : isOld ? 4 : 8);
+    if (pmcAt + 8 > end) return false;
+    const flags = view.getUint32(pmcAt + 4, littleEndian);
+    const pmc = this.pmcs.find(view.getUint32(pmcAt, littleEndian));
+    sample.counter = pmc.counter;
+    sample.period = pmc.period;
+    sample.pid = view.getInt32(body, littleEndian);
+    sample.tid = isOld ? sample.pid : view.getInt32(body + 4, littleEndian);
+    sample.cpu = isSingle ? -1 : flags >>> 16;
+    sample.time = this.#seconds(view, start);
+    sample.depth = 0;
+    let at = isSingle ? body + 4 : pmcAt + 8;
+    if (isSingle) end = pmcAt;
+    else if (flags & MULTIPART && at + 8 <= end) [at, end] = this.#callChainPart(view, at, end);
+    const mode = flags & USER_MODE ? MODE.user : MODE.kernel;
+    for (; at + pointerBytes <= end; at += pointerBytes) {
+      const isWide = pointerBytes === 8;
+      const high = isWide ? view.getUint32(littleEndian ? at + 4 : at, littleEndian) : 0;
+      const low = view.getUint32(isWide && !littleEndian ? at + 4 : at, littleEndian);
+      sample.push(high, low, sample.depth > 0 ? mode | IS_RETURN : mode);
+    }
+    if (sample.depth === 0) sample.push(0, 0, mode);
+    return true;
+  }
+
+  /** Four pairs of a type and a length in pointers say what follows them. */
+  #callChainPart(view: DataView, pairs: number, end: number): [number, number] {
+    for (let pair = pairs, at = pairs + 8; pair < pairs + 8; pair += 2) {
+      const next = at + view.getUint8(pair + 1) * this.layout.pointerBytes;
+      if (view.getUint8(pair) === CALL_CHAIN_PART) return [at, Math.min(next, end)];
+      at = next;
+    }
+    return [end, end];
+  }
+
+  #seconds(view: DataView, at: number): number {
+    const littleEndian = this.#littleEndian;
+    if (this.layout.isOld) return view.getUint32(at + 4, littleEndian) + view.getUint32(at + 8, littleEndian) / 1e9;
+    return amountAt(view, at + 8, littleEndian) / (this.layout.frequency || NaN);
+  }
+
+  #body(bytes: Uint8Array, at: number, size: number, blockOffset: number): Cursor {
+    const place = { path: this.input.name, offset: blockOffset + at };
+    return new Cursor(bytes.subarray(at, at + size), this.layout.byteOrder, place).seek(this.layout.headerBytes);
+  }
+
+  #stop(cause: string): false {
+    const { message } = new ObjscopeError("malformed", cause, { path: this.input.name, offset: this.#blocks.offset });
+    addWarning(this.pmcs.facts.warnings, `${message}; the rest is not read`);
+    return false;
+  }
+}

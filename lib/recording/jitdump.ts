@@ -1,0 +1,104 @@
+import { Cursor } from "../bytes/cursor.ts";
+import { ObjscopeError, tolerate } from "../bytes/error.ts";
+import { checkInterrupt } from "../bytes/interrupt.ts";
+import { checkLimit } from "../bytes/limits.ts";
+import { type ByteSource, viewOf } from "../bytes/source.ts";
+
+const MAGIC = 0x4a695444;
+const HEADER_BYTES = 40;
+const RECORD = { load: 0, move: 1, lines: 2 };
+const WINDOW_BYTES = 1 << 20;
+
+/** A function that a runtime compiled, from the time when it was put at `start`. */
+export interface JitCode {
+  readonly time: bigint;
+  readonly start: bigint;
+  readonly size: number;
+  readonly name: string;
+  /** Where its line table is in the dump. */
+  readonly lineRecord: { readonly offset: number; readonly size: number } | null;
+}
+
+/** A jit-PID.dump file. The machine code, which is most of it, is not kept. */
+export class JitDump {
+  readonly code: JitCode[] = [];
+  /** Whether times are the CPU's counter, rather than nanoseconds of CLOCK_MONOTONIC. */
+  readonly countsCycles: boolean;
+  readonly #byteOrder: "little" | "big";
+  #window: Uint8Array = new Uint8Array(0);
+  #windowStart = 0;
+
+  constructor(readonly source: ByteSource, readonly warnings: string[]) {
+    const view = viewOf(source.read(0, HEADER_BYTES, "the jitdump header"));
+    if (view.getUint32(0, true) !== MAGIC && view.getUint32(0) !== MAGIC) {
+      throw new ObjscopeError("malformed", "not a jitdump file", { path: source.name });
+    }
+    this.#byteOrder = view.getUint32(0) === MAGIC ? "big" : "little";
+    const header = this.#cursor(0, HEADER_BYTES);
+    this.countsCycles = Boolean(header.seek(32).u64() & 1n);
+    tolerate(warnings, () => this.#readRecords(Math.max(HEADER_BYTES, header.seek(8).u32())));
+  }
+
+  /** The source line of the instruction `offset` bytes into `code`. */
+  lineAt(code: JitCode, offset: number): { file: string; line: number } | undefined {
+    const { lineRecord } = code;
+    if (!lineRecord) return undefined;
+    return tolerate(this.warnings, () => {
+      const cursor = this.#cursor(lineRecord.offset, lineRecord.size).seek(16);
+      const address = cursor.u64() + BigInt(offset);
+      let found;
+      for (let count = cursor.amount(8), file = ""; count > 0; count--) {
+        const [start, line] = [cursor.u64(), cursor.i32()];
+        cursor.skip(4);
+        const isAsBefore = cursor.data[cursor.offset] === 0xff;
+        const name = cursor.string();
+        if (!isAsBefore) file = name;
+        // The code before the first entry is the function's prologue.
+        if (start > address && found) break;
+        found = { file, line };
+      }
+      return found;
+    });
+  }
+
+  #readRecords(start: number): void {
+    const byIndex = new Map<bigint, JitCode>();
+    const lineRecords = new Map<bigint, JitCode["lineRecord"]>();
+    for (let offset = start, size; offset < this.source.size; offset += size) {
+      const header = this.#cursor(offset, 16);
+      const type = header.u32();
+      size = header.u32();
+      const time = header.u64();
+      if (size < 16) header.fail("a record is shorter than its header");
+      const body = this.#cursor(offset, size).seek(16);
+      if (type === RECORD.lines) {
+        lineRecords.set(body.u64(), { offset, size });
+      } else if (type === RECORD.load) {
+        body.skip(16);
+        const [start, codeBytes, index, name] = [body.u64(), body.amount(8), body.u64(), body.string()];
+        body.need(codeBytes, "code");
+        this.code.push({ time, start, size: codeBytes, name, lineRecord: lineRecords.get(start) ?? null });
+        lineRecords.delete(start);
+        byIndex.set(index, this.code.at(-1)!);
+      } else if (type === RECORD.move) {
+        body.skip(24);
+        const start = body.u64();
+        body.skip(8);
+        const moved = byIndex.get(body.u64());
+        if (moved) this.code.push({ ...moved, time, start });
+      }
+      checkLimit("records", this.code.length + lineRecords.size, "count of JIT functions", { path: this.source.name });
+    }
+  }
+
+  #cursor(offset: number, length: number): Cursor {
+    if (offset < this.#windowStart || offset + length > this.#windowStart + this.#window.length) {
+      checkInterrupt();
+      const ahead = offset < this.#windowStart ? 0 : Math.min(WINDOW_BYTES, this.source.size - offset);
+      this.#window = this.source.read(offset, Math.max(length, ahead), "a jitdump record");
+      this.#windowStart = offset;
+    }
+    const at = offset - this.#windowStart;
+    return new Cursor(this.#window.subarray(at, at + length), this.#byteOrder, { path: this.source.name, offset });
+  }
+}

@@ -1,0 +1,152 @@
+import { type ByteOrder, Cursor } from "../../bytes/cursor.ts";
+import { bytesToHex } from "../../bytes/text.ts";
+import { MODE_MASK, RecordingFacts } from "../events.ts";
+import { type Attribute, readAttribute } from "./attributes.ts";
+import { readBpfSymbols } from "./bpf_programs.ts";
+
+export const FEATURE = {
+  buildId: 2,
+  hostname: 3,
+  release: 4,
+  arch: 6,
+  commandLine: 11,
+  eventNames: 12,
+  sampleTime: 21,
+  directory: 24,
+  bpfPrograms: 25,
+  clock: 29,
+} as const;
+
+/** The records that perf itself makes. The kernel's are all below `attribute`. */
+export const USER_RECORD = {
+  attribute: 64,
+  eventType: 65,
+  tracingData: 66,
+  buildId: 67,
+  finishedRound: 68,
+  auxTrace: 71,
+  eventUpdate: 78,
+  timeConversion: 79,
+  feature: 80,
+  compressed: 81,
+  compressed2: 83,
+} as const;
+
+const BUILD_ID_HAS_SIZE = 1 << 15;
+const UPDATE_NAME = 2;
+
+/** What a file's header and feature sections say, or the records that stand for them in a pipe. */
+export class PerfMetadata {
+  readonly facts = new RecordingFacts();
+  readonly attributes: Attribute[] = [];
+  readonly attributesById = new Map<number, Attribute>();
+  isDirectory = false;
+
+  constructor(readonly byteOrder: ByteOrder) {}
+
+  addAttribute(struct: Cursor, ids: Cursor): void {
+    const attribute = readAttribute(struct, this.attributes.length);
+    this.attributes.push(attribute);
+    this.facts.counters.push(attribute);
+    this.facts.hasMonotonicClock ||= attribute.usesMonotonicClock;
+    while (ids.remaining >= 8) this.attributesById.set(ids.amount(8), attribute);
+  }
+
+  readFeature(bit: number, cursor: Cursor): void {
+    const { facts } = this;
+    const string = () => cursor.paddedString(cursor.u32());
+    if (cursor.remaining === 0) return;
+    switch (bit) {
+      case FEATURE.buildId:
+        while (cursor.remaining > 0) this.#readBuildId(cursor);
+        break;
+      case FEATURE.hostname:
+        facts.hostname = string() || null;
+        break;
+      case FEATURE.release:
+        facts.release = string() || null;
+        break;
+      case FEATURE.arch:
+        facts.arch = string() || null;
+        break;
+      case FEATURE.commandLine:
+        facts.commandLine = [];
+        for (let count = cursor.u32(); count > 0; count--) facts.commandLine.push(string());
+        break;
+      case FEATURE.eventNames:
+        this.#readEventNames(cursor);
+        break;
+      case FEATURE.sampleTime:
+        cursor.skip(8);
+        facts.lastSampleTime = cursor.amount(8) / 1e9 || null;
+        break;
+      case FEATURE.directory:
+        this.isDirectory = true;
+        break;
+      case FEATURE.bpfPrograms:
+        for (const symbol of readBpfSymbols(cursor)) facts.bpfSymbols.push(symbol);
+        break;
+      case FEATURE.clock:
+        cursor.skip(8);
+        facts.wallClockOffset = Number(cursor.u64() - cursor.u64()) / 1e9;
+    }
+  }
+
+  /** `cursor` holds one whole record that perf itself made. */
+  readRecord(type: number, cursor: Cursor): void {
+    if (type === USER_RECORD.buildId) return this.#readBuildId(cursor);
+    cursor.skip(8);
+    switch (type) {
+      case USER_RECORD.attribute: {
+        const size = cursor.seek(12).u32() || 64;
+        return this.addAttribute(cursor.seek(8).sub(size, "event attribute"), cursor);
+      }
+      case USER_RECORD.eventType: {
+        const config = cursor.u64();
+        const named = this.attributes.find((each) => each.config === config && each.type === 2);
+        if (named) named.name = cursor.paddedString(cursor.remaining) || named.name;
+        return;
+      }
+      case USER_RECORD.eventUpdate: {
+        const isName = cursor.amount(8) === UPDATE_NAME;
+        const named = this.attributesById.get(cursor.amount(8));
+        if (isName && named) named.name = cursor.paddedString(cursor.remaining) || named.name;
+        return;
+      }
+      case USER_RECORD.timeConversion: {
+        const [shift, multiplier, zero] = [cursor.u64() & 63n, cursor.u64(), cursor.u64()];
+        this.facts.timeOfCycles = (cycles) =>
+          Number(BigInt.asUintN(64, zero + (cycles * multiplier >> shift))) / 1e9;
+        return;
+      }
+      case USER_RECORD.feature:
+        return this.readFeature(cursor.amount(8), cursor.sub(cursor.remaining));
+    }
+  }
+
+  #readBuildId(cursor: Cursor): void {
+    cursor.skip(4);
+    const misc = cursor.u16();
+    const record = cursor.sub(cursor.u16() - 8, "build-id record");
+    record.skip(4);
+    const bytes = record.bytes(24);
+    const id = bytesToHex(bytes.subarray(0, misc & BUILD_ID_HAS_SIZE ? Math.min(bytes[20], 20) : 20));
+    const path = record.paddedString(record.remaining);
+    const known = this.facts.buildIds.get(path) ?? [];
+    if (/^0*$/.test(id) || known.length > 64 || known.some((each) => each.id === id)) return;
+    this.facts.buildIds.set(path, [...known, { id, mode: misc & MODE_MASK }]);
+  }
+
+  #readEventNames(cursor: Cursor): void {
+    const count = cursor.u32();
+    const attributeBytes = cursor.u32();
+    for (let index = 0; index < count; index++) {
+      cursor.skip(attributeBytes, "event description");
+      const idCount = cursor.u32();
+      const name = cursor.paddedString(cursor.u32());
+      const ids = cursor.sub(8 * idCount, "event ids");
+      const named = (idCount > 0 && this.attributesById.get(ids.amount(8))) || this.attributes[index];
+      if (named && name) named.name = name;
+    }
+  }
+}

@@ -1,0 +1,112 @@
+import { Cursor } from "../../bytes/cursor.ts";
+import { addWarning, tolerate } from "../../bytes/error.ts";
+import type { EventReader, RecordedEvent } from "../events.ts";
+import { amountAt } from "../input.ts";
+import { type Framing, TimeKeys, TimeOrder } from "../time_order.ts";
+import type { Attribute } from "./attributes.ts";
+import type { PerfMetadata } from "./metadata.ts";
+import { SampleDecoder } from "./sample.ts";
+import { type PerfPart, PerfScanner } from "./scanner.ts";
+import { readSideRecord, RECORD } from "./side_records.ts";
+
+/** One pass over the files of a perf recording. */
+export class PerfReader implements EventReader, Framing {
+  readonly #order: TimeOrder;
+  readonly #scanners: PerfScanner[];
+  readonly #littleEndian: boolean;
+  readonly #decoder: SampleDecoder;
+  readonly #keys = new TimeKeys();
+  readonly #lastValues = new Map<number, bigint>();
+
+  constructor(readonly metadata: PerfMetadata, readonly parts: PerfPart[], readonly withSamples: boolean) {
+    this.#littleEndian = metadata.byteOrder === "little";
+    this.#decoder = new SampleDecoder(this.#littleEndian);
+    this.#order = new TimeOrder(this, metadata.facts.warnings);
+    this.#scanners = parts.map((part) => new PerfScanner(this.#order, metadata, part));
+    for (const scanner of this.#scanners) this.#order.readFrom(scanner);
+  }
+
+  get progress(): number {
+    const total = this.parts.reduce((sum, { input }) => sum + (input.size ?? NaN), 0);
+    const scanned = this.#scanners.reduce((sum, { offset }) => sum + offset, 0);
+    return Math.min(scanned, this.#order.bytesPassed) / total;
+  }
+
+  sizeOf(view: DataView, at: number): number {
+    return view.getUint16(at + 6, this.#littleEndian);
+  }
+
+  timeOf(view: DataView, at: number, size: number): number {
+    const isSample = view.getUint32(at, this.#littleEndian) === RECORD.sample;
+    const attribute = this.#attributeOf(view, at, size, isSample);
+    // If mappings have no times, samples must not be moved past them.
+    if (attribute === undefined || attribute.timeFromEnd === 0) return -Infinity;
+    const timeAt = isSample ? attribute.timeAt : size - attribute.timeFromEnd;
+    return timeAt >= 8 && timeAt + 8 <= size ? this.#keys.at(view, at + timeAt, this.#littleEndian) : -Infinity;
+  }
+
+  next(): RecordedEvent | undefined {
+    const order = this.#order;
+    const decoder = this.#decoder;
+    for (;;) {
+      if (decoder.valueCount > 0 && this.#nextValue()) return decoder.sample;
+      if (!order.next()) return undefined;
+      const { block: { view }, at, size } = order;
+      if (view.getUint32(at, this.#littleEndian) !== RECORD.sample) {
+        const event = this.#sideEvent();
+        if (event) return event;
+      } else if (this.withSamples) {
+        const attribute = this.#attributeOf(view, at, size, true);
+        if (attribute === undefined) this.#skipSample("belong to no event");
+        else if (!decoder.decode(attribute, view, at, at + size)) this.#skipSample("are damaged");
+        else if (decoder.valueCount === 0) return decoder.sample;
+      }
+    }
+  }
+
+  #skipSample(cause: string): void {
+    this.#decoder.valueCount = 0;
+    addWarning(this.metadata.facts.warnings, `${this.parts[0].input.name}: some samples ${cause}, and are left out`);
+  }
+
+  /** perf requires every event of a recording to keep its id in the same place. */
+  #attributeOf(view: DataView, at: number, size: number, isSample: boolean): Attribute | undefined {
+    const { attributes, attributesById } = this.metadata;
+    if (attributes.length <= 1) return attributes[0];
+    const first = attributes[0];
+    const idAt = isSample ? first.idAt : size - first.idFromEnd;
+    if (idAt < 8 || idAt + 8 > size) return first;
+    const id = amountAt(view, at + idAt, this.#littleEndian);
+    return attributesById.get(id) ?? (isSample && id !== 0 ? undefined : first);
+  }
+
+  /** A sample that reads its group stands for one sample of each counter that has moved since the last. */
+  #nextValue(): boolean {
+    const decoder = this.#decoder;
+    const { view } = this.#order.block;
+    while (decoder.valueCount > 0) {
+      const value = view.getBigUint64(decoder.valuesAt, this.#littleEndian);
+      const id = amountAt(view, decoder.valuesAt + decoder.valueIdAt, this.#littleEndian);
+      decoder.valuesAt += decoder.valueBytes;
+      decoder.valueCount--;
+      const attribute = this.metadata.attributesById.get(id);
+      if (attribute === undefined) continue;
+      const period = value - (this.#lastValues.get(id) ?? 0n);
+      this.#lastValues.set(id, value);
+      if (period === 0n) continue;
+      decoder.sample.counter = attribute.index;
+      decoder.sample.period = Number(period < 0n ? value : period);
+      return true;
+    }
+    return false;
+  }
+
+  #sideEvent(): RecordedEvent | undefined {
+    const { block, at, size } = this.#order;
+    const fromEnd = this.#attributeOf(block.view, at, size, false)?.timeFromEnd;
+    const time = fromEnd && fromEnd < size ? amountAt(block.view, at + size - fromEnd, this.#littleEndian) : 0;
+    const place = { path: (block.input ?? this.parts[0].input).name, offset: block.offset + at };
+    const cursor = new Cursor(block.bytes.subarray(at, at + size), this.metadata.byteOrder, place);
+    return tolerate(this.metadata.facts.warnings, () => readSideRecord(cursor, time / 1e9));
+  }
+}

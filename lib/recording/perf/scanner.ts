@@ -1,0 +1,123 @@
+import { Cursor } from "../../bytes/cursor.ts";
+import { addWarning, isDamage, ObjscopeError, tolerate } from "../../bytes/error.ts";
+import { BlockReader } from "../block_reader.ts";
+import type { RecordingInput } from "../input.ts";
+import type { Block, Scanner, TimeOrder } from "../time_order.ts";
+import { type PerfMetadata, USER_RECORD } from "./metadata.ts";
+import { ZstdStream } from "./zstd_stream.ts";
+
+/** One file of a recording. */
+export interface PerfPart {
+  readonly input: RecordingInput;
+  readonly start: number;
+  readonly end: number;
+  /** How far an earlier pass has taken in perf's own records, which must count only once. */
+  learnedUpTo: number;
+}
+
+/** Splits one file into records, decompresses those that are compressed, and deals with perf's own. */
+export class PerfScanner implements Scanner {
+  readonly #reader: BlockReader;
+  readonly #littleEndian: boolean;
+  #zstd?: ZstdStream;
+  #inflated?: Block;
+  #inflatedAt = 0;
+
+  constructor(readonly order: TimeOrder, readonly metadata: PerfMetadata, readonly part: PerfPart) {
+    this.#reader = new BlockReader(order, part.input, part.start, part.end);
+    this.#littleEndian = metadata.byteOrder === "little";
+  }
+
+  get offset(): number {
+    return this.#reader.offset;
+  }
+
+  scan(): boolean {
+    try {
+      return this.#zstd?.hasOutput ? this.#scanCompressed(this.#zstd) : this.#scanPlain();
+    } catch (error) {
+      if (!isDamage(error) || error.code === "limit") throw error;
+      addWarning(this.metadata.facts.warnings, `${error.message}; the rest is not read`);
+      return false;
+    }
+  }
+
+  #scanPlain(): boolean {
+    const reader = this.#reader;
+    const littleEndian = this.#littleEndian;
+    if (!reader.fill(8) || !reader.fill(reader.block.view.getUint16(reader.at + 6, littleEndian))) {
+      if (reader.endedCleanly() && this.#inflatedAt === (this.#inflated?.length ?? 0)) return false;
+      throw this.#damage("cut off in the record");
+    }
+    const { block } = reader;
+    while (reader.at + 8 <= block.length) {
+      const { at } = reader;
+      const type = block.view.getUint32(at, littleEndian);
+      const size = block.view.getUint16(at + 6, littleEndian);
+      if (size < 8) throw this.#damage("a record is shorter than its header");
+      if (at + size > block.length) break;
+      reader.at += size;
+      if (type >= USER_RECORD.attribute) {
+        const place = { path: this.part.input.name, offset: block.offset + at };
+        this.#takeUserRecord(type, new Cursor(block.bytes.subarray(at, at + size), this.metadata.byteOrder, place));
+        break;
+      }
+      this.order.add(block, at, size);
+    }
+    return true;
+  }
+
+  #takeUserRecord(type: number, record: Cursor): void {
+    const { warnings } = this.metadata.facts;
+    const path = this.part.input.name;
+    switch (type) {
+      case USER_RECORD.finishedRound:
+        return this.order.finishRound();
+      case USER_RECORD.compressed:
+      case USER_RECORD.compressed2: {
+        record.skip(8);
+        const length = type === USER_RECORD.compressed ? record.remaining : record.amount(8);
+        return (this.#zstd ??= new ZstdStream({ path })).feed(record.bytes(length, "compressed record"));
+      }
+      // These two are followed by bytes that their headers do not count.
+      case USER_RECORD.tracingData:
+        this.#reader.at += record.seek(8).u32();
+        return;
+      case USER_RECORD.auxTrace:
+        addWarning(warnings, `${path}: its hardware trace (such as Intel PT) is not decoded into samples`);
+        this.#reader.at += record.seek(8).amount(8);
+        return;
+    }
+    if (this.offset <= this.part.learnedUpTo) return;
+    this.part.learnedUpTo = this.offset;
+    tolerate(warnings, () => this.metadata.readRecord(type, record));
+  }
+
+  #scanCompressed(zstd: ZstdStream): boolean {
+    let block = this.#inflated ??= this.order.takeBlock();
+    if (block.length === block.bytes.length) {
+      const full = block;
+      block = this.#inflated = this.order.takeBlock();
+      block.bytes.set(full.bytes.subarray(this.#inflatedAt));
+      block.length = full.length - this.#inflatedAt;
+      this.#inflatedAt = 0;
+      this.order.release(full);
+    }
+    block.length += zstd.read(block.bytes.subarray(block.length));
+    while (this.#inflatedAt + 8 <= block.length) {
+      const at = this.#inflatedAt;
+      const size = block.view.getUint16(at + 6, this.#littleEndian);
+      if (size < 8) throw this.#damage("a compressed record is shorter than its header");
+      if (at + size > block.length) break;
+      this.#inflatedAt += size;
+      const type = block.view.getUint32(at, this.#littleEndian);
+      if (type < USER_RECORD.attribute) this.order.add(block, at, size);
+      else if (type === USER_RECORD.finishedRound) this.order.finishRound();
+    }
+    return true;
+  }
+
+  #damage(cause: string): ObjscopeError {
+    return new ObjscopeError("malformed", cause, { path: this.part.input.name, offset: this.offset });
+  }
+}

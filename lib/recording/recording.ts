@@ -1,0 +1,26 @@
+import { ObjscopeError } from "../bytes/error.ts";
+import { type Recording, RecordingFacts } from "./events.ts";
+import { PmcTable } from "./hwpmc/counters.ts";
+import { hwpmcByteOrder, readLayout } from "./hwpmc/layout.ts";
+import { HwpmcReader } from "./hwpmc/reader.ts";
+import { readRange, type RecordingInput } from "./input.ts";
+import { isPerfData } from "./perf/header.ts";
+import { readPerfData } from "./perf/recording.ts";
+import { BLOCK_BYTES } from "./time_order.ts";
+
+/** Opens a recording of either format, as told by its first bytes. */
+export function readRecording(input: RecordingInput, otherParts: () => RecordingInput[] = () => []): Recording {
+  if (isPerfData(readRange(input, 0, 8))) return readPerfData(input, otherParts);
+  const start = readRange(input, 0, BLOCK_BYTES);
+  const byteOrder = hwpmcByteOrder(start);
+  if (!byteOrder) {
+    const cause = start.length === 0 ? "is empty" : "is not a perf.data file, a hwpmc log or a pack";
+    throw new ObjscopeError("malformed", cause, { path: input.name });
+  }
+  const layout = readLayout(start, byteOrder, input.name);
+  const pmcs = new PmcTable(new RecordingFacts());
+  const events = (withSamples = true) => new HwpmcReader(input, layout, pmcs, withSamples);
+  // The counters are allocated at the start.
+  events(false).scan();
+  return { format: "hwpmc", byteOrder, facts: pmcs.facts, events };
+}
