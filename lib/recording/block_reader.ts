@@ -6,7 +6,12 @@ export class BlockReader {
   block: Block;
   at = 0;
 
-  constructor(readonly order: TimeOrder, readonly input: RecordingInput, start: number, readonly end: number) {
+  constructor(
+    readonly order: TimeOrder,
+    readonly input: RecordingInput,
+    start: number,
+    readonly end: number,
+  ) {
     this.block = order.takeBlock(input, start);
   }
 

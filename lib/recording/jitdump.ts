@@ -87,7 +87,9 @@ export class JitDump {
         const moved = byIndex.get(body.u64());
         if (moved) this.code.push({ ...moved, time, start });
       }
-      checkLimit("records", this.code.length + lineRecords.size, "count of JIT functions", { path: this.source.name });
+      checkLimit("records", this.code.length + lineRecords.size, "count of JIT functions", {
+        path: this.source.name,
+      });
     }
   }
 
@@ -99,6 +101,9 @@ export class JitDump {
       this.#windowStart = offset;
     }
     const at = offset - this.#windowStart;
-    return new Cursor(this.#window.subarray(at, at + length), this.#byteOrder, { path: this.source.name, offset });
+    return new Cursor(this.#window.subarray(at, at + length), this.#byteOrder, {
+      path: this.source.name,
+      offset,
+    });
   }
 }

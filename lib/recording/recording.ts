@@ -9,7 +9,10 @@ import { readPerfData } from "./perf/recording.ts";
 import { BLOCK_BYTES } from "./time_order.ts";
 
 /** Opens a recording of either format, as told by its first bytes. */
-export function readRecording(input: RecordingInput, otherParts: () => RecordingInput[] = () => []): Recording {
+export function readRecording(
+  input: RecordingInput,
+  otherParts: () => RecordingInput[] = () => [],
+): Recording {
   if (isPerfData(readRange(input, 0, 8))) return readPerfData(input, otherParts);
   const start = readRange(input, 0, BLOCK_BYTES);
   const byteOrder = hwpmcByteOrder(start);

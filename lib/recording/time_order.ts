@@ -74,7 +74,8 @@ export class TimeOrder {
   }
 
   takeBlock(input?: RecordingInput, offset = 0): Block {
-    const block = this.#spare.pop() ?? new Block(new Uint8Array(Math.min(BLOCK_BYTES, input?.size ?? Infinity)));
+    const block = this.#spare.pop() ??
+      new Block(new Uint8Array(Math.min(BLOCK_BYTES, input?.size ?? Infinity)));
     this.#heldBytes += block.bytes.length;
     return Object.assign(block, { input, offset, users: 1, length: 0 });
   }
@@ -170,7 +171,9 @@ export class TimeOrder {
     block.input = run.input;
     block.offset = run.offset + run.at;
     this.#heldBytes += block.bytes.length;
-    if (run.input!.readSome(block.bytes, block.offset, block.bytes.length) === block.bytes.length) return block;
+    if (run.input!.readSome(block.bytes, block.offset, block.bytes.length) === block.bytes.length) {
+      return block;
+    }
     throw new ObjscopeError("changed", "the file changed while it was being read", { path: run.input!.name });
   }
 }

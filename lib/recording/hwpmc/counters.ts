@@ -19,7 +19,8 @@ export class PmcTable {
     const [id, event] = [body.u32(), body.u32()];
     body.skip(Math.min(8, body.remaining));
     // The names of fixed events are in libpmc's tables for each CPU, not in the log.
-    const name = type === TYPE.allocateNamed && body.paddedString(body.remaining) || `event:0x${event.toString(16)}`;
+    const name = type === TYPE.allocateNamed && body.paddedString(body.remaining) ||
+      `event:0x${event.toString(16)}`;
     const period = type === TYPE.allocate && body.remaining >= 8 ? body.amount(8) : 1;
     this.#add(id, name, period || 1);
   }

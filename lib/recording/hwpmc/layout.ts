@@ -38,7 +38,8 @@ export interface Layout {
 export function hwpmcByteOrder(start: Uint8Array): ByteOrder | undefined {
   const view = viewOf(start);
   return (["little", "big"] as const).find((order) => {
-    const wordAt = (at: number) => at + 4 <= start.length ? view.getUint32(at, order === "little") : undefined;
+    const wordAt = (at: number) =>
+      at + 4 <= start.length ? view.getUint32(at, order === "little") : undefined;
     const first = wordAt(0) ?? 0;
     const size = first & 0xffff;
     return first >>> 24 === MAGIC && size >= 12 && size % 4 === 0 && (wordAt(size) ?? first) >>> 24 === MAGIC;

@@ -76,11 +76,15 @@ export class HwpmcReader implements EventReader, Framing, Scanner {
       const type = typeOf(block.view.getUint32(at, this.#littleEndian), this.layout.isOld);
       if (type !== TYPE.callChain && !(type === TYPE.pcSample && this.layout.isOld)) {
         const body = this.#body(block.bytes, at, size, block.offset);
-        this.#pending = tolerate(this.pmcs.facts.warnings, () => readProcessRecord(type, body, this.layout)) ?? [];
+        this.#pending = tolerate(this.pmcs.facts.warnings, () =>
+          readProcessRecord(type, body, this.layout)) ?? [];
       } else if (this.#readSample(type, block.view, at, at + size)) {
         return this.#sample;
       } else {
-        addWarning(this.pmcs.facts.warnings, `${this.input.name}: some samples are damaged, and are left out`);
+        addWarning(
+          this.pmcs.facts.warnings,
+          `${this.input.name}: some samples are damaged, and are left out`,
+        );
       }
     }
     return this.#pending.shift();
@@ -129,17 +133,24 @@ export class HwpmcReader implements EventReader, Framing, Scanner {
 
   #seconds(view: DataView, at: number): number {
     const littleEndian = this.#littleEndian;
-    if (this.layout.isOld) return view.getUint32(at + 4, littleEndian) + view.getUint32(at + 8, littleEndian) / 1e9;
+    if (this.layout.isOld) {
+      return view.getUint32(at + 4, littleEndian) + view.getUint32(at + 8, littleEndian) / 1e9;
+    }
     return amountAt(view, at + 8, littleEndian) / (this.layout.frequency || NaN);
   }
 
   #body(bytes: Uint8Array, at: number, size: number, blockOffset: number): Cursor {
     const place = { path: this.input.name, offset: blockOffset + at };
-    return new Cursor(bytes.subarray(at, at + size), this.layout.byteOrder, place).seek(this.layout.headerBytes);
+    return new Cursor(bytes.subarray(at, at + size), this.layout.byteOrder, place).seek(
+      this.layout.headerBytes,
+    );
   }
 
   #stop(cause: string): false {
-    const { message } = new ObjscopeError("malformed", cause, { path: this.input.name, offset: this.#blocks.offset });
+    const { message } = new ObjscopeError("malformed", cause, {
+      path: this.input.name,
+      offset: this.#blocks.offset,
+    });
     addWarning(this.pmcs.facts.warnings, `${message}; the rest is not read`);
     return false;
   }

@@ -25,7 +25,9 @@ export function readPerfHeader(input: RecordingInput): PerfHeader {
   const path = input.name;
   const byteOrder = BYTE_ORDERS[decodeText(readRange(input, 0, 8))];
   if (!byteOrder) {
-    throw new ObjscopeError("unsupported", "perf.data version 1, from before Linux 3.4, is not supported", { path });
+    throw new ObjscopeError("unsupported", "perf.data version 1, from before Linux 3.4, is not supported", {
+      path,
+    });
   }
   const section = (offset: number, size: number, what: string) => {
     checkLimit("textFileBytes", size, `size of ${what}`, { path });

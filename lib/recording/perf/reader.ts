@@ -42,7 +42,9 @@ export class PerfReader implements EventReader, Framing {
     // If mappings have no times, samples must not be moved past them.
     if (attribute === undefined || attribute.timeFromEnd === 0) return -Infinity;
     const timeAt = isSample ? attribute.timeAt : size - attribute.timeFromEnd;
-    return timeAt >= 8 && timeAt + 8 <= size ? this.#keys.at(view, at + timeAt, this.#littleEndian) : -Infinity;
+    return timeAt >= 8 && timeAt + 8 <= size
+      ? this.#keys.at(view, at + timeAt, this.#littleEndian)
+      : -Infinity;
   }
 
   next(): RecordedEvent | undefined {
@@ -66,7 +68,10 @@ export class PerfReader implements EventReader, Framing {
 
   #skipSample(cause: string): void {
     this.#decoder.valueCount = 0;
-    addWarning(this.metadata.facts.warnings, `${this.parts[0].input.name}: some samples ${cause}, and are left out`);
+    addWarning(
+      this.metadata.facts.warnings,
+      `${this.parts[0].input.name}: some samples ${cause}, and are left out`,
+    );
   }
 
   /** perf requires every event of a recording to keep its id in the same place. */
@@ -104,7 +109,9 @@ export class PerfReader implements EventReader, Framing {
   #sideEvent(): RecordedEvent | undefined {
     const { block, at, size } = this.#order;
     const fromEnd = this.#attributeOf(block.view, at, size, false)?.timeFromEnd;
-    const time = fromEnd && fromEnd < size ? amountAt(block.view, at + size - fromEnd, this.#littleEndian) : 0;
+    const time = fromEnd && fromEnd < size
+      ? amountAt(block.view, at + size - fromEnd, this.#littleEndian)
+      : 0;
     const place = { path: (block.input ?? this.parts[0].input).name, offset: block.offset + at };
     const cursor = new Cursor(block.bytes.subarray(at, at + size), this.metadata.byteOrder, place);
     return tolerate(this.metadata.facts.warnings, () => readSideRecord(cursor, time / 1e9));

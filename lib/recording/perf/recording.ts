@@ -9,7 +9,10 @@ export function readPerfData(input: RecordingInput, otherParts: () => RecordingI
   const { metadata, isPipe, dataStart, dataEnd } = readPerfHeader(input);
   const others = metadata.isDirectory ? otherParts() : [];
   if (metadata.isDirectory && others.length === 0) {
-    addWarning(metadata.facts.warnings, `${input.name}: its samples are in files data.0, data.1..., which are missing`);
+    addWarning(
+      metadata.facts.warnings,
+      `${input.name}: its samples are in files data.0, data.1..., which are missing`,
+    );
   }
   const parts = [
     { input, start: dataStart, end: dataEnd, learnedUpTo: 0 },

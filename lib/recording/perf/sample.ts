@@ -36,7 +36,11 @@ export class SampleDecoder {
     sample.cpu = cpuAt ? view.getInt32(start + cpuAt, littleEndian) : -1;
     sample.time = timeAt ? amountAt(view, start + timeAt, littleEndian) / 1e9 : NaN;
     sample.period = periodAt ? amountAt(view, start + periodAt, littleEndian) : attribute.fixedPeriod;
-    sample.depth = sample.registerAbi = sample.stackBytes = this.valueCount = 0;
+    sample.depth =
+      sample.registerAbi =
+      sample.stackBytes =
+      this.valueCount =
+        0;
     const mode = view.getUint16(start + 4, littleEndian) & MODE_MASK;
     if (ipAt) this.#push(view, start + ipAt, mode);
     if (sampleType & SAMPLE.read) at = this.#findValues(attribute.readFormat, view, at, end);
@@ -46,7 +50,9 @@ export class SampleDecoder {
       this.#readChain(view, at + 8, chainEnd, mode);
       at = chainEnd;
     }
-    if (sampleType & (SAMPLE.branchStack | SAMPLE.userRegisters)) at = this.#readRest(attribute, view, at, end);
+    if (sampleType & (SAMPLE.branchStack | SAMPLE.userRegisters)) {
+      at = this.#readRest(attribute, view, at, end);
+    }
     if (sample.depth === 0) sample.push(0, 0, mode);
     return at <= end;
   }

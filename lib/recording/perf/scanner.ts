@@ -59,7 +59,10 @@ export class PerfScanner implements Scanner {
       reader.at += size;
       if (type >= USER_RECORD.attribute) {
         const place = { path: this.part.input.name, offset: block.offset + at };
-        this.#takeUserRecord(type, new Cursor(block.bytes.subarray(at, at + size), this.metadata.byteOrder, place));
+        this.#takeUserRecord(
+          type,
+          new Cursor(block.bytes.subarray(at, at + size), this.metadata.byteOrder, place),
+        );
         break;
       }
       this.order.add(block, at, size);

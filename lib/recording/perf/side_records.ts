@@ -35,7 +35,13 @@ export function readSideRecord(cursor: Cursor, time: number): RecordedEvent | un
     case RECORD.mmap2:
       return readMap(cursor, type, misc, time);
     case RECORD.comm:
-      return { kind: "name", pid: cursor.i32(), tid: cursor.i32(), name: text(), isExec: !!(misc & COMM_EXEC) };
+      return {
+        kind: "name",
+        pid: cursor.i32(),
+        tid: cursor.i32(),
+        name: text(),
+        isExec: !!(misc & COMM_EXEC),
+      };
     case RECORD.fork:
     case RECORD.exit: {
       const [pid, parentPid, tid, parentTid] = [cursor.i32(), cursor.i32(), cursor.i32(), cursor.i32()];
@@ -67,7 +73,12 @@ function readMap(cursor: Cursor, type: number, misc: number, time: number): MapE
       const field = cursor.bytes(24);
       buildId = bytesToHex(field.subarray(4, 4 + field[0])) || null;
     } else {
-      node = { major: cursor.u32(), minor: cursor.u32(), inode: cursor.amount(8), generation: cursor.amount(8) };
+      node = {
+        major: cursor.u32(),
+        minor: cursor.u32(),
+        inode: cursor.amount(8),
+        generation: cursor.amount(8),
+      };
     }
     const protection = cursor.u32();
     // Some tools that write recordings leave the protection out.

@@ -1,0 +1,81 @@
+/** Numbers each distinct list of 32-bit integers, at four bytes an element and with no object for a list. */
+export class TupleTable {
+  size = 0;
+  #elements = new Int32Array(1 << 10);
+  /** Where each list starts, and the last one ends. */
+  #starts = new Int32Array(1 << 8);
+  /** Open addressing. Each slot is a hash, then an id plus one. */
+  #slots = new Int32Array(1 << 9);
+
+  /** The id of the first `length` elements of `list`. A new list gets the id `size`. */
+  intern(list: Int32Array, length: number): number {
+    let hash = length;
+    for (let index = 0; index < length; index++) {
+      hash = Math.imul(hash ^ list[index], 0x9e3779b1);
+      hash ^= hash >>> 15;
+    }
+    const slots = this.#slots;
+    const mask = slots.length - 2;
+    let slot = hash & mask;
+    for (; slots[slot + 1] !== 0; slot = (slot + 2) & mask) {
+      if (slots[slot] === hash && this.#equals(slots[slot + 1] - 1, list, length)) return slots[slot + 1] - 1;
+    }
+    slots[slot] = hash;
+    slots[slot + 1] = this.size + 1;
+    this.#append(list, length);
+    return this.size - 1;
+  }
+
+  /** A view of the list, which the caller must not change. */
+  at(id: number): Int32Array {
+    return this.#elements.subarray(this.#starts[id], this.#starts[id + 1]);
+  }
+
+  /** Orders two lists by the ranks of their elements, as a dictionary orders words. */
+  compare(a: number, b: number, ranks: ArrayLike<number>): number {
+    const elements = this.#elements;
+    const starts = this.#starts;
+    let [left, right] = [starts[a], starts[b]];
+    for (; left < starts[a + 1] && right < starts[b + 1]; left++, right++) {
+      if (elements[left] !== elements[right]) return ranks[elements[left]] - ranks[elements[right]];
+    }
+    return starts[a + 1] - left - (starts[b + 1] - right);
+  }
+
+  #equals(id: number, list: Int32Array, length: number): boolean {
+    const elements = this.#elements;
+    const start = this.#starts[id];
+    if (this.#starts[id + 1] - start !== length) return false;
+    for (let index = 0; index < length; index++) if (elements[start + index] !== list[index]) return false;
+    return true;
+  }
+
+  #append(list: Int32Array, length: number): void {
+    const start = this.#starts[this.size++];
+    const elements = this.#elements = withRoom(this.#elements, start + length);
+    for (let index = 0; index < length; index++) elements[start + index] = list[index];
+    this.#starts = withRoom(this.#starts, this.size + 1);
+    this.#starts[this.size] = start + length;
+    if (this.size * 4 > this.#slots.length) this.#rehash();
+  }
+
+  #rehash(): void {
+    const old = this.#slots;
+    const slots = this.#slots = new Int32Array(old.length * 2);
+    const mask = slots.length - 2;
+    for (let from = 0; from < old.length; from += 2) {
+      if (old[from + 1] === 0) continue;
+      let slot = old[from] & mask;
+      while (slots[slot + 1] !== 0) slot = (slot + 2) & mask;
+      slots[slot] = old[from];
+      slots[slot + 1] = old[from + 1];
+    }
+  }
+}
+
+/** The array itself if it has `length` elements, else a longer copy. */
+export function withRoom(array: Int32Array<ArrayBuffer>, length: number): Int32Array<ArrayBuffer> {
+  if (length <= array.length) return array;
+  // Unlike a copy, a transfer frees the old memory at once.
+  return new Int32Array(array.buffer.transferToFixedLength(4 * Math.max(length, array.length * 2)));
+}

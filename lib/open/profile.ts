@@ -1,0 +1,71 @@
+import { ObjscopeError } from "../bytes/error.ts";
+import type { SearchOptions } from "../dso/request.ts";
+import { fileSource, onFile, sourceOf } from "../host/file.ts";
+import { identityOfFile } from "../host/file_identity.ts";
+import { directoryName, hostAt } from "../host/host.ts";
+import { Spool } from "../host/spool.ts";
+import { isTar, TAR_HEADER_BYTES } from "../host/tar.ts";
+import { readPack } from "../profile/pack_reader.ts";
+import { Profile } from "../profile/profile.ts";
+import { inputOf, readRange, type RecordingInput, sourceOfInput } from "../recording/input.ts";
+import { isPerfData } from "../recording/perf/header.ts";
+import { readRecording } from "../recording/recording.ts";
+
+/** Options of `openProfile`. */
+export interface ProfileOptions extends SearchOptions {
+  /** Called often during each pass, with the share done from 0 to 1, or NaN when reading a pipe. */
+  readonly onProgress?: (share: number) => void;
+}
+
+/**
+ * Opens a perf.data file or folder, a hwpmc log or a pack, from a path or from bytes. The path `-` is
+ * standard input. perf need not be installed.
+ *
+ * @example
+ * openProfile("perf.data", { root: "./sysroot" }).samples().take(3).toArray()
+ */
+export function openProfile(
+  file: string | Uint8Array,
+  { onProgress, ...options }: ProfileOptions = {},
+): Profile {
+  const host = hostAt(options.root);
+  if (!host.isLocal) host.list("/");
+  const { input, mainFile } = openInput(file);
+  if (!isPerfData(readRange(input, 0, 8)) && isTar(readRange(input, 0, TAR_HEADER_BYTES))) {
+    return new Profile({ ...readPack(sourceOfInput(input), options), onProgress });
+  }
+  const inputs = [input];
+  const recording = readRecording(input, () => {
+    if (mainFile) inputs.push(...partsBeside(mainFile));
+    return inputs.slice(1);
+  });
+  return new Profile({
+    path: mainFile ? file as string : input.name,
+    recording,
+    inputs,
+    file: mainFile ? identityOfFile(mainFile) : undefined,
+    host,
+    isHere: host.isLocal && recording.facts.hostname === Deno.hostname(),
+    options,
+    onProgress,
+  });
+}
+
+function openInput(file: string | Uint8Array): { input: RecordingInput; mainFile?: string } {
+  if (typeof file !== "string") return { input: inputOf(sourceOf(file)) };
+  if (file === "-" && Deno.stdin.isTerminal()) {
+    throw new ObjscopeError("usage", "Cannot read a recording from a terminal: pipe one in, or name a file");
+  }
+  const info = file === "-" ? undefined : onFile(file, () => Deno.statSync(file));
+  if (!info || info.isFifo || info.isSocket) return { input: new Spool(file) };
+  const mainFile = info.isDirectory ? `${file.replace(/\/+$/, "")}/data` : file;
+  return { input: inputOf(fileSource(mainFile)), mainFile };
+}
+
+/** The files `data.0`, `data.1`... of `perf record --threads`. */
+function partsBeside(mainFile: string): RecordingInput[] {
+  const folder = directoryName(mainFile);
+  return hostAt().list(folder).map(({ name }) => name).filter((name) => /^data\.\d+$/.test(name))
+    .sort((a, b) => a.length - b.length || (a < b ? -1 : 1))
+    .map((name) => inputOf(fileSource(`${folder}/${name}`)));
+}

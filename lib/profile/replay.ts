@@ -1,0 +1,88 @@
+import { addWarning } from "../bytes/error.ts";
+import { type EventReader, IS_RETURN, MODE, MODE_MASK, type RawSample } from "../recording/events.ts";
+import type { UnwindStop } from "../space/unwind.ts";
+import { AddressCache } from "./address_cache.ts";
+import type { Session } from "./session.ts";
+import { SiteFinder } from "./site_finder.ts";
+import type { Sites } from "./sites.ts";
+import { SystemState } from "./system_state.ts";
+import type { Process, Task } from "./tasks.ts";
+import { UserStacks } from "./user_stacks.ts";
+
+const EVENTS_PER_PROGRESS = 1 << 13;
+
+/** One pass over a recording that keeps the address spaces in step, and stops at each wanted sample. */
+export class Replay {
+  readonly state: SystemState;
+  readonly sites: Sites;
+  /** Of the sample that `next` gave: who took it, the site of each address, and how its unwinding ended. */
+  task!: Task;
+  readonly siteIds = new Int32Array(1 << 14);
+  stop: UnwindStop | undefined;
+  readonly #reader: EventReader;
+  readonly #cache = new AddressCache();
+  readonly #finder: SiteFinder;
+  readonly #userStacks: UserStacks;
+  #contexts = 0;
+  #eventCount = 0;
+
+  constructor(readonly session: Session, readonly isWanted: (sample: RawSample) => boolean) {
+    this.state = new SystemState(session.binaries, session.jitSources);
+    this.sites = session.sites;
+    this.#finder = new SiteFinder(this.state, this.sites);
+    this.#reader = session.recording.events();
+    this.#userStacks = new UserStacks(session.recording, session.arch);
+  }
+
+  next(): RawSample | undefined {
+    for (let event; (event = this.#reader.next());) {
+      if (++this.#eventCount % EVENTS_PER_PROGRESS === 0) this.session.onProgress?.(this.#reader.progress);
+      if (event.kind !== "sample") this.state.apply(event);
+      else if (this.isWanted(event)) return this.#resolve(event);
+    }
+    const { warnings } = this.session.recording.facts;
+    for (const warning of this.state.kernel.space.ownWarnings) addWarning(warnings, warning);
+    const { records, samples } = this.state.lost;
+    for (const [count, what] of [[records, "records"], [samples, "samples"]]) {
+      if (count) addWarning(warnings, `the kernel lost ${count} ${what} while recording`);
+    }
+  }
+
+  #resolve(sample: RawSample): RawSample {
+    const { kernel, tasks } = this.state;
+    const { process, task } = tasks.thread(sample.pid, sample.tid);
+    this.task = task;
+    this.stop = sample.registerAbi === 0 ? undefined : this.#userStacks.unwind(sample, process.space);
+    if (process.jit !== undefined) passJitArrivals(process, sample.time);
+    // The low four bits of a context are left for an address's flags.
+    const userContext = process.context ||= ++this.#contexts << 4;
+    const kernelContext = kernel.context ||= ++this.#contexts << 4;
+    const { addresses, flags, depth } = sample;
+    const cache = this.#cache;
+    const siteIds = this.siteIds;
+    for (let index = 0; index < depth; index++) {
+      const flag = flags[index];
+      const context = ((flag & MODE_MASK) === MODE.kernel ? kernelContext : userContext) | flag;
+      const low = addresses[2 * index] | 0;
+      const high = addresses[2 * index + 1] | 0;
+      let site = cache.get(context, high, low);
+      if (site < 0) {
+        const address = sample.address(index) - (flag & IS_RETURN && (low | high) !== 0 ? 1n : 0n);
+        cache.set(
+          context,
+          high,
+          low,
+          site = this.#finder.siteOf(process, flag & MODE_MASK, address, sample.time),
+        );
+      }
+      siteIds[index] = site;
+    }
+    return sample;
+  }
+}
+
+/** A new JIT function may lie where an old one did, so what was cached no longer holds. */
+function passJitArrivals(process: Process, time: number): void {
+  const { times } = process.jit!.timeline;
+  for (; times[process.jitArrivals] <= time; process.jitArrivals++) process.context = 0;
+}
