@@ -89,6 +89,7 @@ export { openBpf, openBpfCode } from "./open/bpf.ts";
 export { type BpfCompilation, type BpfCompileOptions, compileBpf } from "./open/bpf_source.ts";
 export { type BtfOptions, openBtf } from "./open/btf.ts";
 export { openElf } from "./open/elf.ts";
+export { openProfile, type ProfileOptions } from "./open/profile.ts";
 export { openSources } from "./open/sources.ts";
 export {
   type ListedSymbol,
@@ -96,6 +97,33 @@ export {
   type SymbolListing,
   type SymbolListOptions,
 } from "./open/symbols.ts";
-export { toJson } from "./render/mod.ts";
+export type {
+  EventTotal,
+  MissCause,
+  MissReport,
+  PackSummary,
+  Profile,
+  ProfileFrame,
+  ProfileStack,
+  RecordedProcess,
+  Report,
+  ReportDiff,
+  ReportDiffRow,
+  ReportKey,
+  ReportOptions,
+  ReportRow,
+  Sample,
+  SampleFilter,
+  SampleOptions,
+  StackOptions,
+} from "./profile/mod.ts";
+export {
+  type FlameGraphOptions,
+  type FoldedOptions,
+  toFlameGraph,
+  toFolded,
+  toJson,
+  toPprof,
+} from "./render/mod.ts";
 export type { FindOptions, Mapping, Space, SpaceLocation, SpaceSymbol } from "./space/mod.ts";
 export { demangle, type DemangleOptions, type SymbolRange } from "./symbol/mod.ts";

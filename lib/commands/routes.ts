@@ -18,4 +18,8 @@ export const ROUTES: Routes = {
   "bpf needs": () => import("./bpf/needs.ts"),
   "bpf compile": () => import("./bpf/compile.ts"),
   "btf": () => import("./btf.ts"),
+  "report": () => import("./report.ts"),
+  "samples": () => import("./samples.ts"),
+  "why": () => import("./why.ts"),
+  "pack": () => import("./pack.ts"),
 };

@@ -1,1 +1,4 @@
 export { toJson } from "./json.ts";
+export { type FlameGraphOptions, toFlameGraph } from "./flame_graph.ts";
+export { type FoldedOptions, toFolded } from "./folded.ts";
+export { toPprof } from "./pprof.ts";

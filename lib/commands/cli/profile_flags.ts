@@ -1,0 +1,92 @@
+import { ObjscopeError } from "../../bytes/error.ts";
+import { encodeText } from "../../bytes/text.ts";
+import { openProfile } from "../../open/profile.ts";
+import type { Profile, SampleFilter } from "../../profile/mod.ts";
+import type { FlagValues } from "./command.ts";
+import { tellWarnings } from "./output.ts";
+import { fetchMissing, SEARCH_FLAGS, searchOptions } from "./search_flags.ts";
+
+export const RECORDING_DETAILS = "RECORDING is a perf.data file or folder, a hwpmc log, a pack, or - for " +
+  "standard input. The default is perf.data.";
+
+export const FILTER_FLAGS = {
+  event: { help: "Only this event, such as cycles", value: "NAME", short: "e" },
+  pid: { help: "Only these processes", value: "N,...", repeats: true },
+  tid: { help: "Only these threads", value: "N,...", repeats: true },
+  time: {
+    help:
+      "Only from START to END: seconds as samples show them, or +SECONDS after the first. Either may be left out",
+    value: "START,END",
+  },
+} as const;
+
+const PROGRESS_DELAY_MS = 700;
+const PROGRESS_STEP_MS = 100;
+
+/** A line on a terminal that appears once a run has proved long, and is gone before anything else is printed. */
+function progressLine(): { update(share: number): void; clear(): void } {
+  let drawAt = performance.now() + PROGRESS_DELAY_MS;
+  let isShown = false;
+  const draw = (text: string) => {
+    Deno.stderr.writeSync(encodeText(`\r\x1b[K${text}`));
+    isShown = text !== "";
+  };
+  return {
+    update(share) {
+      if (performance.now() < drawAt) return;
+      drawAt = performance.now() + PROGRESS_STEP_MS;
+      const bar = `[${"#".repeat(24 * share || 0).padEnd(24)}] ${Math.floor(100 * share)}%`;
+      draw(
+        `objscope: reading ${Number.isNaN(share) ? `for ${Math.round(performance.now() / 1000)} s` : bar}`,
+      );
+    },
+    clear: () => isShown && draw(""),
+  };
+}
+
+/**
+ * Opens the recordings and runs `work`, with progress on a terminal. Then come the warnings, also after an error.
+ */
+export async function withProfiles<T>(
+  flags: FlagValues<typeof SEARCH_FLAGS>,
+  paths: readonly (string | undefined)[],
+  work: (...profiles: Profile[]) => T,
+  showsProgress = true,
+): Promise<T> {
+  const progress = showsProgress && Deno.stderr.isTerminal() ? progressLine() : undefined;
+  const options = { ...searchOptions(flags), onProgress: progress?.update };
+  const profiles = paths.map((path) => openProfile(path ?? "perf.data", options));
+  try {
+    for (const profile of flags.debuginfod ? profiles : []) {
+      const dsos = profile.dsos();
+      progress?.clear();
+      await fetchMissing(dsos);
+    }
+    return work(...profiles);
+  } finally {
+    progress?.clear();
+    tellWarnings([...new Set(profiles.flatMap(({ warnings }) => warnings))]);
+  }
+}
+
+export function wholeNumber(text: string, flag: string): number {
+  if (/^\s*\d+\s*$/.test(text)) return Number(text);
+  throw new ObjscopeError("usage", `${flag} takes a whole number, not "${text}"`);
+}
+
+export function sampleFilter(flags: FlagValues<typeof FILTER_FLAGS>, profile: Profile): SampleFilter {
+  const ids = (lists: string[], flag: string) =>
+    lists.length === 0 ? undefined : lists.join(",").split(",").map((id) => wholeNumber(id, flag));
+  const ends = (flags.time ?? ",").split(",").map((end) => end.trim());
+  if (ends.length !== 2 || !ends.every((end) => /^(\+?(\d+\.?\d*|\.\d+))?$/.test(end))) {
+    throw new ObjscopeError(
+      "usage",
+      `--time takes START,END, such as 812.5,813 or +1,+2.5, not "${flags.time}"`,
+    );
+  }
+  const [from, to] = ends.map((end) =>
+    end ? Number(end) + (end[0] === "+" && profile.startTime || 0) : undefined
+  );
+  if (from! > to!) throw new ObjscopeError("usage", `--time ${flags.time} ends before it starts`);
+  return { event: flags.event, pid: ids(flags.pid, "--pid"), tid: ids(flags.tid, "--tid"), from, to };
+}

@@ -1,0 +1,30 @@
+import { ObjscopeError } from "../bytes/error.ts";
+import { printable } from "../bytes/text.ts";
+import { formatTable } from "../render/table.ts";
+import { defineCommand, JSON_FLAG } from "./cli/command.ts";
+import { print, printJson, tell } from "./cli/output.ts";
+import { RECORDING_DETAILS, withProfiles } from "./cli/profile_flags.ts";
+import { SEARCH_FLAGS } from "./cli/search_flags.ts";
+
+export const command = defineCommand({
+  summary: "Put a recording in one tar file with the binaries, debug files and symbol maps that it needs",
+  operands: ["[RECORDING]"],
+  flags: { output: { help: "The pack to write", value: "FILE", short: "o" }, ...SEARCH_FLAGS, ...JSON_FLAG },
+  details: `${RECORDING_DETAILS} report, samples and why open a pack directly, on any machine.`,
+  examples: ["objscope pack perf.data -o profile.tar"],
+  async run(flags, [path]) {
+    const { output } = flags;
+    if (output === undefined) {
+      throw new ObjscopeError("usage", "missing -o FILE.tar (see objscope pack --help)");
+    }
+    const summary = await withProfiles(flags, [path], (profile) => profile.pack(output));
+    if (flags.json) return printJson(summary);
+    print(formatTable([], summary.files.map(({ size, path }) => [size, path])));
+    print(
+      `Wrote ${printable(output)}: the recording and ${summary.files.length} more, ${summary.size} bytes.\n`,
+    );
+    for (const dso of summary.missing) {
+      tell(`warning: the pack has no symbols for ${dso}: "objscope why" gives the cause`);
+    }
+  },
+});

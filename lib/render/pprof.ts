@@ -1,0 +1,108 @@
+import * as pprof from "pprof-format";
+import { zlib } from "../bytes/decompress.ts";
+import type { ProfileFrame, ProfileStack } from "../profile/stack.ts";
+import { frameLabel } from "./stack_paths.ts";
+
+/** The tables that samples refer to by id, as profile.proto has them. Ids start at 1. */
+class Tables {
+  readonly strings = new pprof.StringTable();
+  readonly mappings = new Map<string, pprof.Mapping>();
+  readonly functions = new Map<string, pprof.Function>();
+  readonly locations: pprof.Location[] = [];
+  /** By the innermost frame, which stands for the whole group of frames at one address. */
+  readonly #locationIds = new Map<ProfileFrame, number>();
+
+  locationIds(frames: readonly ProfileFrame[]): number[] {
+    const ids = [];
+    for (let first = 0, last = 0; first < frames.length; first = ++last) {
+      while (frames[last].isInlined && last + 1 < frames.length) last++;
+      ids.push(this.#locationIds.get(frames[first]) ?? this.#addLocation(frames.slice(first, last + 1)));
+    }
+    return ids;
+  }
+
+  #addLocation(frames: ProfileFrame[]): number {
+    const id = this.locations.length + 1;
+    const line = frames.map((frame) => ({ functionId: this.#functionOf(frame).id, line: frame.line ?? 0 }));
+    const mapping = this.#mappingOf(frames[0]);
+    if (frames[0].line !== null) mapping.hasFilenames = mapping.hasLineNumbers = true;
+    if (frames.length > 1) mapping.hasInlineFrames = true;
+    this.locations.push(
+      new pprof.Location({ id, mappingId: mapping.id, address: frames[0].address ?? 0, line }),
+    );
+    this.#locationIds.set(frames[0], id);
+    return id;
+  }
+
+  #functionOf(frame: ProfileFrame): pprof.Function {
+    const name = this.strings.dedup(frameLabel(frame));
+    const filename = this.strings.dedup(frame.file ?? "");
+    // With no system name, readers leave the name as it is rather than simplify it.
+    return this.functions.getOrInsertComputed(
+      `${name} ${filename}`,
+      () => new pprof.Function({ id: this.functions.size + 1, name, filename }),
+    );
+  }
+
+  /** Addresses are link addresses, so each binary is mapped where it was linked. */
+  #mappingOf(frame: ProfileFrame): pprof.Mapping {
+    const filename = this.strings.dedup(frame.dso);
+    const buildId = this.strings.dedup(frame.buildId ?? "");
+    return this.mappings.getOrInsertComputed(`${filename} ${buildId}`, () =>
+      new pprof.Mapping({
+        id: this.mappings.size + 1,
+        memoryLimit: 2n ** 64n - 1n,
+        filename,
+        buildId,
+        hasFunctions: true,
+      }));
+  }
+}
+
+/**
+ * Stacks as a gzipped pprof profile, for `go tool pprof`, Parca or Pyroscope. The first value of a sample is
+ * its count; then each event has one for its period.
+ *
+ * @example
+ * Deno.writeFileSync("cpu.pb.gz", toPprof(openProfile("perf.data").stacks({ lines: true })))
+ */
+export function toPprof(stacks: Iterable<ProfileStack>): Uint8Array {
+  const tables = new Tables();
+  const text = (value: string) => tables.strings.dedup(value);
+  const sampleType = [{ type: text("samples"), unit: text("count") }];
+  const columns = new Map<string, number>();
+  const labels = new Map<string, pprof.Label[]>();
+  const sample: pprof.Sample[] = [];
+  for (const { event, unit, pid, tid, process, thread, frames, samples, period } of stacks) {
+    const column = columns.getOrInsertComputed(
+      event,
+      () => sampleType.push({ type: text(event), unit: text(unit) }) - 1,
+    );
+    const value = sampleType.map((_, index) => index === 0 ? samples : index === column ? period : 0);
+    const entry = new pprof.Sample({ locationId: tables.locationIds(frames), value });
+    entry.label = labels.getOrInsertComputed(`${pid} ${tid} ${text(process)} ${thread}`, () => [
+      new pprof.Label({ key: text("process"), str: text(process) }),
+      new pprof.Label({ key: text("thread"), str: text(thread) }),
+      ...Object.entries({ pid, tid }).flatMap(([key, num]) =>
+        num === null ? [] : new pprof.Label({ key: text(key), num })
+      ),
+    ]);
+    sample.push(entry);
+  }
+  for (const { value } of sample) while (value.length < sampleType.length) value.push(0);
+  const periodType = sampleType[1] ?? sampleType[0];
+  const profile = new pprof.Profile({
+    sampleType,
+    periodType,
+    defaultSampleType: periodType.type,
+    stringTable: tables.strings,
+  });
+  // Assigned, since the constructor would copy each one.
+  Object.assign(profile, {
+    sample,
+    mapping: [...tables.mappings.values()],
+    location: tables.locations,
+    function: [...tables.functions.values()],
+  });
+  return new Uint8Array(zlib().gzipSync(profile.encode()));
+}
