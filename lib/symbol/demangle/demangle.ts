@@ -1,6 +1,7 @@
 import { LIMITS } from "../../bytes/limits.ts";
 import { decodeText, encodeText } from "../../bytes/text.ts";
 import { demangleItanium } from "./itanium.ts";
+import { demangleDirectly } from "./itanium_direct.ts";
 import type { Dialect } from "./itanium_parser.ts";
 import { checkLength, REFUSED } from "./reader.ts";
 import { demangleRustLegacy } from "./rust_legacy.ts";
@@ -10,7 +11,7 @@ import { demangleRustV0 } from "./rust_v0.ts";
 export interface DemangleOptions {
   /**
    * Give exactly the text of this GNU tool. c++filt spells out `std::string` and keeps Rust's hashes; both
-   * leave the newest C++20 forms mangled. The default is nm's spelling, with those forms read too.
+   * leave the newest C++20 forms, and very long names, mangled. The default is nm's spelling, with those forms read too.
    */
   readonly like?: "nm" | "c++filt";
   /** Only a C++ function's name, without its return type and parameters, as `c++filt -p` prints it. */
@@ -20,6 +21,8 @@ export interface DemangleOptions {
 }
 
 const STATIC_INITIALIZER = /^_GLOBAL_[._$]([ID])_(.+)/;
+const encoder = new TextEncoder();
+const scratch = new Uint8Array(1024);
 const NON_ASCII = /[^\0-\x7f]/;
 
 /**
@@ -64,6 +67,11 @@ function demangleBare(name: string, dialect: Dialect): string | undefined {
 }
 
 function demangleCxx(name: string, dialect: Dialect): string {
+  if (!dialect.nameOnly && name.length < scratch.length && !name.includes("\0")) {
+    scratch[encoder.encodeInto(name, scratch).written] = 0;
+    const text = demangleDirectly(scratch, 0, dialect.verbose);
+    if (text) return decodeText(text);
+  }
   if (!NON_ASCII.test(name)) return demangleItanium(name, dialect);
   // The lengths in a name count bytes.
   const bytes = Array.from(encodeText(name), (byte) => String.fromCharCode(byte)).join("");

@@ -51,7 +51,7 @@ function parseOperation(parser: Parser, code: string): Node {
     }
     case "dt":
     case "pt":
-      return sequence(parseOperand(parser), code === "dt" ? "." : "->", parseOperand(parser));
+      return sequence(parseOperand(parser), code === "dt" ? "." : "->", operand(parseMember(parser)));
     case "ix":
       return sequence(parseOperand(parser), "[", parseExpression(parser), "]");
     case "qu":
@@ -73,12 +73,16 @@ function parseOperation(parser: Parser, code: string): Node {
     case "gs":
       return sequence("::", parseExpression(parser));
     case "st":
+      return sequence("sizeof (", parseType(parser), ")");
     case "at":
-      return sequence(code === "st" ? "sizeof (" : "alignof (", parseType(parser), ")");
+      // binutils reads the type as an expression.
+      return parser.dialect.binutilsOnly
+        ? sequence("alignof ", parseOperand(parser))
+        : sequence("alignof (", parseType(parser), ")");
     case "ti":
     case "te":
     case "nx":
-      parser.recent();
+      parser.beyondBinutils();
       return sequence(
         code === "nx" ? "noexcept(" : "typeid(",
         (code === "ti" ? parseType : parseExpression)(parser),
@@ -89,13 +93,17 @@ function parseOperation(parser: Parser, code: string): Node {
     case "sp":
       return new Node("expansion", parseExpression(parser));
     case "sZ":
+      // The length of a function parameter pack is not in the name; binutils says 0.
+      if (parser.peek() === "f" && !parser.dialect.binutilsOnly) {
+        return sequence("sizeof...(", parseExpression(parser), ")");
+      }
       return group("count", [new Node("expansion", parseExpression(parser))]);
     case "sP":
       return group("count", parser.many(parseTemplateArgument));
     case "fL":
       if (!isDigit(parser.peek())) return parseFold(parser, code);
       // A parameter of an enclosing function.
-      parser.recent();
+      parser.beyondBinutils();
       parser.decimal();
       parser.expect("p");
       return parseFunctionParameter(parser);
@@ -104,7 +112,7 @@ function parseOperation(parser: Parser, code: string): Node {
     case "fR":
       return parseFold(parser, code);
     case "dn":
-      parser.recent();
+      parser.beyondBinutils();
       return sequence("~", isDigit(parser.peek()) ? parseUnresolvedName(parser) : parseType(parser));
     case "rq":
     case "rQ":
@@ -132,9 +140,17 @@ function parseOperation(parser: Parser, code: string): Node {
   return symbol === ">" ? operand(operation) : operation;
 }
 
+function parseMember(parser: Parser): Node {
+  if (parser.peek() !== "c" || parser.peek(1) !== "o") return parseExpression(parser);
+  // gcc writes a destructor as the operator ~ and a type, which binutils takes for the call's argument.
+  return parser.dialect.binutilsOnly
+    ? parseUnresolvedName(parser)
+    : (parser.at += 2, parseOperation(parser, "dn"));
+}
+
 function parseFunctionParameter(parser: Parser): Node {
   if (parser.take("T")) return primary(text("this"));
-  while (parser.take("r") || parser.take("V") || parser.take("K")) parser.recent();
+  while (parser.take("r") || parser.take("V") || parser.take("K")) parser.beyondBinutils();
   return primary(text(`{parm#${parser.ordinal() + 1}}`));
 }
 
@@ -146,10 +162,10 @@ function parseUnresolvedName(parser: Parser, scope?: Node): Node {
 
 function parseScopedName(parser: Parser): Node {
   const first = parser.peek();
-  if (parser.hasOldScopes || !(isDigit(first) || isLower(first))) {
+  if (parser.quirk === "old-scopes" || !(isDigit(first) || isLower(first))) {
     return parseUnresolvedName(parser, parseType(parser));
   }
-  parser.sawAmbiguousScope = true;
+  parser.quirksMet.add("old-scopes");
   return parseUnresolvedName(parser, parsePrefix(parser, false));
 }
 
@@ -190,7 +206,7 @@ function parseFold(parser: Parser, code: string): Node {
 }
 
 function parseRequires(parser: Parser, code: string): Node {
-  parser.recent();
+  parser.beyondBinutils();
   const parameters = code === "rQ" ? sequence("(", list(parser, parseType, "_"), ") ") : "";
   return sequence("requires ", parameters, "{", group("sequence", parser.many(parseRequirement)), " }");
 }
@@ -204,7 +220,7 @@ function parseRequirement(parser: Parser): Node {
 }
 
 function parseSubobject(parser: Parser): Node {
-  parser.recent();
+  parser.beyondBinutils();
   const type = parseType(parser);
   const whole = parseOperand(parser);
   const offset = (parser.take("n") ? -1 : 1) * parser.decimal();
@@ -227,7 +243,7 @@ export function parseLiteral(parser: Parser): Node {
   if (value === "") {
     if (type.text === "decltype(nullptr)") return type;
     // A string literal or a closure, of which only the type is kept.
-    parser.recent();
+    parser.beyondBinutils();
     return code === "A" ? sequence('"<', type, '>"') : type;
   }
   const suffix = INTEGER_SUFFIXES.get(code);

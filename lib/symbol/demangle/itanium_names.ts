@@ -29,13 +29,13 @@ function parseEntity(parser: Parser, role: string): Node {
   const name = parseName(parser);
   const { memberQualifiers, lacksReturnType } = parser;
   const next = parser.peek();
-  if (next === ".") parser.recent();
+  if (next === ".") parser.beyondBinutils();
   if (next === "" || next === "E" || next === ".") {
     return memberQualifiers ? sequence(name, memberQualifiers) : name;
   }
   let attributes = "";
   if (parser.takeCode("Ua9enable_ifI")) {
-    parser.recent();
+    parser.beyondBinutils();
     parser.many(parseTemplateArgument);
     attributes = " [enable_if]";
   }
@@ -50,7 +50,7 @@ function parseEntity(parser: Parser, role: string): Node {
 /** Constraints are long and tell a reader little, so they are read but not shown. */
 export function skipRequiresClause(parser: Parser): void {
   if (!parser.take("Q")) return;
-  parser.recent();
+  parser.beyondBinutils();
   parseExpression(parser);
 }
 
@@ -79,7 +79,7 @@ function parseSpecialName(parser: Parser): Node {
       return sequence("template parameter object for ", parseTemplateArgument(parser));
     case "GR": {
       const name = parseName(parser);
-      if (parser.text.endsWith("_") && parser.peek() !== "") parser.recent();
+      if (parser.text.endsWith("_") && parser.peek() !== "") parser.beyondBinutils();
       const number = parser.peek() === "" ? 0 : parser.sequenceId();
       return sequence(`reference temporary #${number} for `, name);
     }
@@ -115,7 +115,7 @@ export function parseName(parser: Parser): Node {
 
 function parseNestedName(parser: Parser): Node {
   let qualifiers = "";
-  if (parser.take("H")) parser.recent();
+  if (parser.take("H")) parser.beyondBinutils();
   if (parser.take("r")) qualifiers = " restrict";
   if (parser.take("V")) qualifiers = " volatile" + qualifiers;
   if (parser.take("K")) qualifiers = " const" + qualifiers;
@@ -221,19 +221,20 @@ function parseOtherName(parser: Parser): Node {
       return text("~" + (parser.className || refuse()));
     case "L": {
       const name = isLower(parser.peek())
-        ? (parser.recent(), parseOperatorName(parser))
+        ? (parser.beyondBinutils(), parseOperatorName(parser))
         : parseSourceName(parser);
       skipDiscriminator(parser);
       return name;
     }
     case "F":
-      parser.recent();
+      parser.beyondBinutils();
       return sequence(
         isDigit(parser.peek()) ? parseSourceName(parser) : parseOperatorName(parser),
         "[friend]",
       );
     case "U": {
       const name = parser.take("t") ? text(`{unnamed type#${parser.ordinal() + 1}}`) : parseClosure(parser);
+      // binutils counts an unnamed type twice, and so misreads the substitutions after it.
       if (name.kind === "text" && parser.dialect.binutilsOnly) parser.remember(name);
       name.label = "unnamed";
       parser.lacksReturnType = false;
@@ -258,9 +259,12 @@ function parseOperatorName(parser: Parser): Node {
   parser.takeCode("on");
   const code = parser.slice(2);
   if (code === "cv") {
-    const outer = parser.inConversionType;
+    const { inConversionType: outer, parameterCount } = parser;
     parser.inConversionType = true;
     const type = parseType(parser);
+    if (
+      type.kind === "template" && type.child!.kind !== "parameter" && parser.parameterCount > parameterCount
+    ) parser.beyondBinutils();
     parser.inConversionType = outer;
     parser.lacksReturnType = true;
     return new Node("conversion", type);
@@ -268,9 +272,7 @@ function parseOperatorName(parser: Parser): Node {
   parser.lacksReturnType = false;
   if (code === "li") return text(`operator"" ${parser.identifier()}`);
   if (code[0] === "v" && isDigit(code[1])) return text(`operator ${parser.identifier()}`);
-  const symbol = tables.INFIX_OPERATORS.get(code) ?? tables.OTHER_OPERATORS.get(code) ??
-    tables.PREFIX_OPERATORS.get(code)?.trimEnd() ?? refuse();
-  return text((isLower(symbol[0]) ? "operator " : "operator") + symbol);
+  return text(tables.OPERATOR_NAMES.get(code) ?? refuse());
 }
 
 function parseModule(parser: Parser, module?: Node): Node | undefined {

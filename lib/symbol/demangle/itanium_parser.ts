@@ -10,6 +10,13 @@ export interface Dialect {
   readonly nameOnly: boolean;
 }
 
+/**
+ * Another reading, tried when the usual one fails. Before version 11, gcc wrote `A::b` in an expression as
+ * `sr1A1b` rather than `sr1AE1b`. It has also counted nullptr's type as a substitution candidate. And
+ * c++filt reads a repeated `T&` in the template where it first met it, which may not work out.
+ */
+export type Quirk = "old-scopes" | "nullptr-is-remembered" | "plain-references";
+
 /** The state that the productions of the Itanium grammar share. */
 export class Parser extends Reader {
   readonly substitutions: Node[] = [];
@@ -20,11 +27,11 @@ export class Parser extends Reader {
   /** Whether the name just read is a constructor, destructor or conversion, which have no return type. */
   lacksReturnType = false;
   inConversionType = false;
-  /** Before version 11, gcc wrote `A::b` in an expression as `sr1A1b` rather than `sr1AE1b`. */
-  hasOldScopes = false;
-  sawAmbiguousScope = false;
+  parameterCount = 0;
+  /** Those that would have made a difference. */
+  readonly quirksMet = new Set<Quirk>();
 
-  constructor(text: string, at: number, readonly dialect: Dialect) {
+  constructor(text: string, at: number, readonly dialect: Dialect, readonly quirk?: Quirk) {
     super(text, at);
   }
 
@@ -33,8 +40,8 @@ export class Parser extends Reader {
     return node;
   }
 
-  /** Marks a production that is newer than binutils 2.40. */
-  recent(): void {
+  /** Marks a production that binutils 2.40 cannot read. */
+  beyondBinutils(): void {
     if (this.dialect.binutilsOnly) refuse();
   }
 

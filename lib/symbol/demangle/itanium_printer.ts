@@ -25,6 +25,9 @@ export class Printer {
   #firstScopes?: Map<Node, Scope | undefined>;
   readonly #openParameters: Node[] = [];
 
+  /** With `keepsFirstScopes`, a repeated `T&` is read in the template where it was first met, as by c++filt. */
+  constructor(readonly keepsFirstScopes: boolean) {}
+
   print(node: Node): string {
     if (node.text !== undefined) return node.text;
     this.#budget.enter();
@@ -200,10 +203,12 @@ export class Printer {
     let target = child;
     if (child.kind === "parameter" && !this.#closure) {
       this.#contextUses++;
-      // c++filt reads a repeated `T&` in the template where it first met it.
+
       const scopes = this.#firstScopes ??= new Map();
       if (!scopes.has(child)) scopes.set(child, outer);
-      else if (!this.#openParameters.includes(child)) this.#scope = scopes.get(child);
+      else if (this.keepsFirstScopes && !this.#openParameters.includes(child)) {
+        this.#scope = scopes.get(child);
+      }
       target = this.#argument(child);
     }
     const text = target.kind === "reference"

@@ -29,7 +29,13 @@ export const INFIX_OPERATORS = table(
   lS:<<= rS:>>= eq:== ne:!= lt:< gt:> le:<= ge:>= ss:<=> aa:&& oo:|| cm:, pm:->* ds:.*`,
 );
 
-export const OTHER_OPERATORS = table("nw:new na:new[] cl:() ix:[] qu:? pt:-> dt:.");
+const OTHER_OPERATORS = table("nw:new na:new[] cl:() ix:[] qu:? pt:-> dt:.");
+
+export const OPERATOR_NAMES = new Map(
+  [...PREFIX_OPERATORS, ...INFIX_OPERATORS, ...OTHER_OPERATORS].map((
+    [code, symbol],
+  ) => [code, `operator${symbol[0] >= "a" && symbol[0] <= "z" ? " " : ""}${symbol.trimEnd()}`]),
+);
 
 export const CASTS = table("dc:dynamic_cast sc:static_cast cc:const_cast rc:reinterpret_cast");
 

@@ -70,7 +70,7 @@ function parseRareType(parser: Parser, first: string): Node {
     if (first === "u") {
       if (parser.peek() !== "I") return parser.remember(name);
       // A type trait that is built into the compiler, such as __remove_cv(T).
-      parser.recent();
+      parser.beyondBinutils();
       return parser.remember(sequence(name, "(", group("list", withArguments(parser, name).items), ")"));
     }
     const qualifier = sequence(" ", parser.peek() === "I" ? withArguments(parser, name) : name);
@@ -172,13 +172,17 @@ function parseExtendedType(parser: Parser): Node {
     }
     case "DB":
     case "DU":
-      parser.recent();
+      parser.beyondBinutils();
       return parser.remember(
         sequence(code === "DU" ? "unsigned _BitInt(" : "_BitInt(", parseDimension(parser), ")"),
       );
+    case "Dn":
+      parser.quirksMet.add("nullptr-is-remembered");
+      if (parser.quirk === "nullptr-is-remembered") parser.remember(BUILTINS.get(code)!);
+      break;
     case "Dk":
     case "DK":
-      parser.recent();
+      parser.beyondBinutils();
       return parser.remember(sequence(parseName(parser), code === "Dk" ? " auto" : " decltype(auto)"));
   }
   return BUILTINS.get(code) ?? refuse();
@@ -188,9 +192,10 @@ export function parseTemplateParameter(parser: Parser): Node {
   parser.at++;
   // Only constraints and the heads of closures name a level.
   if (parser.take("L")) {
-    parser.recent();
+    parser.beyondBinutils();
     parser.ordinal();
   }
+  parser.parameterCount++;
   const node = new Node("parameter");
   node.index = parser.ordinal();
   return node;
@@ -199,7 +204,7 @@ export function parseTemplateParameter(parser: Parser): Node {
 function parseParameterType(parser: Parser): Node {
   const keyword = "sue".indexOf(parser.peek(1) || "?");
   if (keyword >= 0) {
-    parser.recent();
+    parser.beyondBinutils();
     parser.at += 2;
     return parser.remember(sequence(["struct ", "union ", "enum "][keyword], parseName(parser)));
   }
@@ -247,7 +252,7 @@ export function parseTemplateArgument(parser: Parser): Node {
     }
     case "T":
       if (!isParameterDeclaration(parser)) break;
-      parser.recent();
+      parser.beyondBinutils();
       parseParameterDeclaration(parser);
       return isParameterDeclaration(parser) ? refuse() : parseTemplateArgument(parser);
   }
@@ -274,7 +279,7 @@ export function parseParameterDeclaration(parser: Parser): Node {
     node = sequence("template<", group("list", head), "> class");
     node.label = "$TT";
   } else {
-    if (kind === "k") parser.recent();
+    if (kind === "k") parser.beyondBinutils();
     node = sequence(kind === "y" ? "typename" : kind === "n" ? parseType(parser) : parseName(parser));
     node.label = kind === "n" ? "$N" : "$T";
   }

@@ -250,8 +250,8 @@ function scalar(type: string, digits: string): string {
   if (type === "bool") return digits === "0" ? "false" : digits === "1" ? "true" : refuse();
   if (type === "char") {
     const code = parseInt(digits, 16);
-    const character = code < 0x7f ? String.fromCharCode(code) : "";
-    return `'${CHARACTER_ESCAPES[character] ?? (character >= " " ? character : `\\u{${digits}}`)}'`;
+    const character = code < 0x7e ? String.fromCharCode(code) : "";
+    return `'${CHARACTER_ESCAPES[character] ?? (character > " " ? character : `\\u{${digits}}`)}'`;
   }
   if (type[0] !== "i" && type[0] !== "u") refuse();
   return digits.length > 16 ? `0x${digits}` : String(BigInt(`0x${digits}`));
