@@ -1,4 +1,4 @@
-import { stringAt } from "../bytes/text.ts";
+import type { ElfHeader } from "./header.ts";
 import type { Section } from "./sections.ts";
 import type { Segment } from "./segments.ts";
 import { SHN, STB, STT, type SymbolTable } from "./symbols.ts";
@@ -30,89 +30,125 @@ const TAGGED_FUNCTIONS = ["EM_ARM", "EM_MIPS"];
 /** Linkers write a handful of loadable segments. */
 const MOST_LOADS = 64;
 
-/** Symbols as nm sees them: a type letter and a value each. */
-export class SymbolLetters {
-  readonly #sections = new Map<number, { letter: string; upper: string; base: bigint }>();
-  readonly #markers: RegExp | undefined;
-  readonly #hasTaggedFunctions: boolean;
-  #loads?: Segment[];
+const [UNDEFINED, COMMON, SMALL_COMMON] = Array.from("UCc", (letter) => letter.charCodeAt(0));
 
-  constructor(readonly table: SymbolTable) {
-    const { machine, bits, flags } = table.elf.header;
-    const isO32 = machine === "EM_MIPS" && bits === 32 && !(flags & EF_MIPS_ABI2);
-    this.#markers = isO32 ? MIPS_O32_MARKERS : MARKERS[machine];
-    this.#hasTaggedFunctions = TAGGED_FUNCTIONS.includes(machine);
+/** A table as nm sees it, in columns by symbol index. Words are unsigned. */
+export interface SymbolColumns {
+  /** The type letter's character code. */
+  readonly letters: Uint8Array;
+  /** 0 for an undefined symbol, whose value is zero, and 1 for any other. */
+  readonly isDefined: Int32Array;
+  readonly valueHigh: Int32Array;
+  readonly valueLow: Int32Array;
+  readonly nameOffsets: Int32Array;
+}
+
+export function symbolColumns(table: SymbolTable): SymbolColumns {
+  const words = () => new Int32Array(table.count);
+  const columns = {
+    letters: new Uint8Array(table.count),
+    isDefined: words(),
+    valueHigh: words(),
+    valueLow: words(),
+    nameOffsets: words(),
+  };
+  readColumns(table, sectionLetters(table), columns);
+  adjustValues(table, columns);
+  return columns;
+}
+
+/** The names that nm hides on this machine. */
+export function markerPattern({ machine, bits, flags }: ElfHeader): RegExp | undefined {
+  const isO32 = machine === "EM_MIPS" && bits === 32 && !(flags & EF_MIPS_ABI2);
+  return isO32 ? MIPS_O32_MARKERS : MARKERS[machine];
+}
+
+function readColumns(table: SymbolTable, bySection: Uint8Array, columns: SymbolColumns): void {
+  const { letters, isDefined, valueHigh, valueLow, nameOffsets } = columns;
+  // By the section's letter and st_info.
+  const known = new Uint8Array(128 << 8);
+  for (const base of new Set(bySection)) {
+    for (let info = 0; info < 256; info++) {
+      known[base << 8 | info] = symbolLetter(String.fromCharCode(base), info >> 4, info & 15).charCodeAt(0);
+    }
   }
+  const read = (index: number) => {
+    const base = bySection[Math.min(slotOf(table.sectionIndex(index)), bySection.length - 1)];
+    const mask = base === UNDEFINED ? 0 : -1;
+    letters[index] = known[base << 8 | table.binding(index) << 4 | table.type(index)];
+    isDefined[index] = mask & 1;
+    valueHigh[index] = table.valueHigh(index) & mask;
+    valueLow[index] = table.valueLow(index) & mask;
+    nameOffsets[index] = Math.min(table.nameOffset(index), table.strings.length);
+  };
+  for (let index = 0; index < table.count; index++) read(index);
+}
 
-  isMarker(index: number): boolean {
-    return this.#markers?.test(stringAt(this.table.strings, this.table.nameOffset(index))) ?? false;
+/** The 256 reserved section indexes come first. */
+function slotOf(sectionIndex: number): number {
+  return sectionIndex < 0 ? -sectionIndex & 0xff : 256 + sectionIndex;
+}
+
+/** By `slotOf`. The last stands for every section that is not there. */
+function sectionLetters(table: SymbolTable): Uint8Array {
+  const { elf } = table;
+  const sections = elf.sections();
+  const letters = new Uint8Array(257 + (sections.length || 0xff00)).fill("a".charCodeAt(0));
+  const set = (index: number, letter: string) => letters[slotOf(index)] = letter.charCodeAt(0);
+  for (const section of sections) set(section.index, sectionLetter(section, elf.machine));
+  if (sections.length === 0) {
+    const loads = elf.segments().filter(({ type }) => type === "LOAD").slice(0, MOST_LOADS);
+    for (let index = 1; index < table.count; index++) {
+      const section = table.sectionIndex(index);
+      if (section > 0) {
+        set(section, table.type(index) === STT.TLS ? "d" : segmentLetter(loads, table.value(index)));
+      }
+    }
   }
+  const reserved = { [SHN.UNDEF]: "U", [SHN.COMMON]: "C", ...RESERVED_LETTERS[elf.machine] };
+  for (const [index, letter] of Object.entries(reserved)) set(Number(index), letter);
+  return letters;
+}
 
-  /** Returns the letter, and stores the value as two words, low first, at `2 * slot` of `values`. */
-  read(index: number, values: Uint32Array, slot: number): string {
-    const table = this.table;
+function symbolLetter(ofSection: string, binding: number, type: number): string {
+  const isObject = type === STT.OBJECT || type === STT.COMMON;
+  if (ofSection === "U") return binding !== STB.WEAK ? "U" : isObject ? "v" : "w";
+  if (ofSection === "C" || ofSection === "c") return ofSection;
+  if (type === STT.IFUNC) return "i";
+  if (binding === STB.LOCAL) return ofSection;
+  if (binding === STB.GLOBAL) return ofSection.toUpperCase();
+  return binding === STB.WEAK ? isObject ? "V" : "W" : binding === STB.UNIQUE ? "u" : "?";
+}
+
+function adjustValues(table: SymbolTable, { letters, valueHigh, valueLow }: SymbolColumns): void {
+  const { elf } = table;
+  const isTagged = TAGGED_FUNCTIONS.includes(elf.machine);
+  const isRelocatable = elf.header.type === "REL";
+  if (!isTagged && !isRelocatable && !letters.includes(COMMON)) return;
+  for (let index = 1; index < table.count; index++) {
     const type = table.type(index);
-    const binding = table.binding(index);
-    const { letter, upper, base } = this.#section(index);
-    const isObject = type === STT.OBJECT || type === STT.COMMON;
-    if (letter === "U") return binding !== STB.WEAK ? "U" : isObject ? "v" : "w";
-    // A common symbol's st_value is its alignment.
-    const isCommon = upper === "C";
-    const low = isCommon ? table.sizeLow(index) : table.valueLow(index);
-    values[2 * slot] = this.#hasTaggedFunctions && (type === STT.FUNC || type === STT.IFUNC) ? low & ~1 : low;
-    values[2 * slot + 1] = isCommon ? table.sizeHigh(index) : table.valueHigh(index);
-    if (base !== 0n) addTo(values, slot, base, table.elf.header.bits);
-    if (isCommon) return letter;
-    if (type === STT.IFUNC) return "i";
-    if (binding === STB.LOCAL) return letter;
-    if (binding === STB.GLOBAL) return upper;
-    return binding === STB.WEAK ? isObject ? "V" : "W" : binding === STB.UNIQUE ? "u" : "?";
-  }
-
-  #section(index: number) {
-    const { elf } = this.table;
-    const sectionIndex = this.table.sectionIndex(index);
-    let known = this.#sections.get(sectionIndex);
-    if (known) return known;
-    const section = elf.sectionAt(sectionIndex);
-    const isGuessed = sectionIndex > 0 && !elf.sectionAt(0);
-    const letter = sectionIndex === SHN.UNDEF
-      ? "U"
-      : sectionIndex === SHN.COMMON
-      ? "C"
-      : section
-      ? sectionLetter(section, elf.machine)
-      : isGuessed
-      ? this.#segmentLetter(index)
-      : RESERVED_LETTERS[elf.machine]?.[sectionIndex] ?? "a";
-    known = {
-      letter,
-      upper: letter.toUpperCase(),
-      base: section && elf.header.type === "REL" ? section.address : 0n,
-    };
-    this.#sections.set(sectionIndex, known);
-    return known;
-  }
-
-  /** Without section headers, the segment that holds an address has to tell. */
-  #segmentLetter(index: number): string {
-    const address = this.table.value(index);
-    this.#loads ??= this.table.elf.segments().filter(({ type }) => type === "LOAD").slice(0, MOST_LOADS);
-    const segment = this.#loads.findLast((each) => address >= each.address);
-    if (!segment || this.table.type(index) === STT.TLS) return "d";
-    if (address - segment.address >= segment.fileSize) return "b";
-    return segment.flags.includes("X") ? "t" : segment.flags.includes("W") ? "d" : "r";
+    if (isTagged && (type === STT.FUNC || type === STT.IFUNC)) valueLow[index] &= ~1;
+    const base = isRelocatable && elf.sectionAt(table.sectionIndex(index))?.address;
+    if (letters[index] === COMMON || letters[index] === SMALL_COMMON) {
+      // A common symbol's st_value is its alignment, and nm shows its size.
+      [valueHigh[index], valueLow[index]] = [table.sizeHigh(index), table.sizeLow(index)];
+    } else if (base) {
+      const sum = BigInt.asUintN(elf.header.bits, joinWords(valueHigh[index], valueLow[index]) + base);
+      [valueHigh[index], valueLow[index]] = [Number(sum >> 32n), Number(sum & 0xffffffffn)];
+    }
   }
 }
 
-export function isUndefinedLetter(letter: string): boolean {
-  return letter === "U" || letter === "w" || letter === "v";
+export function joinWords(high: number, low: number): bigint {
+  return BigInt(high >>> 0) << 32n | BigInt(low >>> 0);
 }
 
-function addTo(values: Uint32Array, slot: number, base: bigint, bits: number): void {
-  const sum = BigInt.asUintN(bits, (BigInt(values[2 * slot + 1]) << 32n) + BigInt(values[2 * slot]) + base);
-  values[2 * slot] = Number(sum & 0xffffffffn);
-  values[2 * slot + 1] = Number(sum >> 32n);
+/** Without section headers, the segment that holds an address has to tell. */
+function segmentLetter(loads: readonly Segment[], address: bigint): string {
+  const segment = loads.findLast((each) => address >= each.address);
+  if (!segment) return "d";
+  if (address - segment.address >= segment.fileSize) return "b";
+  return segment.flags.includes("X") ? "t" : segment.flags.includes("W") ? "d" : "r";
 }
 
 function sectionLetter({ name, type, flags }: Section, machine: string): string {
