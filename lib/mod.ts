@@ -85,6 +85,7 @@ export type {
   Section,
   Segment,
 } from "./elf/mod.ts";
+export { record, type RecordOptions, type RecordResult } from "./linux/mod.ts";
 export { openBpf, openBpfCode } from "./open/bpf.ts";
 export { type BpfCompilation, type BpfCompileOptions, compileBpf } from "./open/bpf_source.ts";
 export { type BtfOptions, openBtf } from "./open/btf.ts";

@@ -18,6 +18,7 @@ export const ROUTES: Routes = {
   "bpf needs": () => import("./bpf/needs.ts"),
   "bpf compile": () => import("./bpf/compile.ts"),
   "btf": () => import("./btf.ts"),
+  "record": () => import("./record.ts"),
   "report": () => import("./report.ts"),
   "samples": () => import("./samples.ts"),
   "why": () => import("./why.ts"),
