@@ -126,5 +126,22 @@ export {
   toJson,
   toPprof,
 } from "./render/mod.ts";
-export type { FindOptions, Mapping, Space, SpaceLocation, SpaceSymbol } from "./space/mod.ts";
+export {
+  type Core,
+  type CoreOptions,
+  type CoreSignal,
+  type CoreThread,
+  type FindOptions,
+  type KernelOptions,
+  type Mapping,
+  openCore,
+  openKernel,
+  openProcess,
+  type Space,
+  type SpaceLocation,
+  type SpaceSymbol,
+  type StackFrame,
+  type UnwindMethod,
+  type UnwindStop,
+} from "./space/mod.ts";
 export { demangle, type DemangleOptions, type SymbolRange } from "./symbol/mod.ts";

@@ -1,18 +1,30 @@
-import type { LineMatch, SymbolMatch } from "../dso/mod.ts";
+import type { Dso, LineMatch, SymbolMatch } from "../dso/mod.ts";
 import { formatTable } from "../render/table.ts";
+import type { Space, SpaceSymbol } from "../space/mod.ts";
 import { defineCommand, JSON_FLAG } from "./cli/command.ts";
 import { print, printJsonLine, tell, tellWarnings } from "./cli/output.ts";
-import { openTarget, type Target, TARGET_FLAGS } from "./cli/target.ts";
+import { isSpace, openTarget, type Target, TARGET_FLAGS } from "./cli/target.ts";
 
 /** `path:line`. A C++ name has no digits after a single colon. */
 const SOURCE_LINE = /^(.*[^:]):([1-9]\d{0,8})$/s;
 
-function find(target: Target, name: string): (SymbolMatch | LineMatch)[] {
+type Match = SymbolMatch | SpaceSymbol | LineMatch;
+
+function find(target: Target, name: string): Match[] {
   const [, path, line] = SOURCE_LINE.exec(name) ?? [];
   return path ? target.findLine(path, Number(line)) : target.findSymbols(name);
 }
 
-function whyMissing(target: Target, name: string): string {
+function whyMissingIn(space: Space, text: string): string {
+  const [, dso, name] = /^([^!]+)(?<!operator|\[)!(.+)$/s.exec(text) ?? [];
+  if (!dso) return `no mapped binary has ${text}`;
+  const [binary] = space.dsos(dso);
+  return binary
+    ? `${dso}: ${whyMissing(binary, name)}`
+    : `no binary named ${dso} is mapped (see objscope maps)`;
+}
+
+function whyMissing(target: Dso, name: string): string {
   const [, path, line] = SOURCE_LINE.exec(name) ?? [];
   const { explanation } = target.debugSearch();
   if (!path) return `no symbol named ${name}${explanation ? `; ${explanation}` : ""}`;
@@ -24,7 +36,7 @@ function whyMissing(target: Target, name: string): string {
   }`;
 }
 
-function rowOf(match: SymbolMatch | LineMatch): (bigint | number | string | null)[] {
+function rowOf(match: Match): (bigint | number | string | null)[] {
   const { address, end, size, fileOffset, name, dso } = match;
   const [type, shown] = "line" in match
     ? ["line", `${match.file}:${match.line}${name === null ? "" : ` in ${name}`}`]
@@ -32,25 +44,47 @@ function rowOf(match: SymbolMatch | LineMatch): (bigint | number | string | null
   return [address, end, size, fileOffset, type, shown, dso];
 }
 
+/** An IFUNC's own address is its resolver's, which is rarely what a probe is after. */
+function rowsOf(match: Match): ReturnType<typeof rowOf>[] {
+  if (!("implementation" in match)) return [rowOf(match)];
+  const { implementation, name } = match;
+  if (implementation) return [rowOf(match), rowOf(implementation).with(4, "in use")];
+  tell(`${name} is an IFUNC, and the implementation in use cannot be read or is not chosen yet`);
+  return [rowOf(match)];
+}
+
 export const command = defineCommand({
   summary: "Find the address ranges and file offsets of symbols and source lines",
   operands: ["NAME..."],
   details:
     "A NAME may be mangled or demangled, have an @VERSION, or be a glob. PATH:LINE finds the code of " +
-    "that line in each file whose path ends in PATH. Every match is listed. The exit status is 1 when a name " +
+    "that line in each file whose path ends in PATH. In a process, core or kernel, DSO!NAME looks in one binary. " +
+    "Every match is listed. The exit status is 1 when a name " +
     "has none.",
   flags: { ...TARGET_FLAGS, ...JSON_FLAG },
-  examples: ["objscope lookup -e ./server main 'parse_*'", "objscope lookup -e ./server http.c:88"],
+  examples: [
+    "objscope lookup -e ./server main 'parse_*'",
+    "objscope lookup -e ./server http.c:88",
+    "objscope lookup --pid 4121 'libc.so.6!malloc'",
+  ],
   async run(flags, names) {
     const target = await openTarget(flags);
     const results = names.map((name) => ({ name, matches: find(target, name) }));
     const matches = results.flatMap((result) => result.matches);
     if (flags.json) matches.forEach(printJsonLine);
     else if (matches.length > 0) {
-      print(formatTable(["ADDRESS", "END", "SIZE", "OFFSET", "TYPE", "NAME", "DSO"], matches.map(rowOf)));
+      print(
+        formatTable(["ADDRESS", "END", "SIZE", "OFFSET", "TYPE", "NAME", "DSO"], matches.flatMap(rowsOf)),
+      );
     }
     const missing = results.filter((result) => result.matches.length === 0);
-    for (const { name } of missing) tell(`${target.path}: ${whyMissing(target, name)}`);
+    for (const { name } of missing) {
+      tell(
+        isSpace(target)
+          ? `${target.name}: ${whyMissingIn(target, name)}`
+          : `${target.path}: ${whyMissing(target, name)}`,
+      );
+    }
     tellWarnings(target.warnings);
     return missing.length > 0 ? 1 : 0;
   },

@@ -8,11 +8,11 @@ import { LocationJsonWriter } from "../render/locations_json.ts";
 import { addressRuns } from "./cli/address_input.ts";
 import { defineCommand, JSON_FLAG } from "./cli/command.ts";
 import { flushIfFull, print, printJsonLine, stdout, tell, tellWarnings } from "./cli/output.ts";
-import { openTarget, type Target, TARGET_FLAGS } from "./cli/target.ts";
+import { isSpace, openTarget, type Target, TARGET_FLAGS } from "./cli/target.ts";
 
 function parseAddress(target: Target, text: string): bigint {
   const [, section, offset] = /^([^+]+)\+(\w+)$/.exec(text) ?? [];
-  return section ? target.addressInSection(section, offset) : toAddress(text);
+  return section && !isSpace(target) ? target.addressInSection(section, offset) : toAddress(text);
 }
 
 /** For --source: gives the lines around a frame. */
@@ -51,6 +51,14 @@ function printWithSource(
   });
 }
 
+/** In an address space, the answer includes the binary. */
+function printPlaced(location: Location, json: boolean): void {
+  if (json) return printJsonLine(location);
+  const trust = location.symbol && location.trust !== "verified" ? `, ${location.trust}` : "";
+  const binary = location.dso === null ? "" : `  (${printable(location.dso)}${trust})`;
+  print(formatLocation(location).replace("\n", () => `${binary}\n`));
+}
+
 export const command = defineCommand({
   summary: "Turn addresses into symbols, source lines and inlined calls",
   operands: ["[ADDRESS...]"],
@@ -66,6 +74,7 @@ export const command = defineCommand({
   examples: [
     "objscope symbolize -e ./server 0x4e12 4f00",
     "objscope symbolize -e ./server --source 2 --source-map /build=. 0x4e12",
+    "objscope symbolize --pid 4121 0x7f3a5c098930",
     "objscope symbolize -e vmlinux --json < addresses.txt",
   ],
   async run(flags, operands) {
@@ -90,8 +99,9 @@ export const command = defineCommand({
         continue;
       }
       const locations = target.symbolizeMany(run.addresses, { symbolsOnly: flags.symbolsOnly });
-      if (!sourceOf) writer.write(locations);
-      else for (const location of locations) printWithSource(location, sourceOf, flags.json);
+      if (sourceOf) { for (const location of locations) printWithSource(location, sourceOf, flags.json); }
+      else if ("columns" in locations) writer.write(locations);
+      else for (const location of locations) printPlaced(location, flags.json);
     }
     tellWarnings(target.warnings);
     return status;

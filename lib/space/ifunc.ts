@@ -1,10 +1,13 @@
 import { Cursor } from "../bytes/cursor.ts";
+import type { FunctionBounds } from "../dso/location.ts";
 import { unlessUnreachable } from "../dso/search_scope.ts";
 import type { Elf } from "../elf/elf.ts";
 import type { Relocation } from "../elf/relocations.ts";
+import type { SymbolRange } from "../symbol/symbol_index.ts";
 import type { Region } from "./areas.ts";
 import type { MemoryReader } from "./code.ts";
-import type { SpaceSymbol } from "./records.ts";
+import { placedSymbol, type SpaceSymbol } from "./records.ts";
+import { linkAddressIn } from "./regions.ts";
 
 const slotLists = new WeakMap<Elf, readonly Relocation[]>();
 
@@ -15,16 +18,48 @@ function slotsOf(elf: Elf): readonly Relocation[] {
   return slotLists.get(elf)!;
 }
 
-/**
- * What the loader has stored in the slots that an IFUNC fills: first those of its own binary, which name the
- * resolver, then those of its users. A slot that is not bound yet holds a PLT address, for the caller to skip.
- */
-export function* slotValues(
+interface LoadedProgram {
+  readonly read: MemoryReader;
+  regionAt(address: bigint): Region | undefined;
+  regions(): readonly Region[];
+}
+
+/** The function that an IFUNC's resolver chose; null until the loader has stored it somewhere. */
+export function implementationOf(
   ifunc: SpaceSymbol,
   own: Region,
-  all: () => Iterable<Region>,
-  read: MemoryReader,
-): Generator<bigint> {
+  program: LoadedProgram,
+): SpaceSymbol | null {
+  for (const value of slotValues(ifunc, own, program)) {
+    const region = program.regionAt(value);
+    // The C library hands some calls to the vdso.
+    if (!region || (region.image !== own.image && region.image.dso.request.kind !== "vdso")) continue;
+    const address = linkAddressIn(region, value);
+    const { symbol, bounds } = region.image.dso.symbolize(address, { symbolsOnly: true });
+    const range = symbol ?? (bounds && unnamedFunction(bounds));
+    // A slot that is not bound yet leads into the PLT.
+    if (range?.address === address && range.type !== "plt") return placedSymbol(range, region);
+  }
+  return null;
+}
+
+/** In a stripped library the implementations have no symbols, but a uprobe needs only the place. */
+function unnamedFunction(bounds: FunctionBounds): SymbolRange {
+  const size = Number(bounds.end - bounds.address);
+  const unknown = { version: null, module: null, aliases: [] };
+  return {
+    ...bounds,
+    rawName: bounds.name,
+    size,
+    isSizeInferred: false,
+    type: "function",
+    binding: "local",
+    ...unknown,
+  };
+}
+
+/** What the slots that an IFUNC fills hold: first those of its own binary, which name the resolver, then its users'. */
+function* slotValues(ifunc: SpaceSymbol, own: Region, { read, regions }: LoadedProgram): Generator<bigint> {
   function* valuesIn({ image, bias }: Region, isSlot: (slot: Relocation, elf: Elf) => boolean) {
     const { elf } = image.dso;
     for (const slot of elf ? slotsOf(elf) : []) {
@@ -45,7 +80,8 @@ export function* slotValues(
     const version = elf.symbolTable("DYNSYM")?.version(symbolIndex)?.name;
     return !version || !ifunc.version || version === ifunc.version;
   };
-  for (const region of all()) yield* valuesIn(region, isUse);
+  const loaded = new Map(regions().filter(({ isInert }) => !isInert).map((region) => [region.image, region]));
+  for (const region of loaded.values()) yield* valuesIn(region, isUse);
 }
 
 function wordOf(bytes: Uint8Array, elf: Elf): bigint {

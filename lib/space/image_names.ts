@@ -30,7 +30,14 @@ export function areasNamed(areas: readonly Area[], name: string, host: Host): (a
 }
 
 /** Splits `DSO!NAME`. The `!` of `operator!` and of a glob's `[!a]` is part of the name. */
-export function splitImageName(text: string): { dso?: string; name: string } {
+export function splitImageName(text: string, given?: string): { dso?: string; name: string } {
+  if (given !== undefined) return { dso: given, name: text };
   const [, dso, name] = /^([^!]+)!(.+)$/s.exec(text) ?? [];
   return dso && !/(\boperator ?|\[)$/.test(dso) ? { dso, name } : { name: text };
 }
+
+/** Memory that has a name, but no file of its own. */
+export const ANONYMOUS = /^\/(dev\/zero|anon_hugepage|SYSV)|^\[anon/;
+
+/** A library may have nothing but data, and so no executable mapping. */
+export const LIBRARY_NAME = /\.so(\.[\d.]+)?$/;

@@ -56,7 +56,7 @@ export function mappingRecord(area: Area, region: Region | undefined): Mapping {
   };
 }
 
-function moved<T extends { address: bigint; end: bigint }>(range: T, { bias }: Region): T {
+export function moved<T extends { address: bigint; end: bigint }>(range: T, { bias }: Region): T {
   const address = BigInt.asUintN(64, range.address + bias);
   return { ...range, address, end: address + (range.end - range.address) };
 }

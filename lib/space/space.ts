@@ -1,20 +1,21 @@
-import { type AddressLike, compareBigints, hex, toAddress } from "../bytes/address.ts";
+import { type AddressLike, hex, toAddress } from "../bytes/address.ts";
 import { ObjscopeError } from "../bytes/error.ts";
 import { checkInterrupt } from "../bytes/interrupt.ts";
 import { checkLimit } from "../bytes/limits.ts";
 import { concatBytes } from "../bytes/source.ts";
-import type { Dso } from "../dso/dso.ts";
+import type { Dso, LineMatch } from "../dso/dso.ts";
 import type { MissReason, SymbolizeOptions } from "../dso/location.ts";
 import { unlessUnreachable } from "../dso/search_scope.ts";
 import { Area, type MapRequest, positionOf, type Region, replaceRange } from "./areas.ts";
 import { MappedCode } from "./code.ts";
 import type { DsoCache, Image } from "./dso_cache.ts";
-import { slotValues } from "./ifunc.ts";
+import { implementationOf } from "./ifunc.ts";
 import { areasNamed, splitImageName } from "./image_names.ts";
 import {
   type Mapping,
   mappingRecord,
   missedLocation,
+  moved,
   placedLocation,
   placedSymbol,
   type SpaceLocation,
@@ -138,31 +139,26 @@ export class Space {
    * openProcess(Deno.pid).findSymbols("libc.so.6!mem*")
    */
   findSymbols(pattern: string | RegExp, options: FindOptions = {}): SpaceSymbol[] {
-    const { dso = options.dso, name } = typeof pattern === "string" && options.dso === undefined
-      ? splitImageName(pattern)
-      : { name: pattern, dso: undefined };
-    const regions = new Set(this.#regions(dso).filter(({ isInert }) => !isInert));
-    const found: SpaceSymbol[] = [];
-    for (const [image, own] of Map.groupBy(regions, (region) => region.image)) {
-      const biases = [...new Set(own.map(({ bias }) => bias))].sort(compareBigints);
-      const names = new Set(own.map((region) => region.name));
-      for (const symbol of image.dso.findSymbols(name)) {
-        for (const bias of biases) {
-          const { region } = this.#find(BigInt.asUintN(64, symbol.address + bias));
-          if (region?.image !== image || region.bias !== bias || !names.has(region.name)) continue;
-          const placed = placedSymbol(symbol, region);
-          found.push(
-            symbol.type === "ifunc" ? { ...placed, implementation: this.#chosen(placed, region) } : placed,
-          );
-        }
-      }
-    }
-    return found.sort((a, b) => Number(a.binding === "local") - Number(b.binding === "local"));
+    const { dso, name } = typeof pattern === "string"
+      ? splitImageName(pattern, options.dso)
+      : { ...options, name: pattern };
+    return this.#mapped(dso, (binary) => binary.findSymbols(name)).map(([symbol, region]) => {
+      const placed = placedSymbol(symbol, region);
+      return symbol.type === "ifunc" ? { ...placed, implementation: this.#chosen(placed, region) } : placed;
+    }).sort((a, b) => Number(a.binding === "local") - Number(b.binding === "local"));
   }
 
   /** The first of `findSymbols`. */
   findSymbol(pattern: string | RegExp, options?: FindOptions): SpaceSymbol | undefined {
     return this.findSymbols(pattern, options)[0];
+  }
+
+  /** The run-time addresses of a source line's code, in each file whose path ends in `path`. */
+  findLine(path: string, line: number, options: FindOptions = {}): LineMatch[] {
+    const { dso, name } = splitImageName(path, options.dso);
+    return this.#mapped(dso, (binary) => binary.findLine(name, line)).map(([match, region]) =>
+      moved(match, region)
+    );
   }
 
   /**
@@ -275,6 +271,23 @@ export class Space {
     return areas.flatMap((area, position) => isWanted(area) ? regionsOf(areas, position) : []);
   }
 
+  /** Each of the binaries' matches, once for each place where it is mapped. */
+  #mapped<T extends { address: bigint }>(name: string | undefined, search: (dso: Dso) => T[]): [T, Region][] {
+    const regions = this.#regions(name).filter(({ isInert }) => !isInert);
+    return [...Map.groupBy(regions, ({ image }) => image)].flatMap(([image, own]) => {
+      const biases = [...new Set(own.map(({ bias }) => bias))];
+      const names = new Set(own.map((region) => region.name));
+      return search(image.dso).flatMap((match) =>
+        biases.flatMap((bias): [T, Region][] => {
+          const { region } = this.#find(BigInt.asUintN(64, match.address + bias));
+          return region?.image === image && region.bias === bias && names.has(region.name)
+            ? [[match, region]]
+            : [];
+        })
+      );
+    });
+  }
+
   #miss(address: bigint, area: Area | undefined): SpaceLocation {
     if (!area) return missedLocation(address, area, this.unmapped);
     const { reason, explanation } = area.dso?.debugSearch() ?? {};
@@ -307,38 +320,11 @@ export class Space {
   }
 
   #chosen(ifunc: SpaceSymbol, own: Region): SpaceSymbol | null {
-    const loaded = () =>
-      new Map(this.#regions().filter(({ isInert }) => !isInert).map((each) => [each.image, each])).values();
-    for (const address of this.memory ? slotValues(ifunc, own, loaded, this.#readHeld) : []) {
-      const { region } = this.#find(address);
-      // The C library hands some calls to the vdso.
-      if (!region || (region.image !== own.image && region.image.dso.request.kind !== "vdso")) continue;
-      const { symbol, bounds } = region.image.dso.symbolize(linkAddressIn(region, address), {
-        symbolsOnly: true,
-      });
-      const range = symbol ?? (bounds && unnamedFunction(ifunc, bounds));
-      if (range?.address === linkAddressIn(region, address) && range.type !== "plt") {
-        return placedSymbol(range, region);
-      }
-    }
-    return null;
+    if (!this.memory) return null;
+    return implementationOf(ifunc, own, {
+      read: this.#readHeld,
+      regionAt: (address) => this.#find(address).region,
+      regions: () => this.#regions(),
+    });
   }
-}
-
-/** In a stripped library the implementations have no symbols, but a uprobe needs only the place. */
-function unnamedFunction(
-  ifunc: SpaceSymbol,
-  bounds: { name: string; address: bigint; end: bigint },
-): SpaceSymbol {
-  const size = Number(bounds.end - bounds.address);
-  return {
-    ...ifunc,
-    ...bounds,
-    rawName: bounds.name,
-    size,
-    type: "function",
-    binding: "local",
-    version: null,
-    aliases: [],
-  };
 }

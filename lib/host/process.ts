@@ -1,0 +1,184 @@
+import { ObjscopeError } from "../bytes/error.ts";
+import type { ByteSource } from "../bytes/source.ts";
+import { decodeText } from "../bytes/text.ts";
+import { fileError, fileSource, readWholeFile } from "./file.ts";
+
+/** One line of /proc/PID/maps. */
+export interface ProcessMapping {
+  readonly start: bigint;
+  readonly end: bigint;
+  readonly permissions: string;
+  readonly fileOffset: bigint;
+  /** As stat(2) packs it. */
+  readonly device: number;
+  readonly inode: number;
+  readonly path: string;
+}
+
+const MAPS_LINE = /^(\w+)-(\w+) (...). (\w+) (\w+):(\w+) (\d+) *([^\n]*)$/gm;
+const TICKS_PER_SECOND = 100;
+
+export function parseMaps(text: string): ProcessMapping[] {
+  return Array.from(
+    text.matchAll(MAPS_LINE),
+    ([, start, end, permissions, offset, major, minor, inode, path]) => ({
+      start: BigInt(`0x${start}`),
+      end: BigInt(`0x${end}`),
+      permissions,
+      fileOffset: BigInt(`0x${offset}`),
+      device: packDevice(parseInt(major, 16), parseInt(minor, 16)),
+      inode: Number(inode),
+      path,
+    }),
+  );
+}
+
+function packDevice(major: number, minor: number): number {
+  return (minor >> 8) * 2 ** 20 + major * 2 ** 8 + (minor & 0xff);
+}
+
+function orUndefined<T>(call: () => T): T | undefined {
+  try {
+    return call();
+  } catch {
+    return undefined;
+  }
+}
+
+const readText = (path: string) => decodeText(readWholeFile(path));
+
+/** A running process, seen through /proc. Nothing here stops it. */
+export class LiveProcess {
+  readonly mappings: readonly ProcessMapping[];
+  /** A way into its own file tree; undefined when that is ours. */
+  readonly root: string | undefined;
+  /** What the paths in `mappings` start with because of a chroot. */
+  readonly #rootPrefix: string;
+  readonly #directory: string;
+  readonly #startTicks: string | undefined;
+
+  constructor(readonly pid: number) {
+    if (!Number.isSafeInteger(pid) || pid <= 0) {
+      throw new ObjscopeError(
+        "usage",
+        `Cannot use "${pid}" as a process id: expected a positive whole number`,
+      );
+    }
+    [this.#directory, this.mappings] = this.#readMappings();
+    this.#startTicks = this.#readStartTicks();
+    const rootPath = orUndefined(() => Deno.readLinkSync(`${this.#directory}/root`)) ?? "/";
+    const [ours, theirs] = ["/proc/self", this.#directory].map((directory) =>
+      orUndefined(() => Deno.readLinkSync(`${directory}/ns/mnt`))
+    );
+    this.#rootPrefix = rootPath === "/" ? "" : rootPath;
+    this.root = rootPath === "/" && ours === theirs ? undefined : `${this.#directory}/root`;
+  }
+
+  /** Its id in its own PID namespace. */
+  get innerPid(): number {
+    const ids = orUndefined(() => /^NStgid:.*\s(\d+)$/m.exec(readText(`${this.#directory}/status`)));
+    return Number(ids?.[1] ?? this.pid);
+  }
+
+  /** Whether a file was last written before the process started. */
+  isOlder(path: string): boolean {
+    return orUndefined(() => {
+      const age = parseFloat(readText("/proc/uptime")) - Number(this.#startTicks) / TICKS_PER_SECOND;
+      return Deno.statSync(path).mtime!.getTime() < Date.now() - (age + 2) * 1000;
+    }) ?? false;
+  }
+
+  /** A mapping's path as the process would spell it, without the mark of a deleted file. */
+  innerPath({ path }: ProcessMapping): string {
+    const inner = path.startsWith(`${this.#rootPrefix}/`) ? path.slice(this.#rootPrefix.length) : path;
+    return inner.replace(/ \(deleted\)$/, "").replaceAll("\\012", "\n");
+  }
+
+  /** The very file behind a mapping, if there is a way to it: a path proves nothing, but an inode does. */
+  openMapped(mapping: ProcessMapping): ByteSource | undefined {
+    const { start, end, device, inode } = mapping;
+    const name = this.innerPath(mapping);
+    const open = (path: string, isSame: (info: Deno.FileInfo) => boolean) =>
+      orUndefined(() => {
+        if (!isSame(Deno.statSync(path))) return undefined;
+        // Some kernels let anyone stat a file in map_files, but only the privileged open it.
+        const source = fileSource(path, { name });
+        source.read(0, 1);
+        return source;
+      });
+    const isExact = (info: Deno.FileInfo) => info.ino === inode && info.dev === device;
+    // On overlayfs and btrfs, stat gives another device than maps does.
+    const isPresent = !mapping.path.endsWith(" (deleted)");
+    // The plain path comes first because it outlasts the process.
+    return open(mapping.path, isExact) ??
+      open(`${this.#directory}/map_files/${start.toString(16)}-${end.toString(16)}`, () => true) ??
+      open(
+        `${this.#directory}/exe`,
+        (info) => info.ino === inode && this.#executablePath() === mapping.path,
+      ) ??
+      open(`${this.#directory}/root${name}`, (info) => isPresent ? info.ino === inode : isExact(info));
+  }
+
+  /** As many as `length` of the bytes at an address. It takes the right to trace the process. */
+  readSome(address: bigint, length: number): Uint8Array {
+    this.checkAlive();
+    let memory: Deno.FsFile;
+    try {
+      memory = Deno.openSync(`${this.#directory}/mem`);
+    } catch (error) {
+      throw this.#explain(error, "memory");
+    }
+    using file = memory;
+    const bytes = new Uint8Array(Math.min(length, 1 << 24));
+    // Reading where nothing is mapped fails with EIO.
+    const count = orUndefined(() => (file.seekSync(address, Deno.SeekMode.Start), file.readSync(bytes)));
+    return bytes.subarray(0, count ?? 0);
+  }
+
+  checkAlive(): void {
+    if (this.#readStartTicks() === this.#startTicks && this.#executablePath() !== undefined) return;
+    throw new ObjscopeError("not-found", `process ${this.pid} has exited`);
+  }
+
+  #executablePath(): string | undefined {
+    return orUndefined(() => Deno.readLinkSync(`${this.#directory}/exe`));
+  }
+
+  /** With the id, this tells a process from a later one. The name before it may hold spaces. */
+  #readStartTicks(): string | undefined {
+    return orUndefined(() => readText(`${this.#directory}/stat`).split(") ").at(-1)!.split(" ")[19]);
+  }
+
+  /** When the main thread has ended, only the other threads' folders show the memory. */
+  #readMappings(): [string, ProcessMapping[]] {
+    const read = (
+      id: string | number,
+    ): [string, ProcessMapping[]] => [`/proc/${id}`, parseMaps(readText(`/proc/${id}/maps`))];
+    try {
+      const own = read(this.pid);
+      if (own[1].length > 0) return own;
+      for (const { name } of Deno.readDirSync(`/proc/${this.pid}/task`)) {
+        const other = orUndefined(() => read(name));
+        if (other?.[1].length) return other;
+      }
+    } catch (error) {
+      throw this.#explain(error, "mappings");
+    }
+    throw new ObjscopeError(
+      "not-found",
+      `process ${this.pid} has no memory: it has exited, or is a kernel thread`,
+    );
+  }
+
+  #explain(cause: unknown, what: string): unknown {
+    const error = fileError(cause, `process ${this.pid}`);
+    if (!(error instanceof ObjscopeError)) return error;
+    if (error.code !== "denied") {
+      return new ObjscopeError("not-found", `no such process: ${this.pid} has exited, or never existed`);
+    }
+    return new ObjscopeError(
+      "denied",
+      `permission denied: reading the ${what} of process ${this.pid} takes its own user's rights, or root's`,
+    );
+  }
+}

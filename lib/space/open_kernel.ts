@@ -1,0 +1,214 @@
+import { type AddressLike, compareBigints, toAddress } from "../bytes/address.ts";
+import { addWarning, ObjscopeError } from "../bytes/error.ts";
+import { Dso } from "../dso/dso.ts";
+import { buildIdInNotes } from "../dso/kernel_search.ts";
+import { moduleName } from "../dso/module_search.ts";
+import type { SearchOptions } from "../dso/request.ts";
+import { isSameBuildId } from "../dso/search.ts";
+import { pathInRoot } from "../dso/search_scope.ts";
+import { directoryName, type Host, hostAt } from "../host/host.ts";
+import { CoreMemory } from "./core_memory.ts";
+import { DsoCache, type Image } from "./dso_cache.ts";
+import { addressOfMark, mapModule, type ModulePlace } from "./kernel.ts";
+import { kernelRelease } from "./kernel_release.ts";
+import {
+  type AddressRange,
+  imageRange,
+  moduleSections,
+  parseModules,
+  symbolRuns,
+  textOf,
+} from "./kernel_tables.ts";
+import { Space } from "./space.ts";
+
+/** Options of `openKernel`. */
+export interface KernelOptions extends SearchOptions {
+  /** What KASLR added to the kernel's addresses, as an oops says in `Kernel Offset`. */
+  readonly slide?: AddressLike;
+  /** Where each module's code starts, by the module's name or the path of its file. */
+  readonly modules?: Readonly<Record<string, AddressLike>>;
+  /** It is a virtual machine's kernel, whose files, /proc included, are under `root`. */
+  readonly guest?: boolean;
+}
+
+/** Where the run-time addresses of one boot come from. */
+interface Boot {
+  readonly host: Host;
+  /** Its /proc and /sys are this kernel's. */
+  readonly isRunning: boolean;
+  readonly kallsyms: ModulePlace["kallsyms"];
+}
+
+const LIVE_KALLSYMS = "/proc/kallsyms";
+
+/**
+ * The address space of the running kernel or, with `vmlinux`, `kallsyms` or `root`, of another: the kernel
+ * at its KASLR slide, its modules and its BPF programs.
+ *
+ * @example
+ * openKernel().findSymbol("schedule")
+ */
+export function openKernel(options: KernelOptions = {}): Space {
+  const host = hostAt(options.root);
+  if (!host.isLocal) host.list("/");
+  const [vmlinux, kallsyms] = [options.vmlinux, options.kallsyms].map((path) =>
+    path && pathInRoot(path, options.root)
+  );
+  for (const path of [vmlinux, kallsyms]) if (path) host.open(path);
+  const { guest } = options;
+  const path = guest ? "[guest.kernel.kallsyms]" : "[kernel.kallsyms]";
+  const recorded = host.isLocal ? undefined : textOf(host, "/proc/sys/kernel/osrelease")?.trim();
+  const open = (extra: SearchOptions) =>
+    new Dso(
+      { kind: "kernel", path, guest },
+      { ...options, release: options.release ?? recorded, ...extra },
+      host,
+    );
+  const main = open({});
+  const release = options.release ?? kernelRelease(main) ?? recorded;
+  const cache = new DsoCache({ ...options, release }, host);
+  const space = new Space(guest ? "guest kernel" : "kernel", cache);
+
+  const isText = main.files.search.list !== undefined;
+  const isRunning = kallsyms
+    ? kallsyms === LIVE_KALLSYMS
+    : isRunningKernel(main, host, vmlinux !== undefined);
+  const table = isText
+    ? main
+    : kallsyms || isRunning
+    ? open({ vmlinux: undefined, kallsyms: kallsyms || LIVE_KALLSYMS })
+    : undefined;
+  const image = cache.adopt(path, () => main);
+  const tableImage = table?.files.named && (isText ? image : cache.adopt(path, () => table));
+  const trust = isRunning && (host.isLocal || main.trust === "verified") ? "verified" as const : undefined;
+  const boot: Boot = { host, isRunning, kallsyms: tableImage && { image: tableImage, trust } };
+  const refusal = [main, table].map((dso) => dso?.debugSearch()).find((search) =>
+    search?.reason === "restricted-kallsyms" || (search?.reason && !main.files.named)
+  );
+  if (refusal && (options.slide === undefined || !main.files.named)) {
+    const remedy = main.files.named ? "Run as root, or give the KASLR slide with --slide." : refusal.advice;
+    space.unmapped = { reason: refusal.reason!, explanation: refusal.explanation! };
+    addWarning(space.ownWarnings, `${refusal.explanation}. ${remedy}`);
+  } else mapImage(space, image, boot, options.slide === undefined ? undefined : toAddress(options.slide));
+
+  const list = kallsyms ? `${directoryName(kallsyms)}/modules` : isRunning ? "/proc/modules" : undefined;
+  mapModules(space, cache, boot, parseModules((list && textOf(host, list)) ?? ""), options);
+  const kcore = table?.files.search.memory;
+  if (kcore) space.memory = new CoreMemory(kcore);
+  return space;
+}
+
+function isRunningKernel(main: Dso, host: Host, isGiven: boolean): boolean {
+  if (host.isLocal && !isGiven) return main.files.scope.isThisKernel;
+  const running = buildIdInNotes(host, "/sys/kernel/notes");
+  // A copy of a machine's tree may have /proc and no /sys.
+  return running && main.buildId ? isSameBuildId(running, main.buildId) : !host.isLocal;
+}
+
+/** Maps vmlinux at its slide, or kallsyms as it is. */
+function mapImage(space: Space, image: Image, { kallsyms }: Boot, givenSlide: bigint | undefined): void {
+  const map = (source: Image, bias: bigint, trust = source.dso.trust) => {
+    const range = imageRange(source.dso);
+    if (!range) return;
+    const [start, end] = [range.start, range.end].map((address) => BigInt.asUintN(64, address + bias));
+    space.map({
+      start,
+      end,
+      path: image.path,
+      image: source,
+      place: () => [{ start, end, image: source, bias, trust }],
+    });
+  };
+  const file = image.dso.files.named!.path;
+  if (givenSlide !== undefined) return map(image, givenSlide, "unverified");
+  if (kallsyms?.image === image) return map(image, 0n, kallsyms.trust);
+  if (!kallsyms) {
+    const cause = `${file} is not known to be running, so it is taken not to have moved`;
+    addWarning(
+      space.ownWarnings,
+      `${cause}; give its kallsyms with --kallsyms, or its KASLR slide with --slide`,
+    );
+    return map(image, 0n, "unverified");
+  }
+  const slide = slideBetween(image.dso, kallsyms.image.dso);
+  if (slide !== undefined) return map(image, slide, kallsyms.trust ?? "unverified");
+  addWarning(
+    space.ownWarnings,
+    `${file} is not the kernel of ${kallsyms.image.dso.files.named!.path}, and is not used`,
+  );
+  map(kallsyms.image, 0n, kallsyms.trust);
+}
+
+/** Every function that both know must have moved by the same amount. A sample of them tells. */
+function slideBetween(vmlinux: Dso, kallsyms: Dso): bigint | undefined {
+  const { symbols } = kallsyms.files;
+  const start = imageRange(kallsyms)?.start ?? 0n;
+  const marks = ["_stext", "_text", symbols.symbolAt(start)?.rawName ?? ""].values().flatMap((name) => {
+    const running = addressOfMark(kallsyms, name, start);
+    const linked = running === undefined ? undefined : addressOfMark(vmlinux, name);
+    return linked === undefined ? [] : [running! - linked];
+  });
+  const slide = marks.next().value;
+  if (slide === undefined) return undefined;
+  const SAMPLES = 64;
+  const sample = Array.from(
+    { length: SAMPLES },
+    (_, step) => symbols.symbol(Math.floor(step * symbols.count / SAMPLES)),
+  )
+    .filter(({ type, module }) => type === "function" && !module);
+  const agreeing = sample.filter(({ address, rawName, aliases }) => {
+    const linked = vmlinux.files.symbols.symbolAt(BigInt.asUintN(64, address - slide));
+    // Labels inside a function, and marks at the end of a section, are no symbols' starts in vmlinux.
+    return linked?.address === address - slide &&
+      [linked.rawName, ...linked.aliases].some((name) => name === rawName || aliases.includes(name));
+  });
+  return agreeing.length >= 0.9 * sample.length ? slide : undefined;
+}
+
+function mapModules(
+  space: Space,
+  cache: DsoCache,
+  { host, isRunning, kallsyms }: Boot,
+  listed: Map<string, AddressRange>,
+  { modules = {}, guest, root }: KernelOptions,
+): void {
+  const imageOf = (name: string, path = `[${name}]`) => {
+    const notes = `/sys/module/${name}/notes/.note.gnu.build-id`;
+    return cache.image({
+      kind: "module",
+      path,
+      guest,
+      buildId: isRunning ? buildIdInNotes(host, notes) : undefined,
+    });
+  };
+  const map = (name: string, range: AddressRange, base: bigint) => {
+    const sections = isRunning ? () => moduleSections(host, name) : undefined;
+    mapModule(space, imageOf(name), `[${name}]`, { ...range, base, sections, kallsyms });
+  };
+  const runs = kallsyms ? symbolRuns(kallsyms.image.dso) : [];
+  const owners = Map.groupBy(runs, ({ owner }) => owner);
+  // Since Linux 6.4 a module's size includes data that lies elsewhere, so a later module must trim an earlier.
+  for (const [name, range] of [...listed].sort(([, a], [, b]) => compareBigints(a.start, b.start))) {
+    if (!owners.has(name)) map(name, range, range.start);
+  }
+  for (const { start, end, owner, program } of runs) {
+    if (owner && !program && !owner.startsWith("__builtin__")) {
+      map(owner, { start, end }, listed.get(owner)?.start ?? owners.get(owner)![0].start & ~0xfffn);
+      continue;
+    }
+    const name = program ?? `[${owner ?? "kernel.kallsyms"}]`;
+    const place = () => [{ start, end, bias: 0n, name, ...kallsyms! }];
+    space.map({ start, end, path: name, image: kallsyms!.image, place });
+  }
+  const given = Object.entries(modules).map(([file, address]) => ({ file, start: toAddress(address) }));
+  for (const { file, start } of given.sort((a, b) => compareBigints(a.start, b.start))) {
+    const name = moduleName(file);
+    const image = imageOf(name, /\/|\.ko/.test(file) ? pathInRoot(file, root) : undefined);
+    const { spans, diagnosis } = image.dso.files;
+    if (spans.length === 0) {
+      throw new ObjscopeError("not-found", `${diagnosis?.explanation}. ${diagnosis?.advice}`);
+    }
+    const size = spans.reduce((sum, { memorySize }) => sum + BigInt(memorySize), 0n);
+    mapModule(space, image, `[${name}]`, { start, end: start + size, kallsyms });
+  }
+}

@@ -1,0 +1,85 @@
+import { registerSetOf } from "../arch/registers.ts";
+import { ObjscopeError } from "../bytes/error.ts";
+import type { SymbolizeOptions } from "../dso/location.ts";
+import type { Core } from "./core.ts";
+import type { ThreadState } from "./core_notes.ts";
+import type { SpaceLocation } from "./records.ts";
+import type { UnwindMethod, UnwindStop } from "./unwind.ts";
+
+/** One machine frame of a stack. The calls that were inlined at it are its `frames`. */
+export interface StackFrame extends SpaceLocation {
+  readonly foundBy: UnwindMethod;
+  /** The trampoline that a signal handler returns to. The next frame is the one that was interrupted. */
+  readonly isSignalFrame: boolean;
+}
+
+/** The bare result of unwinding. */
+export interface Unwound {
+  readonly frames: readonly { address: bigint; foundBy: UnwindMethod; isReturnAddress: boolean }[];
+  readonly stop: UnwindStop;
+}
+
+/** One thread of a core file. */
+export class CoreThread {
+  readonly id: number;
+  /** The general registers by name, such as `rip` or `x30`. Empty on a CPU whose layout is not known. */
+  readonly registers: Readonly<Record<string, bigint>>;
+  readonly #core: Core;
+  #unwound?: Unwound;
+
+  /** @internal */
+  constructor({ id, registers }: ThreadState, core: Core) {
+    this.id = id;
+    this.registers = registers;
+    this.#core = core;
+  }
+
+  /** Why `stack` goes no further; `end` when it is whole. */
+  get stackEnd(): UnwindStop {
+    return this.#unwind().stop;
+  }
+
+  /**
+   * The symbolized backtrace, innermost first.
+   *
+   * @example
+   * openCore("core.4121").threads()[0].stack()
+   */
+  stack({ symbolsOnly }: Pick<SymbolizeOptions, "symbolsOnly"> = {}): StackFrame[] {
+    return this.#unwind().frames.map(({ address, foundBy, isReturnAddress }, index, all) => {
+      // The kernel "returns" to the trampoline's first instruction: no call comes before it.
+      const isSignalFrame = all[index + 1]?.foundBy === "signal";
+      const returnAddress = isReturnAddress && !isSignalFrame;
+      return { ...this.#core.symbolize(address, { returnAddress, symbolsOnly }), foundBy, isSignalFrame };
+    });
+  }
+
+  /** A one-line summary. */
+  toString(): string {
+    return `CoreThread ${this.id}`;
+  }
+
+  /** @internal */
+  toJSON(): unknown {
+    return { id: this.id, registers: this.registers };
+  }
+
+  #unwind(): Unwound {
+    if (this.#unwound) return this.#unwound;
+    const { machine, unwinder, code, coreMemory, path } = this.#core;
+    if (!unwinder) {
+      const cause = `stacks are unwound on x86-64, i386 and little-endian arm64, not on this ${machine}`;
+      throw new ObjscopeError("unsupported", cause, { path });
+    }
+    const { names, programCounter } = registerSetOf(machine)!;
+    unwinder.setRegisters(this.registers);
+    const count = unwinder.unwind(code, (address) => coreMemory.windowAt(address));
+    const frames = Array.from({ length: count }, (_, index) => ({
+      // A wild jump may have left more bits in the register than a number holds.
+      address: index === 0 ? this.registers[names[programCounter]] : BigInt(unwinder.addresses[index]),
+      foundBy: unwinder.method(index),
+      isReturnAddress: unwinder.isReturnAddress(index),
+    }));
+    return this.#unwound = { frames, stop: unwinder.stop };
+  }
+}
