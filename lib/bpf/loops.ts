@@ -31,6 +31,8 @@ export function findLoops(successors: Graph, predecessors: Graph): BpfLoop[] {
   for (let next; (next = pending.pop());) {
     const { nodes, parent } = next;
     checkLimit("records", total += nodes.length, "the sum of the loops' blocks");
+    const depth = (loops[parent]?.depth ?? 0) + 1;
+    checkLimit("depth", depth, "the nesting of loops");
     checkInterrupt();
     const [header] = nodes;
     const members = new Set(nodes);
@@ -38,7 +40,7 @@ export function findLoops(successors: Graph, predecessors: Graph): BpfLoop[] {
       header,
       blocks: nodes.toSorted((a, b) => a - b),
       latches: predecessors[header].filter((node) => members.has(node)),
-      depth: (loops[parent]?.depth ?? 0) + 1,
+      depth,
       parent: parent < 0 ? null : parent,
       isReducible: nodes.every((node) =>
         node === header || predecessors[node].every((from) => members.has(from))

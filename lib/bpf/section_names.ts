@@ -76,6 +76,8 @@ const RULES = new Map(
   ),
 );
 
+export const CONVENTIONAL_SECTIONS: readonly string[] = [...RULES.keys()];
+
 const UNKNOWN: SectionMeaning = {
   type: null,
   attachType: null,

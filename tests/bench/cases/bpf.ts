@@ -1,0 +1,37 @@
+import assert from "node:assert/strict";
+import { openBpf } from "../../../lib/open/bpf.ts";
+import { output } from "../../support/run.ts";
+
+export const needs = ["clang-19", "llvm-objdump-19", "/usr/include/bpf/bpf_helpers.h"];
+
+/** Programs as compilers really make them, with maps, globals, calls, branches and BTF. */
+function source(programs, steps) {
+  const step = (n) =>
+    `key = skb->len + ${n}; value = bpf_map_lookup_elem(&counts, &key);
+    if (value && *value > ${n}) *value += mix(skb->mark ^ total); else total += bpf_ktime_get_ns() >> ${
+      n % 31
+    };`;
+  const program = (n) =>
+    `SEC("tc") int program${n}(struct __sk_buff *skb) { __u32 key; __u64 *value;
+    ${Array.from({ length: steps }, (_, each) => step(n + each + 1)).join("\n")} return 0; }`;
+  return `#include <linux/bpf.h>\n#include <bpf/bpf_helpers.h>
+    struct { __uint(type, BPF_MAP_TYPE_HASH); __uint(max_entries, 9); __type(key, __u32); __type(value, __u64); } counts SEC(".maps");
+    __u64 total;
+    static __noinline __u64 mix(__u64 n) { return n * 31 + (n >> 7); }
+    ${Array.from({ length: programs }, (_, n) => program(n)).join("\n")}`;
+}
+
+export default async function ({ compare, objscope, scratch }) {
+  const path = `${scratch}/large.bpf.o`;
+  Deno.writeTextFileSync(`${scratch}/large.bpf.c`, source(39, 45));
+  await output([...objscope, "bpf", "compile", "--clang", "clang-19", `${scratch}/large.bpf.c`]);
+  const count = openBpf(path).programs().reduce((sum, program) => sum + program.instructionCount, 0);
+  assert(count >= 50_000 && count < 55_000, `${count} instructions`);
+  await compare({
+    name: `bpf disasm, ${count.toLocaleString("en")} instructions`,
+    ours: ["bpf", "disasm", path],
+    peer: ["llvm-objdump-19", "-d", path],
+    targets: { cpu: 1.0 },
+    runs: 9,
+  });
+}
