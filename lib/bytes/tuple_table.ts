@@ -73,9 +73,13 @@ export class TupleTable {
   }
 }
 
-/** The array itself if it has `length` elements, else a longer copy. */
-export function withRoom(array: Int32Array<ArrayBuffer>, length: number): Int32Array<ArrayBuffer> {
+/** The array itself if it has `length` elements, else a longer one in its place. */
+export function withRoom<T extends Int32Array<ArrayBuffer> | Float64Array<ArrayBuffer>>(
+  array: T,
+  length: number,
+): T {
   if (length <= array.length) return array;
   // Unlike a copy, a transfer frees the old memory at once.
-  return new Int32Array(array.buffer.transferToFixedLength(4 * Math.max(length, array.length * 2)));
+  const bytes = array.BYTES_PER_ELEMENT * Math.max(length, array.length * 2);
+  return new (array.constructor as new (buffer: ArrayBuffer) => T)(array.buffer.transferToFixedLength(bytes));
 }

@@ -6,7 +6,8 @@ import { diffReports, type ReportDiff } from "./diff.ts";
 import type { SampleFilter } from "./filter.ts";
 import { type PackSummary, writePack } from "./pack_writer.ts";
 import { listProcesses, type RecordedProcess, spaceAtEnd } from "./processes.ts";
-import { buildReport, keysOf, type Report, type ReportOptions } from "./report.ts";
+import type { Report, ReportOptions } from "./report.ts";
+import { buildReport } from "./report_builder.ts";
 import { type Sample, type SampleOptions, samplesOf } from "./samples.ts";
 import { type ProfileSource, Session } from "./session.ts";
 import type { ProfileStack } from "./stack.ts";
@@ -103,18 +104,7 @@ export class Profile {
    * openProfile("perf.data").report({ callers: "malloc" }).rows
    */
   report(options: ReportOptions = {}): Report {
-    const keys = keysOf(options);
-    if (options.callers !== undefined && options.callees !== undefined) {
-      throw new ObjscopeError("usage", "Cannot list callers and callees at once: choose one");
-    }
-    const owner = keys.has("thread") ? "thread" : keys.has("process") ? "process" : "names";
-    const tally = new Tally(this.#session, options, { owner, bySite: options.inline || keys.has("line") });
-    return buildReport(
-      tally.stacks(options.inline ? "frames" : "inner-line"),
-      options,
-      tally.lost,
-      this.path,
-    );
+    return buildReport(this.#session, options);
   }
 
   /**

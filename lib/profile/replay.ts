@@ -2,6 +2,7 @@ import { addWarning } from "../bytes/error.ts";
 import { type EventReader, IS_RETURN, MODE, MODE_MASK, type RawSample } from "../recording/events.ts";
 import type { UnwindStop } from "../space/unwind.ts";
 import { AddressCache } from "./address_cache.ts";
+import { compileFilter, type SampleFilter } from "./filter.ts";
 import type { Session } from "./session.ts";
 import { SiteFinder } from "./site_finder.ts";
 import type { Sites } from "./sites.ts";
@@ -15,10 +16,12 @@ const EVENTS_PER_PROGRESS = 1 << 13;
 export class Replay {
   readonly state: SystemState;
   readonly sites: Sites;
-  /** Of the sample that `next` gave: who took it, the site of each address, and how its unwinding ended. */
+  /** Of the sample that `next` gave: who took it, the site and routine of each address, and how its unwinding ended. */
   task!: Task;
   readonly siteIds = new Int32Array(1 << 14);
+  readonly routineIds = new Int32Array(1 << 14);
   stop: UnwindStop | undefined;
+  readonly #isWanted: (sample: RawSample) => boolean;
   readonly #reader: EventReader;
   readonly #cache = new AddressCache();
   readonly #finder: SiteFinder;
@@ -26,7 +29,8 @@ export class Replay {
   #contexts = 0;
   #eventCount = 0;
 
-  constructor(readonly session: Session, readonly isWanted: (sample: RawSample) => boolean) {
+  constructor(readonly session: Session, filter: SampleFilter) {
+    this.#isWanted = compileFilter(filter, session.recording.facts.counters, session.source.path);
     this.state = new SystemState(session.binaries, session.jitSources);
     this.sites = session.sites;
     this.#finder = new SiteFinder(this.state, this.sites);
@@ -38,7 +42,7 @@ export class Replay {
     for (let event; (event = this.#reader.next());) {
       if (++this.#eventCount % EVENTS_PER_PROGRESS === 0) this.session.onProgress?.(this.#reader.progress);
       if (event.kind !== "sample") this.state.apply(event);
-      else if (this.isWanted(event)) return this.#resolve(event);
+      else if (this.#isWanted(event)) return this.#resolve(event);
     }
     const { warnings } = this.session.recording.facts;
     for (const warning of this.state.kernel.space.ownWarnings) addWarning(warnings, warning);
@@ -59,7 +63,7 @@ export class Replay {
     const kernelContext = kernel.context ||= ++this.#contexts << 4;
     const { addresses, flags, depth } = sample;
     const cache = this.#cache;
-    const siteIds = this.siteIds;
+    const { siteIds, routineIds, sites } = this;
     for (let index = 0; index < depth; index++) {
       const flag = flags[index];
       const context = ((flag & MODE_MASK) === MODE.kernel ? kernelContext : userContext) | flag;
@@ -68,7 +72,7 @@ export class Replay {
       let site = cache.get(context, high, low);
       if (site < 0) {
         const address = sample.address(index) - (flag & IS_RETURN && (low | high) !== 0 ? 1n : 0n);
-        cache.set(
+        cache.add(
           context,
           high,
           low,
@@ -76,6 +80,7 @@ export class Replay {
         );
       }
       siteIds[index] = site;
+      routineIds[index] = sites.routineIds[site];
     }
     return sample;
   }

@@ -1,6 +1,6 @@
 import type { Location } from "../dso/location.ts";
 import { IS_RETURN } from "../recording/events.ts";
-import { compileFilter, type SampleFilter } from "./filter.ts";
+import type { SampleFilter } from "./filter.ts";
 import { Replay } from "./replay.ts";
 import type { Session } from "./session.ts";
 import type { Sites } from "./sites.ts";
@@ -28,7 +28,7 @@ export interface Sample {
 
 export function* samplesOf(session: Session, options: SampleOptions): Generator<Sample> {
   const { sites, recording: { facts: { counters } } } = session;
-  const replay = new Replay(session, compileFilter(options, counters, session.source.path));
+  const replay = new Replay(session, options);
   // A site is mostly met at the same address again, and its record then serves again.
   const recent = new Map<number, { high: number; low: number; location: Location }>();
   for (let sample; (sample = replay.next());) {

@@ -1,6 +1,6 @@
-import { TupleTable } from "../bytes/tuple_table.ts";
+import { TupleTable, withRoom } from "../bytes/tuple_table.ts";
 import type { UnwindStop } from "../space/unwind.ts";
-import { compileFilter, type SampleFilter } from "./filter.ts";
+import type { SampleFilter } from "./filter.ts";
 import { Replay } from "./replay.ts";
 import type { Session } from "./session.ts";
 import type { Sites } from "./sites.ts";
@@ -43,10 +43,7 @@ export class Tally {
   #amounts = new Float64Array(1 << 10);
 
   constructor(readonly session: Session, filter: SampleFilter, readonly grain: Grain) {
-    const replay = new Replay(
-      session,
-      compileFilter(filter, session.recording.facts.counters, session.source.path),
-    );
+    const replay = new Replay(session, filter);
     this.sites = replay.sites;
     this.#count(replay);
     this.lost = replay.state.lost;
@@ -91,23 +88,17 @@ export class Tally {
   }
 
   #count(replay: Replay): void {
-    const { siteIds, sites } = replay;
-    const { bySite } = this.grain;
-    const tuple = new Int32Array(HEAD + siteIds.length);
+    const steps = this.grain.bySite ? replay.siteIds : replay.routineIds;
+    const tuple = new Int32Array(HEAD + steps.length);
     let task;
     for (let sample; (sample = replay.next());) {
       const { depth } = sample;
-      const { routineIds } = sites;
       tuple[0] = sample.counter;
       if (replay.task !== task) tuple[1] = this.#ownerOf(task = replay.task);
       tuple[2] = replay.stop === undefined ? 0 : STOPS.indexOf(replay.stop);
-      for (let index = 0; index < depth; index++) {
-        tuple[HEAD + index] = bySite ? siteIds[index] : routineIds[siteIds[index]];
-      }
+      for (let index = 0; index < depth; index++) tuple[HEAD + index] = steps[index];
       const at = 2 * this.#table.intern(tuple, HEAD + depth);
-      if (at === this.#amounts.length) {
-        this.#amounts = new Float64Array(this.#amounts.buffer.transfer(16 * at));
-      }
+      this.#amounts = withRoom(this.#amounts, at + 2);
       this.#amounts[at]++;
       this.#amounts[at + 1] += sample.period;
     }
