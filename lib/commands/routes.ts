@@ -11,6 +11,7 @@ export const ROUTES: Routes = {
   "dso": () => import("./dso.ts"),
   "maps": () => import("./maps.ts"),
   "stack": () => import("./stack.ts"),
+  "decode": () => import("./decode.ts"),
   "addr2line": () => import("./addr2line.ts"),
   "llvm-symbolizer": () => import("./llvm_symbolizer.ts"),
   "demangle": () => import("./demangle.ts"),

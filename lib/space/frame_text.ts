@@ -21,13 +21,13 @@ const MOST_WORDS_IN_PATH = 8;
 
 // deno-lint-ignore no-control-regex
 const COLOR = /\x1b\[[\d;]*m/g;
-const BUILD_ID = /\(BuildId: ([0-9a-f]+)\)/i;
+const BUILD_ID = /\(BuildId: ((?:[0-9a-f]{2})+)\)/i;
 const ANDROID = /#\d+ +pc +(?:0x)?([0-9a-f]{1,16}) +([^\s<[].*?)(?= \(|\s*$)/i;
 const SANITIZER_LINE = /#\d+ |Sanitizer: /i;
 const SANITIZER = /\(((?:[^()]|\([^()]*\))+)\+0x([0-9a-f]{1,16})\)(?! ?\[0x)/gi;
-const GLIBC = /(?:\(([\w.$@]*)(?:([+-])(?:0x)?([0-9a-f]{1,16}))?\) ?)?\[0x([0-9a-f]{1,16})\]/i;
+const GLIBC = /(?:\(([\w.$@]*)(?:([+-])(?:0x)?([0-9a-f]{1,16}))?\) ?)?\[0x([0-9a-f]{5,16})\](?=[\s"']|$)/i;
 const KERNEL =
-  /(?<![\w.$/-])([a-z_.$][\w.$]*)\+0x([0-9a-f]{1,16})(?:\/0x([0-9a-f]{1,16}))?(?: \[([\w-]+)(?: ([0-9a-f]{16,}))?\])?/gi;
+  /(?<![\w.$/-])([a-z_.$][\w.$]*)\+0x([0-9a-f]{1,16})(?:\/0x([0-9a-f]{1,16}))?(?: \[([\w-]+)(?: ((?:[0-9a-f]{2}){8,}))?\])?/gi;
 const OFFSET = /(?<![^\s([<"'=:,])([^\s()[\]<>"'=:,]+) ?\+ ?0x([0-9a-f]{1,16})\b/gi;
 /** What stands before the address of the instruction that was running, on each CPU. */
 const KERNEL_EXACT =
@@ -86,7 +86,7 @@ function sanitizerFrames(line: string): FrameText[] {
 function glibcFrames(line: string): FrameText[] {
   const match = GLIBC.exec(line);
   const before = line.slice(0, match?.index);
-  if (!match || !/\S$/.test(before)) return [];
+  if (!match || !/[^\s:=(]$/.test(before)) return [];
   const [text, symbol, sign, distance, address] = match;
   const paths = pathsEnding(before);
   const offset = sign ? number(distance) * (sign === "-" ? -1n : 1n) : symbol ? 0n : number(address);
@@ -139,8 +139,13 @@ function pathsEnding(text: string, lastWord = text.split(/\s/).at(-1)!): string[
   return [...new Set([lastWord, ...starts.map(({ index }) => text.slice(index))])];
 }
 
+export interface KernelIdentity {
+  readonly release: string;
+  readonly buildId?: string;
+}
+
 /** The kernel's release and, if it prints one, build id, from the head of an oops or the boot banner. */
-export function parseKernelIdentity(line: string): { release: string; buildId?: string } | undefined {
+export function parseKernelIdentity(line: string): KernelIdentity | undefined {
   const release = /(?:Not tainted|Tainted: [A-Z ]+|Linux version) (\d+\.\d+\S*) /i.exec(line)?.[1];
   return release
     ? { release, buildId: / #\d.* ([0-9a-f]{40})\s*$/i.exec(line)?.[1].toLowerCase() }

@@ -1,0 +1,67 @@
+import { decodeText } from "../bytes/text.ts";
+import type { Dso } from "../dso/mod.ts";
+import { decodedLines } from "../render/decoded.ts";
+import { openDecoder } from "../space/mod.ts";
+import { defineCommand } from "./cli/command.ts";
+import { inputChunks } from "./cli/input.ts";
+import { flushIfFull, print, printJsonLine, stdout, tellWarnings } from "./cli/output.ts";
+import { fetchMissing, searchOptions } from "./cli/search_flags.ts";
+import { openTargetIfGiven, TARGET_FLAGS } from "./cli/target.ts";
+
+const NEWLINE = 10;
+
+/** Each line with its end, as bytes, so that it passes through exactly as it came. */
+function* rawLines(path: string | undefined): Generator<Uint8Array> {
+  for (const chunk of inputChunks(path)) {
+    for (let start = 0; start < chunk.length;) {
+      yield chunk.subarray(start, start = chunk.indexOf(NEWLINE, start) + 1);
+    }
+  }
+}
+
+// A kernel's frames are relative to symbols, so where it was loaded does not matter.
+const { slide: _slide, module: _module, guest: _guest, ...FLAGS } = TARGET_FLAGS;
+
+export const command = defineCommand({
+  summary:
+    "Add function, source line and inlined calls to the frames of an oops, backtrace or sanitizer report",
+  operands: ["[FILE]"],
+  details:
+    "Text passes through unchanged, from standard input if there is no FILE. It knows kernel oopses and " +
+    "warnings, glibc's backtrace_symbols, sanitizer reports, Android tombstones and path+0xoffset. With no " +
+    "target, binaries are found by the paths, build ids and kernel release in the text.",
+  flags: {
+    ...FLAGS,
+    returnAddresses: { help: "Take a bare path+0xoffset for a return address" },
+    json: { help: "Print a line of JSON for each frame, instead of the text" },
+  },
+  examples: ["objscope decode -e vmlinux oops.txt", "objscope decode --root ./sysroot < asan.log"],
+  async run(flags, [path]) {
+    const isKernel = [flags.exe, flags.pid, flags.core].every((flag) => flag === undefined);
+    const target = isKernel
+      ? undefined
+      : await openTargetIfGiven({ ...flags, slide: undefined, module: [], guest: false });
+    const decoder = openDecoder({ ...searchOptions(flags), target, returnAddresses: flags.returnAddresses });
+    const fetched = new WeakSet<Dso>();
+    let [line, told] = [0, 0];
+    for (const bytes of rawLines(path === "-" ? undefined : path)) {
+      line++;
+      const text = decodeText(bytes);
+      for (const dso of flags.debuginfod ? decoder.dsosIn(text) : []) {
+        if (!fetched.has(dso)) await fetchMissing([dso]);
+        fetched.add(dso);
+      }
+      const frames = decoder.decode(text);
+      if (flags.json) frames.forEach((frame) => printJsonLine({ line, ...frame }));
+      else {
+        stdout.bytes(bytes);
+        for (const added of frames.flatMap(decodedLines)) {
+          print(added + (text.endsWith("\r\n") ? "\r\n" : "\n"));
+        }
+        flushIfFull();
+      }
+      if (told < decoder.warnings.length) tellWarnings(decoder.warnings.slice(told));
+      told = decoder.warnings.length;
+    }
+  },
+});
