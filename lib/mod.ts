@@ -87,6 +87,16 @@ export type {
 } from "./elf/mod.ts";
 export { record, type RecordOptions, type RecordResult } from "./linux/mod.ts";
 export { openBpf, openBpfCode } from "./open/bpf.ts";
+export {
+  type BpfCheck,
+  type BpfCheckedRelocation,
+  type BpfCheckOptions,
+  type BpfProblem,
+  type BpfTargetCheck,
+  type BpfVerdict,
+  checkBpf,
+  type CoreOutcome,
+} from "./open/bpf_check.ts";
 export { type BpfCompilation, type BpfCompileOptions, compileBpf } from "./open/bpf_source.ts";
 export { type BtfOptions, openBtf } from "./open/btf.ts";
 export { openElf } from "./open/elf.ts";

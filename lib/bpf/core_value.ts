@@ -9,7 +9,7 @@ export interface CoreAnswer {
   readonly value: bigint;
   /** Whether a compiler must have put the same value in the instruction. Bitfields leave it a choice. */
   readonly isExact: boolean;
-  /** For the offset of a whole field: the type that a load or store there would move. */
+  /** For the offset of a whole field: what a load or store there moves, such as an array's element. */
   readonly moved?: BtfType;
 }
 
@@ -60,7 +60,7 @@ function fieldAnswer(access: CoreAccess, kind: CoreKind, byteOrder: ByteOrder): 
   const load = isWhole
     ? { offset: Math.floor(bitOffset / 8), size: sizeOf(type) }
     : loadOf(type, bitOffset, bitSize);
-  if (kind === "byte_off") return answer(load.offset, isWhole, isWhole ? innermost(type) : undefined);
+  if (kind === "byte_off") return answer(load.offset, isWhole, isWhole ? type.innermost : undefined);
   if (kind === "byte_sz") return answer(load.size, isWhole);
   if (!last?.member) type.btf.table.fail(`an array element has no ${kind}`);
   if (kind === "signed") return answer(Number(type.isSigned));
@@ -78,9 +78,4 @@ function loadOf(type: BtfType, bitOffset: number, bitSize: number): { offset: nu
     if (bitOffset + bitSize <= (offset + size) * 8) return { offset, size };
     if (size >= 8 || size === 0) type.btf.table.fail(`the bitfield at bit ${bitOffset} fits no 8-byte load`);
   }
-}
-
-/** A load from an array moves one element. */
-function innermost(type: BtfType): BtfType {
-  return type.kind === "array" ? innermost(type.target!.resolved) : type;
 }

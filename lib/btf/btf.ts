@@ -212,6 +212,11 @@ export class Btf {
     return this.#tags.get(id) ?? [];
   }
 
+  /** @internal Whether any of this file's own types has a `decl_tag` of this text. */
+  hasTag(text: string): boolean {
+    return this.table.idsOfKinds([DECL_TAG]).some((id) => this.table.name(id) === text);
+  }
+
   /** A one-line summary. */
   toString(): string {
     const over = this.base ? `, over ${this.base.path}` : "";

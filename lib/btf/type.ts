@@ -107,6 +107,15 @@ export class BtfType {
     return this.#at(this.#table.resolve(this.id));
   }
 
+  /** @internal The type behind typedefs, qualifiers and array dimensions. */
+  get innermost(): BtfType {
+    let type = this.resolved;
+    for (let depth = 0; type.kind === "array"; type = type.target!.resolved) {
+      this.#table.checkDepth(++depth, this.id);
+    }
+    return type;
+  }
+
   /** An array's number of elements. */
   get length(): number | null {
     return this.#kind === ARRAY ? this.#table.arrayLength(this.id) : null;

@@ -86,7 +86,7 @@ export const command = defineCommand({
     ext: { help: "List a BPF object's function, line and CO-RE records (.BTF.ext)" },
     ...JSON_FLAG,
   },
-  details: `FILE is raw BTF or an ELF file with a .BTF section, gzipped or not.
+  details: `FILE is raw BTF or an ELF file with a .BTF section, plain or compressed (gzip, xz, zstd).
 TYPE is an id or a name, with or without its kind: 42, task_struct, "struct task_struct", "func vfs_read".`,
   examples: [
     "objscope btf /sys/kernel/btf/vmlinux task_struct",

@@ -19,6 +19,7 @@ export const ROUTES: Routes = {
   "bpf disasm": () => import("./bpf/disasm.ts"),
   "bpf cfg": () => import("./bpf/cfg.ts"),
   "bpf needs": () => import("./bpf/needs.ts"),
+  "bpf check": () => import("./bpf/check.ts"),
   "bpf compile": () => import("./bpf/compile.ts"),
   "btf": () => import("./btf.ts"),
   "record": () => import("./record.ts"),

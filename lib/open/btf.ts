@@ -1,8 +1,9 @@
 import { Btf } from "../btf/btf.ts";
 import { btfByteOrder } from "../btf/header.ts";
-import { decompress } from "../bytes/decompress.ts";
+import { rebase } from "../btf/rebase.ts";
+import { uncompressed } from "../bytes/compressed_file.ts";
 import { ObjscopeError } from "../bytes/error.ts";
-import { type ByteSource, memorySource } from "../bytes/source.ts";
+import type { ByteSource } from "../bytes/source.ts";
 import { Elf } from "../elf/elf.ts";
 import { sourceOf } from "../host/file.ts";
 import { directoryName } from "../host/host.ts";
@@ -17,7 +18,7 @@ export interface BtfOptions {
 }
 
 /**
- * Opens BTF: a raw file or an ELF file's .BTF section, gzipped or not. There is nothing to close.
+ * Opens BTF: a raw file or an ELF file's .BTF section, compressed or not. There is nothing to close.
  *
  * @example
  * openBtf("/sys/kernel/btf/vmlinux").type("struct task_struct").member("pid")
@@ -33,7 +34,7 @@ type FindBase = () => Btf | undefined;
 
 function readBtf(packed: ByteSource, givenBase?: FindBase, defaultBase?: FindBase): Btf {
   const path = packed.name;
-  const source = unpacked(packed);
+  const source = uncompressed(packed);
   const magic = source.read(0, Math.min(source.size, 4));
   if (btfByteOrder(magic)) {
     return new Btf(source.read(0, source.size), { path, base: givenBase ?? defaultBase });
@@ -52,15 +53,14 @@ function readBtf(packed: ByteSource, givenBase?: FindBase, defaultBase?: FindBas
   }
   const pointerSize = elf.wordBytes;
   const ownBytes = data(".BTF.base");
-  const ownBase = ownBytes && (() => new Btf(ownBytes, { path, section: ".BTF.base", pointerSize }));
-  const base = ownBase ?? givenBase ?? defaultBase;
-  return new Btf(bytes, { path, section: ".BTF", ext: data(".BTF.ext"), base, pointerSize });
-}
-
-function unpacked(source: ByteSource): ByteSource {
-  const [first, second] = source.read(0, Math.min(source.size, 2));
-  if (first !== 0x1f || second !== 0x8b) return source;
-  return memorySource(decompress("gzip", source.read(0, source.size), { path: source.name }), source.name);
+  const context = { path, section: ".BTF", ext: data(".BTF.ext"), pointerSize };
+  if (!ownBytes) return new Btf(bytes, { ...context, base: givenBase ?? defaultBase });
+  const module = new Btf(bytes, {
+    ...context,
+    base: () => new Btf(ownBytes, { ...context, section: ".BTF.base" }),
+  });
+  const kernel = module.base && givenBase?.();
+  return kernel ? new Btf(rebase(module, kernel), { ...context, base: () => kernel }) : module;
 }
 
 function kernelBeside(path: string): Btf | undefined {
