@@ -1,4 +1,5 @@
 import { checkInterrupt } from "../bytes/interrupt.ts";
+import { ByteWriter } from "../bytes/writer.ts";
 import { type BpfCfg, controlFlow } from "./cfg.ts";
 import { instructionText } from "./instruction_text.ts";
 import { helperName } from "./kernel_names.ts";
@@ -71,6 +72,7 @@ export class BpfCode {
     const { slots } = this;
     const bytes = this.bytes();
     const relocations = new Map(this.notes.relocations.map((each) => [each.instruction, each]));
+    const scratch = new ByteWriter();
     const records: BpfInstruction[] = [];
     for (let index = 0; index < slots.count; index = slots.next(index)) {
       if (records.length % 4096 === 0) checkInterrupt();
@@ -79,7 +81,7 @@ export class BpfCode {
       const callsHelper = opcode === OPCODE.CALL && slots.source(index) === PSEUDO.HELPER && !relocation;
       records.push({
         index,
-        text: instructionText(slots, index),
+        text: instructionText(slots, index, scratch),
         kind: kindOf(opcode),
         opcode,
         dst: slots.destination(index),

@@ -47,13 +47,12 @@ export function readDataSections(
 ): Map<number, BpfDataSection> {
   const used = new Set(code.flatMap(({ references }) => references.map(({ sectionIndex }) => sectionIndex)));
   const found = new Map<number, BpfDataSection>();
-  let total = 0;
   for (const section of file.elf.sections()) {
     const { name, size, index, type } = section;
     if (!holdsData(section) || size === 0 || !(DATA_NAMES.test(name) || used.has(index))) continue;
     const data = type === "NOBITS" ? null : file.tolerate(() => file.elf.sectionData(section));
     if (data === undefined) continue;
-    file.checkTotal(total += data?.length ?? 0, section);
+    file.spend(data?.length ?? 0, section);
     found.set(index, { name, size: data?.length ?? size, isReadOnly: name.startsWith(".rodata"), data });
   }
   return found;

@@ -1,5 +1,4 @@
-import { ALU, ATOMIC } from "./instruction_text.ts";
-import { CLASS, FROM_REGISTER, kindOf, MODE, OPCODE, type Slots } from "./slots.ts";
+import { ALU, ATOMIC, CLASS, FROM_REGISTER, kindOf, MODE, OPCODE, type Slots } from "./slots.ts";
 
 /** Instructions that came after the first set. `level` is the `-mcpu` at which compilers use them. */
 export interface InstructionGroup {

@@ -45,6 +45,7 @@ function definitionOf(map: BpfMap): BpfMapDefinition {
 
 function readSection(file: ObjectFile, section: Section): LegacyMap[] {
   const bytes = file.elf.sectionData(section);
+  file.spend(bytes.length, section);
   const symbols = file.symbolsIn(section).map((symbol) => ({ ...symbol, offset: file.offsetOf(symbol) }));
   if (symbols.length === 0 && section.name.startsWith("maps/")) {
     return [readMap(file, section, section.name.slice("maps/".length), 0, bytes)];

@@ -1,11 +1,11 @@
-import type { BtfCoreRecord, BtfExtRecord, BtfLineRecord, CoreKind } from "../btf/ext.ts";
+import type { BtfCoreRecord, BtfExt, BtfExtRecord, BtfLineRecord, CoreKind } from "../btf/ext.ts";
 import type { BtfType } from "../btf/type.ts";
 import { describeCoreAccess } from "./core_access.ts";
 import type { FunctionRange } from "./functions.ts";
 import type { BpfObject } from "./object.ts";
-import { JUMP_TABLES, type ObjectFile } from "./object_file.ts";
+import type { ObjectFile } from "./object_file.ts";
 import { itemsBetween } from "./ranges.ts";
-import { type BpfRelocation, classify } from "./relocations.ts";
+import { type BpfRelocation, relocationsOf } from "./relocations.ts";
 import { SLOT_BYTES } from "./slots.ts";
 
 /** The source line of an instruction and of those that follow it. */
@@ -62,49 +62,81 @@ export function bareNotes(name: string, instructionCount: number): CodeNotes {
   return { functions, relocations: [], coreRelocations: [], lines: [], tableTargets: [] };
 }
 
-export function readNotes(object: BpfObject, { code, name, start, end }: FunctionRange): CodeNotes {
-  const { file } = object;
-  const ext = file.ext();
-  const within = <T extends BtfExtRecord>(bySection: ReadonlyMap<string, readonly T[]>) =>
-    itemsBetween(
-      bySection.get(code.section.name) ?? [],
-      ({ offset }) => offset,
-      start * SLOT_BYTES,
-      end * SLOT_BYTES,
-    );
-  const indexOf = ({ offset }: BtfExtRecord) => Math.floor(offset / SLOT_BYTES) - start;
-  const references = itemsBetween(code.references, ({ slot }) => slot, start, end);
-  // GCC 12 and 13 describe functions in .BTF, but do not say where they are.
-  const type = within(ext.functions).find((record) => indexOf(record) === 0)?.type ??
-    file.tolerate(() => file.btf?.findTypes(name, "func")[0]) ?? null;
-  const signature = file.tolerate(() => type?.toString()) ?? null;
-  const tables = references.filter(({ symbol }) => symbol?.section === JUMP_TABLES);
-  const targets = new Set(
-    tables.flatMap(({ offset, sectionIndex }) => jumpTable(file, sectionIndex!, offset)),
-  );
-  return {
-    functions: [{ name, instruction: 0, instructionCount: end - start, type, signature }],
-    relocations: references.map((reference) => classify(object, code, reference, start)),
-    coreRelocations: within(ext.relocations).map((record) => ({
-      instruction: indexOf(record),
+/** The notes of one function of a file. Each list is read on first use: source lines alone can be most of it. */
+export class FunctionNotes implements CodeNotes {
+  #functions?: readonly BpfFunction[];
+  #relocations?: readonly BpfRelocation[];
+  #coreRelocations?: readonly BpfCoreRelocation[];
+  #lines?: readonly BpfSourceLine[];
+  #tableTargets?: CodeNotes["tableTargets"];
+
+  constructor(readonly object: BpfObject, readonly range: FunctionRange) {}
+
+  get functions(): readonly BpfFunction[] {
+    if (this.#functions) return this.#functions;
+    const { object: { file }, range: { name, start, end } } = this;
+    // GCC 12 describes functions in .BTF, but does not say where they are.
+    const type = this.#records("functions").find((record) => this.#indexOf(record) === 0)?.type ??
+      file.tolerate(() => file.btf?.findTypes(name, "func")[0]) ?? null;
+    const signature = file.tolerate(() => type?.toString()) ?? null;
+    return this.#functions = [{ name, instruction: 0, instructionCount: end - start, type, signature }];
+  }
+
+  get relocations(): readonly BpfRelocation[] {
+    const { code, start, end } = this.range;
+    return this.#relocations ??= relocationsOf(this.object, code, start, end);
+  }
+
+  get coreRelocations(): readonly BpfCoreRelocation[] {
+    return this.#coreRelocations ??= this.#records("relocations").map((record) => ({
+      instruction: this.#indexOf(record),
       kind: record.kind,
       type: record.type,
       accessString: record.accessString,
-      description: file.tolerate(() => describeCoreAccess(record)) ?? "damaged access",
+      description: this.object.file.tolerate(() => describeCoreAccess(record)) ?? "damaged access",
       record,
-    })),
-    lines: within(ext.lines).map((record) => {
+    }));
+  }
+
+  get lines(): readonly BpfSourceLine[] {
+    return this.#lines ??= this.#records("lines").map((record) => {
       const { file, line, column, text, words } = record;
-      return { instruction: indexOf(record), file, line, column, text, words };
-    }),
-    tableTargets: [...targets].filter((slot) => slot >= start && slot < end).sort((a, b) => a - b)
-      .map((slot) => ({ instruction: slot - start })),
-  };
+      return { instruction: this.#indexOf(record), file, line, column, text, words };
+    });
+  }
+
+  get tableTargets(): CodeNotes["tableTargets"] {
+    if (this.#tableTargets) return this.#tableTargets;
+    const { object: { file }, range: { start, end } } = this;
+    const uses = file.jumpTables().length > 0
+      ? this.relocations.filter(({ kind }) => kind === "jump-table")
+      : [];
+    const tables = new Map(uses.map(({ offset, sectionIndex }) => [offset!, sectionIndex!]));
+    const targets = new Set(
+      [...tables].flatMap(([offset, sectionIndex]) => jumpTable(file, sectionIndex, offset)),
+    );
+    return this.#tableTargets = [...targets].filter((slot) => slot >= start && slot < end).sort((a, b) =>
+      a - b
+    )
+      .map((slot) => ({ instruction: slot - start }));
+  }
+
+  #records<Kind extends keyof BtfExt>(kind: Kind): BtfExt[Kind][number][] {
+    const { code, start, end } = this.range;
+    const records: readonly BtfExt[Kind][number][] = this.object.file.extRecords(kind, code.section.name);
+    return itemsBetween(records, ({ offset }) => offset, start * SLOT_BYTES, end * SLOT_BYTES);
+  }
+
+  #indexOf({ offset }: BtfExtRecord): number {
+    return Math.floor(offset / SLOT_BYTES) - this.range.start;
+  }
 }
 
 /** The entries of a table that clang makes for `gotox`: 64-bit byte offsets in the function's section. */
 function jumpTable(file: ObjectFile, sectionIndex: number, offset: number): number[] {
-  const size = file.symbolCovering(sectionIndex, offset)?.size ?? 0;
+  const table = file.symbolCovering(sectionIndex, offset);
+  const size = table && file.offsetOf(table) === offset ? table.size : 0;
+  file.spend(Math.min(size, file.jumpTables().length), file.elf.sectionAt(sectionIndex)!);
   const cursor = file.elf.cursor(file.jumpTables().subarray(offset, offset + size));
   return Array.from({ length: cursor.remaining >> 3 }, () => Math.floor(cursor.amount(8) / SLOT_BYTES));
 }

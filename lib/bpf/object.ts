@@ -48,6 +48,7 @@ export class BpfObject {
   #maps?: Map<string, BpfMap>;
   #externs?: Map<string, BpfExtern>;
   #dataSections?: Map<number, BpfDataSection>;
+  #structOps?: readonly BpfStructOps[];
   #globals?: readonly BpfGlobal[];
 
   /** @internal */
@@ -134,7 +135,7 @@ export class BpfObject {
 
   /** The kernel structs of callbacks that the object fills in. */
   structOps(): BpfStructOps[] {
-    return readStructOps(this.file);
+    return [...this.#structOps ??= readStructOps(this.file)];
   }
 
   /** The call graph, as one record for each call and each callback. */

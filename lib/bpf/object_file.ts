@@ -2,7 +2,8 @@ import { Btf } from "../btf/btf.ts";
 import type { BtfExt, BtfExtRecord } from "../btf/ext.ts";
 import type { BtfType } from "../btf/type.ts";
 import { addWarning, ObjscopeError, tolerate } from "../bytes/error.ts";
-import { LIMITS } from "../bytes/limits.ts";
+import { checkLimit, LIMITS } from "../bytes/limits.ts";
+import { viewOf } from "../bytes/source.ts";
 import type { Elf } from "../elf/elf.ts";
 import type { Section } from "../elf/sections.ts";
 import type { ElfSymbol } from "../elf/symbols.ts";
@@ -17,19 +18,16 @@ export interface Patch {
   readonly addend: number;
 }
 
-/** The records of .BTF.ext by section name, in the order of their offsets. */
-type ExtBySection = { readonly [Kind in keyof BtfExt]: ReadonlyMap<string, BtfExt[Kind]> };
-
 /** A BPF object's ELF and BTF, indexed by section for the readers of its programs, maps and variables. */
 export class ObjectFile {
   readonly warnings: string[];
   readonly symbols: readonly ElfSymbol[];
   readonly #symbolsBySection: Map<number | null, ElfSymbol[]>;
   readonly #relocationSections: Map<number, Section[]>;
-  readonly #readTables = new Set<Section>();
-  #tableBytes = 0;
+  #spentBytes = 0;
   #btf?: Btf | null;
-  #ext?: ExtBySection;
+  readonly #offsets: readonly number[];
+  readonly #ext: { -readonly [Kind in keyof BtfExt]?: Map<string, BtfExtRecord[]> } = {};
   #jumpTables?: Uint8Array;
   #variables?: Map<string, Map<string, BtfType>>;
 
@@ -40,10 +38,16 @@ export class ObjectFile {
       const cause = `not a BPF object: its machine is ${elf.machine}`;
       throw new ObjscopeError("unsupported", cause, { path: elf.path });
     }
+    if (elf.header.bits !== 64) {
+      throw new ObjscopeError("unsupported", "a BPF object must be a 64-bit ELF file", { path: elf.path });
+    }
     this.warnings = elf.warnings;
     this.symbols = tolerate(this.warnings, () => elf.symbols()) ?? [];
+    const baseOf = (index: number | null) =>
+      elf.header.type === "REL" ? 0n : elf.sectionAt(index ?? 0)?.address ?? 0n;
+    this.#offsets = this.symbols.map(({ address, sectionIndex }) => Number(address - baseOf(sectionIndex)));
     const named = this.symbols.filter(({ type, name }) => type !== "SECTION" && name !== "");
-    named.sort((a, b) => Number(a.address - b.address));
+    named.sort((a, b) => this.offsetOf(a) - this.offsetOf(b));
     this.#symbolsBySection = Map.groupBy(named, (symbol) => symbol.sectionIndex);
     const tables = elf.sections().filter(({ type }) => type === "REL" || type === "RELA");
     this.#relocationSections = Map.groupBy(tables, (section) => section.info);
@@ -66,25 +70,25 @@ export class ObjectFile {
     });
   }
 
-  ext(): ExtBySection {
-    if (this.#ext) return this.#ext;
-    const { functions = [], lines = [], relocations = [] } = this.tolerate(() => this.btf?.ext()) ?? {};
-    const grouped = <T extends BtfExtRecord>(records: readonly T[]) =>
-      Map.groupBy(records.toSorted((a, b) => a.offset - b.offset), (record) => record.section);
-    return this.#ext = {
-      functions: grouped(functions),
-      lines: grouped(lines),
-      relocations: grouped(relocations),
-    };
+  /** One kind of .BTF.ext's records for a section, in the order of their offsets. */
+  extRecords<Kind extends keyof BtfExt>(kind: Kind, section: string): BtfExt[Kind] {
+    if (!this.#ext[kind]) {
+      const records: readonly BtfExtRecord[] = this.tolerate(() => this.btf?.ext()[kind]) ?? [];
+      this.#ext[kind] = Map.groupBy(
+        records.toSorted((a, b) => a.offset - b.offset),
+        (record) => record.section,
+      );
+    }
+    return (this.#ext[kind].get(section) ?? []) as unknown as BtfExt[Kind];
   }
 
   jumpTables(): Uint8Array {
     return this.#jumpTables ??= this.content(JUMP_TABLES) ?? new Uint8Array();
   }
 
-  /** Sections and symbols may overlap, so a small file could claim the same bytes over and over. */
-  checkTotal(bytes: number, section: Section): void {
-    if (bytes <= this.elf.source.size + LIMITS.decompressionFreeBytes) return;
+  /** Counts bytes that are studied. Sections and symbols may overlap, so a small file could claim them endlessly. */
+  spend(bytes: number, section: Section): void {
+    if ((this.#spentBytes += bytes) <= this.elf.source.size + LIMITS.decompressionFreeBytes) return;
     const cause = "overlapping sections or symbols claim far more bytes than the file has";
     throw new ObjscopeError("malformed", cause, { path: this.elf.path, section: section.name });
   }
@@ -124,23 +128,33 @@ export class ObjectFile {
 
   /** Bytes from the start of the symbol's section. */
   offsetOf(symbol: ElfSymbol): number {
-    const isLinked = this.elf.header.type !== "REL";
-    return Number(symbol.address - (isLinked && this.elf.sectionAt(symbol.sectionIndex ?? 0)?.address || 0n));
+    return this.#offsets[symbol.index - 1];
   }
 
+  /** Read here rather than through `Elf`, whose records with their bigints would cost more than a listing. */
   relocationsOf(section: Section): Patch[] {
-    const tables = this.#relocationSections.get(section.index) ?? [];
-    for (const table of tables) {
-      if (!this.#readTables.has(table)) this.checkTotal(this.#tableBytes += table.size, table);
-      this.#readTables.add(table);
+    const patches: Patch[] = [];
+    const little = this.elf.byteOrder === "little";
+    const [low, high] = little ? [0, 4] : [4, 0];
+    for (const table of this.#relocationSections.get(section.index) ?? []) {
+      const view = viewOf(this.tolerate(() => this.elf.sectionData(table)) ?? new Uint8Array());
+      this.spend(view.byteLength, table);
+      const stride = table.type === "RELA" ? 24 : 16;
+      checkLimit("records", patches.length + view.byteLength / stride, "the number of relocations", {
+        path: this.elf.path,
+      });
+      for (let at = 0, end = view.byteLength - stride; at <= end; at += stride) {
+        const offset = view.getUint32(at + high, little) === 0
+          ? view.getUint32(at + low, little)
+          : Number(view.getBigUint64(at, little));
+        const index = view.getUint32(at + 8 + high, little);
+        const symbol = this.symbols[index - 1];
+        if (symbol) {
+          patches.push({ offset, symbol, addend: stride === 24 ? view.getInt32(at + 16 + low, little) : 0 });
+        } else this.warn(table, `a relocation refers to symbol ${index}, which does not exist`);
+      }
     }
-    return tables.flatMap((table) =>
-      this.tolerate(() => this.elf.relocations(table))?.flatMap(({ address, symbolIndex, addend }) => {
-        const symbol = this.symbols[symbolIndex - 1];
-        if (!symbol) this.warn(table, `a relocation refers to symbol ${symbolIndex}, which does not exist`);
-        return symbol ? [{ offset: Number(address), symbol, addend: Number(addend ?? 0) }] : [];
-      }) ?? []
-    );
+    return patches;
   }
 
   /** The `var`s and `func`s that BTF places in a section, by name. */

@@ -2,7 +2,7 @@ import { BpfCode } from "./code.ts";
 import type { FunctionRange } from "./functions.ts";
 import { ATTACH_TYPES, PROGRAM_TYPES } from "./kernel_names.ts";
 import { link } from "./link.ts";
-import { readNotes } from "./notes.ts";
+import { FunctionNotes } from "./notes.ts";
 import type { BpfObject } from "./object.ts";
 import { sectionMeaning } from "./section_names.ts";
 import { SLOT_BYTES } from "./slots.ts";
@@ -44,7 +44,7 @@ export class BpfProgram extends BpfCode {
   /** @internal */
   constructor(object: BpfObject, range: FunctionRange) {
     const { section, slots } = range.code;
-    super(range.name, slots.slice(range.start, range.end), () => readNotes(object, range));
+    super(range.name, slots.slice(range.start, range.end), () => new FunctionNotes(object, range));
     const meaning = sectionMeaning(range.isSubprogram ? "" : section.name);
     this.object = object;
     this.section = section.name;

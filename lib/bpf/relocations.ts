@@ -1,4 +1,5 @@
 import { hex } from "../bytes/address.ts";
+import { countAtMost } from "../bytes/search.ts";
 import { decodeText } from "../bytes/text.ts";
 import type { CodeSection, Reference } from "./code_sections.ts";
 import type { BpfExtern } from "./externs.ts";
@@ -31,11 +32,10 @@ export interface BpfRelocation {
   readonly addend: number;
   /** The target's section, and the bytes from that section's start. Null for an extern. */
   readonly section: string | null;
+  readonly sectionIndex: number | null;
   readonly offset: number | null;
   /** The constant string that is there. */
   readonly text: string | null;
-  /** @internal */
-  readonly sectionIndex: number | null;
 }
 
 type Target = Pick<BpfRelocation, "kind" | "name"> & { readonly start?: number; readonly text?: string };
@@ -43,13 +43,33 @@ type Target = Pick<BpfRelocation, "kind" | "name"> & { readonly start?: number; 
 /** Longer strings are cut: the kernel takes no longer format either. */
 const LONGEST_STRING_BYTES = 1024;
 
-/** Classifies a reference by what it points at. `first` is the slot where its function starts. */
-export function classify(
+/** The relocations of the function from slot `first` up to `end`. */
+export function relocationsOf(
+  object: BpfObject,
+  code: CodeSection,
+  first: number,
+  end: number,
+): BpfRelocation[] {
+  const { referringSlots, referenceAt, references } = code;
+  const relocations: BpfRelocation[] = [];
+  let position = countAtMost(referringSlots.length, (each) => referringSlots[each], first - 1);
+  for (let slot; (slot = referringSlots[position]) < end; position++) {
+    const reference = references[referenceAt[slot] - 1];
+    const { kind, name, addend, section, offset, text, sectionIndex } = reference.meaning ??= classify(
+      object,
+      code,
+      reference,
+    );
+    relocations.push({ instruction: slot - first, kind, name, addend, section, offset, text, sectionIndex });
+  }
+  return relocations;
+}
+
+function classify(
   object: BpfObject,
   code: CodeSection,
   reference: Reference,
-  first: number,
-): BpfRelocation {
+): Omit<BpfRelocation, "instruction"> {
   const { slot, sectionIndex, offset } = reference;
   const section = object.elf.sectionAt(sectionIndex ?? -1)?.name ?? null;
   const found = targetOf(object, code, reference);
@@ -63,7 +83,6 @@ export function classify(
     );
   }
   return {
-    instruction: slot - first,
     kind,
     name,
     addend: offset - start,

@@ -22,6 +22,17 @@ export const OPCODE = {
   MAY_GOTO: 0xe5,
 } as const;
 
+/** The high four bits of an arithmetic opcode. */
+export const ALU = { ADD: 0x00, SUB: 0x10, DIV: 0x30, NEG: 0x80, MOD: 0x90, MOV: 0xb0, END: 0xd0 } as const;
+/** The immediate of an atomic instruction. */
+export const ATOMIC = {
+  FETCH: 1,
+  XCHG: 0xe1,
+  CMPXCHG: 0xf1,
+  LOAD_ACQUIRE: 0x100,
+  STORE_RELEASE: 0x110,
+} as const;
+
 /** What the source field of a call, or of a 16-byte load, says its immediate is (BPF_PSEUDO_*). */
 export const PSEUDO = { HELPER: 0, CALL: 1, KFUNC: 2, FUNC: 4 } as const;
 
@@ -89,6 +100,15 @@ export class Slots {
     const opcode = this.opcode(index);
     if (opcode === OPCODE.GOTOL) return index + 1 + this.immediate(index);
     return kindOf(opcode) === "jump" && opcode !== OPCODE.GOTOX ? index + 1 + this.offset(index) : undefined;
+  }
+
+  /** The indexes of the slots with an opcode. The search is native, and so costs next to nothing. */
+  withOpcode(opcode: number): number[] {
+    const found = [];
+    for (let at = this.bytes.indexOf(opcode); at >= 0; at = this.bytes.indexOf(opcode, at + 1)) {
+      if (at % SLOT_BYTES === 0) found.push(at / SLOT_BYTES);
+    }
+    return found;
   }
 
   slice(start: number, end: number): Slots {

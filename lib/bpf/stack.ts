@@ -1,8 +1,7 @@
 import { checkInterrupt } from "../bytes/interrupt.ts";
 import type { BpfCode } from "./code.ts";
 import { basicBlocks } from "./flow.ts";
-import { ALU, ATOMIC } from "./instruction_text.ts";
-import { CLASS, FROM_REGISTER, kindOf, MODE, type Slots } from "./slots.ts";
+import { ALU, ATOMIC, CLASS, FROM_REGISTER, kindOf, MODE, type Slots } from "./slots.ts";
 
 const FRAME_POINTER = 10;
 const ARGUMENTS = [1, 2, 3, 4, 5];

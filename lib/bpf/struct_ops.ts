@@ -33,12 +33,11 @@ export function readStructOps(file: ObjectFile): BpfStructOps[] {
 function readSection(file: ObjectFile, section: Section): BpfStructOps[] {
   const bytes = file.elf.sectionData(section);
   const pointers = pointersOf(file, section, bytes);
-  let total = 0;
   return file.symbolsIn(section).map((symbol) => {
     const start = file.offsetOf(symbol);
     const type = file.variableType(symbol);
     const data = bytes.subarray(start, start + symbol.size);
-    file.checkTotal(total += data.length, section);
+    file.spend(data.length, section);
     const members = new Map(type?.members().map(({ offset, name }) => [offset, name]));
     const callbacks = itemsBetween(pointers, (pointer) => pointer.offset, start, start + data.length).map(
       (pointer) => {

@@ -54,14 +54,22 @@ function printRaw(path: string, { json, opcodes }: { json: boolean; opcodes: boo
 function programRecord(program: BpfProgram, linked: boolean): unknown {
   const code = linked ? program.linked() : program;
   const { name, section, type } = program;
-  const notes = { functions: code.functions(), coreRelocations: code.coreRelocations(), lines: code.lines() };
   return {
-    name,
-    section,
-    type,
-    instructionCount: code.instructionCount,
+    ...{ name, section, type, instructionCount: code.instructionCount },
     instructions: code.instructions(),
-    ...notes,
+    functions: code.functions().map(({ type: _, ...rest }) => rest),
+    coreRelocations: code.coreRelocations().map(({ instruction, kind, description }) => ({
+      instruction,
+      kind,
+      description,
+    })),
+    lines: code.lines().map(({ instruction, file, line, column, text }) => ({
+      instruction,
+      file,
+      line,
+      column,
+      text,
+    })),
   };
 }
 
