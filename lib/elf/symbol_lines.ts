@@ -29,6 +29,8 @@ export function writeSymbolLines(
 ): void {
   const { table, rows, names, nameOffsets, letters, isDefined, valueHigh, valueLow } = listed;
   const isWide = table.elf.wordBytes === 8;
+  // A 32-bit MIPS address is a 64-bit one cut short, and nm prints the upper half if it is not zero.
+  const isSigned = !isWide && table.elf.machine === "EM_MIPS";
   const showsValue = sizes || sort !== "size";
   const showsSize = sizes || sort === "size";
   const suffixOf = dynamic ? versionSuffixes(listed) : undefined;
@@ -42,7 +44,9 @@ export function writeSymbolLines(
     const buffer = output.buffer;
     let at = output.length;
     if (!isDefined[index]) buffer.fill(SPACE, at, at += isWide ? 17 : 9);
-    else if (showsValue) at = putNumber(target, at, valueHigh[index], valueLow[index], isWide);
+    else if (showsValue && isSigned && valueLow[index] < 0) {
+      at = putNumber(target, at, -1, valueLow[index], true);
+    } else if (showsValue) at = putNumber(target, at, valueHigh[index], valueLow[index], isWide);
     if (showsSize && isDefined[index] && table.size(index) > 0) {
       at = putNumber(target, at, table.sizeHigh(index), table.sizeLow(index), isWide);
     }

@@ -133,6 +133,7 @@ function name(depth: number): number {
     if (next === S && out === start) {
       if (memory[at + 1] === LOWER_T) {
         at += 2;
+        if (memory[at] === I) return FAILED;
         append(STD);
         continue;
       }
