@@ -128,14 +128,7 @@ export type {
   SampleOptions,
   StackOptions,
 } from "./profile/mod.ts";
-export {
-  type FlameGraphOptions,
-  type FoldedOptions,
-  toFlameGraph,
-  toFolded,
-  toJson,
-  toPprof,
-} from "./render/mod.ts";
+export { cfgToDot, cfgToSvg, show, type ShowOptions, toJson } from "./render/mod.ts";
 export {
   type Core,
   type CoreOptions,

@@ -1,0 +1,35 @@
+const STYLES = { bold: 1, dim: 2, red: 31, green: 32, yellow: 33, magenta: 35, cyan: 36 } as const;
+
+export type Paint = (style: keyof typeof STYLES, text: string) => string;
+
+export function painter(isColored: boolean): Paint {
+  return (style, text) => isColored && text !== "" ? `\x1b[${STYLES[style]}m${text}\x1b[0m` : text;
+}
+
+/** A terminal that has not been told its size reports none, or zeros. */
+export function terminalSize(): { columns: number; rows: number } {
+  try {
+    const { columns, rows } = Deno.consoleSize();
+    return { columns: columns || 80, rows: rows || 24 };
+  } catch {
+    return { columns: 80, rows: 24 };
+  }
+}
+
+/** How much room a value has. */
+export interface Layout {
+  readonly columns: number;
+  /** The most items of a list, or lines of a text. */
+  readonly rows: number;
+  readonly paint: Paint;
+}
+
+export function shorten(text: string, width: number): string {
+  return text.length <= width ? text : `${text.slice(0, Math.max(0, width - 1)).toWellFormed()}…`;
+}
+
+export function leftOut(count: number | undefined, noun: string, { paint }: Layout): string[] {
+  if (count === 0) return [];
+  const amount = count === undefined ? `more ${noun}s` : `${count} more ${noun}${count === 1 ? "" : "s"}`;
+  return [paint("dim", `... ${amount}`)];
+}
