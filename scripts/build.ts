@@ -1,4 +1,6 @@
 // What the two builds share.
+import { extractApi } from "../repl/api/extract.ts";
+
 export const ROOT = Deno.realPathSync(`${import.meta.dirname}/..`);
 
 /** The file to write: the first argument, or dist/objscope. */
@@ -16,4 +18,9 @@ export function execute([program, ...args]: string[], stdout: "piped" | "inherit
   const result = new Deno.Command(program, { args, cwd: ROOT, env, stdout, stderr: "inherit" }).outputSync();
   if (!result.success) throw new Error(`${program} ${args[0]} failed with status ${result.code}`);
   return stdout === "piped" ? result.stdout : new Uint8Array();
+}
+
+/** An executable has no sources to read doc comments from, so it carries what `help` and `init` need. */
+export function writeApi(path: string): void {
+  Deno.writeTextFileSync(path, JSON.stringify(extractApi(ROOT)));
 }
