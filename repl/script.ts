@@ -11,14 +11,16 @@ export async function runScript(path: string, args: string[]): Promise<void> {
     throw new ObjscopeError("malformed", 'is not a script ("objscope repl FILE" opens a binary)', { path });
   }
   // The real path, so that a script linked into ~/bin finds its relative imports.
-  const url = fileUrl(Deno.realPathSync(path));
+  const realPath = Deno.realPathSync(path);
+  const url = fileUrl(realPath);
+  process.argv = [process.argv[0], realPath, ...args];
   Object.defineProperties(Deno, { args: { value: args }, mainModule: { value: url } });
   // The script's own frame may lie under many of the library's.
   Error.stackTraceLimit = 50;
   addEventListener("error", (event) => fail(event.error, url));
   addEventListener("unhandledrejection", (event) => fail(event.reason, url));
   try {
-    // A loader hook takes twice as long as Deno's own start, so it is for the scripts that need one.
+    // A loader hook takes as long as Deno's own start, so it is for the scripts that need one.
     const needsHook = source.includes("import.meta") || !/\.m?[jt]s$/.test(url) ||
       url.includes("/node_modules/");
     if (needsHook) serveAsMain(url, source);
@@ -64,7 +66,7 @@ function fail(error: unknown, scriptUrl: string): never {
   const { unescape: unescapeUrl } = process.getBuiltinModule("node:querystring");
   const ownFolder = import.meta.url.replace(/(repl\/)?[^/]*$/, "");
   const isOurs = (frame: string) =>
-    !frame.includes(scriptUrl) && frame.includes(ownFolder) && !frame.includes(`${ownFolder}examples/`);
+    /^(lib\/|repl\/|main\.ts|[\w-]+\.js)/.test(frame.split(ownFolder)[1] ?? "");
   const isUsers = (frame: string) => frame.includes("file://") && !isOurs(frame);
   const asPaths = (text: string) => text.replace(/file:\/\/([^\s"')]+)/g, (_, path) => unescapeUrl(path));
   const lines = (error instanceof Error && error.stack || `Uncaught ${Deno.inspect(error)}`).split("\n");

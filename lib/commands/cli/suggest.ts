@@ -2,7 +2,7 @@
 export function didYouMean(typed: string, known: readonly string[]): string {
   const word = typed.toLowerCase();
   const ranked = known.map((name) => {
-    const spellings = [name, ...name.split(" ").slice(1)].map((each) => each.toLowerCase());
+    const spellings = [name, ...name.split(/[ .]/).slice(1)].map((each) => each.toLowerCase());
     const cost = (each: string) => word.length > 2 && each.startsWith(word) ? 1 : editDistance(word, each);
     return { name, distance: Math.min(...spellings.map(cost)) };
   }).sort((a, b) => a.distance - b.distance);

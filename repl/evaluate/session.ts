@@ -1,0 +1,112 @@
+import { didYouMean } from "../../lib/commands/cli/suggest.ts";
+import { tell } from "../../lib/commands/cli/output.ts";
+import { directoryName } from "../../lib/host/host.ts";
+import * as library from "../../lib/mod.ts";
+import { fileUrl } from "../runtime.ts";
+import { Interrupted, Interrupts } from "./interrupt.ts";
+import { mixedOperators, search } from "./operators.ts";
+import { type Parsed, parseInput } from "./parse.ts";
+import { assignedNames, declaredNames, rewrite, RUNTIME } from "./rewrite.ts";
+
+/** An input that ran to its end. */
+export interface Entry extends Parsed {
+  /** The operations that have met a bigint with a number, by where their right operand starts. */
+  readonly mixedSites: ReadonlySet<number>;
+  /** Whether it printed a value. */
+  readonly hadValue: boolean;
+  /** Where its relative imports start. */
+  readonly folder: string;
+}
+
+export type Scope = Record<string, unknown>;
+
+const AsyncFunction = (async () => {}).constructor as FunctionConstructor;
+
+/** The variables of one prompt, and the running of code among them. */
+export class Session {
+  /** What is in scope without being declared. */
+  readonly builtIns: Scope = Object.assign(Object.create(null), library);
+  readonly scope: Scope = Object.create(this.builtIns);
+  readonly entries: Entry[] = [];
+  readonly interrupts = new Interrupts();
+
+  /** The input's value, boxed so that a promise stays one. `path` is the absolute one of a loaded file. */
+  async evaluate(text: string, path?: string): Promise<[value: unknown]> {
+    const parsed = parseInput(text);
+    const run = new AsyncFunction(`${RUNTIME}Outer`, rewrite(parsed));
+    const names = [...declaredNames(parsed.program), ...assignedNames(parsed.program)];
+    const fresh = names.filter((name) => !(name in this.scope));
+    for (const name of fresh) this.scope[name] = undefined;
+    const mixedSites = new Set<number>();
+    let hasFailed = false;
+    try {
+      const folder = path ? directoryName(path) : Deno.cwd();
+      const runtime = this.#runtime(folder, mixedSites, () => hasFailed);
+      const [value] = await this.interrupts.untilInterrupt(run(runtime)) as [unknown] ?? [];
+      this.entries.push({ ...parsed, mixedSites, folder, hadValue: !path && value !== undefined });
+      if (value !== undefined) this.builtIns._ = value;
+      return [value];
+    } catch (error) {
+      hasFailed = true;
+      for (const name of fresh) if (this.scope[name] === undefined) delete this.scope[name];
+      this.builtIns._error = error;
+      throw error;
+    }
+  }
+
+  /** A failure in one line, with the usual way out of it. */
+  describe(error: unknown): string {
+    if (!(error instanceof Error)) return `Uncaught ${Deno.inspect(error, { breakLength: Infinity })}`;
+    if (error instanceof library.ObjscopeError) return `Error: ${error.message}`;
+    // deno-lint-ignore no-control-regex
+    const line = `${error.name}: ${error.message.replace(/\x1b\[[\d;]*m/g, "").split("\n")[0]}`;
+    const missing = /^ReferenceError: (\S+) is not defined$/.exec(line)?.[1];
+    if (missing) {
+      return line + didYouMean(missing, [...Object.keys(this.scope), ...Object.keys(this.builtIns)]);
+    }
+    if (/BigInt value to a number|mix BigInt/.test(line)) {
+      return `${line} (addresses are bigints: convert with Number(a - b) or BigInt(n))`;
+    }
+    return line.replace(new RegExp(`${RUNTIME}\\.[^ ]*\\(\\.\\.\\.\\)`, "g"), "(...)");
+  }
+
+  /** What rewritten code calls. */
+  #runtime(folder: string, mixedSites: Set<number>, hasFailed: () => boolean) {
+    const { scope, interrupts: { check, untilInterrupt } } = this;
+    const warned = new Set<string>();
+    const warn = (message: string) => {
+      if (!warned.has(message)) tell(`warning: ${message}`);
+      warned.add(message);
+    };
+    const url = fileUrl(`${folder}/`);
+    return {
+      scope,
+      check,
+      untilInterrupt,
+      /** A `for await` outlives the Ctrl-C that came while it waited. */
+      checkOwnLoop() {
+        if (hasFailed()) throw new Interrupted();
+        check();
+      },
+      operators: mixedOperators((site) => mixedSites.add(site)),
+      search: search.bind(null, warn),
+      switched(value: unknown) {
+        if (typeof value === "bigint") warn("switch has a bigint, which matches no case that lacks an n");
+        return value;
+      },
+      meta: { main: false, url, dirname: folder },
+      import: (specifier: string, options?: ImportCallOptions) =>
+        specifier === "objscope"
+          ? Promise.resolve(library)
+          : import(/^\.{0,2}\//.test(specifier) ? new URL(specifier, url).href : specifier, options),
+      /** A name that the module lacks may be a type, so it is left undeclared. */
+      bind(module: Scope, names: [string, string][]) {
+        for (const [local, exported] of names) {
+          if (exported === "*") scope[local] = module;
+          else if (exported in module) scope[local] = module[exported];
+          else delete scope[local];
+        }
+      },
+    };
+  }
+}

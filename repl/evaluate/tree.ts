@@ -1,0 +1,89 @@
+import type { AnyNode, ImportDeclaration, Pattern } from "acorn";
+
+export function childrenOf(node: AnyNode): AnyNode[] {
+  // A shorthand property's key is its value again.
+  if (node.type === "Property" && node.shorthand) return [node.value];
+  return Object.values(node).flat().filter((value) => typeof value?.type === "string")
+    .sort((a, b) => a.start - b.start);
+}
+
+/** The node's text, with each child replaced by what `emit` gives for it. */
+export function withChildren(text: string, node: AnyNode, emit: (child: AnyNode) => string): string {
+  let result = "";
+  let position = node.start;
+  for (const child of childrenOf(node)) {
+    if (child.start < position) continue;
+    result += text.slice(position, child.start) + emit(child);
+    position = child.end;
+  }
+  return result + text.slice(position, node.end);
+}
+
+export function* descendants(node: AnyNode, enters = (_: AnyNode) => true): Generator<AnyNode> {
+  yield node;
+  if (enters(node)) { for (const child of childrenOf(node)) yield* descendants(child, enters); }
+}
+
+export function isFunction(node: AnyNode): boolean {
+  return node.type.includes("Function");
+}
+
+export function namesBoundBy(pattern: Pattern | null): string[] {
+  switch (pattern?.type) {
+    case "Identifier":
+      return [pattern.name];
+    case "ObjectPattern":
+      return pattern.properties.flatMap((each) => namesBoundBy(each.type === "Property" ? each.value : each));
+    case "ArrayPattern":
+      return pattern.elements.flatMap(namesBoundBy);
+    case "RestElement":
+      return namesBoundBy(pattern.argument);
+    case "AssignmentPattern":
+      return namesBoundBy(pattern.left);
+    default:
+      return [];
+  }
+}
+
+/** The names that one statement declares in the scope where it stands. */
+export function namesDeclaredBy(node: AnyNode): string[] {
+  switch (node.type) {
+    case "VariableDeclaration":
+      return node.declarations.flatMap(({ id }) => namesBoundBy(id));
+    case "FunctionDeclaration":
+    case "ClassDeclaration":
+      return node.id ? [node.id.name] : [];
+    case "ImportDeclaration":
+      return node.specifiers.map(({ local }) => local.name);
+    case "ExportNamedDeclaration":
+    case "ExportDefaultDeclaration":
+      return node.declaration ? namesDeclaredBy(node.declaration) : [];
+    default:
+      return [];
+  }
+}
+
+/** Each local name of an import with the export that it takes, or `*` for all. */
+export function importedNames({ specifiers }: ImportDeclaration): [local: string, exported: string][] {
+  return specifiers.map((each) => {
+    if (each.type !== "ImportSpecifier") {
+      return [each.local.name, each.type === "ImportDefaultSpecifier" ? "default" : "*"];
+    }
+    return [
+      each.local.name,
+      each.imported.type === "Identifier" ? each.imported.name : `${each.imported.value}`,
+    ];
+  });
+}
+
+/** The second argument of `import()` that says what the statement's `with { ... }` does. */
+export function importOptions(code: string, { attributes }: ImportDeclaration): string {
+  const pairs = attributes.map(({ start, end }) => code.slice(start, end));
+  return pairs.length > 0 ? `, { with: { ${pairs.join(", ")} } }` : "";
+}
+
+/** Whether the node is a whole number too long for a `number`, such as a kernel address with no `n`. */
+export function isLongInteger(node: AnyNode): boolean {
+  return node.type === "Literal" && typeof node.value === "number" && !Number.isSafeInteger(node.value) &&
+    /^(0[xob][\da-f_]+|[1-9][\d_]*)$/i.test(node.raw!);
+}

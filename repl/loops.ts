@@ -1,0 +1,55 @@
+import { inputLines } from "../lib/commands/cli/input.ts";
+import { complete } from "./complete/complete.ts";
+import { Editor, PROMPT } from "./editor/editor.ts";
+import { CONTINUATION_PROMPT, write } from "./editor/screen.ts";
+import { needsMore, type Prompt } from "./prompt.ts";
+
+/** An error in a timer or a forgotten promise must not end the session. */
+function onStrayError(report: (error: unknown) => void): void {
+  addEventListener("error", (event) => (event.preventDefault(), report(event.error)));
+  addEventListener("unhandledrejection", (event) => (event.preventDefault(), report(event.reason)));
+}
+
+export async function readFromEditor(prompt: Prompt): Promise<void> {
+  const { scope, interrupts } = prompt.session;
+  const editor = new Editor({ needsMore, complete: (before) => complete(before, scope) });
+  onStrayError((error) => editor.interject(() => prompt.report(error)));
+  write("objscope: help() lists the API, Tab completes, Ctrl-D leaves.\n");
+  for (let input; (input = await editor.read(() => interrupts.listen())) !== undefined;) {
+    interrupts.reset();
+    await prompt.answer(input);
+  }
+}
+
+/** For a pipe, a file or a terminal that cannot be drawn on. Except at a terminal, a failure sets status 1. */
+export async function readPlainLines(prompt: Prompt): Promise<void> {
+  const isTyped = Deno.stdin.isTerminal();
+  const fail = () => void (isTyped || (Deno.exitCode = 1));
+  onStrayError((error) => (prompt.report(error), fail()));
+  if (isTyped) await prompt.session.interrupts.listen();
+  let lineNumber = 0;
+  let pending: string[] = [];
+  const ask = () => {
+    if (isTyped) {
+      Deno.stderr.writeSync(new TextEncoder().encode(pending.length > 0 ? CONTINUATION_PROMPT : PROMPT));
+    }
+  };
+  const answer = async () => {
+    const place = isTyped ? "" : `line ${lineNumber - pending.length + 1}: `;
+    prompt.session.interrupts.reset();
+    if (!await prompt.answer(pending.join("\n"), place)) fail();
+    pending = [];
+  };
+  ask();
+  for (const lines of inputLines()) {
+    for (const [index, line] of lines.entries()) {
+      lineNumber++;
+      pending.push(line);
+      if (!needsMore(pending.join("\n"), lines[index + 1] ?? "")) await answer();
+    }
+    ask();
+  }
+  if (pending.length > 0) await answer();
+  // One turn of the event loop, so that a rejection on the last line is still reported.
+  await new Promise((resolve) => setTimeout(resolve));
+}
