@@ -5,7 +5,7 @@ import { ROUTES } from "../lib/commands/routes.ts";
 import { concatBytes } from "../lib/bytes/source.ts";
 import { encodeText } from "../lib/bytes/text.ts";
 import { writeFileAtomically } from "../lib/host/atomic_file.ts";
-import { execute, outputPath, ROOT } from "./build.ts";
+import { execute, outputPath, ROOT, writeApi } from "./build.ts";
 
 interface Archive {
   /** The one folder in it, named for its content. */
@@ -37,6 +37,7 @@ function programArchive(scratch: string): Archive {
   const folder = `${scratch}/program`;
   // Built together, so that a script's "objscope" and the prompt share one instance of the library.
   bundle("--code-splitting", "--outdir", folder, "main.ts", "lib/mod.ts");
+  writeApi(`${folder}/api.json`);
   bundleCommands(scratch, `${folder}/commands`);
   Deno.writeTextFileSync(`${folder}/imports.json`, JSON.stringify({ imports: { objscope: "./lib/mod.js" } }));
   const content = execute(["sh", "-c", 'cd "$0" && find . -type f | sort | xargs cat', folder]);
@@ -74,7 +75,7 @@ function routeCases(): string {
 
 function header(runtime: Archive, program: Archive): Uint8Array {
   const template = Deno.readTextFileSync(`${ROOT}/scripts/offline_header.sh`)
-    .replace("#@cache.sh", () => Deno.readTextFileSync(`${ROOT}/bin/cache.sh`))
+    .replace(/#@(\w+\.sh)/g, (_, name) => Deno.readTextFileSync(`${ROOT}/bin/${name}`))
     .replace("#@routes", routeCases)
     .replaceAll("@RUNTIME@", runtime.name)
     .replaceAll("@PROGRAM@", program.name);

@@ -18,10 +18,7 @@ find_cache
 [ -d "$cache/@RUNTIME@" ] || unpack @RUNTIME@ @RUNTIME_RANGE@ || exit
 [ -d "$cache/@PROGRAM@" ] || unpack @PROGRAM@ @PROGRAM_RANGE@ || exit
 
-case ${0##*/} in
-*addr2line*) set -- addr2line "$@" ;;
-*llvm-symbolizer*) set -- llvm-symbolizer "$@" ;;
-esac
+#@arguments.sh
 
 # A command starts sooner from one file that holds only what it uses.
 entry=main
@@ -30,5 +27,5 @@ case "$1 $2" in
 esac
 
 export DENO_NO_UPDATE_CHECK=1
-exec "$cache/@RUNTIME@/deno" run --allow-all --quiet --no-config --no-lock \
+exec "$cache/@RUNTIME@/deno" run --allow-all --quiet --no-config --no-lock $tuning \
   --import-map "$cache/@PROGRAM@/imports.json" "$cache/@PROGRAM@/$entry.js" "$@"

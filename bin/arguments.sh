@@ -1,0 +1,12 @@
+# Sanitizers and perf start these two by name, so a link of that name is that command.
+case ${0##*/} in
+*addr2line*) set -- addr2line "$@" ;;
+*llvm-symbolizer*) set -- llvm-symbolizer "$@" ;;
+esac
+
+# Sets $tuning to flags for Deno. They cannot be set once it runs.
+tuning=
+case "$1 $2" in
+# The run is too short to repay V8's top-tier compiler.
+"symbols "*) tuning=--v8-flags=--no-turbofan ;;
+esac

@@ -1,0 +1,73 @@
+#!/bin/sh
+# Tries a built executable as a user would, away from the checkout: smoke_test.sh EXECUTABLE
+# It needs only the system's own tools, and testdata/examples beside this folder.
+set -eu
+scratch=$(mktemp -d)
+trap 'rm -rf "$scratch"' EXIT
+cp "$1" "$scratch/objscope"
+cp "$(dirname "$0")/../testdata/examples/bin/weak" "$(dirname "$0")/../testdata/examples/clock.bpf.o" "$scratch"
+cd "$scratch"
+chmod +x objscope
+export HOME="$scratch" TERM=xterm NO_COLOR=1
+unset XDG_CACHE_HOME XDG_STATE_HOME DENO_DIR
+
+# expect NAME TEXT: the last step's output, in the file "out", holds TEXT.
+expect() {
+  grep -qF -- "$2" out && echo "ok: $1" && return
+  echo "FAILED: $1: no \"$2\" in:" >&2
+  cat out >&2
+  exit 1
+}
+
+./objscope --version >other &
+./objscope --version >out
+wait $!
+expect "two first runs at once" "$(cat other)"
+
+./objscope --help >out
+expect "every command loads" "completions"
+./objscope elf weak >out
+expect "elf" "EM_X86_64"
+./objscope bpf -d clock.bpf.o >out
+expect "bpf -d" "call bpf_ktime_get_ns#5"
+
+printf 'const size: number = dso.findSymbol("extra").size\nsize + 1000\nhelp(openElf)\n' | ./objscope repl weak >out
+expect "piped prompt" "1048"
+expect "help()" "function openElf("
+
+echo 'export const twice = (n: number): number => 2 * n;' >twice.ts
+cat >script.ts <<'END'
+import { type Elf, openElf } from "objscope";
+import { twice } from "./twice.ts";
+const elf: Elf = openElf(Deno.args[0]);
+if (import.meta.main) console.log(elf.machine, twice(21));
+throw new Error("on line 5");
+END
+./objscope run script.ts weak >out 2>&1 || echo "status $?" >>out
+expect "script" "EM_X86_64 42"
+expect "script's error" "script.ts:5:"
+expect "script's status" "status 1"
+
+./objscope init tools 2>/dev/null
+./objscope run tools/main.ts weak >out
+expect "init" "table"
+
+await() {
+  tries=0
+  until grep -qF -- "$1" out || [ $((tries += 1)) -gt 300 ]; do sleep 0.1; done
+}
+at_terminal() {
+  if [ "$(uname)" = Linux ]; then script -qec "exec ./objscope" /dev/null; else script -q /dev/null ./objscope; fi
+}
+: >out
+{
+  await "> "
+  printf 'let kept = 6 * 7; console.log("loop" + "ing"); while (true) {}\r'
+  await "looping"
+  printf '\003'
+  await "Interrupted"
+  printf 'kept + 100\r'
+  await "142"
+  printf '.exit\r'
+} | at_terminal >>out
+expect "Ctrl-C at a terminal" "142"

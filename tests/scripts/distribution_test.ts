@@ -1,0 +1,144 @@
+// Installs and builds as users do. These need the npm registry and a minute, so they run only when CI is set.
+import assert from "node:assert/strict";
+import { Buffer } from "node:buffer";
+import manifest from "../../package.json" with { type: "json" };
+import { has, testWith } from "../support/needs.ts";
+import { fixture, output, ROOT, run, temporaryDirectory } from "../support/run.ts";
+
+const WEAK = fixture("examples/bin/weak");
+const SHELL_TOOLS =
+  "sh cat chmod cksum cmp cp dirname env find grep gzip head id ln mkdir mktemp mv readlink rm " +
+  "script sleep tail tar uname";
+
+function testInCi(needs, name, body) {
+  if (Deno.env.get("CI")) testWith(needs, name, body);
+  else Deno.test({ name: `${name} (skipped: set CI=1 to use the npm registry)`, ignore: true }, body);
+}
+
+function pathOf(program) {
+  return Deno.env.get("PATH").split(":").map((folder) => `${folder}/${program}`).find(has);
+}
+
+/** An environment whose PATH has the shell's usual tools, `programs`, and nothing else. */
+function machineWith(folder, programs) {
+  Deno.mkdirSync(`${folder}/path`);
+  const tools = Object.fromEntries(SHELL_TOOLS.split(" ").map((name) => [name, pathOf(name)]));
+  for (const [name, path] of Object.entries({ ...tools, ...programs })) {
+    Deno.symlinkSync(path, `${folder}/path/${name}`);
+  }
+  return { PATH: `${folder}/path`, XDG_CACHE_HOME: `${folder}/cache`, OBJSCOPE_BIN: "" };
+}
+
+const nodeAndNpm = () => ({ node: pathOf("node"), npm: pathOf("npm") });
+
+/** What a fresh clone would hold, with the changes not yet committed. */
+async function copyCheckout(to) {
+  const script =
+    'mkdir "$0" && git ls-files -z --cached --others --exclude-standard | tar -c --null -T - | tar -xC "$0"';
+  await output(["sh", "-c", script, to], { cwd: ROOT });
+  return to;
+}
+
+async function checkInstalled(objscope, options) {
+  const script = `${options.cwd}/script.ts`;
+  Deno.writeTextFileSync(
+    script,
+    'import { openElf } from "objscope"; console.log(openElf(Deno.args[0]).machine);',
+  );
+  assert.equal(await output([objscope, "run", script, WEAK], options), "EM_X86_64\n");
+  const input = 'dso.findSymbol("extra").size\nhelp(openElf)';
+  assert.match(await output([objscope, "repl", WEAK], { ...options, input }), /^48\nfunction openElf\(/);
+}
+
+for (const [kind, programs] of [["npm", nodeAndNpm], ["Deno", () => ({ deno: Deno.execPath() })]]) {
+  testInCi(["git", "npm"], `a fresh clone runs and tests with only ${kind}, even twice at once`, async () => {
+    using folder = temporaryDirectory();
+    const clone = await copyCheckout(`${folder.path}/a clone`);
+    const options = { cwd: folder.path, env: machineWith(folder.path, programs()) };
+    const start = () => output([`${clone}/bin/objscope`, "elf", "--json", WEAK], options);
+    for (const text of await Promise.all([start(), start()])) assert.equal(JSON.parse(text).type, "EXEC");
+    assert.deepEqual([...Deno.readDirSync(clone)].filter(({ name }) => name.startsWith(".install")), []);
+    assert.equal((await run([`${clone}/bin/objscope`, "--version"], options)).stderr, "");
+    await checkInstalled(`${clone}/bin/objscope`, options);
+    assert.match(
+      await output([`${clone}/bin/test`, "tests/render/show_test.ts"], options),
+      / [1-9]\d* passed \| 0 failed/,
+    );
+  });
+}
+
+const PACKAGES = {
+  "the packed tarball": async (clone) =>
+    `${clone}/${(await output(["npm", "pack", "--silent"], { cwd: clone })).trim()}`,
+  "a git URL": async (clone) => {
+    const script =
+      "git init -q && git add -A && git -c user.name=test -c user.email=test@localhost commit -qm test";
+    await output(["sh", "-c", script], { cwd: clone });
+    return `git+file://${clone}`;
+  },
+};
+
+for (const [kind, makePackage] of Object.entries(PACKAGES)) {
+  testInCi(["git", "npm"], `npm install -g of ${kind} works without the checkout`, async () => {
+    using folder = temporaryDirectory();
+    const clone = await copyCheckout(`${folder.path}/clone`);
+    const prefix = `${folder.path}/prefix`;
+    await output(["npm", "install", "--global", "--prefix", prefix, await makePackage(clone)], {
+      cwd: folder.path,
+    });
+    Deno.removeSync(clone, { recursive: true });
+    await checkInstalled(`${prefix}/bin/objscope`, { cwd: folder.path, env: machineWith(folder.path, {}) });
+  });
+}
+
+testInCi(
+  ["git", "script"],
+  "the offline executable passes the smoke test with no Deno, Node or checkout",
+  async () => {
+    using folder = temporaryDirectory();
+    const clone = await copyCheckout(`${folder.path}/clone`);
+    const built = `${folder.path}/built`;
+    await output(["cp", "-R", `${ROOT}/node_modules`, clone]);
+    await output([Deno.execPath(), "task", "compile:offline", built], { cwd: clone });
+    Deno.removeSync(clone, { recursive: true });
+    const env = machineWith(folder.path, {});
+    assert.match(
+      await output([`${ROOT}/scripts/smoke_test.sh`, built], { env }),
+      /ok: Ctrl-C at a terminal\n$/,
+    );
+    // Sanitizers and perf find these two by name.
+    Deno.symlinkSync(built, `${folder.path}/llvm-symbolizer-19`);
+    assert.match(
+      await output([`${folder.path}/llvm-symbolizer-19`, "--help"], { env }),
+      /objscope llvm-symbolizer/,
+    );
+  },
+);
+
+testInCi([], "deno compile embeds every module, package and the API's description, and no more", async () => {
+  using folder = temporaryDirectory();
+  const built = `${folder.path}/built`;
+  // With Deno standing in for denort, the whole step runs, but its output is only Deno again.
+  const env = { DENORT_BIN: Deno.execPath() };
+  const { code, stderr } = await run([Deno.execPath(), "task", "compile", built], { cwd: ROOT, env });
+  assert.equal(code, 0, stderr);
+  const executable = Buffer.from(Deno.readFileSync(built).buffer);
+  const added = executable.length - Deno.statSync(Deno.execPath()).size;
+  assert(added < 30e6, `${added} bytes were added`);
+  const apiAt = executable.indexOf(Deno.readFileSync(`${ROOT}/dist/api.json`));
+  assert(apiAt > 0, "api.json");
+  const embedded = executable.subarray(Math.max(0, apiAt - added), apiAt + added);
+  assert(embedded.includes('\\"objscope\\": \\"./lib/mod.ts'), "the import map");
+  const { modules } = JSON.parse(await output([Deno.execPath(), "info", "--json", "main.ts"], { cwd: ROOT }));
+  const paths = modules.flatMap(({ local }) => local && !local.includes("node_modules") ? [local] : []);
+  assert(paths.includes(`${ROOT}/lib/mod.ts`));
+  for (const path of paths) assert(embedded.includes(Deno.readFileSync(path)), path);
+  const sources = paths.map((path) => Deno.readTextFileSync(path)).join();
+  const used = Object.keys(manifest.dependencies).filter((name) =>
+    name !== "deno" && sources.includes(`"${name}"`)
+  );
+  assert(used.includes("acorn"));
+  for (const name of used) {
+    assert(embedded.includes(Deno.readFileSync(`${ROOT}/node_modules/${name}/package.json`)), name);
+  }
+});
