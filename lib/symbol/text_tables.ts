@@ -1,87 +1,79 @@
 import { addWarning } from "../bytes/error.ts";
-import { checkInterrupt } from "../bytes/interrupt.ts";
+import { orderOfKeys } from "../bytes/sort.ts";
 import { decodeText } from "../bytes/text.ts";
 import { distance } from "./extents.ts";
+import { LineScanner } from "./line_scanner.ts";
 import { BINDING, SymbolList, type SymbolName, TYPE } from "./symbol_list.ts";
-import { orderOfKeys } from "../bytes/sort.ts";
 
-const KALLSYMS_LINE = /^([0-9a-f]{8,16})\s+([a-z?])\s+(\S+)(?:\s+\[(.*)\])?$/i;
-const JIT_LINE = /^(?:0x)?([0-9a-f]{1,16})\s+(?:0x)?([0-9a-f]{1,16})\s+(.+)$/is;
 /** These mark where something ends, and name nothing after it. */
 const END_MARK = /^(_e(text|inittext|data|nd)|__(init|bss|brk)_(end|stop|limit)|__end_rodata)$/;
 const PAGE_BYTES = 4096;
+const [DOLLAR, DOT, UNDERSCORE, CLOSING_BRACKET] = [..."$._]"].map((character) => character.charCodeAt(0));
+
+/** `TYPE | BINDING << 3` for each of nm's letters that names an address; -1 for the others. */
+const KINDS = new Int8Array(256).fill(-1);
+for (const letter of "TtWwIiDdBbRrVvGgSs") {
+  const binding = /[wv]/i.test(letter) ? BINDING.weak : letter > "Z" ? BINDING.local : BINDING.global;
+  KINDS[letter.charCodeAt(0)] = (/[twi]/i.test(letter) ? TYPE.function : TYPE.object) | binding << 3;
+}
 
 /** Which text table, if any, a file's first bytes belong to. */
 export function textTableKind(start: Uint8Array): "kallsyms" | "jit" | undefined {
-  const lines = decodeText(start).split("\n").map((line) => line.trim()).filter(Boolean).slice(0, 5);
-  if (lines.some((line) => KALLSYMS_LINE.test(line) && !/^\w+\s+[acef]\s/i.test(line))) return "kallsyms";
-  return lines.some((line) => JIT_LINE.test(line)) ? "jit" : undefined;
+  const text = decodeText(start);
+  // A JIT map's size may be the one digit a, b or d, which are also nm's letters; but not on every line.
+  if (/^\s*[0-9a-f]{8,16} +[trw] /im.test(text)) return "kallsyms";
+  if (/^\s*(0x)?[0-9a-f]{1,16} +(?![abd] )(0x)?[0-9a-f]{1,16} +\S/im.test(text)) return "jit";
+  return /^\s*[0-9a-f]{8,16} +[abd] /im.test(text) ? "kallsyms" : undefined;
 }
 
-/** Calls `add` with the fields of each line. A line that does not fit is named, and the rest are read. */
-function readLines(
-  bytes: Uint8Array,
-  shape: RegExp,
-  path: string,
-  warnings: string[],
-  add: (list: SymbolList, fields: RegExpExecArray, names: SymbolName[]) => void,
-): SymbolList {
-  const text = decodeText(bytes);
-  const list = new SymbolList();
-  const names: SymbolName[] = [];
-  let lineCount = 1;
-  for (let at = text.indexOf("\n"); at >= 0; at = text.indexOf("\n", at + 1)) lineCount++;
-  list.beginTable(Math.min(lineCount, Math.ceil(text.length / 5)), (key) => names[key]);
-  for (let start = 0, number = 1; start < text.length; number++) {
-    if (number % 4096 === 0) checkInterrupt();
-    const end = text.indexOf("\n", start) + 1 || text.length;
-    const line = text.slice(start, end).trim();
-    const fields = shape.exec(line);
-    if (fields) add(list, fields, names);
-    // nm lists an undefined symbol with no address.
-    else if (line && !/^[Uwv] \S+$/.test(line)) {
-      addWarning(warnings, `${path}: line ${number} is not a symbol`);
-    }
-    start = end;
-  }
-  return list;
-}
-
-const highWord = (digits: string) => digits.length > 8 ? parseInt(digits.slice(0, -8), 16) : 0;
-const lowWord = (digits: string) => parseInt(digits.slice(-8), 16);
-
-/** /proc/kallsyms or System.map. Neither has sizes. */
+/** /proc/kallsyms or System.map. Neither has sizes. A line that does not fit is named, and the rest are read. */
 export function parseKallsyms(bytes: Uint8Array, path: string, warnings: string[]): SymbolList {
-  const list = readLines(
-    bytes,
-    KALLSYMS_LINE,
-    path,
-    warnings,
-    (list, [, address, letter, text, module], names) => {
-      const lower = letter.toLowerCase();
-      if (!"twdbrvgsi".includes(lower) || text.startsWith("$") || text.startsWith(".L")) return;
-      const type = "twi".includes(lower) ? TYPE.function : TYPE.object;
-      const binding = "wv".includes(lower) ? BINDING.weak : letter === lower ? BINDING.local : BINDING.global;
-      const reach = END_MARK.test(text) ? 0 : -Infinity;
-      list.add(highWord(address), lowWord(address), reach, type, binding, names.push({ text, module }) - 1);
-    },
-  );
-  limitLastSymbols(list);
+  const lines = new LineScanner(bytes);
+  const list = new SymbolList();
+  const capacity = lines.mostLines(12);
+  list.beginTable(capacity, (start) => kernelName(lines.restOfLine(start)));
+  const owners = new Uint32Array(capacity);
+  while (lines.nextLine()) {
+    const letter = lines.hex(8) ? lines.letter() : 0;
+    const name = lines.at;
+    if (letter === 0) {
+      // nm lists an undefined symbol with no address.
+      if (!/^[Uwv] \S+$/.test(lines.restOfLine(name))) {
+        addWarning(warnings, `${path}: line ${lines.number} is not a symbol`);
+      }
+    } else if (
+      KINDS[letter] >= 0 && bytes[name] !== DOLLAR && !(bytes[name] === DOT && bytes[name + 1] === 0x4c)
+    ) {
+      const isEndMark = bytes[name] === UNDERSCORE && lines.end - name <= 12 &&
+        END_MARK.test(lines.restOfLine(name));
+      if (bytes[lines.end - 1] === CLOSING_BRACKET) owners[list.count] = ownerHash(bytes, name, lines.end);
+      list.add(lines.high, lines.low, isEndMark ? 0 : -Infinity, KINDS[letter] & 7, KINDS[letter] >> 3, name);
+    }
+  }
+  limitLastSymbols(list, owners);
   return list;
+}
+
+function kernelName(fields: string): SymbolName {
+  const [text, owner] = fields.split(/\s+/, 2);
+  return { text, module: owner?.replace(/^\[|\]$/g, "") };
+}
+
+/** Tells one `[module]` from another without making a string of either. */
+function ownerHash(bytes: Uint8Array, name: number, end: number): number {
+  let hash = 0;
+  for (let at = end - 1; at > name && bytes[at] > 32; at--) hash = Math.imul(hash, 131) + bytes[at];
+  return hash;
 }
 
 /** The last symbol of the kernel, of a module or before a hole ends with the page after its own, as in perf. */
-function limitLastSymbols(list: SymbolList): void {
-  const order = orderOfKeys(list.starts.subarray(0, 2 * list.count));
-  for (let position = order.length - 1, isLast = true; position >= 0; position--) {
+function limitLastSymbols({ starts, sizes, count }: SymbolList, owners: Uint32Array): void {
+  const order = orderOfKeys(starts.subarray(0, 2 * count));
+  for (let position = count - 1, isLast = true; position >= 0; position--) {
     const row = order[position];
-    const gap = position + 1 < order.length
-      ? distance(list.starts, row, list.starts, order[position + 1])
-      : Infinity;
-    if (gap > 0) isLast = gap > 2 ** 28 || list.name(row).module !== list.name(order[position + 1]).module;
-    if (isLast && list.sizes[row] < 0) {
-      list.sizes[row] = -(PAGE_BYTES + (-list.starts[2 * row] & (PAGE_BYTES - 1)));
-    }
+    const gap = position + 1 < count ? distance(starts, row, starts, order[position + 1]) : Infinity;
+    if (gap > 0) isLast = gap > 2 ** 28 || owners[row] !== owners[order[position + 1]];
+    if (isLast && sizes[row] < 0) sizes[row] = -(PAGE_BYTES + (-starts[2 * row] & (PAGE_BYTES - 1)));
   }
 }
 
@@ -92,15 +84,16 @@ export function isRestricted(list: SymbolList): boolean {
 
 /** A perf map: `START SIZE name`, as a JIT runtime writes to /tmp/perf-PID.map. */
 export function parseJitMap(bytes: Uint8Array, path: string, warnings: string[]): SymbolList {
-  return readLines(bytes, JIT_LINE, path, warnings, (list, [, address, size, text], names) => {
-    const key = names.push({ text }) - 1;
-    list.add(
-      highWord(address),
-      lowWord(address),
-      parseInt(size, 16) || 1,
-      TYPE.function,
-      BINDING.global,
-      key,
-    );
-  });
+  const lines = new LineScanner(bytes);
+  const list = new SymbolList();
+  list.beginTable(lines.mostLines(5), (start) => ({ text: lines.restOfLine(start) }));
+  while (lines.nextLine()) {
+    const hasStart = lines.hex();
+    const { high, low } = lines;
+    if (hasStart && lines.hex()) {
+      const size = (lines.high >>> 0) * 2 ** 32 + (lines.low >>> 0);
+      list.add(high, low, size || 1, TYPE.function, BINDING.global, lines.at);
+    } else addWarning(warnings, `${path}: line ${lines.number} is not a symbol`);
+  }
+  return list;
 }
