@@ -2,6 +2,7 @@ import { type ByteSource, checkRange, viewOf } from "../bytes/source.ts";
 import { bytesToHex, encodeText, stringAt } from "../bytes/text.ts";
 import { Elf } from "../elf/elf.ts";
 import { fill, onFile } from "../host/file.ts";
+import { readOwnVdso } from "../host/local_system.ts";
 import { openElf } from "../open/elf.ts";
 import { MODE } from "../recording/events.ts";
 import {
@@ -14,7 +15,6 @@ import {
 } from "../recording/perf_record_writer.ts";
 import { ifReadable } from "./proc.ts";
 import { type BuildIdCacheWriter, isSameVersion, statIfThere } from "./record_cache.ts";
-import { ownVdso } from "./record_existing.ts";
 
 /** An id that no file has, so that readers refuse whatever has taken a binary's place. */
 const REPLACED_ID = bytesToHex(encodeText("replaced, without id"));
@@ -89,7 +89,7 @@ export class RecordedBinaries {
 
   #identifyVdso(record: Uint8Array): void {
     if (this.#vdsoId === undefined) {
-      const image = ownVdso();
+      const image = ifReadable(readOwnVdso);
       this.#vdsoId = (image && ifReadable(() => openElf(image).buildId)) ?? null;
       if (this.#vdsoId) this.cache?.addBytes("[vdso]", this.#vdsoId, "vdso", image!);
     }

@@ -40,7 +40,7 @@ interface Attempt {
 export class RecordEvents implements Disposable {
   readonly sampleRings: PerfRing[] = [];
   readonly sideRings: PerfRing[] = [];
-  readonly #samplers: PerfEvent[] = [];
+  readonly #byCpu: { samplers: PerfEvent[]; watchers: PerfEvent[] }[] = [];
   readonly #events: PerfEvent[] = [];
 
   /** `notes` hears of each way in which the result is less than what was asked for. */
@@ -63,8 +63,6 @@ export class RecordEvents implements Disposable {
       }
     }
   }
-
-  readonly #byCpu: { samplers: PerfEvent[]; watchers: PerfEvent[] }[] = [];
 
   private constructor(readonly plan: SamplingPlan, readonly attempt: Attempt) {}
 
@@ -91,7 +89,10 @@ export class RecordEvents implements Disposable {
   /** Includes those after the last record, which no record could tell of. Zero before Linux 6.0. */
   lostSamples(): number {
     return this.attempt.kernel === "6.0"
-      ? this.#samplers.reduce((sum, event) => sum + Number(event.read(2)[1]), 0)
+      ? this.#byCpu.flatMap(({ samplers }) => samplers).reduce(
+        (sum, event) => sum + Number(event.read(2)[1]),
+        0,
+      )
       : 0;
   }
 
@@ -103,7 +104,7 @@ export class RecordEvents implements Disposable {
     const [sampler, watcher] = [this.#samplerAttribute(), this.#watcherAttribute()];
     for (const cpu of cpuList("online")) {
       const samplers = this.#openOn(threads, cpu, sampler);
-      this.#samplers.push(...samplers);
+
       this.#byCpu.push({ samplers, watchers: this.#openOn(threads, cpu, watcher) });
     }
   }

@@ -1,41 +1,21 @@
 // The kernel tells only of what happens after an event is opened. These describe what was already there.
-import { Cursor } from "../bytes/cursor.ts";
 import { decodeText } from "../bytes/text.ts";
-import { buildIdAmong, parseNotes, type RawNote } from "../elf/notes.ts";
+import { buildIdInNotes } from "../dso/kernel_search.ts";
 import type { Host } from "../host/host.ts";
+import { parseMaps } from "../host/process.ts";
 import { MODE } from "../recording/events.ts";
 import {
   buildIdRecord,
-  type ExistingMapping,
   existingThreadRecord,
   kernelMappingRecord,
   LONGEST_BUILD_ID_BYTES,
   threadNameRecord,
   userMappingRecord,
 } from "../recording/perf_record_writer.ts";
-import { memoryAt } from "./libc.ts";
+import { parseModules } from "../space/kernel_tables.ts";
 import { ifReadable, processStatus, readText, threadsOf } from "./proc.ts";
 
-const MAPS_LINE = /^(\w+)-(\w+) (\S+) (\w+) (\w+):(\w+) (\d+) *(.*)$/gm;
 const KERNEL = "[kernel.kallsyms]";
-
-function mappingsIn(path: string): ExistingMapping[] {
-  return [...(readText(path) ?? "").matchAll(MAPS_LINE)].map((fields) => ({
-    start: BigInt(`0x${fields[1]}`),
-    end: BigInt(`0x${fields[2]}`),
-    permissions: fields[3],
-    fileOffset: BigInt(`0x${fields[4]}`),
-    major: parseInt(fields[5], 16),
-    minor: parseInt(fields[6], 16),
-    inode: BigInt(fields[7]),
-    path: fields[8] || "//anon",
-  }));
-}
-
-export function ownVdso(): Uint8Array | undefined {
-  const vdso = mappingsIn("/proc/self/maps").find(({ path }) => path === "[vdso]");
-  return vdso && memoryAt(vdso.start, Number(vdso.end - vdso.start)).slice();
-}
 
 /** A running process's threads and its mappings: those of code or, `withData`, all. */
 export function processRecords(pid: number, withData: boolean): Uint8Array[] {
@@ -46,9 +26,8 @@ export function processRecords(pid: number, withData: boolean): Uint8Array[] {
     threadNameRecord(pid, tid, readText(`/proc/${pid}/task/${tid}/comm`)?.replace(/\n$/, "") ?? ""),
   ]);
   // A main thread that has ended shows no mappings.
-  const mappings = threads.values().map((tid) => mappingsIn(`/proc/${pid}/task/${tid}/maps`)).find((all) =>
-    all.length > 0
-  );
+  const mappings = threads.values().map((tid) => parseMaps(readText(`/proc/${pid}/task/${tid}/maps`) ?? ""))
+    .find((all) => all.length > 0);
   const wanted = mappings?.filter(({ permissions }) => withData || permissions.includes("x")) ?? [];
   return [...records, ...wanted.map((mapping) => userMappingRecord(pid, mapping))];
 }
@@ -56,13 +35,14 @@ export function processRecords(pid: number, withData: boolean): Uint8Array[] {
 export interface KernelDescription {
   readonly records: Uint8Array[];
   readonly buildIdRecords: Uint8Array[];
-  readonly buildId: string | null;
+  readonly buildId: string | undefined;
   readonly kallsyms: Uint8Array;
 }
 
 /** Where the kernel and its modules lie. Undefined if the addresses are hidden from this user. */
 export function describeKernel(host: Host): KernelDescription | undefined {
   const read = (path: string) => ifReadable(() => host.readFile(path)) ?? new Uint8Array();
+  const idIn = (path: string) => buildIdInNotes(host, path)?.slice(0, 2 * LONGEST_BUILD_ID_BYTES);
   const kallsyms = read("/proc/kallsyms");
   const symbols = decodeText(kallsyms);
   const addressOf = (name: string) => {
@@ -75,20 +55,14 @@ export function describeKernel(host: Host): KernelDescription | undefined {
   const end = addressOf("_edata") || addressOf("_etext") || (1n << 64n) - 1n;
   // The offset field holds the anchor's address, from which a reader learns the KASLR slide.
   const records = [kernelMappingRecord(KERNEL + anchor, start, end - start, start)];
-  const buildId = idInNotes(read("/sys/kernel/notes"));
+  const buildId = idIn("/sys/kernel/notes");
   const buildIdRecords = buildId ? [buildIdRecord(KERNEL, buildId, MODE.kernel)] : [];
   for (
-    const [, name, size, address] of decodeText(read("/proc/modules")).matchAll(/^(\S+) (\d+) .* (0x\w+)/gm)
+    const [name, range] of parseModules(decodeText(read("/proc/modules")))
   ) {
-    records.push(kernelMappingRecord(`[${name}]`, BigInt(address), BigInt(size), 0n));
-    const id = idInNotes(read(`/sys/module/${name}/notes/.note.gnu.build-id`));
+    records.push(kernelMappingRecord(`[${name}]`, range.start, range.end - range.start, 0n));
+    const id = idIn(`/sys/module/${name}/notes/.note.gnu.build-id`);
     if (id) buildIdRecords.push(buildIdRecord(`[${name}]`, id, MODE.kernel));
   }
   return { records, buildIdRecords, buildId, kallsyms };
-}
-
-function idInNotes(bytes: Uint8Array): string | null {
-  const notes: RawNote[] = [];
-  ifReadable(() => parseNotes(new Cursor(bytes, "little", {}), 4, null, notes));
-  return buildIdAmong(notes)?.slice(0, 2 * LONGEST_BUILD_ID_BYTES) ?? null;
 }

@@ -51,30 +51,31 @@ export function existingThreadRecord(pid: number, tid: number, parent: number): 
   return earlyRecord(RECORD.fork, MISC_FORK_EXEC, u32s(pid, parent, tid, parent), u64s(0));
 }
 
-export interface ExistingMapping {
+interface ExistingMapping {
   readonly start: bigint;
   readonly end: bigint;
   readonly fileOffset: bigint;
   readonly path: string;
-  /** As in /proc/PID/maps: `r-xp`. */
+  /** As in /proc/PID/maps: `r-x`. */
   readonly permissions: string;
-  readonly major: number;
-  readonly minor: number;
-  readonly inode: bigint;
+  /** As stat(2) packs it. */
+  readonly device: number;
+  readonly inode: number;
 }
 
 export function userMappingRecord(pid: number, mapping: ExistingMapping): Uint8Array {
-  const { start, end, permissions } = mapping;
+  const { start, end, permissions, device } = mapping;
+  const MAP_PRIVATE = 2;
   const has = (letter: string, bit: number) => permissions.includes(letter) ? bit : 0;
   return earlyRecord(
     RECORD.mmap2,
     MODE.user | (has("x", 1) ? 0 : MISC_MMAP_DATA),
     u32s(pid, pid),
     u64s(start, end - start, mapping.fileOffset),
-    u32s(mapping.major, mapping.minor),
+    u32s(device >>> 8 & 0xfff, device >>> 20 << 8 | device & 0xff),
     u64s(mapping.inode, 0),
-    u32s(has("r", 1) | has("w", 2) | has("x", 4), has("s", 1) | has("p", 2)),
-    paddedText(mapping.path),
+    u32s(has("r", 1) | has("w", 2) | has("x", 4), MAP_PRIVATE),
+    paddedText(mapping.path || "//anon"),
   );
 }
 
