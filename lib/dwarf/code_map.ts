@@ -55,6 +55,17 @@ export class CodeMap {
     return (high | low) === 0 ? ZERO : DEAD;
   }
 
+  /** Writes the index and the key of each address that is in the code, and returns how many are. */
+  pairWithKeys(halves: Uint32Array, pairs: Int32Array): number {
+    const words = new Int32Array(halves.buffer, halves.byteOffset, halves.length);
+    let length = 0;
+    for (let at = 0; at < words.length; at += 2) {
+      pairs[length] = at >> 1;
+      if ((pairs[length + 1] = this.key(words[at + 1], words[at])) >= 0) length += 2;
+    }
+    return length >> 1;
+  }
+
   address(key: number): bigint {
     const spans = this.#spans;
     let at = spans.length - 4;

@@ -1,6 +1,7 @@
 import { tolerate } from "../bytes/error.ts";
 import type { Dwarf } from "./dwarf.ts";
-import { AT, type EntryReader } from "./entry.ts";
+import { AT } from "./constants.ts";
+import type { EntryReader } from "./entry.ts";
 import { LineHeader } from "./line_header.ts";
 import { entryWith, stringOf } from "./names.ts";
 import { NO_STRING } from "./string_pool.ts";
@@ -14,16 +15,14 @@ export interface Declaration {
   readonly address: bigint | null;
 }
 
-/** `entryAt` is the `FRAME.entry` of one of the frames of `address`. */
+/** `entryAt` is the `FrameTable.entry` of one of the frames of `address`. */
 export function declarationOf(dwarf: Dwarf, address: bigint, entryAt: number): Declaration | undefined {
   const decoded = entryAt === 0 ? undefined : dwarf.unitAt(address);
   if (!decoded) return undefined;
   const { strings, warnings } = dwarf.context;
   const entries = decoded.entries();
   const reread = () => {
-    entries.at = entryAt;
-    if (entries.next() === 0) entries.fail("a reference leads to no entry");
-    entries.read();
+    entries.readAt(entryAt);
     return entries;
   };
   const find = (slot: number, read: (entry: EntryReader) => number) => {

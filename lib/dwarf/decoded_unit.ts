@@ -3,7 +3,7 @@ import { EntryReader } from "./entry.ts";
 import { type FrameTable, NO_FRAME } from "./frames.ts";
 import { indexFunctions } from "./functions.ts";
 import { LineHeader } from "./line_header.ts";
-import { type LineTable, ROW, runLineProgram } from "./line_table.ts";
+import { type LineTable, Row, runLineProgram } from "./line_table.ts";
 import { NOT_FOUND, type RangeIndex } from "./range_index.ts";
 import { findScopes, type Queries } from "./scopes.ts";
 import type { SplitUnits } from "./split.ts";
@@ -15,7 +15,6 @@ const REREAD_UNIT_BYTES = 1 << 19;
 const HELD_SECTION_BYTES = 32 << 20;
 
 const entries = new EntryReader();
-const walked = new Set<number>();
 
 /** A unit's line table and index of functions. Either may be lost to damage without the other. */
 export class DecodedUnit {
@@ -47,7 +46,7 @@ export class DecodedUnit {
   entries(): EntryReader {
     const { info, header: { offset, size } } = this.body;
     const holds = this.isKept && (size > REREAD_UNIT_BYTES || info.size < HELD_SECTION_BYTES);
-    return entries.open(this.body, holds ? info.keep(offset, size) : info.borrow(offset, size), 0);
+    return entries.open(this.body, holds ? info.keep(offset, size) : info.borrow(offset, size));
   }
 
   /** Gives each query its frames, or `NO_FRAME`. */
@@ -59,14 +58,13 @@ export class DecodedUnit {
     }
     this.#findLines(queries, table);
     const { functions, count } = queries;
-    walked.clear();
+    // A function in several parts is met more than once, but by then its frames have their entries.
     for (let query = 0, last = NOT_FOUND; query < count; query++) {
       const start = functions[query];
-      if (start === last || start === NOT_FOUND || walked.has(start)) continue;
-      if (walked.size === 0) this.entries();
-      walked.add(last = start);
+      if (start === last || start === NOT_FOUND || table.entry(queries.frames[query]) !== 0) continue;
       try {
-        findScopes(entries, start, this.lineHeader, queries, table);
+        if (last === NOT_FOUND) this.entries();
+        findScopes(entries, last = start, this.lineHeader, queries, table);
       } catch (error) {
         this.#warn(error);
       }
@@ -80,33 +78,27 @@ export class DecodedUnit {
 
   /** Says whether every query is in a function. */
   #findFunctions({ keys, functions, count }: Queries): boolean {
-    let isComplete = true;
-    for (let query = 0; query < count; query++) {
-      functions[query] = this.#functions ? this.#functions.find(keys[query]) : NOT_FOUND;
-      if (functions[query] === NOT_FOUND) isComplete = false;
-    }
-    return isComplete;
+    if (!this.#functions) functions.fill(NOT_FOUND, 0, count);
+    return this.#functions?.findAll(keys, count, functions) === count;
   }
 
   #findLines({ keys, functions, frames, count }: Queries, table: FrameTable): void {
     const { lines, lineHeader } = this;
+    if (lines) lines.findAll(keys, count, frames);
+    else frames.fill(NOT_FOUND, 0, count);
     for (let query = 0; query < count; query++) {
-      const row = lines ? lines.find(keys[query]) : NOT_FOUND;
-      const isKnown = row !== NOT_FOUND || functions[query] !== NOT_FOUND;
-      const frame = frames[query] = isKnown ? table.add(NO_STRING, NO_FRAME, 0) : NO_FRAME;
-      if (row === NOT_FOUND) continue;
-      const { rows } = lines!;
-      try {
-        const file = lineHeader!.path(rows[row + ROW.file]);
-        table.setPlace(
-          frame,
+      const row = frames[query];
+      if (row === NOT_FOUND) {
+        frames[query] = functions[query] === NOT_FOUND ? NO_FRAME : table.add(NO_STRING, 0, 0, 0);
+      } else {
+        const { rows } = lines!;
+        const file = lineHeader!.path(rows[row + Row.File]);
+        frames[query] = table.add(
           file,
-          rows[row + ROW.line],
-          rows[row + ROW.column],
-          rows[row + ROW.discriminator],
+          rows[row + Row.Line],
+          rows[row + Row.Column],
+          rows[row + Row.Discriminator],
         );
-      } catch (error) {
-        this.#warn(error);
       }
     }
   }

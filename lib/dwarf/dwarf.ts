@@ -1,15 +1,15 @@
 import { halvesOf } from "../bytes/address.ts";
 import { tolerate } from "../bytes/error.ts";
 import { checkInterrupt } from "../bytes/interrupt.ts";
-import { orderOfKeys } from "../bytes/sort.ts";
 import { type AddressRange, CodeMap } from "./code_map.ts";
 import { DecodedUnit } from "./decoded_unit.ts";
 import { Context, DwarfFile, type DwarfSections } from "./file.ts";
-import { FrameTable, NO_FRAME } from "./frames.ts";
-import { NOT_FOUND } from "./range_index.ts";
-import type { Queries } from "./scopes.ts";
+import { FrameTable } from "./frames.ts";
+import { IntList } from "./int_list.ts";
+import { NOT_FOUND, type RangeIndex } from "./range_index.ts";
 import { type SplitFinder, SplitUnits } from "./split.ts";
 import { UnitFinder } from "./unit_finder.ts";
+import { UnitGroups } from "./unit_groups.ts";
 import { UnitList } from "./unit_list.ts";
 
 /** What reading a binary's DWARF takes. */
@@ -26,6 +26,8 @@ export interface DwarfInput extends DwarfSections, SplitFinder {
 const CACHE_BYTES = 96 << 20;
 /** Up to this many addresses are a question in a conversation, whose units are worth keeping. */
 const FEW_ADDRESSES = 256;
+/** So are batches of up to this many, once there has been more than one. */
+const SMALL_BATCH = 16384;
 
 /** Source lines and inlined calls by address. Only the units that are asked about are decoded. */
 export class Dwarf {
@@ -37,6 +39,7 @@ export class Dwarf {
   /** By offset, the least recently used first. */
   readonly #cache = new Map<number, DecodedUnit>();
   #cachedBytes = 0;
+  #batches = 0;
 
   /** Damage is added to `warnings`, and costs only the answers that depend on it. */
   constructor(input: DwarfInput, warnings: string[]) {
@@ -63,16 +66,14 @@ export class Dwarf {
   frames(addresses: BigUint64Array): FrameTable {
     const count = addresses.length;
     const table = new FrameTable(count, this.context.strings);
-    const halves = halvesOf(addresses);
-    const keys = new Int32Array(count);
-    const pending: number[] = [];
-    for (let index = 0; index < count; index++) {
-      keys[index] = this.#addresses.key(halves[2 * index + 1] | 0, halves[2 * index] | 0);
-      if (keys[index] >= 0) pending.push(index);
-    }
+    const sorted = new BigUint64Array(count);
+    const live = this.#addresses.pairWithKeys(halvesOf(addresses), new Int32Array(sorted.buffer));
+    if (live === 0) return table;
     this.#startQuestion();
-    const unlisted = this.#resolve(pending, keys, table, (key) => this.#finder.listed(key));
-    if (unlisted.length > 0) this.#resolve(unlisted, keys, table, (key) => this.#finder.stated(key));
+    const isKept = count <= FEW_ADDRESSES || (this.#batches++ > 0 && count <= SMALL_BATCH);
+    const pairs = new Int32Array(sorted.subarray(0, live).sort().buffer, 0, live * 2);
+    const unlisted = this.#resolve(pairs, this.#finder.listed, table, isKept);
+    if (unlisted.length > 0) this.#resolve(unlisted, this.#finder.stated, table, isKept);
     return table;
   }
 
@@ -84,8 +85,8 @@ export class Dwarf {
   unitAt(address: bigint): DecodedUnit | undefined {
     const key = this.#addresses.key(Number(address >> 32n) | 0, Number(address & 0xffffffffn) | 0);
     this.#startQuestion();
-    const number = key < 0 ? NOT_FOUND : this.#finder.find(key);
-    return number === NOT_FOUND ? undefined : this.decode(this.#finder.offsets[number], true);
+    const offset = key < 0 ? undefined : this.#finder.find(key);
+    return offset === undefined ? undefined : this.decode(offset, true);
   }
 
   /** Unless `isKept`, the result is valid only until the next call. */
@@ -117,39 +118,20 @@ export class Dwarf {
     if (info && info.loadedBytes > CACHE_BYTES * 4) info.unload();
   }
 
-  /** Answers the addresses with these indexes, and returns those that `unitOf` has no unit for. */
-  #resolve(
-    indexes: number[],
-    keys: Int32Array,
-    table: FrameTable,
-    unitOf: (key: number) => number,
-  ): number[] {
-    const count = indexes.length;
-    const sortKeys = new Uint32Array(count * 2);
-    for (let at = 0; at < count; at++) {
-      sortKeys[2 * at] = keys[indexes[at]];
-      sortKeys[2 * at + 1] = unitOf(keys[indexes[at]]) + 1;
-    }
-    const order = count === 1 ? new Uint32Array(1) : orderOfKeys(sortKeys);
-    const column = () => new Int32Array(count);
-    const queries: Queries = { keys: column(), functions: column(), frames: column(), count: 0 };
-    const unanswered: number[] = [];
-    for (let from = 0, to = 0; from < count; from = to) {
+  /** Answers pairs of an address's index and its key, and returns those that `units` has no unit for. */
+  #resolve(pairs: Int32Array, units: RangeIndex, table: FrameTable, isKept: boolean): Int32Array {
+    const groups = new UnitGroups(pairs, units);
+    const unanswered = new IntList();
+    for (const [number, runs] of groups.inOrder(this.#finder.offsets)) {
       checkInterrupt();
-      const group = sortKeys[2 * order[from] + 1];
-      for (; to < count && sortKeys[2 * order[to] + 1] === group; to++) {
-        queries.keys[to - from] = sortKeys[2 * order[to]];
-      }
-      queries.count = to - from;
-      const decoded = group === 0
-        ? undefined
-        : this.decode(this.#finder.offsets[group - 1], keys.length <= FEW_ADDRESSES);
-      decoded?.resolve(queries, table);
-      for (let at = from; at < to; at++) {
-        if (!decoded) unanswered.push(indexes[order[at]]);
-        table.innermost[indexes[order[at]]] = decoded ? queries.frames[at - from] : NO_FRAME;
+      const decoded = number === NOT_FOUND ? undefined : this.decode(this.#finder.offsets[number], isKept);
+      if (!decoded) groups.addPairs(runs, unanswered);
+      else {
+        decoded.resolve(groups.queriesOf(runs), table);
+        groups.giveAnswers(runs, table.innermost);
       }
     }
-    return unanswered;
+    // Those of a damaged unit may have come out of order.
+    return new Int32Array(new BigUint64Array(unanswered.copy().buffer).sort().buffer);
   }
 }

@@ -1,109 +1,59 @@
-import { ABBREVIATION, HAS_CHILDREN, HAS_CODE } from "./abbreviations.ts";
-import { FORM, formOf, readVariable, VARIABLE } from "./forms.ts";
+import { AT } from "./constants.ts";
+import { FORM, formOf, readVariable } from "./forms.ts";
 import { Scanner } from "./scanner.ts";
 import type { Unit } from "./unit.ts";
 
-/** The DW_TAG_* values that matter for finding code. */
-export const TAG = {
-  class: 0x02,
-  enumeration: 0x04,
-  lexicalBlock: 0x0b,
-  structure: 0x13,
-  union: 0x17,
-  inlinedSubroutine: 0x1d,
-  module: 0x1e,
-  withStatement: 0x22,
-  catchBlock: 0x25,
-  subprogram: 0x2e,
-  tryBlock: 0x32,
-  interface: 0x38,
-  namespace: 0x39,
-  partialUnit: 0x3c,
-} as const;
+/** What `EntryReader.seek` does at an entry. */
+export const enum Action {
+  /** Jump over its children if it says where they end, else look at them. */
+  Skip,
+  /** Never look at its children. */
+  Prune,
+  Descend,
+  Stop,
+}
 
-/** The attributes that `EntryReader.read` keeps. */
-export const AT = {
-  sibling: 1,
-  name: 2,
-  linkageName: 3,
-  lowPc: 4,
-  highPc: 5,
-  ranges: 6,
-  /** DW_AT_abstract_origin or DW_AT_specification: the entry that says the rest. */
-  origin: 7,
-  callFile: 8,
-  callLine: 9,
-  callColumn: 10,
-  discriminator: 11,
-  declFile: 12,
-  declLine: 13,
-  stmtList: 14,
-  language: 15,
-  compDir: 16,
-  strOffsetsBase: 17,
-  addrBase: 18,
-  rnglistsBase: 19,
-  gnuRangesBase: 20,
-  dwoName: 21,
-  gnuDwoId: 22,
-} as const;
+const enum Fixed {
+  /** Tags from here on are all treated as tag 0 is. */
+  PolicyTags = 0x40,
+  NoLevel = 0x3fffffff,
+  AddressForm = 0x01,
+}
 
-const SLOTS = new Uint8Array(0x2140);
-for (
-  const [slot, ...codes] of [
-    [AT.sibling, 0x01],
-    [AT.name, 0x03],
-    [AT.linkageName, 0x6e, 0x2007],
-    [AT.lowPc, 0x11],
-    [AT.highPc, 0x12],
-    [AT.ranges, 0x55],
-    [AT.origin, 0x31, 0x47],
-    [AT.callFile, 0x58],
-    [AT.callLine, 0x59],
-    [AT.callColumn, 0x57],
-    [AT.discriminator, 0x2136],
-    [AT.declFile, 0x3a],
-    [AT.declLine, 0x3b],
-    [AT.stmtList, 0x10],
-    [AT.language, 0x13],
-    [AT.compDir, 0x1b],
-    [AT.strOffsetsBase, 0x72],
-    [AT.addrBase, 0x73, 0x2133],
-    [AT.rnglistsBase, 0x74],
-    [AT.gnuRangesBase, 0x2132],
-    [AT.dwoName, 0x76, 0x2130],
-    [AT.gnuDwoId, 0x2131],
-  ]
-) for (const code of codes) SLOTS[code] = slot;
-
-const NOTHING = new Uint8Array();
+/** An action for each tag. With `stopTag`, `seek` stops at the entries of that tag that have addresses. */
+export function policy(usual: Action, descendTags: readonly number[], stopTag: number): Uint8Array {
+  const actions = new Uint8Array(2 * Fixed.PolicyTags).fill(usual);
+  for (const tag of descendTags) actions.fill(Action.Descend, 2 * tag, 2 * tag + 2);
+  actions[2 * stopTag + 1] = Action.Stop;
+  return actions;
+}
 
 /** Walks the entries of one unit. Positions count from the unit's start, as its references do. */
-export class EntryReader extends Scanner {
+export class EntryReader {
   unit!: Unit;
-  /** Of the entry that `next` has reached. */
+  bytes: Uint8Array = new Uint8Array();
+  at = 0;
+  /** How deep in the tree `at` is, below where the walk began. */
+  level = 0;
+  /** The least level since `seek` last stopped: whatever was open there has ended. */
+  lowestLevel = 0;
+  /** Of the entry that was reached last. */
   entryAt = 0;
-  hasChildren = false;
-  /** After `read`: by `AT` slot. DW_FORM_addr gives a key, and a string or block its position. */
-  readonly values: Float64Array = new Float64Array(32);
+  /** After `read`, by `AT` slot. */
   readonly forms: Uint8Array = new Uint8Array(32);
+  /** Low words and, in the second half, high words. */
+  readonly #values = new Int32Array(64);
   #present = 0;
   #record = 0;
-  #records: Int32Array = new Int32Array();
-  readonly #list = new Scanner(NOTHING, true);
-
-  constructor() {
-    super(NOTHING, true);
-  }
+  /** Entries this deep are being passed over. */
+  #prunedLevel: number = Fixed.NoLevel;
+  readonly #scanner = new Scanner(this.bytes, true);
 
   /** `bytes` are the unit's, header and all. */
-  open(unit: Unit, bytes: Uint8Array, at: number): this {
+  open(unit: Unit, bytes: Uint8Array): this {
     this.unit = unit;
-    this.bytes = bytes;
-    this.isLittle = unit.file.isLittle;
-    this.at = at;
-    this.#records = unit.abbreviations.records;
-    this.#list.bytes = unit.abbreviations.bytes;
+    this.#scanner.bytes = this.bytes = bytes;
+    this.#scanner.isLittle = unit.file.isLittle;
     return this;
   }
 
@@ -111,102 +61,164 @@ export class EntryReader extends Scanner {
     return this.unit.info.fail(this.unit.header.offset + this.entryAt, cause);
   }
 
-  /** Reaches the next entry and returns its tag: 0 ends a list of children. Then `read` or `pass` it. */
-  next(): number {
-    this.entryAt = this.at;
-    const code = this.uleb();
-    if (code === 0) return 0;
-    const record = this.#record = this.unit.abbreviations.find(code);
-    if (record < 0) this.fail(`unknown abbreviation ${code}`);
-    const kind = this.#records[record + ABBREVIATION.kind];
-    this.hasChildren = (kind & HAS_CHILDREN) !== 0;
-    return kind >> 2 || this.fail("an entry has no tag");
-  }
-
-  /** Known before `read`. */
-  mayHaveCode(): boolean {
-    return (this.#records[this.#record + ABBREVIATION.kind] & HAS_CODE) !== 0;
+  /** Reads the entry at `at`, begins a walk there, and returns its tag. */
+  readAt(at: number): number {
+    const scanner = this.#scanner;
+    this.entryAt = scanner.at = at;
+    const code = scanner.uleb();
+    this.#record = code === 0 ? this.fail("a reference leads to no entry") : this.#recordOf(code);
+    this.at = scanner.at;
+    this.level = 0;
+    this.#prunedLevel = Fixed.NoLevel;
+    this.#read();
+    return this.unit.abbreviations.words[this.#record] >> 2;
   }
 
   has(slot: number): boolean {
     return (this.#present & 1 << slot) !== 0;
   }
 
-  /** The attribute's value, or `absent`. */
-  get(slot: number, absent = 0): number {
-    return this.has(slot) ? this.values[slot] : absent;
+  /** The attribute's value, or 0. DW_FORM_addr gives a key, and a string its position. */
+  get(slot: number): number {
+    if ((this.#present & 1 << slot) === 0) return 0;
+    const low = this.#values[slot];
+    const high = this.#values[32 + slot];
+    return high === low >> 31 ? low : (high >>> 0) * 2 ** 32 + (low >>> 0);
   }
 
-  /** Passes over the attributes, to the first child if there is one. */
-  pass(): void {
-    const size = this.#records[this.#record + ABBREVIATION.size];
-    if (size === VARIABLE) this.#scan(0);
-    else this.at += size;
+  /** Goes on into the children of the entry just read, if it has any. */
+  enter(): void {
+    this.level += this.unit.abbreviations.words[this.#record] & 1;
   }
 
-  /** Passes over the attributes and, if the entry says where they end, its children. Says if any are left. */
-  passTree(): boolean {
-    if (!this.hasChildren) {
-      this.pass();
-      return false;
+  /** Goes on past them, as the action says. */
+  leave(action: Action): void {
+    if ((this.unit.abbreviations.words[this.#record] & 1) === 0) return;
+    const form = this.forms[AT.sibling];
+    if (this.has(AT.sibling) && form >= FORM.ref1 && form <= FORM.refUdata) {
+      const target = this.get(AT.sibling);
+      this.at = target < this.at || target > this.bytes.length ? this.fail("bad DW_AT_sibling") : target;
+    } else if (++this.level < this.#prunedLevel && action === Action.Prune) this.#prunedLevel = this.level;
+  }
+
+  /**
+   * Reads the next entry at which the policy stops, after which the caller must `enter` or `leave` it. False
+   * at the unit's end, and when the walk is back at `lastLevel`. Most of a unit's time is spent here.
+   */
+  seek(actions: Uint8Array, lastLevel: number): boolean {
+    const { bytes } = this;
+    const { words, inOrder } = this.unit.abbreviations;
+    const { isLittle } = this.unit.file;
+    const end = bytes.length;
+    let { at, level } = this;
+    let prunedLevel = this.#prunedLevel;
+    let lowestLevel = level;
+    while (at < end && level > lastLevel) {
+      const entryAt = at;
+      let code = bytes[at++];
+      if (code === 0) {
+        if (level-- === prunedLevel) prunedLevel = Fixed.NoLevel;
+        lowestLevel = Math.min(lowestLevel, level);
+        continue;
+      }
+      if (code >= 0x80) {
+        this.#scanner.at = entryAt;
+        code = this.#scanner.uleb();
+        at = this.#scanner.at;
+      }
+      this.entryAt = entryAt;
+      const record = code <= inOrder && code > 0 ? (code - 1) << 2 : this.#recordOf(code);
+      const kind = words[record];
+      const action = level >= prunedLevel
+        ? Action.Prune
+        : actions[kind < 4 * Fixed.PolicyTags ? kind >> 1 : 0];
+      const size = words[record + 1];
+      const sibling = words[record + 2];
+      if (sibling >= 0 && action < Action.Descend && (kind & 1) !== 0 && at + sibling + 4 <= end) {
+        at += sibling;
+        const target = isLittle
+          ? bytes[at] | bytes[at + 1] << 8 | bytes[at + 2] << 16 | bytes[at + 3] << 24
+          : bytes[at] << 24 | bytes[at + 1] << 16 | bytes[at + 2] << 8 | bytes[at + 3];
+        at = target <= at || target > end ? this.fail("bad DW_AT_sibling") : target;
+      } else if (size >= 0 && action !== Action.Stop && ((kind & 1) === 0 || action === Action.Descend)) {
+        at += size;
+        level += kind & 1;
+      } else {
+        this.at = at;
+        this.level = level;
+        this.lowestLevel = lowestLevel;
+        this.#prunedLevel = prunedLevel;
+        this.#record = record;
+        this.#read();
+        if (action === Action.Stop) return true;
+        if (action === Action.Descend) this.enter();
+        else this.leave(action);
+        ({ at, level } = this);
+        prunedLevel = this.#prunedLevel;
+      }
     }
-    const sibling = this.#records[this.#record + ABBREVIATION.sibling];
-    if (sibling === VARIABLE) {
-      this.#scan(1 << AT.sibling);
-      return !this.leaveChildren();
-    }
-    this.at += sibling;
-    this.#jump(this.i32());
+    if (at > end) this.fail("truncated entry");
     return false;
   }
 
-  /** After `read`: passes over the children, if the entry says where they end. */
-  leaveChildren(): boolean {
-    const form = this.forms[AT.sibling];
-    if (!this.has(AT.sibling) || form < FORM.ref1 || form > FORM.refUdata) return false;
-    this.#jump(this.values[AT.sibling]);
-    return true;
+  #recordOf(code: number): number {
+    const record = code > 0 ? this.unit.abbreviations.find(code) : -1;
+    return record < 0 ? this.fail(`unknown abbreviation ${code}`) : record;
   }
 
-  read(): void {
-    this.#scan(-2);
-  }
-
-  #jump(target: number): void {
-    if (target < this.at || target > this.bytes.length) this.fail("bad DW_AT_sibling");
-    this.at = target | 0;
-  }
-
-  /** Passes over the attributes, keeping those whose slots are in the mask `wanted`. */
-  #scan(wanted: number): void {
-    const list = this.#list;
-    const sizes = this.unit.formSizes;
+  /** Runs the steps of the entry's abbreviation. */
+  #read(): void {
+    const { bytes, forms, unit } = this;
+    const { words, stepsAt } = unit.abbreviations;
+    const { isLittle } = unit.file;
+    const values = this.#values;
+    let at = this.at;
     let present = 0;
-    list.at = this.#records[this.#record + ABBREVIATION.attributes];
-    for (;;) {
-      const attribute = list.uleb();
-      let form = formOf(list.uleb());
-      if (attribute === 0 && form === 0) break;
-      const constant = form === FORM.implicitConst ? list.sleb() : 0;
-      if (form === FORM.indirect) form = formOf(this.uleb());
-      const slot = attribute < SLOTS.length ? SLOTS[attribute] : 0;
-      const size = sizes[form];
-      if (size !== VARIABLE && (wanted & 1 << slot) === 0) {
-        this.at += size;
-        continue;
-      }
-      this.values[slot] = size === 0 ? constant : this.#value(form, size);
-      this.forms[slot] = form;
+    for (let step = stepsAt + words[this.#record + 3];;) {
+      const word = words[step++];
+      const form = word & 63;
+      const slot = word >> 6 & 31;
+      const size = (word >> 11 & 31) - 1;
+      at += word >> 16;
+      if (at + size > bytes.length + (form === 0 ? -1 : 0)) this.fail("truncated entry");
+      if (form === 0) break;
       present |= 1 << slot;
+      forms[slot] = form;
+      let low = 0;
+      let high = 0;
+      if (size === 1) low = bytes[at];
+      else if (size === 0) high = (low = form === FORM.implicitConst ? words[step++] : 1) >> 31;
+      else if (size < 0 || size > 8 || !isLittle) {
+        at = this.#readSlowly(at, slot, form);
+        continue;
+      } else if (size < 4) low = bytes[at] | bytes[at + 1] << 8 | (size === 3 ? bytes[at + 2] << 16 : 0);
+      else {
+        low = bytes[at] | bytes[at + 1] << 8 | bytes[at + 2] << 16 | bytes[at + 3] << 24;
+        if (size === 8) high = bytes[at + 4] | bytes[at + 5] << 8 | bytes[at + 6] << 16 | bytes[at + 7] << 24;
+      }
+      if (form === Fixed.AddressForm) high = (low = unit.code.key(high, low)) >> 31;
+      values[slot] = low;
+      values[32 + slot] = high;
+      at += size;
     }
     this.#present = present;
-    if (this.at > this.bytes.length) this.fail("truncated entry");
+    this.at = at;
   }
 
-  #value(form: number, size: number): number {
-    if (form === FORM.addr) return this.key(size, this.unit.code);
-    if (size !== VARIABLE) return size <= 8 ? this.unsigned(size) : this.at += size;
-    const value = readVariable(this, form);
-    return Number.isNaN(value) ? this.fail("an attribute has an unknown form") : value;
+  /** Any value, in either byte order. Returns where it ends. */
+  #readSlowly(at: number, slot: number, given: number): number {
+    const scanner = this.#scanner;
+    scanner.at = at;
+    const form = this.forms[slot] = given === FORM.indirect ? formOf(scanner.uleb()) : given;
+    const size = this.unit.formSizes[form];
+    let value = 0;
+    if (size < 0) value = readVariable(scanner, form);
+    else if (form === FORM.addr) value = scanner.key(size, this.unit.code);
+    else if (size > 0 && size <= 8) value = scanner.unsigned(size);
+    else scanner.at += size;
+    if (Number.isNaN(value)) this.fail("an attribute has an unknown form");
+    this.#values[slot] = value;
+    this.#values[32 + slot] = Math.floor(value / 2 ** 32);
+    return scanner.at;
   }
 }

@@ -94,7 +94,7 @@ export class DwarfFile {
   /** The id of the string at `offset` of a string section. */
   stringAt(section: DebugSection, offset: number): number {
     const known = section.stringIds.get(offset);
-    if (known !== undefined) return known;
+    if (known !== 0 && offset < section.size && offset >= 0) return known;
     section.need(offset, 1, "string");
     const loaded = section.load(offset, 1);
     let end = stringEnd(section.bytes, offset);
@@ -109,8 +109,7 @@ export class DwarfFile {
   addString(section: DebugSection, offset: number, bytes: Uint8Array, start: number, end: number): number {
     this.context.checkStrings(section, offset);
     const id = this.context.strings.add(bytes, start, end);
-    if (section.stringIds.size >= 1 << 22) section.stringIds.clear();
-    section.stringIds.set(offset, id);
+    if (id !== 0 && section.size <= 2 ** 32) section.stringIds.set(offset, id);
     return id;
   }
 }

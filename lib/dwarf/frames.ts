@@ -1,74 +1,73 @@
 import { IntList } from "./int_list.ts";
 import type { StringPool } from "./string_pool.ts";
 
-/** The fields of one frame in `FrameTable.data`. Names and files are ids in `FrameTable.strings`. */
-export const FRAME = {
-  name: 0,
-  file: 1,
-  line: 2,
-  column: 3,
-  discriminator: 4,
-  /** Where the frame starts that this one is inlined in, or `NO_FRAME`. */
-  caller: 5,
-  /** Where the function's entry is in its unit, or 0. */
-  entry: 6,
-  fields: 7,
-} as const;
+const enum Field {
+  Name,
+  File,
+  Line,
+  Column,
+  Discriminator,
+  Caller,
+  Entry,
+  Count,
+}
 
 export const NO_FRAME = -1;
 
-/** The frames of many addresses, as chains from the innermost outward. Addresses share their outer frames. */
+/**
+ * The frames of many addresses, as chains from the innermost outward. Addresses share their outer frames.
+ * Names and files are ids in `strings`, and an unknown number is 0.
+ */
 export class FrameTable {
-  /** For each address, where its innermost frame starts, or `NO_FRAME`. */
+  /** For each address, its innermost frame or `NO_FRAME`. */
   readonly innermost: Int32Array;
   readonly #frames: IntList;
 
   constructor(count: number, readonly strings: StringPool) {
     this.innermost = new Int32Array(count).fill(NO_FRAME);
-    this.#frames = new IntList(count === 1 ? 16 : count * FRAME.fields * 2);
-  }
-
-  get data(): Int32Array {
-    return this.#frames.data;
+    this.#frames = new IntList(count === 1 ? 16 : count * Field.Count * 3);
   }
 
   name(frame: number): number {
-    return this.#frames.data[frame + FRAME.name];
+    return this.#frames.data[frame + Field.Name];
   }
   file(frame: number): number {
-    return this.#frames.data[frame + FRAME.file];
+    return this.#frames.data[frame + Field.File];
   }
   line(frame: number): number {
-    return this.#frames.data[frame + FRAME.line];
+    return this.#frames.data[frame + Field.Line];
   }
   column(frame: number): number {
-    return this.#frames.data[frame + FRAME.column];
+    return this.#frames.data[frame + Field.Column];
   }
   discriminator(frame: number): number {
-    return this.#frames.data[frame + FRAME.discriminator];
+    return this.#frames.data[frame + Field.Discriminator];
   }
+  /** The frame that this one is inlined in, or `NO_FRAME`. */
   caller(frame: number): number {
-    return this.#frames.data[frame + FRAME.caller];
+    return this.#frames.data[frame + Field.Caller];
   }
+  /** Where the function's entry is in its unit, or 0. */
   entry(frame: number): number {
-    return this.#frames.data[frame + FRAME.entry];
+    return this.#frames.data[frame + Field.Entry];
   }
 
-  /** Adds a frame with no place in the source as yet, and returns where it starts. */
-  add(name: number, caller: number, entry: number): number {
-    const frame = this.#frames.extend(FRAME.fields);
-    const data = this.#frames.data;
-    data[frame + FRAME.name] = name;
-    data[frame + FRAME.caller] = caller;
-    data[frame + FRAME.entry] = entry;
+  /** Adds a frame that has no function as yet. */
+  add(file: number, line: number, column: number, discriminator: number): number {
+    const frame = this.#frames.extend(Field.Count);
+    const { data } = this.#frames;
+    data[frame + Field.File] = file;
+    data[frame + Field.Line] = line;
+    data[frame + Field.Column] = column;
+    data[frame + Field.Discriminator] = discriminator;
+    data[frame + Field.Caller] = -1;
     return frame;
   }
 
-  setPlace(frame: number, file: number, line: number, column: number, discriminator: number): void {
-    const data = this.#frames.data;
-    data[frame + FRAME.file] = file;
-    data[frame + FRAME.line] = line;
-    data[frame + FRAME.column] = column;
-    data[frame + FRAME.discriminator] = discriminator;
+  setFunction(frame: number, name: number, caller: number, entry: number): void {
+    const { data } = this.#frames;
+    data[frame + Field.Name] = name;
+    data[frame + Field.Caller] = caller;
+    data[frame + Field.Entry] = entry;
   }
 }

@@ -1,6 +1,6 @@
 /** A growing list of 32-bit integers, meant to be emptied and reused. */
 export class IntList {
-  data: Int32Array;
+  data: Int32Array = new Int32Array();
   length = 0;
 
   constructor(capacity = 16) {
@@ -11,8 +11,16 @@ export class IntList {
   extend(count: number): number {
     const first = this.length;
     this.length = first + count;
-    if (this.length > this.data.length) this.#grow();
+    if (this.length > this.data.length) this.reserve(this.length);
     return first;
+  }
+
+  /** Returns `data`, made at least this long. */
+  reserve(capacity: number): Int32Array {
+    if (capacity <= this.data.length) return this.data;
+    const larger = new Int32Array(capacity * 2);
+    larger.set(this.data);
+    return this.data = larger;
   }
 
   push(value: number): void {
@@ -29,20 +37,4 @@ export class IntList {
   copy(): Int32Array {
     return this.data.slice(0, this.length);
   }
-
-  #grow(): void {
-    const larger = new Int32Array(this.length * 2);
-    larger.set(this.data);
-    this.data = larger;
-  }
-}
-
-/** The first place in `from` to `to` of a rising list whose value is at least `wanted`, else `to`. */
-export function firstAtLeast(sorted: Int32Array, from: number, to: number, wanted: number): number {
-  while (from < to) {
-    const middle = (from + to) >>> 1;
-    if (sorted[middle] < wanted) from = middle + 1;
-    else to = middle;
-  }
-  return from;
 }

@@ -1,3 +1,4 @@
+import { tolerate } from "../bytes/error.ts";
 import { stringEnd } from "../bytes/text.ts";
 import { FORM, formOf, formSizes, readVariable, VARIABLE } from "./forms.ts";
 import { Scanner } from "./scanner.ts";
@@ -99,7 +100,9 @@ export class LineHeader {
   /** The id of a file's whole path; `NO_STRING` if there is no such file. */
   path(file: number): number {
     if (!(file >= this.#files.first && file < this.#paths.length)) return NO_STRING;
-    if (this.#paths[file] === UNRESOLVED) this.#paths[file] = this.#joinPath(file);
+    if (this.#paths[file] === UNRESOLVED) {
+      this.#paths[file] = tolerate(this.unit.file.context.warnings, () => this.#joinPath(file)) ?? NO_STRING;
+    }
     return this.#paths[file];
   }
 

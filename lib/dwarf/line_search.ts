@@ -1,9 +1,10 @@
 import type { AddressRange } from "./code_map.ts";
 import type { DecodedUnit } from "./decoded_unit.ts";
 import type { Dwarf } from "./dwarf.ts";
-import { AT, TAG } from "./entry.ts";
+import { AT, TAG } from "./constants.ts";
+import { Action, policy } from "./entry.ts";
 import { LineHeader } from "./line_header.ts";
-import { ROW } from "./line_table.ts";
+import { Row } from "./line_table.ts";
 import { rangesOf } from "./ranges.ts";
 import type { Unit } from "./unit.ts";
 
@@ -87,12 +88,12 @@ function addRows({ lines }: DecodedUnit, files: Map<number, number>, line: numbe
   if (!lines) return nextLine;
   const { rows, sequences } = lines;
   for (let at = 0; at < sequences.length; at += 2) {
-    for (let row = sequences[at]; row < sequences[at + 1]; row += ROW.fields) {
-      const file = files.get(rows[row + ROW.file]);
-      const end = rows[row + ROW.fields + ROW.key];
-      if (file === undefined || end <= rows[row + ROW.key]) continue;
-      if (rows[row + ROW.line] === line) pieces.push([rows[row + ROW.key], end, file]);
-      else if (rows[row + ROW.line] > line) nextLine = Math.min(nextLine, rows[row + ROW.line]);
+    for (let row = sequences[at]; row < sequences[at + 1]; row += Row.Fields) {
+      const file = files.get(rows[row + Row.File]);
+      const end = rows[row + Row.Fields + Row.Key];
+      if (file === undefined || end <= rows[row + Row.Key]) continue;
+      if (rows[row + Row.Line] === line) pieces.push([rows[row + Row.Key], end, file]);
+      else if (rows[row + Row.Line] > line) nextLine = Math.min(nextLine, rows[row + Row.Line]);
     }
   }
   return nextLine;
@@ -100,14 +101,10 @@ function addRows({ lines }: DecodedUnit, files: Map<number, number>, line: numbe
 
 function addCalls(decoded: DecodedUnit, files: Map<number, number>, line: number, pieces: Piece[]): void {
   const entries = decoded.entries();
-  for (entries.at = entries.unit.header.rootAt; entries.at < entries.bytes.length;) {
-    const tag = entries.next();
-    if (tag !== TAG.inlinedSubroutine) {
-      if (tag !== 0) entries.pass();
-      continue;
-    }
-    entries.read();
-    const file = files.get(entries.get(AT.callFile, -1));
+  const everyCall = policy(Action.Descend, [], TAG.inlinedSubroutine);
+  entries.readAt(entries.unit.header.rootAt);
+  for (entries.enter(); entries.seek(everyCall, 0); entries.enter()) {
+    const file = entries.has(AT.callFile) ? files.get(entries.get(AT.callFile)) : undefined;
     if (file === undefined || entries.get(AT.callLine) !== line) continue;
     const { data, length } = rangesOf(entries);
     for (let at = 0; at < length; at += 2) pieces.push([data[at], data[at + 1], file]);

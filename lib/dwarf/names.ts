@@ -1,4 +1,5 @@
-import { AT, EntryReader } from "./entry.ts";
+import { AT } from "./constants.ts";
+import { EntryReader } from "./entry.ts";
 import { FORM } from "./forms.ts";
 import { NO_STRING } from "./string_pool.ts";
 
@@ -10,7 +11,7 @@ const origin = new EntryReader();
 export function readOrigin(entry: EntryReader): EntryReader | undefined {
   if (!entry.has(AT.origin)) return undefined;
   const form = entry.forms[AT.origin];
-  let at = entry.values[AT.origin];
+  let at = entry.get(AT.origin);
   let { unit, bytes } = entry;
   if (form < FORM.ref1 || form > FORM.refUdata) {
     const isShared = form === FORM.gnuRefAlt || form === FORM.refSup4 || form === FORM.refSup8;
@@ -23,8 +24,7 @@ export function readOrigin(entry: EntryReader): EntryReader | undefined {
     at -= unit.header.offset;
   }
   if (!(at >= unit.header.rootAt && at < bytes.length)) entry.fail("a reference leads outside its unit");
-  if (origin.open(unit, bytes, at | 0).next() === 0) origin.fail("a reference leads to no entry");
-  origin.read();
+  origin.open(unit, bytes).readAt(at | 0);
   return origin;
 }
 
@@ -38,7 +38,7 @@ export function entryWith(entry: EntryReader, slot: number): EntryReader | undef
 }
 
 export function stringOf(entry: EntryReader, slot: number): number {
-  return entry.unit.string(entry.forms[slot], entry.values[slot], entry.bytes);
+  return entry.unit.string(entry.forms[slot], entry.get(slot), entry.bytes);
 }
 
 /** The id of the linkage name of the function just read or, if it has none, of its plain name. */

@@ -1,5 +1,6 @@
 import { DEAD, MAX_KEY, ZERO } from "./code_map.ts";
-import { AT, type EntryReader } from "./entry.ts";
+import { AT } from "./constants.ts";
+import type { EntryReader } from "./entry.ts";
 import { FORM, isAddressIndex } from "./forms.ts";
 import { IntList } from "./int_list.ts";
 import { Scanner } from "./scanner.ts";
@@ -7,16 +8,16 @@ import type { DebugSection } from "./section.ts";
 import type { Unit } from "./unit.ts";
 
 /** DW_RLE_* (DWARF 5, section 7.25). */
-const RLE = {
-  endOfList: 0,
-  baseAddressx: 1,
-  startxEndx: 2,
-  startxLength: 3,
-  offsetPair: 4,
-  baseAddress: 5,
-  startEnd: 6,
-  startLength: 7,
-} as const;
+const enum Kind {
+  EndOfList,
+  BaseAddressx,
+  StartxEndx,
+  StartxLength,
+  OffsetPair,
+  BaseAddress,
+  StartEnd,
+  StartLength,
+}
 const MAX_ENTRY_BYTES = 48;
 
 const ranges = new IntList();
@@ -24,15 +25,15 @@ const list = new Scanner(new Uint8Array(), true);
 
 /** The live code of the entry just read, as pairs of start and end keys. The list is shared. */
 export function rangesOf(entry: EntryReader): IntList {
-  const { unit, forms, values } = entry;
+  const { unit, forms } = entry;
   ranges.length = 0;
   if (entry.has(AT.ranges)) {
-    readList(unit, forms[AT.ranges], values[AT.ranges]);
+    readList(unit, forms[AT.ranges], entry.get(AT.ranges));
   } else if (entry.has(AT.lowPc) && entry.has(AT.highPc)) {
-    const start = unit.key(forms[AT.lowPc], values[AT.lowPc]);
+    const start = unit.key(forms[AT.lowPc], entry.get(AT.lowPc));
     const form = forms[AT.highPc];
     const isAddress = form === FORM.addr || isAddressIndex(form);
-    add(start, isAddress ? unit.key(form, values[AT.highPc]) : start + values[AT.highPc]);
+    add(start, isAddress ? unit.key(form, entry.get(AT.highPc)) : start + entry.get(AT.highPc));
   }
   return ranges;
 }
@@ -98,21 +99,21 @@ function readEntries(unit: Unit, section: DebugSection, loaded: number): void {
   for (let base = unit.baseKey;;) {
     if (list.at + MAX_ENTRY_BYTES > loaded) loaded = loadMore(section);
     const kind = list.u8();
-    if (kind === RLE.offsetPair) {
+    if (kind === Kind.OffsetPair) {
       const offset = list.uleb();
       const length = list.uleb() - offset;
       const start = base === ZERO ? unit.code.key(offset / 2 ** 32 | 0, offset | 0) : base + offset;
       if (base !== DEAD && start < MAX_KEY) add(start, start + length);
-    } else if (kind === RLE.endOfList) {
+    } else if (kind === Kind.EndOfList) {
       return;
-    } else if (kind > RLE.startLength) {
+    } else if (kind > Kind.StartLength) {
       section.fail(list.at - 1, `unknown kind of range ${kind}`);
     } else {
-      const isIndexed = kind < RLE.offsetPair;
+      const isIndexed = kind < Kind.OffsetPair;
       const start = isIndexed ? unit.indexedKey(list.uleb()) : list.key(size, unit.code);
       // A stated base of 0 is a dropped function's, whose offsets would land in live code.
-      if (kind === RLE.baseAddress || kind === RLE.baseAddressx) base = start === ZERO ? DEAD : start;
-      else if (kind === RLE.startLength || kind === RLE.startxLength) add(start, start + list.uleb());
+      if (kind === Kind.BaseAddress || kind === Kind.BaseAddressx) base = start === ZERO ? DEAD : start;
+      else if (kind === Kind.StartLength || kind === Kind.StartxLength) add(start, start + list.uleb());
       else add(start, isIndexed ? unit.indexedKey(list.uleb()) : list.key(size, unit.code));
     }
   }

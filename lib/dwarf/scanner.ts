@@ -30,12 +30,20 @@ export class Scanner {
   /** A number of 1, 2, 3, 4 or 8 bytes, rounded past 2^53. */
   unsigned(size: number): number {
     if (size === 1) return this.u8();
-    if (size === 4) return this.i32() >>> 0;
+    if (size === 4) return this.u32();
     if (size === 2) return this.u16();
     if (size === 3) return this.isLittle ? this.u16() | this.u8() << 16 : this.u16() << 8 | this.u8();
-    const first = this.i32() >>> 0;
-    const second = this.i32() >>> 0;
-    return this.isLittle ? second * 2 ** 32 + first : first * 2 ** 32 + second;
+    const first = this.u32();
+    const second = this.u32();
+    const high = this.isLittle ? second : first;
+    const low = this.isLittle ? first : second;
+    return high === 0 ? low : high * 2 ** 32 + low;
+  }
+
+  /** Stays a small integer where it can: `>>>` alone makes the engine treat every offset as a float. */
+  u32(): number {
+    const value = this.i32();
+    return value >= 0 ? value : value + 2 ** 32;
   }
 
   /** An address of 2, 4 or 8 bytes, as a key. */

@@ -1,6 +1,7 @@
 import { type ErrorCode, ObjscopeError } from "../bytes/error.ts";
 import { checkLimit } from "../bytes/limits.ts";
 import { type ByteSource, sliceSource } from "../bytes/source.ts";
+import { IntMap } from "./int_map.ts";
 
 const PAGE_BYTES = 1 << 16;
 const READ_AHEAD_BYTES = 1 << 19;
@@ -40,7 +41,7 @@ export class DebugSection {
   /** Bytes that `load` has brought into memory. */
   loadedBytes = 0;
   /** The ids of the strings already read from here, by offset. */
-  readonly stringIds: Map<number, number> = new Map();
+  readonly stringIds: IntMap = new IntMap();
   readonly #source?: ByteSource;
   #isLoaded: Uint8Array = NO_BYTES;
   readonly #window = new Window(READ_AHEAD_BYTES);

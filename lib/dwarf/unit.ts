@@ -2,7 +2,8 @@ import { isDamage } from "../bytes/error.ts";
 import { stringEnd } from "../bytes/text.ts";
 import { type Abbreviations, abbreviationsAt } from "./abbreviations.ts";
 import { type CodeMap, DEAD, ZERO } from "./code_map.ts";
-import { AT, EntryReader, TAG } from "./entry.ts";
+import { AT, TAG } from "./constants.ts";
+import { EntryReader } from "./entry.ts";
 import type { DwarfFile } from "./file.ts";
 import { FORM, formSizes, isAddressIndex, isStringIndex } from "./forms.ts";
 import { rangesOf } from "./ranges.ts";
@@ -57,12 +58,13 @@ export class Unit {
     this.isPartial = this.#readRoot() === TAG.partialUnit;
     // A split unit states no bases: its tables start right after their headers.
     const lengthBytes = offsetSize === 8 ? 12 : 4;
-    this.#stringOffsetsBase = root.get(AT.strOffsetsBase, version < 5 ? 0 : lengthBytes + 4);
-    this.rangeListsBase = root.get(AT.rnglistsBase, lengthBytes + 8);
+    const stated = (slot: number, otherwise: number) => root.has(slot) ? root.get(slot) : otherwise;
+    this.#stringOffsetsBase = stated(AT.strOffsetsBase, version < 5 ? 0 : lengthBytes + 4);
+    this.rangeListsBase = stated(AT.rnglistsBase, lengthBytes + 8);
     this.#addressBase = root.get(AT.addrBase);
     this.splitRangesBase = root.get(AT.gnuRangesBase);
     this.language = root.get(AT.language);
-    this.lineOffset = root.get(AT.stmtList, -1);
+    this.lineOffset = stated(AT.stmtList, -1);
     this.splitId = root.has(AT.gnuDwoId) ? root.get(AT.gnuDwoId) : header.splitId;
     const keep = (slot: number) =>
       root.has(slot) ? { form: root.forms[slot], value: root.get(slot) } : undefined;
@@ -82,10 +84,7 @@ export class Unit {
     const { offset, size, rootAt } = this.header;
     for (let length = Math.min(size, USUAL_ROOT_BYTES);; length = size) {
       try {
-        root.open(this, this.info.peek(offset, length), rootAt);
-        const tag = root.next() || root.fail("the unit has no root entry");
-        root.read();
-        return tag;
+        return root.open(this, this.info.peek(offset, length)).readAt(rootAt);
       } catch (error) {
         if (length === size || !isDamage(error)) throw error;
       }
@@ -132,7 +131,7 @@ export class Unit {
     if (form === FORM.string) {
       const offset = header.offset + value;
       if (!bytes) return file.stringAt(info, offset);
-      return info.stringIds.get(offset) ??
+      return info.stringIds.get(offset) ||
         file.addString(info, offset, bytes, value, stringEnd(bytes, value));
     }
     if (isStringIndex(form)) {

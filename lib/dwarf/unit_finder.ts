@@ -1,8 +1,8 @@
 import { tolerate } from "../bytes/error.ts";
 import { readAddressRanges } from "./aranges.ts";
 import { LineHeader } from "./line_header.ts";
-import { ROW, runLineProgram } from "./line_table.ts";
-import { NOT_FOUND, type RangeIndex, RangeList } from "./range_index.ts";
+import { Row, runLineProgram } from "./line_table.ts";
+import { type RangeIndex, RangeList } from "./range_index.ts";
 import type { Unit } from "./unit.ts";
 import type { UnitList } from "./unit_list.ts";
 
@@ -17,18 +17,20 @@ export class UnitFinder {
   constructor(readonly units: UnitList) {}
 
   /** By .debug_aranges, which is quick to read but may be absent or leave code out. */
-  listed(key: number): number {
-    return (this.#listed ??= this.#readListed()).find(key);
+  get listed(): RangeIndex {
+    return this.#listed ??= this.#readListed();
   }
 
   /** By what each unit says of itself, for which all of them have to be opened. */
-  stated(key: number): number {
-    return (this.#stated ??= this.#readStated()).find(key);
+  get stated(): RangeIndex {
+    return this.#stated ??= this.#readStated();
   }
 
-  find(key: number): number {
-    const number = this.listed(key);
-    return number === NOT_FOUND ? this.stated(key) : number;
+  /** The offset of a key's unit. */
+  find(key: number): number | undefined {
+    const [keys, numbers] = [Int32Array.of(key), new Int32Array(1)];
+    if (this.listed.findAll(keys, 1, numbers) === 0) this.stated.findAll(keys, 1, numbers);
+    return this.offsets[numbers[0]];
   }
 
   #numberOf(offset: number): number {
@@ -63,7 +65,7 @@ export class UnitFinder {
       // DWARF 2 has no way to state several ranges.
       const { rows, sequences } = runLineProgram(new LineHeader(unit));
       for (let at = 0; at < sequences.length; at += 2) {
-        ranges.add(rows[sequences[at] + ROW.key], rows[sequences[at + 1] + ROW.key], number);
+        ranges.add(rows[sequences[at] + Row.Key], rows[sequences[at + 1] + Row.Key], number);
       }
     }
   }
