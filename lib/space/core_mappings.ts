@@ -41,7 +41,9 @@ export function coreMappings(
     if (start === notes.auxiliary.get(AT_SYSINFO_EHDR)) {
       requests.push({ ...plain, path: "[vdso]", fileOffset: 0n, image: vdsoImage(memory, segment, cache) });
     } else if (start === VSYSCALL) requests.push({ ...plain, path: "[vsyscall]" });
-    else requests.push(segment.flags.includes("X") ? { ...plain, ...ofJit() } : plain);
+    else if (!segment.flags.includes("X")) requests.push(plain);
+    else if (notes.files.length > 0) requests.push({ ...plain, ...ofJit() });
+    else requests.push({ ...plain, image: cache.image({ kind: "user", path: "[unlisted file]" }) });
   }
   for (const [path, parts] of Map.groupBy(files, (file) => file.path)) {
     const isProgram = parts.some(({ start, end }) => start <= entry && entry < end);

@@ -88,6 +88,8 @@ function glibcFrames(line: string): FrameText[] {
   const before = line.slice(0, match?.index);
   if (!match || !/[^\s:=(]$/.test(before)) return [];
   const [text, symbol, sign, distance, address] = match;
+  // Without the parentheses it might as well be an array's element.
+  if (symbol === undefined && line.slice(match.index + text.length).trim()) return [];
   const paths = pathsEnding(before);
   const offset = sign ? number(distance) * (sign === "-" ? -1n : 1n) : symbol ? 0n : number(address);
   return [{

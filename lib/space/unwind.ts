@@ -164,6 +164,9 @@ export class Unwinder {
     const bytes = signalReturn && code.read(address, signalReturn.code.length / 2);
     if (bytes && bytesToHex(bytes) === signalReturn.code) return this.#rows.signalReturn;
     if (table) return table;
+    // Recent i386 trampolines have no spare byte before them for a return address's lookup to land in.
+    const own = isExact ? undefined : code.rowAt(address);
+    if (own?.isSignalFrame) return own;
     if (isExact && this.#hasNoFrame(code, address)) return this.#rows.justCalled;
     const frame = this.#registers[framePointer];
     const isPlausible = frame >= this.#registers[stackPointer] && frame % wordBytes === 0;
