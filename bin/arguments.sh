@@ -4,9 +4,9 @@ case ${0##*/} in
 *llvm-symbolizer*) set -- llvm-symbolizer "$@" ;;
 esac
 
-# Sets $tuning to flags for Deno. They cannot be set once it runs.
-tuning=
+# V8's flags cannot be set once it runs.
+v8_flags=
 case "$1 $2" in
 # The run is too short to repay V8's top-tier compiler.
-"symbols "*) tuning=--v8-flags=--no-turbofan ;;
+"symbols "*) v8_flags=--no-turbofan ;;
 esac

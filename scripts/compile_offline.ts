@@ -33,10 +33,23 @@ function bundleCommands(scratch: string, outdir: string): void {
   bundle("--config", `${ROOT}/deno.json`, "--outdir", outdir, ...entries);
 }
 
+/** Before it starts, Deno reads every module that a literal `import()` names, whether or not it is used. */
+function deferImports(folder: string): void {
+  for (const { name, isFile } of Deno.readDirSync(folder)) {
+    if (!isFile) continue;
+    const code = Deno.readTextFileSync(`${folder}/${name}`);
+    Deno.writeTextFileSync(
+      `${folder}/${name}`,
+      code.replace(/\bimport\(("\.\/[\w-]+\.js")\)/g, "import(String($1))"),
+    );
+  }
+}
+
 function programArchive(scratch: string): Archive {
   const folder = `${scratch}/program`;
   // Built together, so that a script's "objscope" and the prompt share one instance of the library.
   bundle("--code-splitting", "--outdir", folder, "main.ts", "lib/mod.ts");
+  deferImports(folder);
   writeApi(`${folder}/api.json`);
   bundleCommands(scratch, `${folder}/commands`);
   Deno.writeTextFileSync(`${folder}/imports.json`, JSON.stringify({ imports: { objscope: "./lib/mod.js" } }));

@@ -26,6 +26,16 @@ case "$1 $2" in
 #@routes
 esac
 
+# V8's code cache holds only what was compiled at load, so all of a command is. Code that was compiled under
+# other flags is thrown away, hence a cache for each. The programs that record starts must not inherit that.
+case $entry in
+main | commands/record) ;;
+*)
+  v8_flags=--no-lazy,--no-enable-lazy-source-positions${v8_flags:+,$v8_flags}
+  export DENO_DIR="$cache/@PROGRAM@/$entry.cache"
+  ;;
+esac
+
 export DENO_NO_UPDATE_CHECK=1
-exec "$cache/@RUNTIME@/deno" run --allow-all --quiet --no-config --no-lock $tuning \
+exec "$cache/@RUNTIME@/deno" run --allow-all --quiet --no-config --no-lock ${v8_flags:+"--v8-flags=$v8_flags"} \
   --import-map "$cache/@PROGRAM@/imports.json" "$cache/@PROGRAM@/$entry.js" "$@"
