@@ -108,6 +108,11 @@ export class BpfCode {
     return new Lister(this, options).text(0, this.instructionCount);
   }
 
+  /** @internal `disassemble`, in pieces and as bytes. */
+  writeListing(out: ByteWriter, options: BpfListingOptions, drain: () => void): void {
+    new Lister(this, options).write(out, 0, this.instructionCount, drain);
+  }
+
   /**
    * The basic blocks and the loops. The options shape each block's `lines`.
    *

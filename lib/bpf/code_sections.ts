@@ -77,13 +77,15 @@ function readSites(file: ObjectFile, section: Section, slots: Slots) {
   const referring: number[] = [];
   const referenceAt = new Uint32Array(slots.count);
   const known: Map<number | undefined, number>[] = [];
-  for (const { offset, symbol, addend } of file.relocationsOf(section)) {
+  file.forEachRelocation(section, (offset, symbol, addend) => {
     const slot = offset / SLOT_BYTES;
     if (offset % SLOT_BYTES !== 0 || slot >= slots.count) {
-      file.warn(section, `the relocation at offset ${hex(offset)} is not at the start of an instruction`);
-      continue;
+      return file.warn(
+        section,
+        `the relocation at offset ${hex(offset)} is not at the start of an instruction`,
+      );
     }
-    if (referenceAt[slot] !== 0) continue;
+    if (referenceAt[slot] !== 0) return;
     // Toolchains disagree on relocation types, so the instruction says what is meant, as it does to libbpf.
     const opcode = slots.opcode(slot);
     const isCall = opcode === OPCODE.CALL;
@@ -94,6 +96,6 @@ function readSites(file: ObjectFile, section: Section, slots: Slots) {
     referenceAt[slot] = alike.get(key) ?? sites.push({ slot, symbol, addend, immediate, isCall });
     if (key !== undefined) alike.set(key, referenceAt[slot]);
     referring.push(slot);
-  }
+  });
   return { sites, referring, referenceAt };
 }

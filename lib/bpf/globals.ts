@@ -4,6 +4,7 @@ import type { Section } from "../elf/sections.ts";
 import type { CodeSection } from "./code_sections.ts";
 import { isMapSection } from "./maps.ts";
 import { JUMP_TABLES, type ObjectFile } from "./object_file.ts";
+import { pointersOf } from "./pointers.ts";
 
 /** A section of variables or constants. A loader makes a map of each, but for an arena's. */
 export interface BpfDataSection {
@@ -62,9 +63,9 @@ export function readGlobals(file: ObjectFile, sections: ReadonlyMap<number, BpfD
   let decodedBytes = 0;
   return [...sections].flatMap(([index, { name: section, size: sectionSize, data, isReadOnly }]) => {
     const header = file.elf.sectionAt(index)!;
-    for (const { offset, symbol } of file.relocationsOf(header)) {
+    for (const { offset, name } of data ? pointersOf(file, header, data) : []) {
       const holder = file.symbolCovering(index, offset)?.name ?? `offset ${offset}`;
-      file.warn(header, `${holder} holds the address of ${symbol.name}, which loaders do not fill in`);
+      file.warn(header, `${holder} holds the address of ${name}, which loaders do not fill in`);
     }
     return file.symbolsIn(header).flatMap((symbol): BpfGlobal[] => {
       const { name } = symbol;

@@ -2,10 +2,22 @@ import { encodeText } from "../bytes/text.ts";
 import { helperName } from "./kernel_names.ts";
 import { ALU, ATOMIC, CLASS, FROM_REGISTER, kindOf, MODE, OPCODE, PSEUDO, type Slots } from "./slots.ts";
 
-// The verifier's syntax is all in lower case, so in a format each capital stands for a field:
-//   D, S   the destination and source register     O   the offset, with its sign
-//   I      the immediate; J with its sign; X in hex; H and L its high and low half
-//   W      the immediate of a 16-byte load, in hex
+/** The verifier's syntax is all in lower case, so in a format each capital stands for a field. */
+export const FIELD = {
+  /** The destination and source register. */
+  D: 1,
+  S: 2,
+  /** The offset, with its sign. */
+  O: 3,
+  /** The immediate: plain, with its sign, in hex, its high half and its low half. */
+  I: 4,
+  J: 5,
+  X: 6,
+  H: 7,
+  L: 8,
+  /** The immediate of a 16-byte load, in hex. */
+  W: 9,
+} as const;
 
 // Both are indexed by the high four bits of the opcode.
 const ASSIGNMENTS = ["+=", "-=", "*=", "/=", "|=", "&=", "<<=", ">>=", "", "%=", "^=", "=", "s>>="];
@@ -22,16 +34,30 @@ const ALU_OFFSETS = [-1, 1, 8, 16, 32];
 const UNKNOWN = -9;
 
 const FORMATS = new Map<number, Uint8Array>();
+/** By opcode, once it has been met, for those whose format depends on nothing else while the offset is zero. */
+const USUAL_FORMATS = new Array<Uint8Array | undefined>(256).fill(undefined);
 
-/** The format of an instruction's text, in ASCII. */
+/** The format of an instruction's text, in ASCII, with the codes of `FIELD` for its fields. */
 export function formatOf(slots: Slots, index: number): Uint8Array {
   const opcode = slots.opcode(index);
+  const usual = USUAL_FORMATS[opcode];
+  const isAlu = (opcode & 7) === CLASS.ALU || (opcode & 7) === CLASS.ALU64;
+  return usual !== undefined && !(isAlu && slots.offset(index) !== 0)
+    ? usual
+    : findFormat(slots, index, opcode);
+}
+
+function findFormat(slots: Slots, index: number, opcode: number): Uint8Array {
   const variant = variantOf(slots, index, opcode);
-  let format = FORMATS.get(variant << 8 | opcode);
-  if (!format) {
-    format = encodeText(`(${opcode.toString(16).padStart(2, "0")}) ${operationFormat(opcode, variant)}`);
-    FORMATS.set(variant << 8 | opcode, format);
-  }
+  const known = FORMATS.get(variant << 8 | opcode);
+  if (known) return known;
+  const text = `(${opcode.toString(16).padStart(2, "0")}) ${operationFormat(opcode, variant)}`;
+  const format = encodeText(
+    text.replace(/[A-Z]/g, (letter) => String.fromCharCode(FIELD[letter as keyof typeof FIELD])),
+  );
+  FORMATS.set(variant << 8 | opcode, format);
+  const varies = kindOf(opcode) === "call" || kindOf(opcode) === "atomic" || opcode === OPCODE.LOAD_WIDE;
+  if (variant === 0 && !varies) USUAL_FORMATS[opcode] = format;
   return format;
 }
 

@@ -8,11 +8,12 @@ export class JumpOrigins {
   readonly #first: Int32Array;
   readonly #after: Int32Array;
 
-  constructor(slots: Slots) {
+  constructor(slots: Slots, isWanted: boolean) {
     this.isMarked = new Uint8Array(slots.count);
-    this.#first = new Int32Array(slots.count);
-    this.#after = new Int32Array(slots.count);
-    for (let index = slots.count - 1; index >= 0; index--) {
+    const count = isWanted ? slots.count : 0;
+    this.#first = new Int32Array(count);
+    this.#after = new Int32Array(count);
+    for (let index = count - 1; index >= 0; index--) {
       const target = slots.jumpTarget(index);
       if (target === undefined) continue;
       this.isMarked[index] = 1;

@@ -3,10 +3,10 @@ import { checkLimit } from "../bytes/limits.ts";
 import { decodeText, encodeText } from "../bytes/text.ts";
 import { ByteWriter } from "../bytes/writer.ts";
 import type { BpfCode } from "./code.ts";
-import { putDigits, writeInstruction } from "./instruction_text.ts";
+import { LONGEST_TEXT_BYTES, putDigits, writeInstruction } from "./instruction_text.ts";
 import { JumpOrigins } from "./jump_origins.ts";
 import { commentsOf, headingsOf } from "./listing_notes.ts";
-import { SLOT_BYTES } from "./slots.ts";
+import { SLOT_BYTES, type Slots } from "./slots.ts";
 
 /** What a listing shows besides the instructions. */
 export interface BpfListingOptions {
@@ -19,93 +19,113 @@ export interface BpfListingOptions {
 }
 
 /** Comments start this far into an instruction's text. */
-const COMMENT_COLUMN = 40;
+const COMMENT_COLUMN = 41;
 const MOST_ORIGINS_SHOWN = 8;
-const [NEWLINE, SPACE, COLON, SEMICOLON] = encodeText("\n :;");
+/** Room for a line but for its heading and its comments: number, text, padding and jump marks. */
+const LINE_BYTES = LONGEST_TEXT_BYTES + 256;
+const NEWLINE = 0x0a;
+const SPACE = 0x20;
+const COLON = 0x3a;
+const SEMICOLON = 0x3b;
+const [TO, FROM, COMMA] = ["-> ", "<- ", ", "].map(encodeText);
 
 /** Lists parts of one run of instructions. In a graph, edges and frames stand for jump marks and function names. */
 export class Lister {
-  readonly #out = new ByteWriter();
+  readonly #slots: Slots;
   readonly #comments: readonly (Uint8Array | undefined)[];
   readonly #headings: readonly (string | undefined)[];
-  readonly #origins?: JumpOrigins;
-  /** Where the comment of the line being written starts. */
-  #commentAt = 0;
+  readonly #origins: JumpOrigins;
+  readonly #commentColumn: number;
+  readonly #withBytes: boolean;
+  #scratch?: ByteWriter;
   #size = 0;
 
-  constructor(readonly code: BpfCode, readonly options: BpfListingOptions, readonly isForGraph = false) {
-    this.#comments = options.plain ? [] : commentsOf(code, !isForGraph);
-    this.#headings = headingsOf(code, options.source ?? false, !isForGraph);
-    this.#origins = options.plain || isForGraph ? undefined : new JumpOrigins(code.slots);
+  constructor(
+    code: BpfCode,
+    { plain, source = false, opcodes = false }: BpfListingOptions,
+    isForGraph = false,
+  ) {
+    this.#slots = code.slots;
+    this.#comments = plain ? new Array(code.slots.count) : commentsOf(code, !isForGraph);
+    this.#headings = headingsOf(code, source, !isForGraph);
+    this.#origins = new JumpOrigins(code.slots, !plain && !isForGraph);
+    this.#commentColumn = isForGraph ? 0 : COMMENT_COLUMN;
+    this.#withBytes = opcodes;
   }
 
   text(start: number, end: number): string {
-    const out = this.#out;
-    const { slots, name } = this.code;
+    const out = this.#scratch ??= new ByteWriter();
     out.length = 0;
-    for (let index = start; index < end; index = slots.next(index)) {
-      if (index % 64 < 2) {
-        checkInterrupt();
-        checkLimit("textFileBytes", this.#size + out.length, "the size of a listing", { section: name });
-      }
-      this.#writeLine(index);
-    }
+    this.write(
+      out,
+      start,
+      end,
+      () => checkLimit("textFileBytes", this.#size + out.length, "the size of a listing"),
+    );
     this.#size += out.length;
     return decodeText(out.written());
   }
 
-  #writeLine(index: number): void {
-    const out = this.#out;
+  /** Calls `drain` after every few lines. */
+  write(out: ByteWriter, start: number, end: number, drain: () => void): void {
+    for (let index = start; index < end;) {
+      for (const stop = Math.min(index + 128, end); index < stop; index = this.#slots.next(index)) {
+        this.#writeLine(out, index);
+      }
+      checkInterrupt();
+      drain();
+    }
+  }
+
+  #writeLine(out: ByteWriter, index: number): void {
     const heading = this.#headings[index];
+    const comment = this.#comments[index];
     if (heading !== undefined) out.text(heading);
-    out.reserve(16);
+    out.reserve(comment === undefined ? LINE_BYTES : LINE_BYTES + comment.length);
     const { buffer } = out;
     let at = out.length;
-    for (let bound = 1000; bound > 1 && index < bound; bound /= 10) buffer[at++] = SPACE;
+    if (index < 1000) buffer[at++] = SPACE;
+    if (index < 100) buffer[at++] = SPACE;
+    if (index < 10) buffer[at++] = SPACE;
     at = putDigits(buffer, at, index);
     buffer[at++] = COLON;
     buffer[at++] = SPACE;
+    const column = at + this.#commentColumn;
     out.length = at;
-    writeInstruction(out, this.code.slots, index);
-    this.#commentAt = Math.max(this.isForGraph ? out.length + 1 : at + COMMENT_COLUMN, out.length) + 1;
-    const comment = this.#comments[index];
-    if (comment !== undefined) this.#startComment().bytes(comment);
-    if (this.#origins?.isMarked[index]) this.#writeJumps(index, this.#origins);
-    out.byte(NEWLINE);
-    if (this.options.opcodes) this.#writeBytes(index);
+    writeInstruction(out, this.#slots, index);
+    at = out.length;
+    const isMarked = this.#origins.isMarked[index] !== 0;
+    if (comment !== undefined || isMarked) {
+      do buffer[at++] = SPACE; while (at < column);
+      if (comment !== undefined) at = putComment(buffer, at, comment);
+      if (isMarked) at = this.#putJumps(buffer, at, index);
+    }
+    buffer[at++] = NEWLINE;
+    out.length = at;
+    if (this.#withBytes) this.#writeBytes(out, index);
   }
 
-  #startComment(): ByteWriter {
-    const out = this.#out;
-    out.reserve(COMMENT_COLUMN + 4);
-    while (out.length < this.#commentAt) out.buffer[out.length++] = SPACE;
-    out.buffer[out.length++] = SEMICOLON;
-    out.buffer[out.length++] = SPACE;
-    return out;
-  }
-
-  #writeJumps(index: number, origins: JumpOrigins): void {
-    const out = this.#out;
-    const { slots } = this.code;
-    const target = slots.jumpTarget(index);
+  #putJumps(buffer: Uint8Array, start: number, index: number): number {
+    const origins = this.#origins;
+    const target = this.#slots.jumpTarget(index);
+    let at = start;
     if (target !== undefined) {
-      this.#startComment().text("-> ");
-      out.decimal(target);
-      if (target < 0 || target >= slots.count) out.text(", outside the program");
+      at = target >= 0 && target < this.#slots.count
+        ? putDigits(buffer, putComment(buffer, at, TO), target)
+        : putComment(buffer, at, encodeText(`-> ${target}, outside the program`));
     }
     let count = 0;
     for (let from = origins.first(index); from >= 0; from = origins.after(from)) {
       if (++count > MOST_ORIGINS_SHOWN) continue;
-      if (count === 1) this.#startComment();
-      out.text(count === 1 ? "<- " : ", ");
-      out.decimal(from);
+      at = putDigits(buffer, count === 1 ? putComment(buffer, at, FROM) : put(buffer, at, COMMA), from);
     }
-    if (count > MOST_ORIGINS_SHOWN) out.text(` and ${count - MOST_ORIGINS_SHOWN} more`);
+    return count > MOST_ORIGINS_SHOWN
+      ? put(buffer, at, encodeText(` and ${count - MOST_ORIGINS_SHOWN} more`))
+      : at;
   }
 
-  #writeBytes(index: number): void {
-    const out = this.#out;
-    const { slots } = this.code;
+  #writeBytes(out: ByteWriter, index: number): void {
+    const slots = this.#slots;
     out.text("      ");
     for (let at = index * SLOT_BYTES, end = slots.next(index) * SLOT_BYTES; at < end; at++) {
       out.byte(SPACE);
@@ -113,4 +133,16 @@ export class Lister {
     }
     out.byte(NEWLINE);
   }
+}
+
+function putComment(buffer: Uint8Array, start: number, text: Uint8Array): number {
+  buffer[start] = SEMICOLON;
+  buffer[start + 1] = SPACE;
+  return put(buffer, start + 2, text);
+}
+
+/** For a few bytes, a loop is quicker than `set`. */
+function put(buffer: Uint8Array, start: number, text: Uint8Array): number {
+  for (let position = 0; position < text.length; position++) buffer[start + position] = text[position];
+  return start + text.length;
 }

@@ -11,12 +11,8 @@ import { itemAtOrBefore } from "./ranges.ts";
 
 export const JUMP_TABLES = ".jumptables";
 
-/** An ELF relocation, at a byte offset of the section that it patches. */
-export interface Patch {
-  readonly offset: number;
-  readonly symbol: ElfSymbol;
-  readonly addend: number;
-}
+/** Is given an ELF relocation, at a byte offset of the section that it patches. */
+export type RelocationVisitor = (offset: number, symbol: ElfSymbol, addend: number) => void;
 
 /** A BPF object's ELF and BTF, indexed by section for the readers of its programs, maps and variables. */
 export class ObjectFile {
@@ -132,15 +128,14 @@ export class ObjectFile {
   }
 
   /** Read here rather than through `Elf`, whose records with their bigints would cost more than a listing. */
-  relocationsOf(section: Section): Patch[] {
-    const patches: Patch[] = [];
+  forEachRelocation(section: Section, visit: RelocationVisitor): void {
     const little = this.elf.byteOrder === "little";
     const [low, high] = little ? [0, 4] : [4, 0];
     for (const table of this.#relocationSections.get(section.index) ?? []) {
       const view = viewOf(this.tolerate(() => this.elf.sectionData(table)) ?? new Uint8Array());
       this.spend(view.byteLength, table);
       const stride = table.type === "RELA" ? 24 : 16;
-      checkLimit("records", patches.length + view.byteLength / stride, "the number of relocations", {
+      checkLimit("records", view.byteLength / stride, "the number of relocations", {
         path: this.elf.path,
       });
       for (let at = 0, end = view.byteLength - stride; at <= end; at += stride) {
@@ -150,11 +145,10 @@ export class ObjectFile {
         const index = view.getUint32(at + 8 + high, little);
         const symbol = this.symbols[index - 1];
         if (symbol) {
-          patches.push({ offset, symbol, addend: stride === 24 ? view.getInt32(at + 16 + low, little) : 0 });
+          visit(offset, symbol, stride === 24 ? view.getInt32(at + 16 + low, little) : 0);
         } else this.warn(table, `a relocation refers to symbol ${index}, which does not exist`);
       }
     }
-    return patches;
   }
 
   /** The `var`s and `func`s that BTF places in a section, by name. */

@@ -11,12 +11,13 @@ export interface DataPointer {
 /** The relocated pointers of a section, in the order of their offsets. */
 export function pointersOf(file: ObjectFile, section: Section, bytes: Uint8Array): DataPointer[] {
   const view = viewOf(bytes);
-  return file.relocationsOf(section).filter(({ offset }) => offset + 8 <= bytes.length).map(
-    ({ offset, symbol, addend }) => {
-      if (symbol.type !== "SECTION") return { offset, name: symbol.name };
-      // A static target is given as its section and a distance.
-      const distance = Number(view.getBigUint64(offset, file.elf.byteOrder === "little")) + addend;
-      return { offset, name: file.symbolCovering(symbol.sectionIndex, distance)?.name ?? symbol.name };
-    },
-  ).sort((a, b) => a.offset - b.offset);
+  const pointers: DataPointer[] = [];
+  file.forEachRelocation(section, (offset, symbol, addend) => {
+    if (offset + 8 > bytes.length) return;
+    // A static target is given as its section and a distance.
+    const distance = Number(view.getBigUint64(offset, file.elf.byteOrder === "little")) + addend;
+    const target = symbol.type === "SECTION" ? file.symbolCovering(symbol.sectionIndex, distance) : symbol;
+    pointers.push({ offset, name: (target ?? symbol).name });
+  });
+  return pointers.sort((a, b) => a.offset - b.offset);
 }

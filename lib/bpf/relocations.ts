@@ -53,7 +53,8 @@ export function relocationsOf(
   const { referringSlots, referenceAt, references } = code;
   const relocations: BpfRelocation[] = [];
   let position = countAtMost(referringSlots.length, (each) => referringSlots[each], first - 1);
-  for (let slot; (slot = referringSlots[position]) < end; position++) {
+  for (; position < referringSlots.length && referringSlots[position] < end; position++) {
+    const slot = referringSlots[position];
     const reference = references[referenceAt[slot] - 1];
     const { kind, name, addend, section, offset, text, sectionIndex } = reference.meaning ??= classify(
       object,

@@ -97,9 +97,9 @@ export class Slots {
 
   /** Where a direct jump lands, which may be outside the code. Undefined for any other instruction. */
   jumpTarget(index: number): number | undefined {
-    const opcode = this.opcode(index);
-    if (opcode === OPCODE.GOTOL) return index + 1 + this.immediate(index);
-    return kindOf(opcode) === "jump" && opcode !== OPCODE.GOTOX ? index + 1 + this.offset(index) : undefined;
+    const opcode = this.bytes[index * SLOT_BYTES];
+    if (KINDS[opcode] !== "jump" || opcode === OPCODE.GOTOX) return undefined;
+    return index + 1 + (opcode === OPCODE.GOTOL ? this.immediate(index) : this.offset(index));
   }
 
   /** The indexes of the slots with an opcode. The search is native, and so costs next to nothing. */

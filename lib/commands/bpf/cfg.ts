@@ -30,7 +30,7 @@ export const command = defineCommand({
   details: "SVG needs no Graphviz. A green edge is a branch taken, a red one not taken; loops are shaded.",
   examples: ["objscope bpf cfg trace.bpf.o", "objscope bpf cfg --source -o cfg.svg trace.bpf.o on_enter"],
   async run({ format, output, source, linked, json }, [path, ...names]) {
-    const object = await openOperand(path);
+    const object = openOperand(path);
     const programs = chosenPrograms(object, names, linked ? object.entryPoints() : object.programs());
     const graphs = programs.map((program) => (linked ? program.linked() : program).cfg({ source }));
     const extension = /\.(json|dot|svg)$/.exec(output?.toLowerCase() ?? "")?.[1] as typeof format;

@@ -3,7 +3,7 @@ import { ObjscopeError } from "../../bytes/error.ts";
 import { printable } from "../../bytes/text.ts";
 import { openBpfCode } from "../../open/bpf.ts";
 import { defineCommand, JSON_FLAG } from "../cli/command.ts";
-import { print, printJson, tell, tellWarnings } from "../cli/output.ts";
+import { flushIfFull, print, printJson, stdout, tell, tellWarnings } from "../cli/output.ts";
 import { chosenPrograms, openOperand } from "./operand.ts";
 
 export const command = defineCommand({
@@ -23,14 +23,14 @@ export const command = defineCommand({
     "objscope bpf disasm --linked --source trace.bpf.o on_enter",
     "objscope bpf disasm --raw program.bin",
   ],
-  async run(flags, [path, ...names]) {
+  run(flags, [path, ...names]) {
     if (flags.raw) {
       if (names.length > 0) {
         throw new ObjscopeError("usage", "--raw takes one file: bare instructions have no names");
       }
       return printRaw(path, flags);
     }
-    const object = await openOperand(path);
+    const object = openOperand(path);
     const programs = chosenPrograms(object, names, flags.linked ? object.entryPoints() : object.programs());
     if (flags.json) {
       printJson({ programs: programs.map((program) => programRecord(program, flags.linked)) });
@@ -48,7 +48,7 @@ export const command = defineCommand({
 function printRaw(path: string, { json, opcodes }: { json: boolean; opcodes: boolean }): void {
   const code = openBpfCode(path);
   if (json) printJson({ instructions: code.instructions() });
-  else print(code.disassemble({ plain: true, opcodes }));
+  else code.writeListing(stdout, { plain: true, opcodes }, flushIfFull);
 }
 
 function programRecord(program: BpfProgram, linked: boolean): unknown {
@@ -87,6 +87,6 @@ function printListings(
     }
     // The heading is name enough for a program that has its section to itself.
     if (program.isSubprogram || bySection.get(sectionIndex)!.length > 1) print(`${printable(name)}:\n`);
-    print((options.linked ? program.linked() : program).disassemble(options));
+    (options.linked ? program.linked() : program).writeListing(stdout, options, flushIfFull);
   });
 }

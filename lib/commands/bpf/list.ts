@@ -8,8 +8,8 @@ export const command = defineCommand({
   operands: ["OBJECT"],
   flags: JSON_FLAG,
   examples: ["objscope bpf list trace.bpf.o", "objscope bpf list --json trace.bpf.c"],
-  async run(flags, [path]) {
-    const object = await openOperand(path);
+  run(flags, [path]) {
+    const object = openOperand(path);
     if (flags.json) printJson(object);
     else print(formatBpfObject(object));
     tellWarnings(object.warnings);

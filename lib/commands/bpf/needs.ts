@@ -10,8 +10,8 @@ export const command = defineCommand({
   details:
     "Versions are mainline Linux's. For a kernel with backports, run `objscope bpf check` against its BTF.",
   examples: ["objscope bpf needs trace.bpf.o", "objscope bpf needs --json trace.bpf.o"],
-  async run(flags, [path]) {
-    const object = await openOperand(path);
+  run(flags, [path]) {
+    const object = openOperand(path);
     if (flags.json) printJson(object.needs());
     else print(formatBpfNeeds(object.needs()));
     tellWarnings(object.warnings);

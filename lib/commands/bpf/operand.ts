@@ -1,12 +1,11 @@
 import type { BpfObject, BpfProgram } from "../../bpf/mod.ts";
 import { printable } from "../../bytes/text.ts";
 import { openBpf } from "../../open/bpf.ts";
-import type { BpfCompileOptions } from "../../open/bpf_source.ts";
+import { type BpfCompileOptions, compileBpf } from "../../open/bpf_source.ts";
 
 /** Opens a command's OBJECT operand. A C file is compiled first, in memory. */
-export async function openOperand(path: string, options: BpfCompileOptions = {}): Promise<BpfObject> {
+export function openOperand(path: string, options: BpfCompileOptions = {}): BpfObject {
   if (!path.endsWith(".c")) return openBpf(path);
-  const { compileBpf } = await import("../../open/bpf_source.ts");
   return compileBpf(path, { ...options, onDiagnostics: showDiagnostics }).object;
 }
 
