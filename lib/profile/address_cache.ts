@@ -1,30 +1,50 @@
+import type { RawSample } from "../recording/events.ts";
+
 const ENTRY = 4;
 const FIRST_SLOTS = 1 << 10;
 /** When this many are half full they are emptied, since most then belong to processes that have ended. */
 const MOST_SLOTS = 1 << 20;
 
 /**
- * The site of each run-time address that was met lately. `context` stands for the state of one address space,
- * so a new mapping needs no flush. The table starts small, because it is fast only while the CPU caches it.
+ * A number for each run-time address that was met lately. A context stands for the state of one address space
+ * and an address's flags, so a new mapping needs no flush. It is never 0.
  */
 export class AddressCache {
-  /** Open addressing. An entry is an address's low and high word, its context and its site. */
+  /** Open addressing. An entry is an address's low and high word, its context and its value. */
   #entries = new Int32Array(ENTRY * FIRST_SLOTS);
   #count = 0;
 
-  /** The site, or -1. `context` is never 0. */
-  get(context: number, high: number, low: number): number {
+  /**
+   * Looks up a sample's addresses from `first` on, and returns the index of the first that is not here.
+   * `contexts` has the user's context, then the kernel's, whose modes are odd. Most of a report's time goes here, so the loop calls nothing.
+   */
+  lookUp(
+    { addresses, flags, depth }: RawSample,
+    first: number,
+    contexts: Int32Array,
+    values: Int32Array,
+  ): number {
     const entries = this.#entries;
-    const mask = entries.length - ENTRY;
-    for (let at = hashOf(context, high, low) & mask;; at = (at + ENTRY) & mask) {
-      const held = entries[at + 2];
-      if (entries[at] === low && held === context && entries[at + 1] === high) return entries[at + 3];
-      if (held === 0) return -1;
+    const mask = (entries.length | 0) - ENTRY;
+    for (let index = first; index < depth; index++) {
+      const low = addresses[index << 1];
+      const high = addresses[index << 1 | 1];
+      const context = contexts[flags[index] & 1] | flags[index];
+      let at = hashOf(context, high, low) & mask;
+      while (((entries[at] ^ low) | (entries[at | 1] ^ high) | (entries[at | 2] ^ context)) !== 0) {
+        if (entries[at | 2] === 0) return index;
+        at = (at + ENTRY) & mask;
+      }
+      values[index] = entries[at | 3];
     }
+    return depth;
   }
 
-  add(context: number, high: number, low: number, site: number): void {
-    if (2 * ENTRY * ++this.#count > this.#entries.length) this.#makeRoom();
+  add(context: number, high: number, low: number, value: number): void {
+    // A sparse table seldom needs a second probe, which the CPU would mispredict.
+    if ((this.#entries.length < ENTRY << 16 ? 4 : 2) * ENTRY * ++this.#count > this.#entries.length) {
+      this.#makeRoom();
+    }
     const entries = this.#entries;
     const mask = entries.length - ENTRY;
     let at = hashOf(context, high, low) & mask;
@@ -32,7 +52,7 @@ export class AddressCache {
     entries[at] = low;
     entries[at + 1] = high;
     entries[at + 2] = context;
-    entries[at + 3] = site;
+    entries[at + 3] = value;
   }
 
   #makeRoom(): void {
@@ -46,6 +66,5 @@ export class AddressCache {
   }
 }
 
-function hashOf(context: number, high: number, low: number): number {
-  return Math.imul(low ^ high << 7 ^ context << 12, 0x9e3779b1) >>> 10;
-}
+const hashOf = (context: number, high: number, low: number) =>
+  Math.imul(low ^ high << 7 ^ context << 12, 0x9e3779b1) >>> 10;

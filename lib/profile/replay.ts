@@ -1,5 +1,5 @@
 import { addWarning } from "../bytes/error.ts";
-import { type EventReader, IS_RETURN, MODE, MODE_MASK, type RawSample } from "../recording/events.ts";
+import { type EventReader, IS_RETURN, MODE_MASK, type RawSample } from "../recording/events.ts";
 import type { UnwindStop } from "../space/unwind.ts";
 import { AddressCache } from "./address_cache.ts";
 import { compileFilter, type SampleFilter } from "./filter.ts";
@@ -16,20 +16,20 @@ const EVENTS_PER_PROGRESS = 1 << 13;
 export class Replay {
   readonly state: SystemState;
   readonly sites: Sites;
-  /** Of the sample that `next` gave: who took it, the site and routine of each address, and how its unwinding ended. */
+  /** Of the sample that `next` gave: who took it, the site or routine of each address, and how its unwinding ended. */
   task!: Task;
-  readonly siteIds = new Int32Array(1 << 14);
-  readonly routineIds = new Int32Array(1 << 14);
+  readonly steps = new Int32Array(1 << 14);
   stop: UnwindStop | undefined;
   readonly #isWanted: (sample: RawSample) => boolean;
   readonly #reader: EventReader;
   readonly #cache = new AddressCache();
   readonly #finder: SiteFinder;
   readonly #userStacks: UserStacks;
-  #contexts = 0;
+  readonly #contexts = new Int32Array(2);
+  #contextCount = 0;
   #eventCount = 0;
 
-  constructor(readonly session: Session, filter: SampleFilter) {
+  constructor(readonly session: Session, filter: SampleFilter, readonly bySite: boolean) {
     this.#isWanted = compileFilter(filter, session.recording.facts.counters, session.source.path);
     this.state = new SystemState(session.binaries, session.jitSources);
     this.sites = session.sites;
@@ -59,30 +59,23 @@ export class Replay {
     this.stop = sample.registerAbi === 0 ? undefined : this.#userStacks.unwind(sample, process.space);
     if (process.jit !== undefined) passJitArrivals(process, sample.time);
     // The low four bits of a context are left for an address's flags.
-    const userContext = process.context ||= ++this.#contexts << 4;
-    const kernelContext = kernel.context ||= ++this.#contexts << 4;
-    const { addresses, flags, depth } = sample;
-    const cache = this.#cache;
-    const { siteIds, routineIds, sites } = this;
-    for (let index = 0; index < depth; index++) {
-      const flag = flags[index];
-      const context = ((flag & MODE_MASK) === MODE.kernel ? kernelContext : userContext) | flag;
-      const low = addresses[2 * index] | 0;
-      const high = addresses[2 * index + 1] | 0;
-      let site = cache.get(context, high, low);
-      if (site < 0) {
-        const address = sample.address(index) - (flag & IS_RETURN && (low | high) !== 0 ? 1n : 0n);
-        cache.add(
-          context,
-          high,
-          low,
-          site = this.#finder.siteOf(process, flag & MODE_MASK, address, sample.time),
-        );
-      }
-      siteIds[index] = site;
-      routineIds[index] = sites.routineIds[site];
+    const contexts = this.#contexts;
+    contexts[0] = process.context ||= ++this.#contextCount << 4;
+    contexts[1] = kernel.context ||= ++this.#contextCount << 4;
+    for (let index = 0; (index = this.#cache.lookUp(sample, index, contexts, this.steps)) < sample.depth;) {
+      this.#learn(sample, index, process);
     }
     return sample;
+  }
+
+  #learn(sample: RawSample, index: number, process: Process): void {
+    const flags = sample.flags[index];
+    const address = sample.address(index);
+    const sought = flags & IS_RETURN && address > 0n ? address - 1n : address;
+    const site = this.#finder.siteOf(process, flags & MODE_MASK, sought, sample.time);
+    const step = this.bySite ? site : this.sites.routineIds[site];
+    const { addresses } = sample;
+    this.#cache.add(this.#contexts[flags & 1] | flags, addresses[2 * index + 1], addresses[2 * index], step);
   }
 }
 

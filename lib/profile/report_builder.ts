@@ -111,8 +111,8 @@ class ReportBuilder {
 
 /** Functions are known as samples come, so no stack need be kept. */
 function reportOfFunctions(session: Session, options: ReportOptions, keys: Set<ReportKey>): Report {
-  const replay = new Replay(session, options);
-  const { routineIds, sites: { routines } } = replay;
+  const replay = new Replay(session, options, false);
+  const { steps, sites: { routines } } = replay;
   const builder = new ReportBuilder(options, keys, (step) => routines[step].frame);
   const accounts = new WeakMap<Task, Account[]>();
   let task: Task | undefined;
@@ -123,7 +123,7 @@ function reportOfFunctions(session: Session, options: ReportOptions, keys: Set<R
       const { name, unit } = session.recording.facts.counters[sample.counter];
       byCounter[sample.counter] = builder.accountOf({ ...task, event: name }, unit);
     }
-    builder.add(byCounter[sample.counter], routineIds, sample.depth, 1, sample.period);
+    builder.add(byCounter[sample.counter], steps, sample.depth, 1, sample.period);
   }
   return builder.finish(replay.state.lost, session.source.path);
 }

@@ -47,22 +47,34 @@ export class ReportRows {
 
   /** Counts a stack in the total of its first `count` steps. */
   addTotal(group: number, steps: Int32Array, count: number, samples: number, period: number): void {
-    const stack = ++this.#stackCount;
-    let recent = this.#recent;
-    let amounts = this.#amounts;
-    for (let index = 0; index < count; index++) {
-      const slot = 2 * steps[index];
-      if (slot >= recent.length || recent[slot] !== group) {
-        this.#findRow(group, steps[index]);
-        recent = this.#recent;
-        amounts = this.#amounts;
-      }
-      const at = recent[slot + 1];
+    this.#stackCount++;
+    for (let index = 0; (index = this.#addKnown(group, steps, index, count, samples, period)) < count;) {
+      this.#findRow(group, steps[index]);
+    }
+  }
+
+  /** Stops at the first step whose row is not at hand. A loop that calls nothing runs several times faster. */
+  #addKnown(
+    group: number,
+    steps: Int32Array,
+    first: number,
+    count: number,
+    samples: number,
+    period: number,
+  ): number {
+    const stack = this.#stackCount;
+    const recent = this.#recent;
+    const amounts = this.#amounts;
+    for (let index = first; index < count; index++) {
+      const slot = steps[index] << 1;
+      if (slot >= recent.length || recent[slot] !== group) return index;
+      const at = recent[slot | 1];
       if (amounts[at + LAST_STACK] === stack) continue;
       amounts[at + LAST_STACK] = stack;
       amounts[at + TOTAL_SAMPLES] += samples;
       amounts[at + TOTAL_PERIOD] += period;
     }
+    return count;
   }
 
   /** Counts the stack just added in the self of one of its steps. */

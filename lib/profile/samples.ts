@@ -28,13 +28,13 @@ export interface Sample {
 
 export function* samplesOf(session: Session, options: SampleOptions): Generator<Sample> {
   const { sites, recording: { facts: { counters } } } = session;
-  const replay = new Replay(session, options);
+  const replay = new Replay(session, options, true);
   // A site is mostly met at the same address again, and its record then serves again.
   const recent = new Map<number, { high: number; low: number; location: Location }>();
   for (let sample; (sample = replay.next());) {
     const stack: Location[] = [];
     for (let index = 0; index < sample.depth; index++) {
-      const site = replay.siteIds[index];
+      const site = replay.steps[index];
       const low = sample.addresses[2 * index];
       const high = sample.addresses[2 * index + 1];
       let known = recent.get(site);

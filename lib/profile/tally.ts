@@ -43,7 +43,7 @@ export class Tally {
   #amounts = new Float64Array(1 << 10);
 
   constructor(readonly session: Session, filter: SampleFilter, readonly grain: Grain) {
-    const replay = new Replay(session, filter);
+    const replay = new Replay(session, filter, grain.bySite);
     this.sites = replay.sites;
     this.#count(replay);
     this.lost = replay.state.lost;
@@ -88,7 +88,7 @@ export class Tally {
   }
 
   #count(replay: Replay): void {
-    const steps = this.grain.bySite ? replay.siteIds : replay.routineIds;
+    const { steps } = replay;
     const tuple = new Int32Array(HEAD + steps.length);
     let task;
     for (let sample; (sample = replay.next());) {

@@ -25,7 +25,7 @@ export class RawSample {
   period = 1;
   depth = 0;
   /** The stack, innermost first: two words for each address, low first. */
-  readonly addresses = new Uint32Array(2 * MAX_DEPTH);
+  readonly addresses = new Int32Array(2 * MAX_DEPTH);
   /** For each address, its MODE and IS_RETURN. */
   readonly flags = new Uint8Array(MAX_DEPTH);
   /** The bytes that `registersAt` and `stackAt` point into. */
@@ -44,7 +44,7 @@ export class RawSample {
   }
 
   address(index: number): bigint {
-    return BigInt(this.addresses[2 * index + 1]) << 32n | BigInt(this.addresses[2 * index]);
+    return BigInt(this.addresses[2 * index + 1] >>> 0) << 32n | BigInt(this.addresses[2 * index] >>> 0);
   }
 }
 
