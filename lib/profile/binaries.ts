@@ -7,7 +7,7 @@ import type { Host } from "../host/host.ts";
 import type { KernelSymbolEvent, MapEvent, RecordingFacts } from "../recording/events.ts";
 import { DsoCache, type Image } from "../space/dso_cache.ts";
 import type { Identity, IdentityCheck } from "./identity.ts";
-import type { PackedBinary } from "./pack_manifest.ts";
+import { PACKED_KALLSYMS, type PackedBinary } from "./pack_manifest.ts";
 
 /** What tells one binary of a recording from another. Packs store this. */
 export interface BinaryKey {
@@ -185,7 +185,8 @@ export class Binaries {
   #unpacked(key: BinaryKey, packed: PackedBinary): Binary {
     return this.#byPacked.getOrInsertComputed(packed, () => {
       const { buildId, staleBecause, files } = packed;
-      const patterns = { debug: files, vmlinux: files, vdso: files, module: files };
+      const vmlinux = files.filter((path) => path !== PACKED_KALLSYMS);
+      const patterns = { debug: files, vmlinux, vdso: files, module: files };
       const request = { kind: key.kind, path: key.path, buildId, staleBecause };
       const image = this.cache.adopt(
         key.path,

@@ -10,6 +10,8 @@ export const MANIFEST_NAME = "manifest.json";
 export const PACK_FORMAT = "objscope-pack";
 /** Rises only with a change that older readers would misread. Every earlier version stays readable. */
 export const PACK_VERSION = 1;
+/** Where a pack keeps the kernel's symbol list, wherever it came from. */
+export const PACKED_KALLSYMS = "/proc/kallsyms";
 
 /** What was found out about a binary where it was packed, which its copy could no longer show. */
 export interface PackedBinary {

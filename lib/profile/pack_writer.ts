@@ -11,6 +11,7 @@ import {
   MANIFEST_NAME,
   PACK_FORMAT,
   PACK_VERSION,
+  PACKED_KALLSYMS,
   type PackedBinary,
   type PackManifest,
 } from "./pack_manifest.ts";
@@ -49,7 +50,7 @@ class Contents {
     if (rule === "gnu-debugdata") return undefined;
     const from = normalize(candidate?.path ?? key.path);
     // Paths serve as search patterns, in which a brace would start a field.
-    const path = elf ? from.replaceAll("{", "(") : key.kind === "kernel" ? "/proc/kallsyms" : from;
+    const path = elf ? from.replaceAll("{", "(") : key.kind === "kernel" ? PACKED_KALLSYMS : from;
     this.files.set(path, elf?.source ?? this.log.files.get(from)!);
     if (candidate && elf) candidate.host.realPath(candidate.path);
     return path;

@@ -1,4 +1,5 @@
-// The benchmark's workload: 512 functions, called along 20,000 fixed paths that are 8 to 23 calls deep.
+// The benchmark's workload: 512 functions, called along fixed paths that are 8 to 23 calls deep.
+// Usage: call_tree SECONDS PATHS
 #include <stdlib.h>
 #include <time.h>
 
@@ -22,8 +23,13 @@ ALL(DEFINE)
 Step *steps[] = {ALL(NAME)};
 
 int main(int count, char **arguments) {
-  while (count == 2 && clock() < atof(arguments[1]) * CLOCKS_PER_SEC) {
-    for (unsigned long path = 0; path < 20000; path++) steps[path % 512](path, 7 + path % 16);
+  if (count != 3) return 2;
+  unsigned long paths = atol(arguments[2]);
+  while (clock() < atof(arguments[1]) * CLOCKS_PER_SEC) {
+    for (unsigned long turn = 0; turn < 20000; turn++) {
+      unsigned long path = turn % paths;
+      steps[path % 512](path, 7 + path % 16);
+    }
   }
   return 0;
 }

@@ -1,0 +1,29 @@
+import { memorySource } from "../../../lib/bytes/source.ts";
+import { JitTimeline } from "../../../lib/profile/jit_code.ts";
+import { JitDump } from "../../../lib/recording/jitdump.ts";
+import { jitdumpBuilder } from "../../recording/builders.ts";
+
+export function seeds() {
+  return [true, false].map((littleEndian) => {
+    const dump = jitdumpBuilder({ littleEndian });
+    const lines = dump.lines(1, 0x7000, [[0x7000, 3, "app.js"], [0x7008, 4, null]]);
+    return {
+      bytes: dump.file([
+        lines,
+        dump.load(1, 1, "first", 0x7000, 17),
+        dump.move(2, 1, 0x7000, 0x8000, 17),
+        dump.load(3, 2, "second", 0x7000, 9),
+      ]),
+    };
+  });
+}
+
+export function walk(bytes) {
+  const dump = new JitDump(memorySource(bytes), []);
+  for (const timeline of [new JitTimeline(dump, Number), new JitTimeline(dump, undefined)]) {
+    for (const code of dump.code) {
+      timeline.find(code.start, 2);
+      dump.lineAt(code, code.size);
+    }
+  }
+}

@@ -1,0 +1,180 @@
+// Made-up recordings of real binaries, for what a real recording cannot be made to do on demand.
+import assert from "node:assert/strict";
+import { openProfile } from "../../lib/open/profile.ts";
+import { CONTEXT_KERNEL, jitdumpBuilder, KERNEL, perfBuilder } from "../recording/builders.ts";
+import { temporaryDirectory } from "../support/run.ts";
+import { PLUGIN, ROOT, stacksOf, WORK, writeUnder } from "./support.ts";
+import { SYSTEM_STACKS, writeSystem } from "./system.ts";
+
+const perf = perfBuilder();
+const BASE = 0x10000;
+const open = (records, header) => openProfile(perf.file(records, header), { root: ROOT });
+const mapWork = (pid, time, options) => perf.mmap(pid, time, WORK.path, BASE, 0x1000, options);
+const inRender = (pid, time) => perf.sample(pid, time, [BASE + WORK.render]);
+
+Deno.test("a sample sees the mappings of its own time, wherever it lies in the file", () => {
+  const plugin = perf.mmap(1, 30, PLUGIN.path, BASE, 0x1000);
+  const profile = open([
+    perf.sample(1, 40, [BASE + PLUGIN.sum]),
+    plugin,
+    inRender(1, 20),
+    inRender(1, 5),
+    mapWork(1, 10),
+  ]);
+  assert.deepEqual(stacksOf(profile), ["unmapped", "render", "plugin_sum"]);
+});
+
+Deno.test("fork keeps the mappings, exec drops them, exit does not, and a pid used again starts afresh", () => {
+  const profile = open([
+    [perf.comm(1, 1, "parent"), mapWork(1, 2), perf.fork(2, 3, 1), inRender(2, 4)],
+    [perf.comm(2, 5, "child", true), inRender(2, 6)],
+    [perf.exit(1, 7), inRender(1, 8), perf.fork(1, 9, 2), inRender(1, 10)],
+  ]);
+  assert.deepEqual(stacksOf(profile), ["render", "unmapped", "render", "unmapped"]);
+  assert.deepEqual(profile.samples().map(({ process }) => process).toArray(), [
+    "parent",
+    "child",
+    "parent",
+    "child",
+  ]);
+});
+
+Deno.test("a return address just past a function belongs to that function", () => {
+  const end = BASE + WORK.endOfRender;
+  assert.deepEqual(stacksOf(open([mapWork(1, 1), perf.sample(1, 2, [end, end])])), [
+    "between-symbols render",
+  ]);
+});
+
+Deno.test("only a build id from the mapping itself verifies a binary under a root, and a wrong one gives no names", () => {
+  const outcome = (options, buildIds) => {
+    const [{ symbol, trust }] = open([mapWork(1, 1, options), inRender(1, 2)], { buildIds }).report().rows;
+    return [symbol, trust];
+  };
+  const other = "ab".repeat(20);
+  assert.deepEqual(outcome({ buildId: WORK.buildId }), ["render", "verified"]);
+  assert.deepEqual(outcome({ inode: 5 }, [[WORK.path, WORK.buildId]]), ["render", "unverified"]);
+  assert.deepEqual(outcome({}), ["render", "unverified"]);
+  assert.deepEqual(outcome({ buildId: other }), [null, "mismatch"]);
+  assert.deepEqual(outcome({ inode: 5 }, [[WORK.path, other]]), [null, "mismatch"]);
+});
+
+Deno.test("the build id that perf read at the end serves only the last file at that path", () => {
+  for (const second of [{ inode: 6, generation: 1 }, { inode: 5, generation: 2 }]) {
+    const records = [
+      mapWork(1, 1, { inode: 5, generation: 1 }),
+      inRender(1, 2),
+      mapWork(2, 3, second),
+      inRender(2, 4),
+    ];
+    assert.deepEqual(stacksOf(open(records, { buildIds: [[WORK.path, WORK.buildId]] })), [
+      "binary-changed",
+      "render",
+    ]);
+  }
+});
+
+Deno.test("kernel, module, BPF and JIT code are named from the files under the root", () => {
+  using root = temporaryDirectory();
+  const profile = openProfile(writeSystem(root.path), { root: root.path });
+  assert.deepEqual(stacksOf(profile), SYSTEM_STACKS);
+  assert.equal(profile.kernel().findSymbol("vfs_read").address, 0xffffffff9a002000n);
+  assert.equal(profile.process(8).findSymbol("dumped").address, 0x70000n);
+});
+
+Deno.test("a kallsyms of another boot names the kernel after its slide, but none of its modules", () => {
+  using root = temporaryDirectory();
+  const recording = writeSystem(root.path);
+  const moved = Deno.readTextFileSync(`${root.path}/proc/kallsyms`).replaceAll("ffffffff9a", "ffffffff81");
+  writeUnder(root.path, "/proc/kallsyms", moved);
+  const stacks = stacksOf(openProfile(recording, { root: root.path }));
+  assert.deepEqual(stacks.slice(0, 2), [SYSTEM_STACKS[0], "binary-missing vfs_read"]);
+});
+
+Deno.test("why groups the unnamed samples by cause and binary, the worst first", () => {
+  const samples = (count, address, mode) =>
+    Array(count).fill(perf.sample(1, 9, mode ? [CONTEXT_KERNEL, address] : [address], { mode }));
+  const why = open([
+    [
+      mapWork(1, 1),
+      perf.mmap(1, 1, "//anon", 0x70000, 0x1000),
+      perf.mmap(1, 1, "/opt/gone", 0x80000, 0x1000),
+    ],
+    [
+      samples(4, BASE + WORK.main),
+      samples(1, 0x80000),
+      samples(3, 0x70000),
+      samples(2, 0xffffffff81000000n, KERNEL),
+    ],
+  ]).why();
+  const causes = why.causes.filter(({ samples }) => samples > 0);
+  assert.deepEqual(causes.map(({ cause, dso, percent }) => [cause, dso, percent]), [
+    ["no-jit-map", "/tmp/perf-1.map", 30],
+    ["restricted-kallsyms", "[kernel.kallsyms]", 20],
+    ["binary-missing", "/opt/gone", 10],
+  ]);
+  assert.deepEqual(causes[0].attempts.map(({ path }) => path), [`${ROOT}/tmp/perf-1.map`]);
+  assert.ok(causes.every(({ advice }) => advice));
+  assert.deepEqual([why.unnamedPercent, why.unverified], [60, [{ dso: WORK.path, samples: 4 }]]);
+});
+
+Deno.test("a recorded path cannot lead out of the root", () => {
+  using root = temporaryDirectory();
+  const outside = `/${"../".repeat(12)}${ROOT}${WORK.path}`;
+  const recording = perf.file([perf.mmap(1, 1, outside, BASE, 0x1000), inRender(1, 2)]);
+  assert.deepEqual(stacksOf(openProfile(recording)), ["render"]);
+  assert.deepEqual(stacksOf(openProfile(recording, { root: root.path })), ["binary-missing"]);
+});
+
+Deno.test("lost records and samples are counted and warned of", () => {
+  const profile = open([perf.lost(1, 5), perf.lost(2, 7), perf.lostSamples(3, 2)]);
+  const { lostRecords, lostSamples } = profile.report();
+  assert.deepEqual([lostRecords, lostSamples], [12, 2]);
+  assert.match(profile.warnings.join(), /lost 12 records/);
+});
+
+Deno.test("shares follow periods, not counts", () => {
+  const heavy = perf.sample(1, 4, [BASE + WORK.main], { period: 8000 });
+  const { rows } = open([mapWork(1, 1), inRender(1, 2), inRender(1, 3), heavy]).report();
+  assert.deepEqual(rows.map(({ symbol, samples, selfPercent }) => [symbol, samples, selfPercent]), [[
+    "main",
+    1,
+    80,
+  ], ["render", 2, 20]]);
+});
+
+function jitProfile(root, { monotonic, littleEndian = true }) {
+  const [perf, dump] = [perfBuilder({ monotonic }), jitdumpBuilder({ littleEndian })];
+  writeUnder(
+    root,
+    "/jit-1.dump",
+    dump.file([
+      dump.lines(10, 0x70000, [[0x70000, 3, "app.js"], [0x70010, 4, null]]),
+      dump.load(10, 1, "first", 0x70000, 33),
+      dump.move(20, 1, 0x70000, 0x70800, 33),
+      dump.load(30, 2, "second", 0x70000, 33),
+    ]),
+  );
+  const maps = [perf.mmap(1, 1, "/jit-1.dump", 0x60000, 0x1000), perf.mmap(1, 1, "//anon", 0x70000, 0x1000)];
+  const samples = [[5, 0x70004], [15, 0x70004], [25, 0x70814], [35, 0x70004]].map(([time, at]) =>
+    perf.sample(1, time, [at])
+  );
+  return openProfile(perf.file([maps, samples]), { root });
+}
+
+Deno.test("jitdump code is named by its time, with its lines, after moves too", () => {
+  using root = temporaryDirectory();
+  for (const littleEndian of [true, false]) {
+    const profile = jitProfile(root.path, { monotonic: true, littleEndian });
+    assert.deepEqual(stacksOf(profile), ["not-in-jit-map", "first", "first", "second"]);
+    const rows = profile.report({ by: "line" }).rows.filter(({ file }) => file);
+    assert.deepEqual(rows.map(({ file, line }) => `${file}:${line}`), ["app.js:3", "app.js:4"]);
+  }
+});
+
+Deno.test("on another clock, an address that two JIT functions had gets no name", () => {
+  using root = temporaryDirectory();
+  const profile = jitProfile(root.path, { monotonic: false });
+  assert.deepEqual(stacksOf(profile), ["not-in-jit-map", "not-in-jit-map", "first", "not-in-jit-map"]);
+  assert.match(profile.why().causes[0].advice, /-k mono/);
+});

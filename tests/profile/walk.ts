@@ -1,0 +1,21 @@
+import { ByteWriter } from "../../lib/bytes/writer.ts";
+import { openProfile } from "../../lib/open/profile.ts";
+import { toFlameGraph, toFolded, toPprof } from "../../lib/render/mod.ts";
+import { formatMisses, formatReport } from "../../lib/render/profile_report.ts";
+import { SampleWriter } from "../../lib/render/samples.ts";
+
+const VIEWS = [
+  (profile) => formatReport(profile.report({ by: ["thread", "symbol"] }), 10, ""),
+  (profile) => formatMisses(profile.why()),
+  (profile) => [toFolded, toFlameGraph, toPprof].map((render) => render(profile.stacks({ inline: true }))),
+  (profile) =>
+    profile.samples().forEach(SampleWriter.prototype.write.bind(new SampleWriter(new ByteWriter(), false))),
+  (profile) => profile.processes().slice(0, 1).map(({ pid }) => profile.process(pid).findSymbol("main")),
+];
+
+/** For the fuzz targets. Every view reads the whole recording, so each case takes one, chosen by its bytes. */
+export function walkRecording(bytes, options) {
+  const profile = openProfile(bytes, options);
+  VIEWS[bytes.reduce((sum, byte) => sum + byte, 0) % VIEWS.length](profile);
+  return [String(profile), profile.warnings];
+}
