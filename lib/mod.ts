@@ -97,6 +97,22 @@ export {
   checkBpf,
   type CoreOutcome,
 } from "./open/bpf_check.ts";
+export {
+  type BpfAttachment,
+  type BpfEntry,
+  type BpfEvent,
+  type BpfLoadOptions,
+  type BpfRun,
+  type BpfRunOptions,
+  type BpfTrace,
+  type BpfTraceOptions,
+  type BpfVerdict,
+  type BpfVerification,
+  loadBpf,
+  type LoadedBpf,
+  type LoadedBpfMap,
+  verifyBpf,
+} from "./open/bpf_live.ts";
 export { type BpfCompilation, type BpfCompileOptions, compileBpf } from "./open/bpf_source.ts";
 export { type BtfOptions, openBtf } from "./open/btf.ts";
 export { openElf } from "./open/elf.ts";

@@ -17,9 +17,16 @@ export const ERRNO = {
   EOPNOTSUPP: 95,
 } as const;
 
+// deno-fmt-ignore
 const SYSCALLS = {
-  x86_64: { read: 0, close: 3, mmap: 9, munmap: 11, ioctl: 16, perf_event_open: 298, bpf: 321 },
-  aarch64: { read: 63, close: 57, mmap: 222, munmap: 215, ioctl: 29, perf_event_open: 241, bpf: 280 },
+  x86_64: {
+    read: 0, close: 3, mmap: 9, munmap: 11, ioctl: 16, perf_event_open: 298, bpf: 321,
+    prlimit64: 302, fsopen: 430, fsconfig: 431, fsmount: 432,
+  },
+  aarch64: {
+    read: 63, close: 57, mmap: 222, munmap: 215, ioctl: 29, perf_event_open: 241, bpf: 280,
+    prlimit64: 261, fsopen: 430, fsconfig: 431, fsmount: 432,
+  },
 } as const;
 
 const ERROR_CODES: Record<number, ErrorCode> = {

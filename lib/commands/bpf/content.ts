@@ -1,0 +1,84 @@
+import type { BtfValue } from "../../btf/mod.ts";
+import type { BpfEntry, BpfEvent, BpfTrace, LoadedBpf, LoadedBpfMap } from "../../open/bpf_live.ts";
+import { isZero, type MapContent, type ObjectContent, type Stacks } from "../../render/bpf_values.ts";
+
+/** The other kinds hold events, sockets, devices, programs or maps, or cannot be listed. */
+const HOLDS_DATA = /^((lru_)?(percpu_)?r?hash|(percpu_)?array|lpm_trie|stack_trace|queue|stack)$/;
+
+/** Finds the stacks that `--stack MEMBER[=MAP]` names in events and map entries. */
+export class StackFinder {
+  /** The members that no record has had so far. */
+  readonly unseen: Set<string>;
+  readonly #maps: Map<string, string | undefined>;
+
+  constructor(readonly trace: BpfTrace, words: readonly string[]) {
+    this.#maps = new Map(words.map((word) => word.split("=", 2) as [string, string | undefined]));
+    this.unseen = new Set(this.#maps.keys());
+  }
+
+  get isEmpty(): boolean {
+    return this.#maps.size === 0;
+  }
+
+  stacksIn(...records: (BtfValue | null)[]): Stacks | undefined {
+    const found = records.flatMap((record) =>
+      [...this.#maps].flatMap(([name, map]) => {
+        if (typeof record !== "object" || !record || !Object.hasOwn(record, name)) return [];
+        this.unseen.delete(name);
+        return [[name, this.trace.stack((record as Record<string, BtfValue>)[name], map)] as const];
+      })
+    );
+    return found.length > 0 ? Object.fromEntries(found) : undefined;
+  }
+}
+
+export function eventRecord({ map, cpu, data, value }: BpfEvent, stacks?: Stacks): unknown {
+  return { map, cpu, value, data: value === null ? data : undefined, stacks };
+}
+
+/** Reads the maps and the writable globals. It empties queues and stacks, which cannot be read otherwise. */
+export function readContent(loaded: LoadedBpf, finder?: StackFinder): ObjectContent {
+  const maps = loaded.maps().filter(({ definition: { type } }) =>
+    // Stacks are shown once: with the entries that refer to them, if those are known.
+    HOLDS_DATA.test(type) && (type !== "stack_trace" || finder?.isEmpty)
+  );
+  return { maps: maps.map((map) => readMap(map, finder)), globals: readGlobals(loaded) };
+}
+
+/** A null pointer is most often there only to keep its type in the BTF. */
+function readGlobals(loaded: LoadedBpf): ObjectContent["globals"] {
+  return loaded.object.globals().filter(({ isReadOnly, size }) => !isReadOnly && size > 0)
+    .map(({ name, type }) => ({ name, type, value: loaded.global(name) }))
+    .filter(({ type, value }) => value !== 0n || type?.resolved.kind !== "ptr");
+}
+
+function readMap(map: LoadedBpfMap, finder: StackFinder | undefined): MapContent {
+  const { name, isPerCpu, definition: { type, keyType, valueType } } = map;
+  const entries = entriesOf(map).map(({ key, value }) => {
+    if (type !== "stack_trace") {
+      const wholes = { [`${name}.key`]: key, [`${name}.value`]: value };
+      return { key, value, stacks: finder?.stacksIn(key, value, wholes) };
+    }
+    const frames = finder!.trace.stack(key, name);
+    return { key, value: frames.map(({ address }) => address), stacks: { [name]: frames } };
+  });
+  return { name, type, keyType, valueType, isPerCpu, entries };
+}
+
+function entriesOf(map: LoadedBpfMap): BpfEntry[] {
+  const { type } = map.definition;
+  if (type.endsWith("array")) return map.entries().filter(({ value }) => !isZero(value));
+  if (type !== "queue" && type !== "stack") {
+    // A hash map has no order of its own, so the largest counts go first.
+    const weight = ({ value }: BpfEntry) =>
+      [value].flat().reduce<number>((sum, each) => sum + amountOf(each), 0);
+    return map.entries().sort((a, b) => weight(b) - weight(a) || amountOf(a.key) - amountOf(b.key));
+  }
+  const entries: BpfEntry[] = [];
+  for (let value; (value = map.pop()) !== undefined;) entries.push({ key: entries.length, value });
+  return entries;
+}
+
+function amountOf(value: BtfValue): number {
+  return typeof value === "number" || typeof value === "bigint" ? Number(value) : 0;
+}

@@ -1,0 +1,53 @@
+import { ObjscopeError } from "../../bytes/error.ts";
+import type { BpfLoadOptions } from "../../open/bpf_live.ts";
+import type { FlagValues } from "../cli/command.ts";
+
+/** The flags of every command that loads an object into the kernel. */
+export const LOAD_FLAGS = {
+  set: {
+    help: "Give a global its first value: a number, text, or JSON for an array or struct",
+    value: "NAME=VALUE",
+    repeats: true,
+  },
+  maxEntries: { help: "Give a map another max_entries", value: "MAP=N", repeats: true },
+  section: { help: "Load a program as if it were in this section", value: "PROGRAM=SECTION", repeats: true },
+} as const;
+
+export const TYPE_FLAG = {
+  type: { help: "Decode events as this type of the object's BTF", value: "[MAP=]NAME", repeats: true },
+} as const;
+
+export function loadOptions(flags: FlagValues<typeof LOAD_FLAGS> & { type?: string[] }): BpfLoadOptions {
+  const { set, maxEntries, section, type = [] } = flags;
+  return {
+    globals: assignments("--set NAME=VALUE", set, (text) => /^[[{"]/.test(text) ? parseJson(text) : text),
+    maxEntries: assignments("--max-entries MAP=N", maxEntries, Number),
+    sections: assignments("--section PROGRAM=SECTION", section, String),
+    eventTypes: type.length === 1 && !type[0].includes("=")
+      ? type[0]
+      : assignments("--type MAP=NAME", type, String),
+  };
+}
+
+export function assignments<T>(
+  usage: string,
+  words: readonly string[],
+  convert: (text: string) => T,
+): Record<string, T> {
+  return Object.fromEntries(words.map((word) => {
+    const [, name, text] = /^([^=]+)=(.*)$/s.exec(word) ?? [];
+    if (name === undefined) throw new ObjscopeError("usage", `expected ${usage}, not "${word}"`);
+    return [name.trim(), convert(text)];
+  }));
+}
+
+/** Numbers stay as they were written, so that those past 2^53 are not rounded. */
+function parseJson(text: string) {
+  const exact = (_key: string, value: unknown, context?: { source?: string }) =>
+    typeof value === "number" && !Number.isSafeInteger(value) ? context?.source : value;
+  try {
+    return JSON.parse(text, exact);
+  } catch {
+    throw new ObjscopeError("usage", `--set: ${text} is not JSON, such as [1,2] or {"port":80}`);
+  }
+}

@@ -1,0 +1,51 @@
+import { ObjscopeError } from "../../bytes/error.ts";
+import { writeFileAtomically } from "../../host/atomic_file.ts";
+import { readWholeFile } from "../../host/file.ts";
+import { loadBpf } from "../../open/bpf_live.ts";
+import { formatContent, formatEvent, formatRun } from "../../render/bpf_values.ts";
+import { defineCommand, JSON_FLAG } from "../cli/command.ts";
+import { print, printJson, tellWarnings } from "../cli/output.ts";
+import { eventRecord, readContent } from "./content.ts";
+import { LOAD_FLAGS, loadOptions, TYPE_FLAG } from "./load_flags.ts";
+import { openOperand } from "./operand.ts";
+
+export const command = defineCommand({
+  summary: "Run a BPF program in the kernel on a packet from a file, with its return value, output and time",
+  operands: ["OBJECT", "PROGRAM"],
+  flags: {
+    data: { help: "The packet's bytes, from its Ethernet header on", value: "FILE" },
+    context: { help: "The context's bytes, as for a syscall or raw tracepoint program", value: "FILE" },
+    repeat: { help: "Run it this many times, and give the mean time", value: "N" },
+    output: { help: "Write the packet that comes out to this file", value: "FILE", short: "o" },
+    maps: { help: "Print the maps and globals afterwards" },
+    ...TYPE_FLAG,
+    ...LOAD_FLAGS,
+    ...JSON_FLAG,
+  },
+  details:
+    "The program runs through BPF_PROG_TEST_RUN: it is attached to nothing, and the packet goes nowhere.",
+  examples: [
+    "objscope bpf test filter.bpf.o filter --data packet.bin",
+    "objscope bpf test filter.bpf.c filter --data packet.bin --set blocked_port=23 --repeat 100000 --maps",
+  ],
+  async run(flags, [path, name]) {
+    const [data, context] = [flags.data, flags.context].map((file) =>
+      file === undefined ? file : readWholeFile(file)
+    );
+    using loaded = loadBpf(await openOperand(path), { ...loadOptions(flags), programs: [name] });
+    const run = loaded.run(name, { data, context, repeat: Number(flags.repeat ?? 1) });
+    if (flags.output !== undefined) {
+      if (!run.data) throw new ObjscopeError("usage", `--output: ${name} takes no packet`);
+      writeFileAtomically(flags.output, run.data);
+    }
+    const events = loaded.takeEvents();
+    const content = flags.maps ? readContent(loaded) : undefined;
+    if (flags.json) printJson({ ...run, events: events.map((event) => eventRecord(event)), ...content });
+    else {
+      print(formatRun(run, data));
+      for (const event of events) print(formatEvent(event));
+      if (content) print(formatContent(content));
+    }
+    tellWarnings(loaded.warnings);
+  },
+});

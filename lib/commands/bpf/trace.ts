@@ -1,0 +1,99 @@
+import { ObjscopeError } from "../../bytes/error.ts";
+import { type BpfTrace, loadBpf, type LoadedBpf } from "../../open/bpf_live.ts";
+import { formatContent, formatEvent } from "../../render/bpf_values.ts";
+import { defineCommand } from "../cli/command.ts";
+import { flush, print, printJsonLine, tell, tellWarnings } from "../cli/output.ts";
+import { stopRequest } from "../cli/signals.ts";
+import { eventRecord, readContent, StackFinder } from "./content.ts";
+import { assignments, LOAD_FLAGS, loadOptions, TYPE_FLAG } from "./load_flags.ts";
+import { chosenPrograms, openOperand } from "./operand.ts";
+
+const MOST_PLACES_SHOWN = 3;
+
+export const command = defineCommand({
+  summary: "Attach BPF programs to one process, stream their events, and print their maps at the end",
+  operands: ["OBJECT", "[-- COMMAND...]"],
+  flags: {
+    pid: { help: "Trace this running process", value: "N", short: "p" },
+    program: { help: "Attach only this program", value: "NAME", repeats: true },
+    attach: {
+      help: "Attach a program here: [BINARY:]FUNCTION, CATEGORY/NAME or, for perf_event, an event",
+      value: "PROGRAM=TARGET",
+      repeats: true,
+    },
+    ...TYPE_FLAG,
+    stack: {
+      help: "Symbolize this member of events, keys and values: a stack id or an array of addresses",
+      value: "MEMBER[=MAP]",
+      repeats: true,
+    },
+    freq: { help: "Samples a second for perf_event programs (default: 999)", value: "HZ", short: "F" },
+    duration: { help: "Stop after this long", value: "SECONDS" },
+    debugDir: { help: "Also look for debug files here", value: "DIR", repeats: true },
+    ...LOAD_FLAGS,
+    json: { help: "Print a line of JSON for each event, and a last one with the maps and globals" },
+  },
+  details:
+    "The programs run for the process's threads, and for no other process. Ctrl-C detaches and prints the maps. " +
+    "The exit status is the command's.",
+  examples: [
+    "objscope bpf trace opens.bpf.c --type event -- ls -l",
+    "objscope bpf trace calls.bpf.o --attach count=libc.so.6:malloc --stack stack_id --pid 4121",
+  ],
+  async run(flags, [path, ...words]) {
+    if ((words.length > 0) === (flags.pid !== undefined)) {
+      throw new ObjscopeError("usage", "give either -- COMMAND or --pid N (see objscope bpf trace --help)");
+    }
+    const [pid, frequency, duration] = [flags.pid, flags.freq, flags.duration].map((text) =>
+      text === undefined ? text : Number(text)
+    );
+    const attach = assignments("--attach PROGRAM=TARGET", flags.attach, String);
+    const object = await openOperand(path);
+    const named = chosenPrograms(object, flags.program, []).map(({ name }) => name);
+    const automatic = object.entryPoints().filter(({ autoload }) => autoload).map(({ name }) => name);
+    const programs = named.length > 0 ? named : undefined;
+    using loaded = loadBpf(object, {
+      ...loadOptions(flags),
+      programs: [...programs ?? automatic, ...Object.keys(attach)],
+    });
+    using stop = stopRequest();
+    const where = { command: words, pid, programs, attach, frequency, debugDirs: flags.debugDir };
+    await using trace = await loaded.trace({ ...where, duration, signal: stop.signal });
+    tellStart(loaded, trace, pid !== undefined);
+    const finder = new StackFinder(trace, flags.stack);
+    for await (const batch of trace.batches()) {
+      for (const event of batch) {
+        const stacks = finder.stacksIn(event.value);
+        if (flags.json) printJsonLine(eventRecord(event, stacks));
+        else print(formatEvent(event, stacks));
+      }
+      flush();
+    }
+    const content = readContent(loaded, finder);
+    const { lostEvents } = loaded;
+    if (flags.json) printJsonLine({ ...content, lostEvents });
+    else print(formatContent(content));
+    flush();
+    if (lostEvents > 0) tell(`warning: ${lostEvents} events were lost, as a perf buffer was full`);
+    for (const member of finder.unseen) {
+      tell(`warning: --stack ${member}: no event or entry had such a member`);
+    }
+    tellWarnings(loaded.warnings);
+    return await trace.end() ?? 0;
+  },
+});
+
+function tellStart(loaded: LoadedBpf, trace: BpfTrace, isRunning: boolean): void {
+  for (const [program, places] of Map.groupBy(trace.attachments, (each) => each.program)) {
+    const shown = places.slice(0, MOST_PLACES_SHOWN).map(({ target }) => target).join(", ");
+    const more = places.length > MOST_PLACES_SHOWN ? ` and ${places.length - MOST_PLACES_SHOWN} more` : "";
+    tell(`attached ${program} to ${places[0].kind} ${shown}${more}`);
+  }
+  const prints = loaded.programs.some(({ program }) =>
+    loaded.object.program(program).linked().instructions().some(({ helper }) =>
+      /^bpf_trace_v?printk$/.test(helper ?? "")
+    )
+  );
+  if (prints) tell("what bpf_printk writes is not shown here: read /sys/kernel/tracing/trace_pipe");
+  if (isRunning) tell(`tracing process ${trace.pid}; Ctrl-C stops`);
+}

@@ -1,0 +1,138 @@
+import { addWarning, ObjscopeError } from "../../bytes/error.ts";
+import { bytesToHex, stringAt } from "../../bytes/text.ts";
+import type { SymbolizeOptions } from "../../dso/location.ts";
+import type { SearchOptions } from "../../dso/request.ts";
+import { Elf } from "../../elf/elf.ts";
+import { hostAt } from "../../host/host.ts";
+import { MISC_MMAP_BUILD_ID, MMAP2_IDENTITY_OFFSET } from "../../recording/perf_record_writer.ts";
+import { RECORD } from "../../recording/perf/side_records.ts";
+import { DsoCache } from "../../space/dso_cache.ts";
+import { openKernel } from "../../space/open_kernel.ts";
+import { openProcess } from "../../space/open_process.ts";
+import { missedLocation, type SpaceLocation } from "../../space/records.ts";
+import { Space } from "../../space/space.ts";
+import { EVENT_TYPE } from "../perf_event_names.ts";
+import { forEachRecord } from "../perf_event_ring.ts";
+import { ifReadable, threadsOf } from "../proc.ts";
+import { RecordEvents } from "../record_events.ts";
+import type { TracedProcess } from "./traced_process.ts";
+
+interface CodeMapping {
+  readonly start: bigint;
+  readonly end: bigint;
+  readonly fileOffset: bigint;
+  readonly path: string;
+  readonly buildId?: string;
+}
+
+/** PERF_COUNT_SW_DUMMY takes no samples, but the mappings are reported all the same. */
+const NO_SAMPLES = { name: "dummy", type: EVENT_TYPE.software, config: 9n, only: "u" };
+const MMAP2_PATH_OFFSET = 72;
+const KERNEL_START = 1n << 63n;
+
+/** Names the addresses of a traced process and of the kernel. It follows the mappings, to outlast the process. */
+export class AddressNames {
+  /** Every mapping of code that the process had at some time. */
+  readonly #mappings: CodeMapping[] = [];
+  readonly #cache: DsoCache;
+  readonly #followed: Space;
+  #events?: RecordEvents;
+  #live?: Space;
+  #kernel?: Space;
+
+  constructor(readonly process: TracedProcess, readonly options: SearchOptions, readonly warnings: string[]) {
+    this.#cache = new DsoCache(options, hostAt(options.root));
+    this.#followed = new Space(`process ${process.pid}`, this.#cache);
+  }
+
+  /** Follows the mappings until `owner` is disposed. A trace works without, so a failure is only a warning. */
+  follow(owner: DisposableStack): void {
+    const { pid, running } = this.process;
+    const plan = { event: NO_SAMPLES, period: 1, isFrequency: false, callGraph: undefined, stackBytes: 0 };
+    try {
+      this.#events = owner.use(RecordEvents.open({ ...plan, startsAtExec: !running }, threadsOf(pid), []));
+      if (running) this.#events.control("enable");
+      owner.defer(() => this.update());
+    } catch (error) {
+      if (!(error instanceof ObjscopeError)) throw error;
+      addWarning(
+        this.warnings,
+        `code that process ${pid} maps from now on has no names once it ends: ${error.message}`,
+      );
+    }
+    for (const mapping of running?.mappings.filter(({ permissions }) => permissions.includes("x")) ?? []) {
+      const source = mapping.inode !== 0 && running!.openMapped(mapping);
+      const buildId = source && ifReadable(() => new Elf(source).buildId) || undefined;
+      this.#add({ ...mapping, path: running!.innerPath(mapping), buildId });
+    }
+  }
+
+  /** Takes in the kernel's reports of new mappings. */
+  update(): void {
+    for (const ring of this.#events?.sideRings ?? []) {
+      const records = ring.take();
+      forEachRecord(records, (type, view, offset) => {
+        if (type !== RECORD.mmap2 || view.getUint32(offset + 8, true) !== this.process.pid) return;
+        const [start, size, fileOffset] = [16, 24, 32].map((at) => view.getBigUint64(offset + at, true));
+        const identity = records.subarray(offset + MMAP2_IDENTITY_OFFSET);
+        const hasId = view.getUint16(offset + 4, true) & MISC_MMAP_BUILD_ID && identity[0] > 0;
+        const buildId = hasId ? bytesToHex(identity.subarray(4, 4 + identity[0])) : undefined;
+        this.#add({
+          start,
+          end: start + size,
+          fileOffset,
+          path: stringAt(records, offset + MMAP2_PATH_OFFSET),
+          buildId,
+        });
+      });
+    }
+  }
+
+  symbolize(address: bigint, options: SymbolizeOptions): SpaceLocation {
+    if (address >= KERNEL_START) {
+      return (this.#kernel ??= openKernel(this.options)).symbolize(address, options);
+    }
+    if (!this.#followed.mappingAt(address)) this.update();
+    const tenants = this.#mappings.filter(({ start, end }) => start <= address && address < end);
+    const other = tenants.find(({ path, buildId }) =>
+      path !== tenants[0].path || buildId !== tenants[0].buildId
+    );
+    if (other) {
+      const explanation = `both ${tenants[0].path} and ${other.path} were at this address during the trace`;
+      return missedLocation(address, undefined, { reason: "binary-changed", explanation });
+    }
+    // While it runs, the very files are within reach: deleted ones, and those of a container.
+    const live = this.process.hasEnded
+      ? undefined
+      : ifReadable(() =>
+        (this.#live ??= openProcess(this.process.pid, this.options)).symbolize(address, options)
+      );
+    return live?.symbol ? live : this.#followed.symbolize(address, options);
+  }
+
+  /** Where a byte of the binary with a build id was mapped. */
+  addressOf(buildId: string, fileOffset: bigint): bigint | undefined {
+    this.update();
+    const mapping = this.#mappings.find((each) =>
+      each.buildId?.padEnd(buildId.length, "0") === buildId && each.fileOffset <= fileOffset &&
+      fileOffset - each.fileOffset < each.end - each.start
+    );
+    return mapping && mapping.start + fileOffset - mapping.fileOffset;
+  }
+
+  #add(mapping: CodeMapping): void {
+    const { path, buildId } = mapping;
+    const isFile = /^\/[^/]/.test(path) || path === "[vdso]";
+    if (isFile) this.#mappings.push(mapping);
+    const image = isFile
+      ? this.#cache.image({ kind: path === "[vdso]" ? "vdso" : "user", path, buildId })
+      : this.#cache.image({ kind: "jit", path: `/tmp/perf-${this.process.pid}.map` });
+    const isJit = !isFile && !/^\[(vsyscall|uprobes)/.test(path);
+    this.#followed.map({
+      ...mapping,
+      permissions: "r-x",
+      ...isFile ? { image } : isJit && { image, bias: 0n },
+    });
+    this.#live = undefined;
+  }
+}

@@ -1,0 +1,138 @@
+import type { BpfObject } from "../../bpf/object.ts";
+import type { BtfValue } from "../../btf/decode.ts";
+import type { BtfType } from "../../btf/type.ts";
+import { ObjscopeError } from "../../bytes/error.ts";
+import { type BpfEvent, EventReader, eventTypesOf } from "./events.ts";
+import { loadObject } from "./load_object.ts";
+import type { LoadedBpfMap } from "./loaded_map.ts";
+import type { ObjectState } from "./object_state.ts";
+import type { BpfLoadOptions, BpfTraceOptions } from "./options.ts";
+import { meaningOf } from "./program_kind.ts";
+import type { ProgramLoader } from "./program_loader.ts";
+import { type BpfRun, type BpfRunOptions, testRun } from "./test_run.ts";
+import { BpfTrace } from "./trace.ts";
+import type { BpfVerdict } from "./verdict.ts";
+
+/**
+ * An object whose maps and programs are in the kernel. Nothing is attached or pinned, and disposing of it
+ * removes it all.
+ *
+ * @example
+ * using loaded = loadBpf("filter.bpf.o"); loaded.run("filter", { data: Deno.readFileSync("packet.bin") })
+ */
+export class LoadedBpf implements Disposable {
+  readonly object: BpfObject;
+  /** The programs that were loaded, with the verifier's figures. */
+  readonly programs: readonly BpfVerdict[];
+  readonly #state: ObjectState;
+  readonly #loader: ProgramLoader;
+  readonly #eventTypes: ReadonlyMap<string, BtfType>;
+  #reader?: EventReader;
+
+  /** @internal */
+  constructor(object: BpfObject, options: BpfLoadOptions) {
+    this.#eventTypes = eventTypesOf(object, options);
+    const owner = new DisposableStack();
+    try {
+      ({ loader: this.#loader, verdicts: this.programs } = loadObject(object, options, owner));
+    } catch (error) {
+      owner.dispose();
+      throw error;
+    }
+    this.object = object;
+    this.#state = this.#loader.state;
+  }
+
+  /** Damage in the object, and whatever has worked less well than was asked. */
+  get warnings(): string[] {
+    return [...this.object.warnings, ...this.#state.warnings];
+  }
+
+  /** Events that a full perf buffer had no room for. For a ring buffer, only the program can know. */
+  get lostEvents(): number {
+    return this.#reader?.lost ?? 0;
+  }
+
+  /** The maps that the object defines. */
+  maps(): LoadedBpfMap[] {
+    return [...this.#state.maps.values()];
+  }
+
+  /** A map by name. Throws `not-found`. */
+  map(name: string): LoadedBpfMap {
+    return this.#state.maps.get(this.object.map(name).name)!;
+  }
+
+  /** A global variable's present value; for one in `.percpu`, a list with each CPU's. */
+  global(name: string): BtfValue {
+    const { section, offset, size, codec } = this.#state.findGlobal(name);
+    const bytes = this.#state.storeOf(section).read(offset, size);
+    return Array.isArray(bytes) ? bytes.map((each) => codec.decode(each)) : codec.decode(bytes);
+  }
+
+  /** Changes a global variable, also while programs run. A constant can be set only by the option `globals`. */
+  setGlobal(name: string, value: BtfValue): void {
+    const { section, offset, isReadOnly, codec } = this.#state.findGlobal(name);
+    if (isReadOnly) {
+      throw new ObjscopeError(
+        "usage",
+        `Cannot change ${name} after loading: it is a constant, so use the option globals`,
+      );
+    }
+    this.#state.storeOf(section).write(offset, codec.encode(value));
+  }
+
+  /**
+   * Runs a program on made-up input, with BPF_PROG_TEST_RUN. Its changes to maps and globals stay.
+   *
+   * @example
+   * loaded.run("filter", { data: packet, repeat: 1000 }).nanoseconds
+   */
+  run(name: string, options: BpfRunOptions = {}): BpfRun {
+    const program = this.object.program(name);
+    const descriptor = this.#state.programs.get(program.name);
+    if (!descriptor) throw new ObjscopeError("usage", `Cannot run ${name}: it was not loaded`);
+    this.#events();
+    const parameter = program.functions()[0].type?.parameters()[0]?.type.resolved;
+    const contextType = parameter?.kind === "ptr" ? parameter.target : null;
+    const type = meaningOf(program, this.#state.options).type!;
+    return testRun({ name: program.name, type, fd: descriptor.fd, contextType }, options);
+  }
+
+  /** Takes the events that are waiting in the ring and perf buffers, as after `run`. */
+  takeEvents(): BpfEvent[] {
+    return this.#events().take();
+  }
+
+  /**
+   * Attaches the programs to one process. They do not run for any other, the process's children included.
+   *
+   * @example
+   * await using trace = await loaded.trace({ command: ["ls"], attach: { count: "libc.so.6:malloc" } })
+   */
+  async trace(options: BpfTraceOptions): Promise<BpfTrace> {
+    return await BpfTrace.start(this.#loader, this.#events(), options);
+  }
+
+  /** A one-line summary. */
+  toString(): string {
+    const state = this.#state.owner.disposed
+      ? "disposed"
+      : `${this.programs.length} programs, ${this.maps().length} maps`;
+    return `LoadedBpf ${this.object.path}: ${state}`;
+  }
+
+  /** Detaches and unloads it all. */
+  [Symbol.dispose](): void {
+    this.#state.owner.dispose();
+  }
+
+  /** A perf buffer drops what is written before it is opened, so this comes before anything runs. */
+  #events(): EventReader {
+    // The buffers' memory is gone by then, and touching it would end the process.
+    if (this.#state.owner.disposed) {
+      throw new ObjscopeError("usage", "Cannot use a kernel object after it was disposed");
+    }
+    return this.#reader ??= new EventReader(this.#state, this.#eventTypes);
+  }
+}

@@ -1,0 +1,38 @@
+import type { BtfValue } from "../../btf/decode.ts";
+import type { SearchOptions } from "../../dso/request.ts";
+
+/** How to load an object into the running kernel. */
+export interface BpfLoadOptions {
+  /** The programs to load. The default is all but those whose section's name starts with `?`. */
+  readonly programs?: readonly string[];
+  /** Initial values of globals, `const volatile` ones and kconfig externs included. Numbers may be text. */
+  readonly globals?: Readonly<Record<string, BtfValue>>;
+  /** By map, a max_entries that replaces the object's. */
+  readonly maxEntries?: Readonly<Record<string, number>>;
+  /** By program, a section name such as `tc` or `fentry/vfs_read` that replaces the one it was compiled with. */
+  readonly sections?: Readonly<Record<string, string>>;
+  /** The name of the type of the events: one for all ring and perf buffers, or one by map. */
+  readonly eventTypes?: string | Readonly<Record<string, string>>;
+  /** 1 logs the path to a rejection, which is the default. 2 logs each step of every program. */
+  readonly logLevel?: 1 | 2;
+}
+
+/** What to trace: a `command` or a `pid`. The search options are for the names in stacks. */
+export interface BpfTraceOptions extends SearchOptions {
+  /** A program to start, with its arguments. It is traced from its exec. */
+  readonly command?: readonly string[];
+  readonly pid?: number;
+  /** The programs to attach. The default is all that are loaded, but for those that a program array lists. */
+  readonly programs?: readonly string[];
+  /**
+   * By program, a target that replaces its section's: `[BINARY:]FUNCTION` for a uprobe, `CATEGORY/NAME` for a
+   * tracepoint, or an event such as `cycles` for a perf_event program, whose default is `cpu-clock`.
+   */
+  readonly attach?: Readonly<Record<string, string>>;
+  /** Samples a second for perf_event programs. The default is 999. */
+  readonly frequency?: number;
+  /** Seconds after which to detach. */
+  readonly duration?: number;
+  /** Detaches when it is aborted. */
+  readonly signal?: AbortSignal;
+}

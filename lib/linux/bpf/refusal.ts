@@ -1,0 +1,29 @@
+import { ObjscopeError } from "../../bytes/error.ts";
+import { ERRNO, SystemError } from "../libc.ts";
+import { kernelSetting, readText } from "../proc.ts";
+
+const CAP_SYS_ADMIN = 1n << 21n;
+const CAP_PERFMON_AND_BPF = 3n << 38n;
+
+/** Whether this process has the capabilities that tracing programs need. */
+export function isPrivileged(): boolean {
+  const [, digits = "0"] = /^CapEff:\s*(\w+)/m.exec(readText("/proc/self/status") ?? "") ?? [];
+  const held = BigInt(`0x${digits}`);
+  return (held & CAP_SYS_ADMIN) !== 0n || (held & CAP_PERFMON_AND_BPF) === CAP_PERFMON_AND_BPF;
+}
+
+/** The error for a failed bpf(2), which says what is missing when that is a privilege or the call itself. */
+export function refusal(errno: number, action: string): ObjscopeError {
+  if (errno === ERRNO.ENOSYS) {
+    return new ObjscopeError("unsupported", `${action}: this kernel or sandbox has no bpf system call`);
+  }
+  const error = new SystemError(errno, action);
+  if (errno !== ERRNO.EPERM || isPrivileged()) return error;
+  const setting = `kernel.unprivileged_bpf_disabled is ${
+    kernelSetting("unprivileged_bpf_disabled") ?? "unknown"
+  }`;
+  return new ObjscopeError(
+    "denied",
+    `${error.message} (${setting}; run as root, or with CAP_BPF and CAP_PERFMON)`,
+  );
+}

@@ -1,0 +1,137 @@
+import type { BtfValue } from "../../btf/decode.ts";
+import type { BtfType } from "../../btf/type.ts";
+import { ObjscopeError } from "../../bytes/error.ts";
+import { ERRNO } from "../libc.ts";
+import { bpf } from "./call.ts";
+import { ENOTSUPP } from "./loaded_map.ts";
+import { refusal } from "./refusal.ts";
+
+/** The input of a test run. */
+export interface BpfRunOptions {
+  /** A packet, from its Ethernet header on. */
+  readonly data?: Uint8Array;
+  /** What the program's parameter points to: bytes, or a value of that type. */
+  readonly context?: BtfValue;
+  /** How many times to run it, for a better measure of its time. */
+  readonly repeat?: number;
+}
+
+/** The result of a test run. */
+export interface BpfRun {
+  readonly program: string;
+  /** The low 32 bits of r0, signed. */
+  readonly returnValue: number;
+  /** What that means to the hook, such as `XDP_DROP`, or null. */
+  readonly action: string | null;
+  /** The packet as the program left it. Null for a program that takes none. */
+  readonly data: Uint8Array | null;
+  /** The context as the program left it, in the form in which it was given. Null if none was. */
+  readonly context: BtfValue | null;
+  /** The mean of the runs. For a program that takes no packet, the system call's own time is included. */
+  readonly nanoseconds: number;
+  readonly repeat: number;
+}
+
+export interface Runnable {
+  readonly name: string;
+  readonly type: string;
+  readonly fd: number;
+  readonly contextType: BtfType | null;
+}
+
+const TC_ACTIONS = "OK RECLASSIFY SHOT PIPE STOLEN QUEUED REPEAT REDIRECT TRAP".split(" ").map((name) =>
+  `TC_ACT_${name}`
+);
+const ACTIONS: Record<string, Readonly<Record<number, string>>> = {
+  xdp: ["XDP_ABORTED", "XDP_DROP", "XDP_PASS", "XDP_TX", "XDP_REDIRECT"],
+  sched_cls: { [-1]: "TC_ACT_UNSPEC", ...TC_ACTIONS },
+  sched_act: { [-1]: "TC_ACT_UNSPEC", ...TC_ACTIONS },
+  sk_lookup: ["SK_DROP", "SK_PASS"],
+  netfilter: ["NF_DROP", "NF_ACCEPT"],
+};
+/** The kernel neither repeats nor times these, and changes their context in place if at all. */
+const RUN_ONCE = ["syscall", "raw_tracepoint"];
+const TAKES_PACKET = /^(socket_filter|sched_|xdp|cgroup_skb|lwt_|flow_dissector|netfilter)/;
+const ETHERNET_HEADER_BYTES = 14;
+/** A program may add to a packet at both ends. */
+const GROWTH_BYTES = 1 << 16;
+/** More than any context has: the kernel writes back all of it. */
+const CONTEXT_BYTES = 1024;
+
+export function testRun(program: Runnable, { data, context, repeat = 1 }: BpfRunOptions): BpfRun {
+  const { name, type, fd, contextType } = program;
+  checkInput(program, data, repeat);
+  const input = context === undefined ? undefined : contextBytes(program, context);
+  const isRunOnce = RUN_ONCE.includes(type);
+  const output = data && type !== "netfilter" ? new Uint8Array(data.length + GROWTH_BYTES) : undefined;
+  const contextOutput = input && !isRunOnce && type !== "netfilter"
+    ? new Uint8Array(CONTEXT_BYTES)
+    : undefined;
+  const call = () => {
+    const reply = bpf("testRun", {
+      ...{ program: fd, repeat: isRunOnce ? 0 : repeat },
+      ...{ data, dataSize: data?.length, output, outputSize: output?.length },
+      ...{
+        context: input,
+        contextSize: input?.length,
+        contextOutput,
+        contextOutputSize: contextOutput?.length,
+      },
+    });
+    if (reply.result < 0) throw runFailure(-reply.result, program);
+    return reply;
+  };
+  const start = performance.now();
+  let reply = call();
+  for (let count = 1; isRunOnce && count < repeat; count++) reply = call();
+  const elapsed = Math.round((performance.now() - start) * 1e6 / repeat);
+  const returnValue = reply.output("returnValue") | 0;
+  const after = contextOutput?.slice(0, Math.max(input!.length, reply.output("contextOutputSize"))) ?? input;
+  return {
+    program: name,
+    returnValue,
+    action: ACTIONS[type]?.[returnValue] ?? null,
+    data: output?.slice(0, reply.output("outputSize")) ?? null,
+    context: !after ? null : context instanceof Uint8Array ? after : contextType!.decode(after),
+    nanoseconds: isRunOnce ? elapsed : reply.output("duration"),
+    repeat,
+  };
+}
+
+function checkInput({ name, type }: Runnable, data: Uint8Array | undefined, repeat: number): void {
+  const refuse = (cause: string) => new ObjscopeError("usage", `Cannot run ${name}: ${cause}`);
+  if (!Number.isInteger(repeat) || repeat < 1 || repeat >= 2 ** 32) {
+    throw refuse("repeat must be a positive integer");
+  }
+  // The kernel's test run of these calls functions of its own, not the program.
+  if (type === "tracing") throw cannotTest(name, type);
+  if (data !== undefined && !(data instanceof Uint8Array)) throw refuse("the data must be a Uint8Array");
+  if (data && (RUN_ONCE.includes(type) || type === "sk_lookup")) {
+    throw refuse(`${type} programs take a context, not data`);
+  }
+  if (TAKES_PACKET.test(type) && (data?.length ?? 0) < ETHERNET_HEADER_BYTES) {
+    throw refuse(`${type} programs need a packet as data, with at least its 14-byte Ethernet header`);
+  }
+}
+
+function contextBytes({ name, contextType }: Runnable, context: BtfValue): Uint8Array {
+  if (context instanceof Uint8Array) return context.slice();
+  if (contextType?.size) return contextType.encode(context);
+  throw new ObjscopeError("usage", `Cannot encode the context of ${name}, which has no BTF type: give bytes`);
+}
+
+function cannotTest(name: string, type: string): ObjscopeError {
+  return new ObjscopeError(
+    "unsupported",
+    `cannot run ${name}: the kernel has no test run for ${type} programs`,
+  );
+}
+
+function runFailure(errno: number, { name, type }: Runnable): ObjscopeError {
+  if (errno === ENOTSUPP) return cannotTest(name, type);
+  if (errno !== ERRNO.EINVAL) return refusal(errno, `cannot run ${name}`);
+  const cause = TAKES_PACKET.test(type)
+    ? "the packet is too long or is cut within its IP header, or the context sets a field that a test may not"
+    : "the context is shorter than what the program reads, or does not suit it";
+  return new ObjscopeError("malformed", `cannot run ${name}: the kernel refuses its input (${cause})`);
+}

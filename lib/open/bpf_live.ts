@@ -1,0 +1,43 @@
+import { BpfObject } from "../bpf/object.ts";
+import { type BpfVerification, verifyObject } from "../linux/bpf/load_object.ts";
+import { LoadedBpf } from "../linux/bpf/loaded_object.ts";
+import type { BpfLoadOptions } from "../linux/bpf/options.ts";
+import { openBpf } from "./bpf.ts";
+
+export type { BpfAttachment } from "../linux/bpf/attach_programs.ts";
+export type { BpfEvent } from "../linux/bpf/events.ts";
+export type { BpfEntry, LoadedBpfMap } from "../linux/bpf/loaded_map.ts";
+export type { BpfTraceOptions } from "../linux/bpf/options.ts";
+export type { BpfRun, BpfRunOptions } from "../linux/bpf/test_run.ts";
+export type { BpfTrace } from "../linux/bpf/trace.ts";
+export type { BpfVerdict } from "../linux/bpf/verdict.ts";
+export type { BpfLoadOptions, BpfVerification, LoadedBpf };
+
+/**
+ * Gives each program of an object to the running kernel's verifier, and unloads it again. A rejection is an answer,
+ * with its source line. It needs Linux, and root or CAP_BPF with CAP_PERFMON.
+ *
+ * @example
+ * verifyBpf("trace.bpf.o").programs.filter((each) => each.verdict !== "accepted")
+ */
+export function verifyBpf(
+  object: string | Uint8Array | BpfObject,
+  options: BpfLoadOptions = {},
+): BpfVerification {
+  return verifyObject(opened(object), options);
+}
+
+/**
+ * Loads an object's maps and programs into the running kernel, to run or to trace with. It throws if a program is
+ * rejected. Dispose of the result, as `using` does.
+ *
+ * @example
+ * using loaded = loadBpf("filter.bpf.o", { globals: { blocked_port: 23 } })
+ */
+export function loadBpf(object: string | Uint8Array | BpfObject, options: BpfLoadOptions = {}): LoadedBpf {
+  return new LoadedBpf(opened(object), options);
+}
+
+function opened(object: string | Uint8Array | BpfObject): BpfObject {
+  return object instanceof BpfObject ? object : openBpf(object);
+}
