@@ -1,9 +1,8 @@
-import { type ByteSource, checkRange, viewOf } from "../bytes/source.ts";
+import { type ByteSource, checkRange, memorySource, viewOf } from "../bytes/source.ts";
 import { bytesToHex, encodeText, stringAt } from "../bytes/text.ts";
 import { Elf } from "../elf/elf.ts";
 import { fill, onFile } from "../host/file.ts";
 import { readOwnVdso } from "../host/local_system.ts";
-import { openElf } from "../open/elf.ts";
 import { MODE } from "../recording/events.ts";
 import {
   buildIdRecord,
@@ -90,7 +89,7 @@ export class RecordedBinaries {
   #identifyVdso(record: Uint8Array): void {
     if (this.#vdsoId === undefined) {
       const image = ifReadable(readOwnVdso);
-      this.#vdsoId = (image && ifReadable(() => openElf(image).buildId)) ?? null;
+      this.#vdsoId = (image && ifReadable(() => new Elf(memorySource(image)).buildId)) ?? null;
       if (this.#vdsoId) this.cache?.addBytes("[vdso]", this.#vdsoId, "vdso", image!);
     }
     if (this.#vdsoId) setMappingBuildId(record, this.#vdsoId);

@@ -1,7 +1,7 @@
 import { ObjscopeError } from "../bytes/error.ts";
-import { fileError, onFile } from "../host/file.ts";
+import { Elf } from "../elf/elf.ts";
+import { fileError, fileSource, onFile } from "../host/file.ts";
 import { directoryName, normalize } from "../host/host.ts";
-import { openElf } from "../open/elf.ts";
 import { ifReadable } from "./proc.ts";
 
 export function statIfThere(path: string): Deno.FileInfo | undefined {
@@ -47,7 +47,7 @@ export class BuildIdCacheWriter {
 
   /** Whether an earlier recording left this binary. */
   has(id: string): boolean {
-    return ifReadable(() => openElf(`${this.#link(id)}/elf`).buildId) === id;
+    return ifReadable(() => new Elf(fileSource(`${this.#link(id)}/elf`)).buildId) === id;
   }
 
   idle(): Promise<void> {
