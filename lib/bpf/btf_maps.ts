@@ -7,6 +7,7 @@ import { pointersOf } from "./pointers.ts";
 import { itemsBetween } from "./ranges.ts";
 
 const POINTER_BYTES = 8;
+const MOST_FIELDS = 64;
 const FIELDS = "type max_entries map_flags numa_node key_size value_size key value values pinning map_extra"
   .split(" ");
 
@@ -26,7 +27,6 @@ export function readBtfMaps(file: ObjectFile, section: Section): BpfMap[] {
   }
   const bytes = file.elf.sectionData(section);
   const pointers = pointersOf(file, section, bytes);
-  const variables = file.variablesOf(section.name);
   return file.symbolsIn(section).flatMap((symbol) => {
     const { name } = symbol;
     const problems: Problems = {
@@ -39,7 +39,8 @@ export function readBtfMaps(file: ObjectFile, section: Section): BpfMap[] {
       warn: (cause) => file.warn(section, `map ${name}: ${cause}`),
     };
     return file.tolerate((): BpfMap => {
-      const type = variables.get(name)?.target ?? problems.fail("BTF does not describe it");
+      const type = file.variableType(symbol) ?? problems.fail("BTF does not describe it");
+      file.spend(symbol.size + (type.size ?? 0), section);
       const { pinning, values, ...definition } = readDefinition(type, problems);
       const offset = file.offsetOf(symbol);
       const first = offset + (values?.offset ?? type.size ?? 0);
@@ -64,6 +65,7 @@ function readDefinition(
   problems: Problems,
 ): BpfMapDefinition & Pick<BpfMap, "pinning"> & { values?: BtfMember } {
   if (type.resolved.kind !== "struct") problems.fail("its definition is not a struct");
+  if (type.members().length > MOST_FIELDS) problems.fail(`its struct has ${type.members().length} fields`);
   const fields = new Map(type.members().map((member) => [member.name, member]));
   for (const name of fields.keys()) if (!FIELDS.includes(name)) problems.warn(`unknown field "${name}"`);
   const number = (name: string) => Number(constantOf(fields.get(name), problems));

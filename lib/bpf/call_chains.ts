@@ -24,7 +24,7 @@ export interface BpfStackUse {
   readonly chains: readonly BpfCallChain[];
 }
 
-export const STACK_LIMIT = 512;
+const STACK_LIMIT = 512;
 
 /** These only keep their callback, which later runs on a stack of its own. */
 const DEFERRING_CALLS = /^bpf_(timer_set_callback|wq_set_callback|task_work_schedule)/;

@@ -30,7 +30,7 @@ export function readExterns(file: ObjectFile): BpfExtern[] {
         : isFunction
         ? "kfunc"
         : "ksym";
-      const type = (isFunction ? declared : file.tolerate(() => declared?.target)) ?? null;
+      const type = file.soundType(() => isFunction ? declared : declared?.target);
       return { name, kind, isWeak: binding === "WEAK", type };
     },
   );

@@ -3,7 +3,7 @@ import type { ElfSymbol } from "../elf/symbols.ts";
 import type { CodeSection } from "./code_sections.ts";
 import type { ObjectFile } from "./object_file.ts";
 import { itemAtOrBefore } from "./ranges.ts";
-import { sectionMeaning } from "./section_names.ts";
+import { type SectionMeaning, sectionMeaning } from "./section_names.ts";
 import { OPCODE, SLOT_BYTES } from "./slots.ts";
 
 /** One function's slots in its section, from `start` up to `end`. */
@@ -12,6 +12,8 @@ export interface FunctionRange {
   readonly name: string;
   readonly start: number;
   readonly end: number;
+  /** What its section's name says. */
+  readonly meaning: SectionMeaning;
   readonly isGlobal: boolean;
   readonly isSubprogram: boolean;
 }
@@ -23,7 +25,7 @@ export function splitFunctions(file: ObjectFile, sections: readonly CodeSection[
   return sections.flatMap((code) => {
     const { section, slots } = code;
     const calledHere = called.get(section.index)!;
-    const hasType = sectionMeaning(section.name).type !== null;
+    const meaning = sectionMeaning(section.name);
     const starts = [...functionStarts(file, code, calledHere)].sort(([a], [b]) => a - b);
     return starts.map(([start, symbol], position) => {
       const isGlobal = symbol !== undefined && symbol.binding !== "LOCAL";
@@ -34,16 +36,17 @@ export function splitFunctions(file: ObjectFile, sections: readonly CodeSection[
         name: symbol?.name || (start === 0 ? section.name : `${section.name}+${hex(start * SLOT_BYTES)}`),
         start,
         end: starts[position + 1]?.[0] ?? slots.count,
+        meaning,
         isGlobal,
         isSubprogram: isLeftOver || (isText(section.name) && hasNamedSections) ||
-          (calledHere.has(start) && !(isGlobal && hasType)),
+          (calledHere.has(start) && !(isGlobal && meaning.type !== null)),
       };
     });
   });
 }
 
 /** Rust and -ffunction-sections make `.text.NAME` sections. */
-export function isText(section: string): boolean {
+function isText(section: string): boolean {
   return section === ".text" || section.startsWith(".text.");
 }
 

@@ -4,7 +4,7 @@ import { ALU, ATOMIC, CLASS, FROM_REGISTER, kindOf, MODE, OPCODE, type Slots } f
 export interface InstructionGroup {
   readonly name: string;
   readonly level: "v1" | "v2" | "v3" | "v4";
-  readonly since: string;
+  readonly since: string | null;
 }
 
 const GROUPS = {
@@ -20,6 +20,7 @@ const GROUPS = {
   cast: { name: "addr_space_cast", level: "v1", since: "6.9" },
   ordered: { name: "v4: load-acquire and store-release", level: "v4", since: "6.15" },
   indirectJump: { name: "v4: gotox", level: "v4", since: "6.19" },
+  refused: { name: "callx and unknown opcodes", level: "v1", since: null },
 } as const satisfies Record<string, InstructionGroup>;
 
 /** The later group that an instruction belongs to. 32-bit arithmetic is in none: kernels have always had it. */
@@ -27,6 +28,10 @@ export function groupOf(slots: Slots, index: number): InstructionGroup | undefin
   const opcode = slots.opcode(index);
   const operation = opcode & 0xf0;
   switch (kindOf(opcode)) {
+    case "unknown":
+      return GROUPS.refused;
+    case "call":
+      return opcode === OPCODE.CALLX ? GROUPS.refused : undefined;
     case "load":
       return (opcode & 0xe0) === MODE.MEMSX ? GROUPS.signedLoad : undefined;
     case "atomic": {

@@ -74,8 +74,9 @@ function readMap(
   const words = Array.from({ length: Math.min(bytes.length >> 2, MOST_WORDS) }, () => cursor.u32());
   const [typeId, keySize, valueSize, maxEntries, flags = 0, ...rest] = words;
   const definition = { ...EMPTY_DEFINITION, ...mapType(typeId), keySize, valueSize, maxEntries, flags };
-  const declared = file.variablesOf(section.name).get(name)?.target;
-  const names = (declared && file.tolerate(() => declaredFields(declared, rest.length))) ??
+  const declared = file.variableType({ section: section.name, name });
+  const names = (declared &&
+    file.tolerate(() => declaredFields(declared, rest.length, (count) => file.spend(count, section)))) ??
     guessedFields(definition, rest);
   const extras = new Map(rest.map((value, position) => [names[position], value]));
   rest.forEach((value, position) => {
@@ -102,13 +103,14 @@ function readMap(
 }
 
 /** The names of the later fields, by BTF. Rust wraps the struct in others, so the innermost name counts. */
-function declaredFields(type: BtfType, count: number): string[] | undefined {
+function declaredFields(type: BtfType, count: number, spend: (steps: number) => void): string[] | undefined {
   if (type.members().length === 0) return undefined;
   return Array.from({ length: count }, (_, position) => {
     let name = "";
     let offset = (COMMON_WORDS + position) * 4;
     for (let owner = type, depth = 0;; depth++) {
       owner.btf.table.checkDepth(depth, type.id);
+      spend(owner.members().length + 1);
       const member = owner.members().find((each) =>
         each.offset <= offset && offset < each.offset + each.size
       );
@@ -135,5 +137,5 @@ function guessedFields(definition: BpfMapDefinition, rest: readonly number[]): s
 function annotatedTypes(file: ObjectFile, name: string): Pick<BpfMapDefinition, "keyType" | "valueType"> {
   const [key, value] =
     file.tolerate(() => file.btf?.findTypes(`____btf_map_${name}`, "struct")[0]?.members()) ?? [];
-  return { keyType: key?.type ?? null, valueType: value?.type ?? null };
+  return { keyType: file.soundType(() => key?.type), valueType: file.soundType(() => value?.type) };
 }

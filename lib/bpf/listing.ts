@@ -37,6 +37,8 @@ export class Lister {
   readonly #origins: JumpOrigins;
   readonly #commentColumn: number;
   readonly #withBytes: boolean;
+  /** Bare instructions are numbered as in a verifier log, without padding. */
+  readonly #isAligned: boolean;
   #scratch?: ByteWriter;
   #size = 0;
 
@@ -51,6 +53,7 @@ export class Lister {
     this.#origins = new JumpOrigins(code.slots, !plain && !isForGraph);
     this.#commentColumn = isForGraph ? 0 : COMMENT_COLUMN;
     this.#withBytes = opcodes;
+    this.#isAligned = !code.notes.isBare;
   }
 
   text(start: number, end: number): string {
@@ -84,9 +87,11 @@ export class Lister {
     out.reserve(comment === undefined ? LINE_BYTES : LINE_BYTES + comment.length);
     const { buffer } = out;
     let at = out.length;
-    if (index < 1000) buffer[at++] = SPACE;
-    if (index < 100) buffer[at++] = SPACE;
-    if (index < 10) buffer[at++] = SPACE;
+    if (index < 1000 && this.#isAligned) {
+      buffer[at++] = SPACE;
+      if (index < 100) buffer[at++] = SPACE;
+      if (index < 10) buffer[at++] = SPACE;
+    }
     at = putDigits(buffer, at, index);
     buffer[at++] = COLON;
     buffer[at++] = SPACE;

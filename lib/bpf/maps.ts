@@ -11,6 +11,13 @@ export function isMapSection({ name }: Section): boolean {
 /** Legacy maps, then BTF-defined ones, as libbpf orders them. One that cannot be read leaves a warning. */
 export function readMaps(file: ObjectFile): BpfMap[] {
   const sections = file.elf.sections().filter((section) => isMapSection(section) && section.size > 0);
+  for (const section of sections) {
+    for (const { name, binding } of file.symbolsIn(section)) {
+      if (binding === "LOCAL") {
+        file.warn(section, `map ${name} is declared static, which libbpf and cilium/ebpf refuse`);
+      }
+    }
+  }
   const modern = sections.find(({ name }) => name === ".maps");
   return [
     ...readLegacyMaps(file, sections.filter(({ name }) => name !== ".maps")),

@@ -26,7 +26,7 @@ export interface BpfRequirement {
   readonly name: string;
   /** The first mainline Linux release that has it, such as `5.8`; null if objscope does not know. */
   readonly since: string | null;
-  /** True for a weak kfunc, and for what only programs in `?` sections use. These raise no minimum. */
+  /** True for a weak extern, and for what only programs in `?` sections use. These raise no minimum. */
   readonly isOptional: boolean;
   readonly isGplOnly: boolean;
   /** The functions or maps that use it. */
@@ -112,7 +112,7 @@ export function needsOf(object: BpfObject): BpfNeeds {
 
 function addProgramNeeds(program: BpfProgram, need: Need): void {
   const { type, attachType, flags } = program;
-  if (type) need("program-type", type, programTypeVersion(type));
+  need("program-type", type ?? `the type of section ${program.section}`, type && programTypeVersion(type));
   if (attachType && !IMPLIED_ATTACH_TYPES.includes(attachType)) {
     need("attach-type", attachType, attachTypeVersion(attachType));
   }
@@ -171,6 +171,8 @@ function addCodeNeeds(code: BpfProgram, need: Need, levels: Set<InstructionGroup
     if (kind === "subprogram") need("feature", "calls between BPF functions", "4.16");
     if (kind === "callback") need("feature", "callbacks", "5.13");
   }
+  // A loader can also be handed the kernel's BTF as a file.
+  if (code.notes.coreRelocations.length > 0) need("feature", "kernel BTF in /sys, for CO-RE", "5.4", true);
   const { successors, predecessors } = adjacency(basicBlocks(code));
   if (findLoops(successors, predecessors).length > 0) need("feature", "bounded loops", "5.3");
 }

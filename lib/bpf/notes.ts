@@ -47,6 +47,8 @@ export interface BpfFunction {
 
 /** All that is known of a run of instructions besides its bytes. Each list is in instruction order. */
 export interface CodeNotes {
+  /** Whether the instructions came from no object file. */
+  readonly isBare?: true;
   /** Whether the calls hold the distances to their callees. */
   readonly isLinked?: true;
   readonly functions: readonly BpfFunction[];
@@ -59,7 +61,7 @@ export interface CodeNotes {
 
 export function bareNotes(name: string, instructionCount: number): CodeNotes {
   const functions = [{ name, instruction: 0, instructionCount, type: null, signature: null }];
-  return { functions, relocations: [], coreRelocations: [], lines: [], tableTargets: [] };
+  return { isBare: true, functions, relocations: [], coreRelocations: [], lines: [], tableTargets: [] };
 }
 
 /** The notes of one function of a file. Each list is read on first use: source lines alone can be most of it. */

@@ -103,9 +103,9 @@ export class BpfObject {
    * openBpf("trace.bpf.o").program("on_enter").instructions()
    */
   program(name: string): BpfProgram {
-    const inSection = this.#programs.filter((program) => program.section === name);
-    return this.functionNamed(name) ??
-      (inSection.length === 1 ? inSection[0] : this.#missing("program", name, this.#programs));
+    const named = this.functionNamed(name);
+    const found = named ? [named] : this.#programs.filter((program) => program.section === name);
+    return found.length === 1 ? found[0] : this.#missing("program", name, this.#programs);
   }
 
   /** The maps that the object defines. Those that a loader makes for data sections are in `dataSections`. */

@@ -118,8 +118,17 @@ export class ObjectFile {
   }
 
   /** The type that BTF gives a variable. */
-  variableType({ section, name }: ElfSymbol): BtfType | null {
-    return this.tolerate(() => this.variablesOf(section).get(name)?.target) ?? null;
+  variableType({ section, name }: Pick<ElfSymbol, "section" | "name">): BtfType | null {
+    return this.soundType(() => this.variablesOf(section).get(name)?.target);
+  }
+
+  /** A type that can be named, or null with a warning: one damaged type must not spoil a whole table. */
+  soundType(find: () => BtfType | null | undefined): BtfType | null {
+    return this.tolerate(() => {
+      const type = find();
+      type?.toString();
+      return type;
+    }) ?? null;
   }
 
   /** Bytes from the start of the symbol's section. */

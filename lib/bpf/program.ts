@@ -4,7 +4,7 @@ import { ATTACH_TYPES, PROGRAM_TYPES } from "./kernel_names.ts";
 import { link } from "./link.ts";
 import { FunctionNotes } from "./notes.ts";
 import type { BpfObject } from "./object.ts";
-import { sectionMeaning } from "./section_names.ts";
+import { NO_MEANING } from "./section_names.ts";
 import { SLOT_BYTES } from "./slots.ts";
 
 /**
@@ -45,7 +45,7 @@ export class BpfProgram extends BpfCode {
   constructor(object: BpfObject, range: FunctionRange) {
     const { section, slots } = range.code;
     super(range.name, slots.slice(range.start, range.end), () => new FunctionNotes(object, range));
-    const meaning = sectionMeaning(range.isSubprogram ? "" : section.name);
+    const meaning = range.isSubprogram ? NO_MEANING : range.meaning;
     this.object = object;
     this.section = section.name;
     this.sectionIndex = section.index;

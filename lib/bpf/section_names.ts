@@ -78,7 +78,7 @@ const RULES = new Map(
 
 export const CONVENTIONAL_SECTIONS: readonly string[] = [...RULES.keys()];
 
-const UNKNOWN: SectionMeaning = {
+export const NO_MEANING: SectionMeaning = {
   type: null,
   attachType: null,
   attachKind: null,
@@ -89,7 +89,7 @@ const UNKNOWN: SectionMeaning = {
 export function sectionMeaning(section: string): SectionMeaning {
   // A leading question mark tells libbpf not to load the program unless asked to.
   const name = section.replace(/^\?/, "");
-  return byLibbpf(name) ?? byPerf(name) ?? byPrefix(name) ?? UNKNOWN;
+  return byLibbpf(name) ?? byPerf(name) ?? byPrefix(name) ?? NO_MEANING;
 }
 
 function byLibbpf(name: string): SectionMeaning | undefined {
@@ -115,7 +115,12 @@ function byLibbpf(name: string): SectionMeaning | undefined {
 /** perf named a section after its event: `CATEGORY:NAME` for a tracepoint, `[TERM;...]EVENT=PROBE` for a probe. */
 function byPerf(name: string): SectionMeaning | undefined {
   if (/^[\w-]+:[\w*]+$/.test(name)) {
-    return { ...UNKNOWN, type: "tracepoint", attachKind: "tracepoint", attachTarget: name.replace(":", "/") };
+    return {
+      ...NO_MEANING,
+      type: "tracepoint",
+      attachKind: "tracepoint",
+      attachTarget: name.replace(":", "/"),
+    };
   }
   const terms = name.split(";").map((term) => term.trim());
   const probe = /^\w+=([\w.]+)(%return)?/.exec(terms.at(-1)!);
@@ -123,7 +128,7 @@ function byPerf(name: string): SectionMeaning | undefined {
   const binary = terms.slice(0, -1).find((term) => term.startsWith("exec="))?.slice("exec=".length);
   const attachKind = `${binary ? "u" : "k"}${probe[2] ? "ret" : ""}probe`;
   return {
-    ...UNKNOWN,
+    ...NO_MEANING,
     type: "kprobe",
     attachKind,
     attachTarget: binary ? `${binary}:${probe[1]}` : probe[1],

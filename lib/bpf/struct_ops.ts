@@ -37,7 +37,7 @@ function readSection(file: ObjectFile, section: Section): BpfStructOps[] {
     const start = file.offsetOf(symbol);
     const type = file.variableType(symbol);
     const data = bytes.subarray(start, start + symbol.size);
-    file.spend(data.length, section);
+    file.spend(data.length + (type?.members().length ?? 0), section);
     const members = new Map(type?.members().map(({ offset, name }) => [offset, name]));
     const callbacks = itemsBetween(pointers, (pointer) => pointer.offset, start, start + data.length).map(
       (pointer) => {

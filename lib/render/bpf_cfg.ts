@@ -1,5 +1,6 @@
 import type { BpfBlock, BpfCfg, BpfEdge, BpfLoop } from "../bpf/mod.ts";
 import { ObjscopeError } from "../bytes/error.ts";
+import { LIMITS } from "../bytes/limits.ts";
 import { printable } from "../bytes/text.ts";
 import { formatTable } from "./table.ts";
 
@@ -17,7 +18,6 @@ const LONGEST_LINE = 100;
 const LINE_JOINER = '\\l" +\n      "';
 /** Layout time grows faster than the square of a graph's size. */
 const MOST_BLOCKS_DRAWN_WELL = 150;
-const MOST_BLOCKS_DRAWN = 1500;
 
 /** The blocks and the loops as tables. */
 export function formatCfgText({ name, blocks, loops }: BpfCfg): string {
@@ -120,11 +120,12 @@ function escaped(text: string): string {
  * Deno.writeTextFileSync("cfg.svg", await cfgToSvg(openBpf("trace.bpf.o").program("on_enter").cfg()))
  */
 export async function cfgToSvg(graphs: BpfCfg | readonly BpfCfg[]): Promise<string> {
-  const count = [graphs].flat().reduce((sum, { blocks }) => sum + blocks.length, 0);
-  if (count > MOST_BLOCKS_DRAWN) {
+  const blocks = [graphs].flat().flatMap((graph) => graph.blocks);
+  const edgeCount = blocks.reduce((sum, { successors, calls }) => sum + successors.length + calls.length, 0);
+  if (Math.max(blocks.length, edgeCount / 3) > LIMITS.drawnBlocks) {
     const cause =
-      `${count} blocks are too many to draw (at most ${MOST_BLOCKS_DRAWN}): name one function, or ask for DOT`;
-    throw new ObjscopeError("limit", cause);
+      `${blocks.length} blocks with ${edgeCount} edges are past the drawnBlocks limit of ${LIMITS.drawnBlocks}`;
+    throw new ObjscopeError("limit", `${cause}: name one function, or ask for DOT`);
   }
   const { Graphviz } = await import("@hpcc-js/wasm-graphviz");
   const graphviz = await Graphviz.load();

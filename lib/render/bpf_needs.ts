@@ -41,7 +41,7 @@ function summaryRows(needs: BpfNeeds): Cell[][] {
   return [
     [
       "Minimum kernel",
-      minimum + (undated.length > 0 ? `; the release of ${undated.join(", ")} is unknown` : ""),
+      minimum + (undated.length > 0 ? `; no release is known for ${undated.join(", ")}` : ""),
     ],
     ["Instruction set", needs.instructionSet],
     ["License", (license ?? "none") + (licenseConflicts.length > 0 ? `: ${conflict}` : "")],

@@ -1,4 +1,4 @@
-import type { BpfGlobal, BpfMap, BpfMapDefinition, BpfObject, BpfProgram } from "../bpf/mod.ts";
+import type { BpfExtern, BpfGlobal, BpfMap, BpfMapDefinition, BpfObject, BpfProgram } from "../bpf/mod.ts";
 import type { BtfType, BtfValue } from "../btf/mod.ts";
 import { hex } from "../bytes/address.ts";
 import { bytesToHex } from "../bytes/text.ts";
@@ -15,12 +15,7 @@ export function formatBpfObject(object: BpfObject): string {
     table("SUBPROGRAM LINKAGE INSTRUCTIONS SECTION CALLS", subprograms.map(subprogramRow)),
     table("MAP TYPE KEY VALUE ENTRIES NOTES", object.maps().map(mapRow)),
     table("GLOBAL SECTION OFFSET SIZE TYPE VALUE", object.globals().map(globalRow)),
-    table(
-      "EXTERN KIND TYPE",
-      object.externs().map((
-        { name, kind, isWeak, type },
-      ) => [name, isWeak ? `weak ${kind}` : kind, type?.toString()]),
-    ),
+    table("EXTERN KIND TYPE NOTES", object.externs().map(externRow)),
     table(
       "STRUCT_OPS TYPE SECTION CALLBACKS",
       object.structOps().map(({ name, type, section, callbacks }) => {
@@ -66,6 +61,11 @@ function programRow(program: BpfProgram): Cell[] {
 function subprogramRow(program: BpfProgram): Cell[] {
   const { name, isGlobal, instructionCount, section } = program;
   return [name, isGlobal ? "global" : "static", instructionCount, section, calleeNames(program)];
+}
+
+function externRow({ name, kind, isWeak, type }: BpfExtern): Cell[] {
+  const note = kind === "undefined" ? "declared but not defined: it must be linked in before loading" : "";
+  return [name, isWeak ? `weak ${kind}` : kind, type?.toString(), note];
 }
 
 function sizeText(size: number, type: BtfType | null): string {

@@ -23,7 +23,7 @@ testWith(
     using directory = temporaryDirectory();
     Deno.writeFileSync(`${directory.path}/rows.bin`, new Uint8Array(bytes));
     const printed = await objscopeOutput(["bpf", "disasm", "--raw", `${directory.path}/rows.bin`]);
-    assert.deepEqual(printed.trimEnd().split("\n").map((line) => line.trimStart()), expected);
+    assert.deepEqual(printed.trimEnd().split("\n"), expected);
   },
 );
 

@@ -40,6 +40,12 @@ Deno.test("an instruction raises the level and the minimum only if old kernels l
   assert.equal(bareBpfObject(Array(4097).fill(EXIT)).needs().minimumKernel, "5.2");
 });
 
+Deno.test("what no known kernel has is listed without a version", () => {
+  const undated = (name) =>
+    bpfFixture(name).needs().requirements.filter(({ since }) => !since).map(({ name }) => name);
+  assert.deepEqual(undated("by_hand.o"), ["the type of section mystery", "callx and unknown opcodes"]);
+});
+
 Deno.test("a weak kfunc raises no minimum, and another license is refused what is GPL-only", () => {
   const needs = bpfFixture("kinds.bpf.o").needs();
   const { since, isOptional } = find(needs, "bpf_preempt_disable");

@@ -70,7 +70,7 @@ for (const name of ["kinds.bpf.o", "kinds-big.bpf.o"]) {
     assert.deepEqual(pick(object.structOps(), "name", "callbacks"), [
       ["algorithm", [{ member: "release", offset: 24, program: "start" }]],
     ]);
-    assert.deepEqual(object.warnings, []);
+    assert.match(object.warnings.join("\n"), /^.*: map second is declared static.*$/);
   });
 }
 
@@ -107,8 +107,8 @@ for (const name of ["legacy.bpf.o", "legacy-btf.bpf.o", "legacy-gcc.bpf.o"]) {
     assert.deepEqual(references("triple"), ["global third+0"]);
     assert.deepEqual(references("last"), ["global second+0"]);
     assert.deepEqual(
-      object.warnings.map((each) => /GNU as 2\.40/.test(each)),
-      name.includes("gcc") ? [true] : [],
+      object.warnings.map((each) => /GNU as 2\.40|hidden is declared static/.exec(each)?.[0]),
+      [...name.includes("gcc") ? ["GNU as 2.40"] : [], "hidden is declared static"],
     );
   });
 }

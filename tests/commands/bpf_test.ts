@@ -46,7 +46,7 @@ Deno.test("bpf disasm takes names of functions and of sections, and --raw adds n
   Deno.writeFileSync(`${directory.path}/raw`, encodeBpf([[0x05], [0x95]]));
   assert.equal(
     await objscopeOutput(["bpf", "disasm", "--raw", `${directory.path}/raw`]),
-    "   0: (05) goto pc+0\n   1: (95) exit\n",
+    "0: (05) goto pc+0\n1: (95) exit\n",
   );
 });
 
@@ -128,10 +128,9 @@ Deno.test("a file that is no BPF object gets one line with its name and the caus
   }));
 });
 
-Deno.test("the example script lists who calls each helper", async () => {
-  const printed = await objscopeOutput(["run", `${ROOT}/examples/bpf_helpers.ts`, TRACE]);
-  assert.match(
-    printed,
-    /^bpf_get_current_comm\n {2}on_enter:\d+ +trace\.bpf\.c:50\n {2}on_exit:\d+ +trace\.bpf\.c:69\n/m,
-  );
+Deno.test("the example script names what is newer than a kernel", async () => {
+  const check = (floor) => objscope(["run", `${ROOT}/examples/bpf_kernel_floor.ts`, floor, TRACE]);
+  const [old, recent] = await Promise.all([check("5.4"), check("5.10")]);
+  assert.deepEqual([old.code, recent.code, recent.stdout], [1, 0, ""]);
+  assert.match(old.stdout, /: ringbuf needs Linux 5\.8 \(events\)\n/);
 });

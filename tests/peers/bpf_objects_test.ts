@@ -32,7 +32,10 @@ function framesIn(log, functions) {
 }
 
 /** The files that are invalid on purpose, with the cause. */
-const CAUSES = [[/invalid_map-e/, /unknown field .*at byte 20 is not zero/], [
+const CAUSES = [[/invalid_map_static/, /hash_map is declared static/], [
+  /invalid_map-e/,
+  /unknown field .*at byte 20 is not zero/,
+], [
   /invalid_btf_map_init/,
   /fields have initial values/,
 ]];

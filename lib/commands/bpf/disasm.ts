@@ -1,6 +1,6 @@
 import type { BpfListingOptions, BpfObject, BpfProgram } from "../../bpf/mod.ts";
 import { ObjscopeError } from "../../bytes/error.ts";
-import { printable } from "../../bytes/text.ts";
+import { decodeText, printable } from "../../bytes/text.ts";
 import { openBpfCode } from "../../open/bpf.ts";
 import { defineCommand, JSON_FLAG } from "../cli/command.ts";
 import { flushIfFull, print, printJson, stdout, tell, tellWarnings } from "../cli/output.ts";
@@ -47,6 +47,9 @@ export const command = defineCommand({
 
 function printRaw(path: string, { json, opcodes }: { json: boolean; opcodes: boolean }): void {
   const code = openBpfCode(path);
+  if (decodeText(code.bytes().subarray(0, 4)) === "\x7fELF") {
+    tell(`warning: ${path} is an ELF file: leave out --raw`);
+  }
   if (json) printJson({ instructions: code.instructions() });
   else code.writeListing(stdout, { plain: true, opcodes }, flushIfFull);
 }
