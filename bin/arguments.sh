@@ -7,6 +7,6 @@ esac
 # V8's flags cannot be set once it runs.
 v8_flags=
 case "$1 $2" in
-# The run is too short to repay V8's top-tier compiler.
-"symbols "*) v8_flags=--no-turbofan ;;
+# These runs are too short to repay V8's top-tier compiler.
+"symbols "* | "bpf -d" | "bpf disasm" | "bpf list" | "bpf needs" | "bpf cfg") v8_flags=--no-turbofan ;;
 esac

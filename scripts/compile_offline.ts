@@ -16,9 +16,9 @@ interface Archive {
 const bundle = (...args: string[]) => execute([Deno.execPath(), "bundle", "--quiet", ...args]);
 const entryName = (command: string) => command.replace(" ", "-");
 
-/** Bundles each of the library's commands by itself. */
+/** Bundles each of the library's commands by itself, so that it loads few files and only what it uses. */
 function bundleCommands(scratch: string, outdir: string): void {
-  const entries = Object.keys(ROUTES).map((name) => {
+  for (const name of Object.keys(ROUTES)) {
     const from = (file: string) => JSON.stringify(`${ROOT}/lib/commands/${file}.ts`);
     const entry = `${scratch}/${entryName(name)}.ts`;
     Deno.writeTextFileSync(
@@ -28,9 +28,9 @@ function bundleCommands(scratch: string, outdir: string): void {
       import { command } from ${from(name.replace(" ", "/").replaceAll("-", "_"))};
       await runToExit(() => dispatch({ "${name}": async () => ({ command }) }, Deno.args));`,
     );
-    return entry;
-  });
-  bundle("--config", `${ROOT}/deno.json`, "--outdir", outdir, ...entries);
+    bundle("--code-splitting", "--config", `${ROOT}/deno.json`, "--outdir", outdir, entry);
+  }
+  deferImports(outdir);
 }
 
 /** Before it starts, Deno reads every module that a literal `import()` names, whether or not it is used. */

@@ -20,16 +20,16 @@ find_cache
 
 #@arguments.sh
 
-# A command starts sooner from one file that holds only what it uses.
+# A command starts sooner from a bundle that holds only what it uses.
 entry=main
 case "$1 $2" in
 #@routes
 esac
 
 # V8's code cache holds only what was compiled at load, so all of a command is. Code that was compiled under
-# other flags is thrown away, hence a cache for each. The programs that record starts must not inherit that.
+# other flags is thrown away, hence a cache for each. The programs that we start must not inherit that.
 case $entry in
-main | commands/record) ;;
+main | commands/record | commands/bpf-trace) ;;
 *)
   v8_flags=--no-lazy,--no-enable-lazy-source-positions${v8_flags:+,$v8_flags}
   export DENO_DIR="$cache/@PROGRAM@/$entry.cache"
