@@ -1,7 +1,7 @@
 import { LIMITS } from "../../bytes/limits.ts";
 
-/** Thrown for a name that is not well formed or is past a limit. One object, since a stack trace is slow. */
-export const REFUSED = new Error("cannot demangle");
+/** Thrown for a name that is not well formed or is past a limit. No Error, since a stack trace is slow. */
+export const REFUSED = Symbol("cannot demangle");
 
 export function refuse(): never {
   throw REFUSED;
