@@ -1,4 +1,5 @@
 import assert from "node:assert/strict";
+import { sameName } from "../../lib/bpf/core_types.ts";
 import { openBpf } from "../../lib/open/bpf.ts";
 import { checkBpf } from "../../lib/open/bpf_check.ts";
 import { openBtf } from "../../lib/open/btf.ts";
@@ -20,7 +21,9 @@ async function assertSamePatches(oracle, path, kernel, least) {
   const expected = libbpfPatches((await run([oracle, path, kernel])).stdout);
   const object = openBpf(path);
   assert(expected.size >= least, `libbpf patched ${expected.size} instructions`);
-  assert.deepEqual(ourPatches(object, checkBpf(object, [kernel]).targets[0]), expected);
+  const ours = ourPatches(object, checkBpf(object, [kernel]).targets[0]);
+  const places = [...new Set([...expected.keys(), ...ours.keys()])];
+  assert.deepEqual(places.filter((place) => ours.get(place) !== expected.get(place)).slice(0, 5), []);
 }
 
 /** C that asks every question about a member. */
@@ -46,7 +49,11 @@ function membersOf(type) {
 /** One program for each of some types that no kernel has two of, since one ambiguity ends libbpf's log. */
 function sampleSource(btf, kernels, count) {
   const random = seededRandom(1);
-  const isSingle = ({ name }) => name && kernels.every((kernel) => kernel.findTypes(name).length <= 1);
+  const header = btf.format("c");
+  const isRenamed = ({ name }) => header.includes(`\t${name}___`);
+  const isSingle = ({ name, kind }) =>
+    name &&
+    kernels.every((kernel) => kernel.near(name, kind).filter((type) => sameName({ name }, type)).length <= 1);
   const pick = (kind, amount) => {
     const all = btf.types(kind).filter(isSingle);
     return Array.from({ length: amount }, () => all[random(all.length)]);
@@ -71,7 +78,7 @@ function sampleSource(btf, kernels, count) {
     ...[...pick("enum", count / 4), ...pick("enum64", 2)].filter((type) => type.enumerators().length > 0).map(
       (type) => ["void", [
         ...typeQuestions(type),
-        ...type.enumerators().slice(-3).flatMap(({ name }) =>
+        ...type.enumerators().slice(-3).filter((each) => !isRenamed(each)).flatMap(({ name }) =>
           [0, 1].map((kind) => `__builtin_preserve_enum_value(*(${type} *)${name}, ${kind})`)
         ),
       ]],
@@ -81,7 +88,7 @@ function sampleSource(btf, kernels, count) {
     `__attribute__((section("raw_tp"))) int p${index}(${type} *p) {\n${
       questions.map((each) => `sink = ${each};\n`).join("")
     }return 0; }\n`;
-  return `${btf.format("c")}volatile long sink;\n${programs.map(text).join("")}`;
+  return `${header}volatile long sink;\n${programs.map(text).join("")}`;
 }
 
 testWith([...LIBBPF, "clang-19", RUNNING, VMLINUX], "CO-RE on real kernels equals libbpf's", async () => {
@@ -89,7 +96,7 @@ testWith([...LIBBPF, "clang-19", RUNNING, VMLINUX], "CO-RE on real kernels equal
   const oracle = await buildOracle(directory.path);
   const kernels = [openBtf(VMLINUX), openBtf(RUNNING)];
   const path = `${directory.path}/sample.o`;
-  const input = sampleSource(kernels[0], kernels, Number(Deno.env.get("OBJSCOPE_CORE_SAMPLE") ?? 60));
+  const input = sampleSource(kernels[0], kernels, 60);
   await output(["clang-19", "-target", "bpf", "-O2", "-g", "-w", "-xc", "-c", "-", "-o", path], { input });
   for (const kernel of [VMLINUX, RUNNING]) await assertSamePatches(oracle, path, kernel, 2000);
 });

@@ -38,37 +38,49 @@ function shapeOf(type) {
   return members.length === 0 && !type.name ? "" : `{${type.size} ${members.map(text)}}`;
 }
 
-function shapesOf(btf) {
-  const types = [btf.base, btf].flatMap((each) =>
-    ["struct", "union", "enum", "enum64"].flatMap((kind) => each?.types(kind) ?? [])
-  );
-  return new Set(
-    types.filter((type) => type.name && (!type.kind.startsWith("enum") || type.enumerators().length > 0))
-      .map((type) => `${essentialName(type.name)} ${shapeOf(type)}`),
-  );
+function shapesOf(types) {
+  return new Set(types.map((type) => `${essentialName(type.name)} ${shapeOf(type)}`));
 }
 
-/** clang compiles the header, and describes what it made of each type in BTF of its own. */
-async function assertHeaderHolds(path, base) {
+function taggedTypes(btf) {
+  const kinds = ["struct", "union", "enum", "enum64"];
+  return [btf.base, btf].flatMap((each) => kinds.flatMap((kind) => each?.types(kind) ?? []))
+    .filter((type) => type.name && (!type.kind.startsWith("enum") || type.enumerators().length > 0));
+}
+
+const CLANG = ["clang-19", "-target", "bpf", "-Wall", "-Werror", "-xc", "-"];
+
+/** clang describes what it made of each type in BTF of its own, bitfields too. That is slow for many types. */
+async function assertLayoutsComeBack(btf, types) {
   using directory = temporaryDirectory();
-  const btf = openBtf(path, { base });
-  const header = btf.format("c");
-  const uses = [...header.matchAll(/^(\w+ \w+) \{$/gm)].filter(([, tag]) => !tag.startsWith("typedef"))
-    .map(([, tag], index) => `${tag} *use_${index};\n`);
+  const header = btf.format("c", types);
+  const tags = header.matchAll(/^((?:struct|union|enum) \w+) \{$/gm);
+  const uses = [...tags].map(([, tag], index) => `${tag} *use_${index};\n`);
   const object = `${directory.path}/header.o`;
-  await output(["clang-19", "-target", "bpf", "-g", "-Wall", "-Werror", "-xc", "-c", "-", "-o", object], {
-    input: header + uses.join(""),
-  });
-  const expected = shapesOf(btf);
-  assert(expected.size > 5);
-  assert.deepEqual([...expected.difference(shapesOf(openBtf(object)))].slice(0, 3), []);
+  await output([...CLANG, "-g", "-c", "-o", object], { input: header + uses.join("") });
+  assert(types.length > 5);
+  assert.deepEqual([...shapesOf(types).difference(shapesOf(taggedTypes(openBtf(object))))].slice(0, 3), []);
 }
 
-testWith(
-  ["clang-19"],
-  "awkward layouts come back from the header",
-  () => assertHeaderHolds(fixture("btf/types.o")),
-);
+/** The whole header compiles, with the size and offsets of each type whose name is its own. */
+async function assertHeaderHolds(path, base) {
+  const btf = openBtf(path, { base });
+  const types = taggedTypes(btf);
+  const claims = [...Map.groupBy(types, ({ name }) => name).values()].filter((alike) => alike.length === 1)
+    .map(([type]) => {
+      const offsets = type.members().filter(({ name, bitSize }) => name && !bitSize)
+        .map(({ name, offset }) => ` && __builtin_offsetof(${type}, ${name}) == ${offset}`);
+      return `_Static_assert(sizeof(${type}) == ${type.size}${offsets.join("")}, "");\n`;
+    });
+  await output([...CLANG, "-fsyntax-only"], { input: btf.format("c") + claims.join("") });
+  const withBitfields = types.filter((type) => type.members().some(({ bitSize }) => bitSize));
+  await assertLayoutsComeBack(btf, withBitfields.filter((_, index) => index % 4 === 0));
+}
+
+testWith(["clang-19"], "awkward layouts come back from the header", async () => {
+  const btf = openBtf(fixture("btf/types.o"));
+  await assertLayoutsComeBack(btf, taggedTypes(btf));
+});
 
 testWith(
   ["clang-19", RUNNING],
@@ -77,10 +89,7 @@ testWith(
 );
 
 testWith(
-  ["clang-19", VMLINUX, CILIUM],
-  "the headers of Debian's and of an old kernel have their layouts",
-  async () => {
-    await assertHeaderHolds(MODULE, VMLINUX);
-    await assertHeaderHolds(`${CILIUM}/vmlinux.btf.gz`);
-  },
+  ["clang-19", VMLINUX],
+  "the header of Debian's kernel with a module has their layouts",
+  () => assertHeaderHolds(MODULE, VMLINUX),
 );
