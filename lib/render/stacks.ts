@@ -28,7 +28,7 @@ export function formatStack(thread: CoreThread, stack: readonly StackFrame[]): s
 
 function formatFrame(frame: StackFrame, number: number): string {
   const { address, symbol, bounds, offset, frames, dso, reason, isSignalFrame, foundBy, trust } = frame;
-  const head = `${`#${number}`.padEnd(4)}0x${address.toString(16).padStart(12, "0")}`;
+  const head = `${`#${number}`.padEnd(3)} 0x${address.toString(16).padStart(12, "0")}`;
   const name = symbol?.name ?? bounds?.name;
   const own = isSignalFrame ? "<signal handler called>" : name ? `${name}+${hex(offset!)}` : "??";
   const remarks = [

@@ -1,6 +1,8 @@
 import { compareBigints } from "../bytes/address.ts";
 import { memorySource } from "../bytes/source.ts";
 import { Dso } from "../dso/dso.ts";
+import { unlessUnreachable } from "../dso/search_scope.ts";
+import { Elf } from "../elf/elf.ts";
 import type { Segment } from "../elf/segments.ts";
 import { startsLikeElf } from "../elf/header.ts";
 import type { MapRequest } from "./areas.ts";
@@ -86,8 +88,20 @@ function fileImage(
   const isLikely = hasCode || LIBRARY_NAME.test(path) || parts.length > 1;
   if (ANONYMOUS.test(recorded) || !(magic.length > 0 ? startsLikeElf(magic) : isLikely)) return undefined;
   return cache.adopt(path, () => {
-    const buildId = (header === undefined ? undefined : headerAt(memory, header)?.buildId) ?? undefined;
-    const staleBecause = !given && DELETED.test(recorded) ? "the file that ran had been deleted" : undefined;
+    const loaded = header === undefined ? undefined : headerAt(memory, header);
+    const buildId = loaded?.buildId ?? undefined;
+    const onDisk = loaded && !buildId ? unlessUnreachable(() => new Elf(cache.host.open(path))) : undefined;
+    const staleBecause = onDisk && layoutOf(onDisk) !== layoutOf(loaded!)
+      ? "its segments are not those in the core"
+      : !given && DELETED.test(recorded)
+      ? "the file that ran had been deleted"
+      : undefined;
     return new Dso({ kind: "user", path, buildId, staleBecause }, cache.options, cache.host);
   });
+}
+
+/** Without a build id this is what can be compared: stripping keeps it, and most changes to the code do not. */
+function layoutOf(elf: Elf): string {
+  const loads = elf.segments().filter(({ type }) => type === "LOAD");
+  return [elf.header.entry, ...loads.map(({ address, memorySize }) => [address, memorySize])].join();
 }

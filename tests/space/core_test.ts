@@ -75,6 +75,22 @@ Deno.test("another build at the core's path gives no names, and the right one ca
   assert.deepEqual(places(named.threads()[0])[1], ["leaf", lineOf("leaf")]);
 });
 
+Deno.test("without a build id, the program's segments are compared with those in the core", () => {
+  const bytes = coreBytes("crash-x86_64.threads");
+  const { start } = openCore(bytes).mappings().find(({ path }) => path.startsWith("/bin/"));
+  const header = openElf(bytes).segments().find(({ address }) => address === start);
+  const note = openElf(fixture("space/bin/crash-x86_64")).section(".note.gnu.build-id");
+  bytes[Number(header.fileOffset + note.fileOffset) + 8] = 0xff; // n_type
+  const top = (name) => openCore(bytes, { executable: fixture(`space/bin/${name}`) }).threads()[0].stack()[0];
+  assert.deepEqual(
+    ["crash-x86_64", "crash-x86_64-debug-frame"].map(top).map(({ symbol, trust }) => [symbol?.name, trust]),
+    [
+      ["leaf", "unverified"],
+      [undefined, "mismatch"],
+    ],
+  );
+});
+
 Deno.test("a truncated core gives what it has", () => {
   const bytes = coreBytes("crash-x86_64.threads");
   const firstLoad = openElf(bytes).segments().find(({ type }) => type === "LOAD");

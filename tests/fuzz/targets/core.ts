@@ -16,12 +16,14 @@ export function seeds() {
     const bytes = coreBytes(`crash-${name}`);
     const elf = openElf(bytes);
     const [notes, ...loads] = elf.segments();
-    const { rsp, sp = rsp } = openCore(bytes, { root }).threads()[0].registers;
+    const core = openCore(bytes, { root });
+    const { rsp, sp = rsp } = core.threads()[0].registers;
+    const { start } = core.mappings().find(({ path }) => path.includes("bin/"));
     const stack = loads.find(({ address, fileSize }) => sp >= address && sp - address < fileSize);
     const regions = [
       [0, 64 + 56 * elf.segments().length],
       [notes.fileOffset, Math.min(notes.fileSize, 1600)],
-      [loads[0].fileOffset, 800],
+      [loads.find(({ address }) => address === start).fileOffset, 800],
       [stack.fileOffset + sp - stack.address, 600],
     ];
     return { bytes, regions: regions.map(([offset, size]) => ({ offset: Number(offset), size })) };
