@@ -137,8 +137,10 @@ function byPerf(name: string): SectionMeaning | undefined {
 
 /** Before 1.0, libbpf took any name that began with a known one, such as `xdp_pass` or `socket1`. */
 function byPrefix(name: string): SectionMeaning | undefined {
-  const kind = /^(socket|classifier|action|xdp|perf_event|sockops|sk_skb|sk_msg|lwt_(?:in|out|xmit))/.exec(
-    name,
-  )?.[1];
+  const kind =
+    /^(socket|cgroup\/sock(?=\d)|classifier|action|xdp|perf_event|sockops|sk_skb|sk_msg|lwt_(?:in|out|xmit))/
+      .exec(
+        name,
+      )?.[1];
   return kind ? byLibbpf(kind) : undefined;
 }
