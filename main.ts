@@ -14,7 +14,7 @@ function commandOfOwnName(): string[] {
   return TOOL_NAMES.exec(ownName)?.slice(1) ?? [];
 }
 
-await runToExit(() => {
+runToExit(() => {
   const args = [...commandOfOwnName(), ...Deno.args];
   if (["--version", "-V", "version"].includes(args[0])) {
     return print(`objscope ${manifest.version} (Deno ${Deno.version.deno}, ${Deno.build.target})\n`);

@@ -26,7 +26,7 @@ function bundleCommands(scratch: string, outdir: string): void {
       `import { dispatch } from ${from("cli/dispatch")};
       import { runToExit } from ${from("cli/exit")};
       import { command } from ${from(name.replace(" ", "/").replaceAll("-", "_"))};
-      await runToExit(() => dispatch({ "${name}": async () => ({ command }) }, Deno.args));`,
+      runToExit(() => dispatch({ "${name}": async () => ({ command }) }, Deno.args));`,
     );
     bundle("--code-splitting", "--config", `${ROOT}/deno.json`, "--outdir", outdir, entry);
   }

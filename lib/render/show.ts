@@ -1,3 +1,4 @@
+import { ObjscopeError } from "../bytes/error.ts";
 import { encodeText } from "../bytes/text.ts";
 import { type Layout, painter, terminalSize } from "./show_terminal.ts";
 import { valueLines } from "./show_value.ts";
@@ -34,6 +35,6 @@ export function show(value: unknown, options: ShowOptions = {}): void {
   } catch (error) {
     // The reader has what it wanted, as after `| head`.
     if (error instanceof Deno.errors.BrokenPipe) Deno.exit(0);
-    throw error;
+    throw new ObjscopeError("io", (error as Error).message, { path: "standard output" });
   }
 }

@@ -74,6 +74,10 @@ function entryText({ program, typed, mixedSites, hadValue, folder }: Entry, cont
 
   const emit = (node: AnyNode): string => {
     if (isLongInteger(node)) return `${typed.slice(node.start, node.end)}n`;
+    // A loaded file's main guard was false, and would be true in the script.
+    if (node.type === "MemberExpression" && typed.slice(node.start, node.end) === "import.meta.main") {
+      return "false";
+    }
     const isOperation = node.type === "BinaryExpression" || node.type === "AssignmentExpression";
     if (!isOperation || !mixedSites.has(node.right.start)) return withChildren(typed, node, emit);
     if (node.operator.endsWith("==")) {

@@ -17,7 +17,10 @@ Deno.test("piped input goes on after a failed line, names it, and exits 1", asyn
   assert.match(messages[3], /^line 8: SyntaxError: the input ends/);
 });
 
-Deno.test(".exit and a forgotten rejection keep the status of a failure", async () => {
+Deno.test(".exit, a forgotten rejection and an endless await give the status of a failure", async () => {
+  const stalled = await objscope([], { input: "await new Promise(() => {})" });
+  assert.equal(stalled.code, 1);
+  assert.match(stalled.stderr, /^objscope: an await can never end.*\n$/);
   assert.deepEqual(await objscope([], { input: "throw 1\n.exit\n2" }).then((run) => [run.code, run.stdout]), [
     1,
     "",

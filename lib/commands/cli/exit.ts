@@ -6,10 +6,19 @@ import { flush, tell } from "./output.ts";
 /** EX_SOFTWARE, so that a caller can tell our fault from its input's. */
 const BUG_STATUS = 70;
 
-/** Runs a command and sets the exit status: 1 for bad input, 2 for wrong usage. */
+/**
+ * Runs a command and sets the exit status: 1 for bad input, 2 for wrong usage. An entry point does not await
+ * this, or Deno would report a wait that can never end as the entry point's own.
+ */
 export async function runToExit(work: () => Outcome | Promise<Outcome>): Promise<void> {
+  const onStall = () => {
+    tell("an await can never end: nothing is left that could settle its promise");
+    Deno.exit(1);
+  };
+  addEventListener("beforeunload", onStall);
   try {
     const status = await work();
+    removeEventListener("beforeunload", onStall);
     flush();
     if (status) Deno.exitCode = status;
   } catch (error) {
