@@ -6,14 +6,20 @@ const HEX_DIGITS = encoder.encode("0123456789abcdef");
 /** A growing byte buffer for bulk output, where strings would cost more than the work itself. */
 export class ByteWriter {
   buffer = new Uint8Array(1 << 16);
+  /** Over `buffer`. */
+  view = new DataView(this.buffer.buffer);
   length = 0;
 
   /** Makes room for `extra` bytes, for callers that then store into `buffer` themselves. */
   reserve(extra: number): void {
-    if (this.length + extra <= this.buffer.length) return;
+    if (this.length + extra > this.buffer.length) this.#grow(extra);
+  }
+
+  #grow(extra: number): void {
     const larger = new Uint8Array(Math.max(this.buffer.length * 2, this.length + extra));
     larger.set(this.written());
     this.buffer = larger;
+    this.view = new DataView(larger.buffer);
   }
 
   written(): Uint8Array {

@@ -7,11 +7,14 @@ import { diagnose, type Diagnosis } from "./diagnosis.ts";
 import { gatherSymbols } from "./elf_symbols.ts";
 import { inferredSpans, type Span, spansOf } from "./file_layout.ts";
 import type { FunctionBounds, Trust } from "./location.ts";
+import type { Neighbourhood } from "./neighbourhood.ts";
 import type { DsoKind } from "./request.ts";
 import { runSearch } from "./run_search.ts";
 import type { Found, Search } from "./search.ts";
 import type { SearchScope } from "./search_scope.ts";
 import { SourceLines } from "./source_lines.ts";
+
+const LARGE_TABLE_BYTES = 1 << 17;
 
 /** The files that a search found for one binary, and the tables that are read from them on first use. */
 export class DsoFiles {
@@ -49,13 +52,19 @@ export class DsoFiles {
   }
 
   get symbols(): SymbolIndex {
-    if (this.#symbols) return this.#symbols;
+    return this.#symbols ??= this.#index();
+  }
+
+  /** An index that may lack the symbols that are not near; undefined when the whole one would serve as well. */
+  symbolsIn(near: Neighbourhood): SymbolIndex | undefined {
+    const size = this.search.symbols?.elf?.section(".symtab")?.size ?? 0;
+    return this.#symbols || this.search.list || size < LARGE_TABLE_BYTES ? undefined : this.#index(near);
+  }
+
+  #index(near?: Neighbourhood): SymbolIndex {
     const { list, runtime, symbols } = this.search;
-    const all = list ?? gatherSymbols(runtime?.elf, symbols?.elf ? [symbols.elf] : [], this.warnings);
-    return this.#symbols = new SymbolIndex(all, {
-      demangle: this.scope.options.demangle,
-      laterWins: this.kind === "jit",
-    });
+    const all = list ?? gatherSymbols(runtime?.elf, symbols?.elf ? [symbols.elf] : [], this.warnings, near);
+    return new SymbolIndex(all, { demangle: this.scope.options.demangle, laterWins: this.kind === "jit" });
   }
 
   /** Undefined without DWARF. */

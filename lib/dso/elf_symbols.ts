@@ -4,6 +4,7 @@ import { sectionAddresses } from "../elf/placement.ts";
 import { STB, STT, type SymbolTable } from "../elf/symbols.ts";
 import { SymbolIndex } from "../symbol/symbol_index.ts";
 import { BINDING, SymbolList, type SymbolName, TYPE } from "../symbol/symbol_list.ts";
+import type { Neighbourhood } from "./neighbourhood.ts";
 import { pltSymbols } from "./plt_symbols.ts";
 
 /** Our type for each ELF type that names an address. TLS values are offsets, so they are not among them. */
@@ -19,19 +20,20 @@ const DOLLAR = 0x24;
 
 /**
  * The .symtab of each file, the .dynsym and PLT of the runtime file, as one list in the runtime file's
- * addresses.
+ * addresses. With `near`, symbols that are not in it may be left out.
  */
 export function gatherSymbols(
   runtime: Elf | undefined,
   others: readonly Elf[],
   warnings: string[],
+  near?: Neighbourhood,
 ): SymbolList {
   const gather = (onlyType?: number) => {
     const list = new SymbolList();
     const add = (elf: Elf, type: "SYMTAB" | "DYNSYM") =>
       tolerate(warnings, () => {
         const table = elf.symbolTable(type);
-        if (table) addTable(list, table, runtime ?? elf, onlyType);
+        if (table) addTable(list, table, runtime ?? elf, onlyType, onlyType === undefined ? near : undefined);
       });
     for (const elf of new Set([...others, runtime])) if (elf) add(elf, "SYMTAB");
     if (runtime) add(runtime, "DYNSYM");
@@ -52,7 +54,13 @@ export function debugShift(runtime: Elf | undefined, debug: Elf): bigint {
   return moved && original ? moved.address - original.address : 0n;
 }
 
-function addTable(list: SymbolList, table: SymbolTable, runtime: Elf, onlyType: number | undefined): void {
+function addTable(
+  list: SymbolList,
+  table: SymbolTable,
+  runtime: Elf,
+  onlyType: number | undefined,
+  near: Neighbourhood | undefined,
+): void {
   const { elf, strings } = table;
   const { bases, ends } = sectionPlaces(elf, debugShift(runtime, elf));
   const hasSections = elf.sectionAt(0) !== undefined;
@@ -60,8 +68,16 @@ function addTable(list: SymbolList, table: SymbolTable, runtime: Elf, onlyType: 
   const descriptors = elf.machine === "EM_PPC64" ? elf.section(".opd")?.index : undefined;
   const entryPointOf = descriptors ? descriptorReader(runtime) : undefined;
   const names = table.names();
-  list.beginTable(table.count, (index) => nameOf(table, index, names.at(table.nameOffset(index))));
-  for (let index = 1; index < table.count; index++) {
+  const isInPlace = descriptors === undefined && bases.every((base) => base === undefined);
+  const chosen = isInPlace ? near?.select(table) : undefined;
+  const count = chosen ? chosen.length : table.count - 1;
+  list.beginTable(
+    Math.max(0, count),
+    (index) => nameOf(table, index, names.at(table.nameOffset(index))),
+    table.side.versionIndexes ? undefined : table,
+  );
+  for (let place = 0; place < count; place++) {
+    const index = chosen ? chosen[place] : place + 1;
     const type = TYPES[table.type(index)];
     const section = table.sectionIndex(index);
     const name = table.nameOffset(index);

@@ -1,6 +1,7 @@
 import type { FrameTable } from "../dwarf/frames.ts";
 import type { SymbolIndex } from "../symbol/symbol_index.ts";
 import type { Location, Trust } from "./location.ts";
+import type { Neighbourhood } from "./neighbourhood.ts";
 import type { SourceLines } from "./source_lines.ts";
 
 /** A batch's answers as columns, for output that must not make an object for each address. */
@@ -11,6 +12,8 @@ export interface LocationColumns {
   readonly symbols: SymbolIndex;
   /** The extent in `symbols` of each address; negative for a miss. */
   readonly extents: Int32Array;
+  /** Present when `symbols` has only what is near these addresses, and is not that of any other batch. */
+  readonly near: Neighbourhood | undefined;
   /** Both are absent without DWARF. */
   readonly lines: SourceLines | undefined;
   readonly frames: FrameTable | undefined;

@@ -1,37 +1,74 @@
 import { halvesOf, hex } from "../bytes/address.ts";
 import { checkInterrupt } from "../bytes/interrupt.ts";
 import type { FrameTable } from "../dwarf/frames.ts";
+import { distance } from "../symbol/extents.ts";
 import type { SymbolIndex } from "../symbol/symbol_index.ts";
 import type { DsoFiles } from "./dso_files.ts";
 import { spanWithAddress } from "./file_layout.ts";
 import type { Location, MissReason, SymbolizeOptions } from "./location.ts";
-import { Locations } from "./locations.ts";
+import { type LocationColumns, Locations } from "./locations.ts";
+import { Neighbourhood, REACH } from "./neighbourhood.ts";
+
+type FoundSymbols = Pick<LocationColumns, "symbols" | "extents" | "near">;
+
+const FEW_ADDRESSES = 64;
 
 /** Turns one binary's link addresses into locations. */
 export class Locator {
+  #isFirstQuestion = true;
+
   constructor(readonly files: DsoFiles) {}
 
-  locate(address: bigint, { returnAddress, symbolsOnly }: SymbolizeOptions): Location {
-    const sought = returnAddress && address > 0n ? address - 1n : address;
-    const extent = this.#confirmed(this.files.symbols.extentOf(sought), sought);
-    const frames = symbolsOnly ? undefined : this.files.lines?.dwarf.frames(BigUint64Array.of(sought));
-    return this.#location(address, sought, extent, frames, 0);
+  locate(address: bigint, options: SymbolizeOptions): Location {
+    if (this.#isFirstQuestion) return this.locateMany(BigUint64Array.of(address), options).at(0)!;
+    const { symbols } = this.files;
+    const sought = options.returnAddress && address > 0n ? address - 1n : address;
+    const extent = this.#confirmed(symbols.extentOf(sought), sought);
+    const frames = options.symbolsOnly
+      ? undefined
+      : this.files.lines?.dwarf.frames(BigUint64Array.of(sought));
+    return this.#location(address, sought, symbols, extent, frames, 0);
   }
 
   locateMany(addresses: BigUint64Array, { returnAddress, symbolsOnly }: SymbolizeOptions): Locations {
     const sought = returnAddress
       ? addresses.map((address) => address > 0n ? address - 1n : address)
       : addresses;
-    const { path: dso, trust, symbols } = this.files;
+    const { path: dso, trust } = this.files;
+    const found = this.#findNearby(halvesOf(sought)) ?? this.#find(sought);
+    const { symbols, extents } = found;
+    const lines = symbolsOnly ? undefined : this.files.lines;
+    const frames = lines?.dwarf.frames(sought);
+    const record = (index: number) =>
+      this.#location(addresses[index], sought[index], symbols, extents[index], frames, index);
+    return new Locations(
+      { dso, trust, addresses, symbols, extents, near: found.near, lines, frames },
+      record,
+    );
+  }
+
+  #find(sought: BigUint64Array): FoundSymbols {
+    const { symbols } = this.files;
     const extents = extentsAt(symbols, halvesOf(sought));
     if (this.files.diagnosis) {
       extents.forEach((extent, index) => extents[index] = this.#confirmed(extent, sought[index]));
     }
-    const lines = symbolsOnly ? undefined : this.files.lines;
-    const frames = lines?.dwarf.frames(sought);
-    const record = (index: number) =>
-      this.#location(addresses[index], sought[index], extents[index], frames, index);
-    return new Locations({ dso, trust, addresses, symbols, extents, lines, frames }, record);
+    return { symbols, extents, near: undefined };
+  }
+
+  /** Symbols further away cannot change an answer that starts within reach and states its size. */
+  #findNearby(halves: Uint32Array): FoundSymbols | undefined {
+    const near = this.#isFirstQuestion && halves.length <= 2 * FEW_ADDRESSES
+      ? new Neighbourhood(halves)
+      : undefined;
+    this.#isFirstQuestion = false;
+    const symbols = near && this.files.symbolsIn(near);
+    if (!symbols) return undefined;
+    const extents = extentsAt(symbols, halves);
+    const isSure = (extent: number, index: number) =>
+      extent >= 0 && !symbols.isSizeInferred(extent) &&
+      distance(symbols.starts, extent, halves, index) <= REACH;
+    return extents.every(isSure) ? { symbols, extents, near } : undefined;
   }
 
   /** In a stripped file, an export of unknown size would otherwise claim the nameless functions after it. */
@@ -45,11 +82,12 @@ export class Locator {
   #location(
     address: bigint,
     sought: bigint,
+    symbols: SymbolIndex,
     extent: number,
     table: FrameTable | undefined,
     index: number,
   ): Location {
-    const { path: dso, trust, symbols } = this.files;
+    const { path: dso, trust } = this.files;
     const symbol = extent >= 0 ? symbols.symbol(extent) : null;
     const frames = table ? this.files.lines!.records(table, index, symbol && symbol.name) : [];
     if (symbol) return { address, dso, symbol, offset: Number(address - symbol.address), frames, trust };

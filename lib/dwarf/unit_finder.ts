@@ -6,6 +6,12 @@ import { type RangeIndex, RangeList } from "./range_index.ts";
 import type { Unit } from "./unit.ts";
 import type { UnitList } from "./unit_list.ts";
 
+/**
+ * Compilers list all of a unit's code in .debug_aranges or none of it. Listed units are opened all the same
+ * for an address that is not found, unless there are more than this.
+ */
+const MOST_RECHECKED = 256;
+
 /** Finds the unit that has the code at a key. Units are given by number. */
 export class UnitFinder {
   /** By unit number. */
@@ -21,7 +27,7 @@ export class UnitFinder {
     return this.#listed ??= this.#readListed();
   }
 
-  /** By what each unit says of itself, for which all of them have to be opened. */
+  /** By what each unit says of itself, for which they have to be opened. */
   get stated(): RangeIndex {
     return this.#stated ??= this.#readStated();
   }
@@ -52,7 +58,8 @@ export class UnitFinder {
   #readStated(): RangeIndex {
     const ranges = new RangeList();
     const { warnings } = this.units.file.context;
-    tolerate(warnings, () => this.units.forEach((unit) => this.#addStated(unit, ranges)));
+    const listed = new Set(this.listed.count > 0 && this.offsets.length > MOST_RECHECKED ? this.offsets : []);
+    tolerate(warnings, () => this.units.forEach((unit) => this.#addStated(unit, ranges), listed));
     return ranges.index("first");
   }
 

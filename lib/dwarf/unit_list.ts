@@ -43,10 +43,11 @@ export class UnitList {
   }
 
   /** Calls `visit` for each unit that may have code. Damage costs only its own unit. */
-  forEach(visit: (unit: Unit) => void): void {
+  forEach(visit: (unit: Unit) => void, exceptOffsets?: ReadonlySet<number>): void {
     for (const { offset, isTypeUnit } of this.headers()) {
       checkInterrupt();
-      if (!isTypeUnit) tolerate(this.file.context.warnings, () => visit(this.at(offset)));
+      if (isTypeUnit || exceptOffsets?.has(offset)) continue;
+      tolerate(this.file.context.warnings, () => visit(this.at(offset)));
     }
   }
 

@@ -73,7 +73,7 @@ export class SymbolTable {
 
   constructor(
     readonly elf: Elf,
-    entries: Uint8Array,
+    readonly entries: Uint8Array,
     readonly strings: Uint8Array,
     readonly side: SideTables,
   ) {

@@ -51,10 +51,19 @@ function expandTabs(code: string): string {
 export class LocationWriter {
   #columns!: LocationColumns;
   readonly #symbols = new TextCache((extent, output) => {
-    output.text(`  ${printable(this.#columns.symbols.name(extent))}+0x`);
+    const { symbols } = this.#columns;
+    output.text("  ");
+    if (!symbols.writePlainName(extent, output)) output.text(printable(symbols.name(extent)));
+    output.text("+0x");
   });
   readonly #functions = new TextCache((id, output) => {
-    output.text(INLINED + printable(this.#columns.lines!.functionName(id) || "??"));
+    const { strings } = this.#columns.frames!;
+    const start = strings.start(id);
+    output.text(INLINED);
+    // A mangled name starts with an underscore and a capital.
+    if (id !== 0 && (strings.bytes[start] !== 0x5f || strings.bytes[start + 1] > 0x5a)) {
+      output.name(strings.bytes, start, strings.end(id));
+    } else output.text(printable(this.#columns.lines!.functionName(id) || "??"));
   });
   readonly #files = new TextCache((id, output) => {
     const { strings } = this.#columns.frames!;
@@ -65,6 +74,7 @@ export class LocationWriter {
   constructor(readonly output: ByteWriter, readonly afterLine: () => void) {}
 
   write(locations: Locations): void {
+    if (this.#columns?.near) this.#symbols.clear();
     const { addresses, extents } = this.#columns = locations.columns;
     const halves = halvesOf(addresses);
     for (let index = 0; index < extents.length; index++) {

@@ -2,7 +2,7 @@ import { halvesOf, hex } from "../bytes/address.ts";
 import type { ByteWriter } from "../bytes/writer.ts";
 import type { LocationColumns, Locations } from "../dso/locations.ts";
 import type { FrameTable } from "../dwarf/frames.ts";
-import type { SymbolRange } from "../symbol/symbol_index.ts";
+import type { SymbolIndex, SymbolRange } from "../symbol/symbol_index.ts";
 import { toJson } from "./json.ts";
 import { TextCache } from "./text_cache.ts";
 
@@ -22,6 +22,29 @@ function symbolJson(symbol: SymbolRange): string {
     `"version":${quoted(version)},"module":${quoted(module)},"aliases":[${aliases.map(quoted)}]}`;
 }
 
+/** The rest of `symbolJson` after the name, for the commonest kind of symbol, without its record. */
+function writePlainSymbol(symbols: SymbolIndex, extent: number, output: ByteWriter): void {
+  const { size, type, binding } = symbols.shape(extent);
+  const low = symbols.starts[2 * extent];
+  const high = symbols.starts[2 * extent + 1];
+  output.text('","rawName":"');
+  symbols.writePlainName(extent, output);
+  output.text('","address":"0x');
+  output.hex64(high, low);
+  output.text('","end":"0x');
+  if (size < 2 ** 32 - low) output.hex64(high, low + size);
+  else output.text(symbols.symbol(extent).end.toString(16));
+  output.text('","size":');
+  output.decimal(size);
+  output.text(
+    symbols.isSizeInferred(extent) ? ',"isSizeInferred":true,"type":"' : ',"isSizeInferred":false,"type":"',
+  );
+  output.text(type);
+  output.text('","binding":"');
+  output.text(binding);
+  output.text('","version":null,"module":null,"aliases":[]}');
+}
+
 const PIECES = ['{"address":"0x', ',"offset":', ',"frames":[', ',"column":', "null"];
 const [START, OFFSET, FRAMES, COLUMN, NULL, DSO, END] = [0, 1, 2, 3, 4, 5, 6];
 
@@ -35,7 +58,12 @@ export class LocationJsonWriter {
     );
   });
   readonly #symbols = new TextCache((extent, output) => {
-    output.text(symbolJson(this.#columns.symbols.symbol(extent)));
+    const { symbols } = this.#columns;
+    const start = output.length;
+    output.text('{"name":"');
+    if (symbols.writePlainName(extent, output)) return writePlainSymbol(symbols, extent, output);
+    output.length = start;
+    output.text(symbolJson(symbols.symbol(extent)));
   });
   readonly #functions = new TextCache((id, output) => {
     output.text(`{"function":${quoted(this.#columns.lines!.functionName(id) || null)}`);
@@ -47,6 +75,7 @@ export class LocationJsonWriter {
   constructor(readonly output: ByteWriter, readonly afterLine: () => void) {}
 
   write(locations: Locations): void {
+    if (this.#columns?.near) this.#symbols.clear();
     const { addresses, extents } = this.#columns = locations.columns;
     const halves = halvesOf(addresses);
     for (let index = 0; index < extents.length; index++) {

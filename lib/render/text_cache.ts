@@ -1,5 +1,8 @@
 import { ByteWriter } from "../bytes/writer.ts";
 
+/** Texts are copied by words, so a copy may run this far past its end. */
+const OVERRUN = 8;
+
 /** Texts by number, each made and encoded once, however often it is written. */
 export class TextCache {
   readonly #bytes = new ByteWriter();
@@ -14,24 +17,33 @@ export class TextCache {
   write(id: number, output: ByteWriter): void {
     if (2 * id >= this.#ranges.length || this.#ranges[2 * id] === 0) this.#add(id);
     const start = this.#ranges[2 * id];
-    const end = this.#ranges[2 * id + 1];
-    output.reserve(end - start);
-    const from = this.#bytes.buffer;
-    const to = output.buffer;
-    let length = output.length;
-    for (let at = start; at < end; at++) to[length++] = from[at];
-    output.length = length;
+    const length = this.#ranges[2 * id + 1] - start;
+    output.reserve(length + OVERRUN);
+    const from = this.#bytes.view;
+    const to = output.view;
+    const target = output.length;
+    for (let at = 0; at < length; at += 8) {
+      to.setInt32(target + at, from.getInt32(start + at, true), true);
+      to.setInt32(target + at + 4, from.getInt32(start + at + 4, true), true);
+    }
+    output.length = target + length;
+  }
+
+  clear(): void {
+    this.#ranges = new Int32Array(0);
+    this.#bytes.length = 1;
   }
 
   #add(id: number): void {
-    if (2 * id >= this.#ranges.length || this.#bytes.length > 2 ** 28) {
-      const larger = new Int32Array(Math.max(4 * id + 64, this.#ranges.length));
-      if (this.#bytes.length > 2 ** 28) this.#bytes.length = 1;
-      else larger.set(this.#ranges);
+    if (this.#bytes.length > 2 ** 28) this.clear();
+    if (2 * id >= this.#ranges.length) {
+      const larger = new Int32Array(4 * id + 64);
+      larger.set(this.#ranges);
       this.#ranges = larger;
     }
     const start = this.#bytes.length;
     this.make(id, this.#bytes);
+    this.#bytes.reserve(OVERRUN);
     this.#ranges[2 * id] = start;
     this.#ranges[2 * id + 1] = this.#bytes.length;
   }

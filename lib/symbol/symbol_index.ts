@@ -1,4 +1,5 @@
 import { checkInterrupt } from "../bytes/interrupt.ts";
+import type { ByteWriter } from "../bytes/writer.ts";
 import { AddressMap } from "./address_map.ts";
 import { demangle } from "./demangle/demangle.ts";
 import { type Extents, extentsOf } from "./extents.ts";
@@ -94,6 +95,24 @@ export class SymbolIndex {
   /** `symbol(extent).name`, without making the record. */
   name(extent: number): string {
     return this.#shown(this.#rank(extent)[0].name.text);
+  }
+
+  /** The same into `output`, and quicker, if the extent has one name with no version and nothing to demangle. */
+  writePlainName(extent: number, output: ByteWriter): boolean {
+    const { order, firsts } = this.#extents;
+    return firsts[extent + 1] - firsts[extent] === 1 &&
+      this.#list.writePlainName(order[firsts[extent]], output);
+  }
+
+  /** Those fields of `symbol(extent)` that no name is read for, when the extent has one name. */
+  shape(extent: number): Pick<SymbolRange, "size" | "type" | "binding"> {
+    const { order, firsts, sizes } = this.#extents;
+    const row = order[firsts[extent]];
+    return {
+      size: sizes[extent],
+      type: SYMBOL_TYPES[this.#list.type(row)],
+      binding: BINDINGS[this.#list.binding(row)],
+    };
   }
 
   isSizeInferred(extent: number): boolean {

@@ -1,9 +1,15 @@
 import { checkLimit } from "../bytes/limits.ts";
+import type { ByteWriter } from "../bytes/writer.ts";
 
 export const SYMBOL_TYPES = ["label", "function", "ifunc", "object", "plt"] as const;
 export const BINDINGS = ["local", "weak", "global"] as const;
 export const TYPE = { label: 0, function: 1, ifunc: 2, object: 3, plt: 4 } as const;
 export const BINDING = { local: 0, weak: 1, global: 2 } as const;
+
+const LONGEST_PLAIN_NAME = 256;
+/** The bytes that need no escape anywhere and do not start a version. */
+const IS_PLAIN = new Uint8Array(256).fill(1, 0x30, 0x3a).fill(1, 0x41, 0x5b).fill(1, 0x61, 0x7b);
+IS_PLAIN[0x2e] = IS_PLAIN[0x5f] = 1;
 
 export interface SymbolName {
   readonly text: string;
@@ -17,6 +23,12 @@ export interface SymbolName {
 /** Reads a name when it is first wanted: decoding them all would cost more than the rest of the index. */
 export type NameSource = (key: number) => SymbolName;
 
+/** A table whose names can be copied without being decoded. */
+export interface StoredNames {
+  readonly strings: Uint8Array;
+  nameOffset(key: number): number;
+}
+
 /** Symbols as columns, gathered from any number of tables before they are indexed. */
 export class SymbolList {
   count = 0;
@@ -27,17 +39,17 @@ export class SymbolList {
   /** `TYPE | BINDING << 3`. */
   kinds: Uint8Array = new Uint8Array(0);
   #nameKeys: Uint32Array = new Uint32Array(0);
-  readonly #sources: { first: number; read: NameSource }[] = [];
+  readonly #sources: { first: number; read: NameSource; stored: StoredNames | undefined }[] = [];
 
   /** Announces up to `count` symbols whose names `read` gives. */
-  beginTable(count: number, read: NameSource): void {
+  beginTable(count: number, read: NameSource, stored?: StoredNames): void {
     const capacity = this.count + count;
     checkLimit("symbols", capacity, "the number of symbols");
     this.starts = grown(this.starts, new Uint32Array(2 * capacity), 2 * this.count);
     this.sizes = grown(this.sizes, new Float64Array(capacity), this.count);
     this.kinds = grown(this.kinds, new Uint8Array(capacity), this.count);
     this.#nameKeys = grown(this.#nameKeys, new Uint32Array(capacity), this.count);
-    this.#sources.unshift({ first: this.count, read });
+    this.#sources.unshift({ first: this.count, read, stored });
   }
 
   add(high: number, low: number, size: number, type: number, binding: number, nameKey: number): void {
@@ -68,7 +80,33 @@ export class SymbolList {
   }
 
   name(row: number): SymbolName {
-    return this.#sources.find(({ first }) => first <= row)!.read(this.#nameKeys[row]);
+    return this.#sources[this.#sourceOf(row)].read(this.#nameKeys[row]);
+  }
+
+  /** Writes a name that is stored just as it is shown, and says whether it is such a one. */
+  writePlainName(row: number, output: ByteWriter): boolean {
+    const { stored } = this.#sources[this.#sourceOf(row)];
+    if (!stored) return false;
+    const { strings } = stored;
+    let from = stored.nameOffset(this.#nameKeys[row]);
+    const second = strings[from + 1];
+    if (strings[from] === 0x2e || (strings[from] === 0x5f && second >= 0x41 && second <= 0x5a)) return false;
+    output.reserve(LONGEST_PLAIN_NAME);
+    const { buffer } = output;
+    let to = output.length;
+    for (const end = Math.min(strings.length, from + LONGEST_PLAIN_NAME); from < end; from++) {
+      const byte = strings[from];
+      if (byte === 0) output.length = to;
+      if (IS_PLAIN[byte] === 0) return byte === 0;
+      buffer[to++] = byte;
+    }
+    return false;
+  }
+
+  #sourceOf(row: number): number {
+    let source = 0;
+    while (this.#sources[source].first > row) source++;
+    return source;
   }
 
   type(row: number): number {

@@ -29,15 +29,17 @@ export interface LineBatch {
 export async function* lineBatches(needsPrefix = false): AsyncGenerator<LineBatch> {
   let addresses = new BigUint64Array(0);
   for await (const chunk of gatheredChunks()) {
-    if (addresses.length < chunk.length) addresses = new BigUint64Array(chunk.length);
-    const halves = halvesOf(addresses);
+    // Large buffers set off the garbage collector, so room for shorter lines is made only when they come.
+    if (addresses.length * 8 < chunk.length) addresses = new BigUint64Array(Math.ceil(chunk.length / 8));
     const others = new Map<number, string>();
     const scan = { offset: 0, count: 0, needsPrefix };
-    for (
-      scanPlainLines(chunk, halves, scan);
-      scan.offset < chunk.length;
-      scanPlainLines(chunk, halves, scan)
-    ) {
+    for (;;) {
+      scanPlainLines(chunk, halvesOf(addresses), scan);
+      if (scan.offset === chunk.length) break;
+      if (scan.count === addresses.length) {
+        addresses = new BigUint64Array(addresses.buffer.transfer(addresses.byteLength * 2));
+        continue;
+      }
       const start = scan.offset;
       scan.offset = chunk.indexOf(NEWLINE, start) + 1;
       others.set(scan.count++, decodeText(chunk.subarray(start, scan.offset)).trim());
@@ -82,7 +84,7 @@ function scanPlainLines(
   scan: { offset: number; count: number; needsPrefix: boolean },
 ): void {
   let { offset, count } = scan;
-  while (offset < chunk.length) {
+  while (offset < chunk.length && 2 * count < halves.length) {
     const first = chunk[offset] === 0x30 && (chunk[offset + 1] | 0x20) === 0x78 ? offset + 2 : offset;
     let at = first;
     let high = 0;

@@ -26,6 +26,10 @@ export class ToolBinary {
   }
 
   resolve(addresses: BigUint64Array): void {
+    if (this.columns?.near) {
+      this.names.clear();
+      this.#listed = undefined;
+    }
     this.columns = this.dso.symbolizeMany(addresses).columns;
   }
 
@@ -99,7 +103,9 @@ export class ToolBinary {
   #readListed(): ListedSymbols | undefined {
     const { elf: binary, debugElf, request } = this.dso;
     const elf = binary && debugElf?.source !== request.source ? binary : debugElf;
-    return elf && elf.header.type !== "REL" ? tolerate(elf.warnings, () => ListedSymbols.of(elf)) : undefined;
+    return elf && elf.header.type !== "REL"
+      ? tolerate(elf.warnings, () => ListedSymbols.of(elf, this.columns.near))
+      : undefined;
   }
 
   #text(key: number): string {

@@ -1,3 +1,4 @@
+import type { Neighbourhood } from "../../dso/neighbourhood.ts";
 import type { Elf } from "../../elf/elf.ts";
 import type { SymbolTable } from "../../elf/symbols.ts";
 
@@ -13,17 +14,18 @@ export class ListedSymbols {
   readonly #shift: number;
   #files?: Int32Array;
 
-  private constructor(readonly table: SymbolTable, readonly isFull: boolean) {
+  private constructor(readonly table: SymbolTable, readonly isFull: boolean, near?: Neighbourhood) {
     this.#shift = Math.max(1, Math.clz32(table.count + 1) - 1);
     this.#slots = new Int32Array(2 ** (32 - this.#shift));
     this.#addressMask = table.elf.machine === "EM_ARM" || table.elf.machine === "EM_MIPS" ? ~1 : ~0;
-    for (let index = 1; index < table.count; index++) this.#add(index);
+    if (near) { for (const index of near.select(table)) this.#add(index); }
+    else for (let index = 1; index < table.count; index++) this.#add(index);
   }
 
-  static of(elf: Elf): ListedSymbols | undefined {
+  static of(elf: Elf, near?: Neighbourhood): ListedSymbols | undefined {
     const full = elf.symbolTable("SYMTAB");
     const table = full ?? elf.symbolTable("DYNSYM");
-    return table && new ListedSymbols(table, full !== undefined);
+    return table && new ListedSymbols(table, full !== undefined, near);
   }
 
   /** Of the symbols that start at an address, the last of the largest; 0 if there is none. */
