@@ -140,6 +140,8 @@ export class Decoder {
 
   #isReturnAddress(frame: FrameText, dso: Dso, address: bigint | undefined): boolean {
     if (frame.format === "kernel") {
+      // On 32-bit ARM a warning is a call. Elsewhere it is a trap, which a later line reports too.
+      if (frame.isWarning) return frame.isReturnAddress || dso.machine === "EM_ARM";
       if (!frame.isReturnAddress) this.#running = frame.text;
       return frame.text !== this.#running;
     }
@@ -155,7 +157,9 @@ export class Decoder {
 
 /** The link addresses that a frame may mean: at least one. */
 function placesOf(dso: Dso, { symbol, offset, size, format }: FrameText): bigint[] | { problem: string } {
-  if (symbol === undefined) return [BigInt.asUintN(64, offset)];
+  // Below its first segment, an offset can only be from the start of a program that does not move.
+  const base = format === "offset" ? dso.files.spans[0]?.address ?? 0n : 0n;
+  if (symbol === undefined) return [BigInt.asUintN(64, offset < base ? base + offset : offset)];
   const file = dso.files.named!.path;
   const named = dso.findSymbols(symbol);
   if (named.length === 0) return { problem: `${file} has no symbol named ${symbol}` };

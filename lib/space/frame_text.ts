@@ -11,6 +11,8 @@ export interface FrameText {
   readonly size?: number;
   readonly module?: string;
   readonly buildId?: string;
+  /** It is in the head of a kernel warning. */
+  readonly isWarning?: boolean;
   /** Undefined where the format does not say. */
   readonly isReturnAddress?: boolean;
 }
@@ -117,6 +119,7 @@ function kernelFrames(line: string): FrameText[] {
       size: size === undefined ? undefined : parseInt(size, 16),
       module,
       buildId: buildId?.toLowerCase(),
+      isWarning: /\bWARNING: /i.test(line),
       // No call ends at a function's first byte: that is a pointer to it.
       isReturnAddress: !isExact && number(offset) > 0n,
     };

@@ -1,10 +1,10 @@
 import { addWarning } from "../bytes/error.ts";
-import type { Dso } from "../dso/dso.ts";
 import type { Trust } from "../dso/location.ts";
 import type { Elf } from "../elf/elf.ts";
 import { sectionAddresses } from "../elf/placement.ts";
 import type { Region } from "./areas.ts";
 import type { Image } from "./dso_cache.ts";
+import { addressOfMark } from "./kernel_identity.ts";
 import type { Space } from "./space.ts";
 
 const PAGE_BYTES = 4096n;
@@ -25,16 +25,6 @@ export interface ModulePlace {
   readonly sections?: () => ReadonlyMap<string, bigint>;
   /** A kallsyms of the same boot, for what the module's own file cannot name. */
   readonly kallsyms?: { readonly image: Image; readonly trust?: Trust };
-}
-
-/** The address of a symbol that is likely at one of `guesses`: a search by name first indexes every name. */
-export function addressOfMark(dso: Dso, name: string, ...guesses: bigint[]): bigint | undefined {
-  const text = (dso.elf ?? dso.debugElf)?.section(".text")?.address;
-  for (const guess of text === undefined ? guesses : [text, ...guesses]) {
-    const symbol = dso.files.symbols.symbolAt(guess);
-    if (symbol && [symbol.rawName, ...symbol.aliases].includes(name)) return symbol.address;
-  }
-  return dso.findSymbol(name)?.address;
 }
 
 /** Maps a kernel whose KASLR slide is worked out, on first use, from the reference symbol. */

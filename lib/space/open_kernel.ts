@@ -9,8 +9,8 @@ import { pathInRoot } from "../dso/search_scope.ts";
 import { directoryName, type Host, hostAt } from "../host/host.ts";
 import { CoreMemory } from "./core_memory.ts";
 import { DsoCache, type Image } from "./dso_cache.ts";
-import { addressOfMark, mapModule, type ModulePlace } from "./kernel.ts";
-import { kernelRelease } from "./kernel_release.ts";
+import { mapModule, type ModulePlace } from "./kernel.ts";
+import { kernelRelease, slideBetween } from "./kernel_identity.ts";
 import {
   type AddressRange,
   imageRange,
@@ -137,32 +137,6 @@ function mapImage(space: Space, image: Image, { kallsyms }: Boot, givenSlide: bi
     `${file} is not the kernel of ${kallsyms.image.dso.files.named!.path}, and is not used`,
   );
   map(kallsyms.image, 0n, kallsyms.trust);
-}
-
-/** Every function that both know must have moved by the same amount. A sample of them tells. */
-function slideBetween(vmlinux: Dso, kallsyms: Dso): bigint | undefined {
-  const { symbols } = kallsyms.files;
-  const start = imageRange(kallsyms)?.start ?? 0n;
-  const marks = ["_stext", "_text", symbols.symbolAt(start)?.rawName ?? ""].values().flatMap((name) => {
-    const running = addressOfMark(kallsyms, name, start);
-    const linked = running === undefined ? undefined : addressOfMark(vmlinux, name);
-    return linked === undefined ? [] : [running! - linked];
-  });
-  const slide = marks.next().value;
-  if (slide === undefined) return undefined;
-  const SAMPLES = 64;
-  const sample = Array.from(
-    { length: SAMPLES },
-    (_, step) => symbols.symbol(Math.floor(step * symbols.count / SAMPLES)),
-  )
-    .filter(({ type, module }) => type === "function" && !module);
-  const agreeing = sample.filter(({ address, rawName, aliases }) => {
-    const linked = vmlinux.files.symbols.symbolAt(BigInt.asUintN(64, address - slide));
-    // Labels inside a function, and marks at the end of a section, are no symbols' starts in vmlinux.
-    return linked?.address === address - slide &&
-      [linked.rawName, ...linked.aliases].some((name) => name === rawName || aliases.includes(name));
-  });
-  return agreeing.length >= 0.9 * sample.length ? slide : undefined;
 }
 
 function mapModules(

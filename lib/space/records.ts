@@ -42,6 +42,9 @@ export interface SpaceSymbol extends SymbolMatch {
 export function mappingRecord(area: Area, region: Region | undefined): Mapping {
   const { start, end, permissions, fileOffset, path } = area;
   const dso = region?.image.dso ?? area.dso;
+  // kallsyms names modules and BPF programs too, but the kernel's build id is not theirs.
+  const owner = area.dso ?? dso;
+  const isBorrowed = region?.name !== undefined && owner?.request.kind === "kernel";
   return {
     start,
     end,
@@ -49,7 +52,7 @@ export function mappingRecord(area: Area, region: Region | undefined): Mapping {
     fileOffset,
     path,
     bias: region && !region.isInert ? region.bias : null,
-    buildId: dso?.buildId ?? null,
+    buildId: isBorrowed ? null : owner?.buildId ?? null,
     type: dso?.type ?? null,
     symbolFile: dso?.files.named?.path ?? null,
     trust: region?.trust ?? dso?.trust ?? null,

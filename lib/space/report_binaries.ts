@@ -6,7 +6,7 @@ import { pathInRoot, unlessUnreachable } from "../dso/search_scope.ts";
 import { baseName, directoryName, type Host, hostAt } from "../host/host.ts";
 import type { FrameText, KernelIdentity } from "./frame_text.ts";
 import { LIBRARY_NAME } from "./image_names.ts";
-import { kernelRelease } from "./kernel_release.ts";
+import { kernelRelease } from "./kernel_identity.ts";
 import type { Space } from "./space.ts";
 
 /** A log can mention any number of paths. */
@@ -99,7 +99,7 @@ export class ReportBinaries {
     if (found) return isGivenBuild(found.buildId) ? given : found;
     // A backtrace has one program, so a given one stands for whichever is missing.
     const isProgram = format !== "offset" && !LIBRARY_NAME.test(paths[0]) && !paths[0].startsWith("[");
-    const standsIn = isProgram && given && !isModule(given) && !given.elf?.soname;
+    const standsIn = isProgram && given?.request.kind === "user" && !isModule(given) && !given.elf?.soname;
     return standsIn ? given : tried.find(({ path }) => path.startsWith("/")) ?? tried[0];
   }
 

@@ -157,6 +157,14 @@ Deno.test("path+0xoffset is exact, unless it is a caller's frame", () => {
   assert.deepEqual(linesOf({ root, returnAddresses: true }, `${PROGRAM}+0x154c`), [[inProgram("last_call")]]);
 });
 
+Deno.test("in a program that does not move, path+0xoffset is an address or counts from its start", () => {
+  const first = openElf(VMLINUX).segments().find(({ type }) => type === "LOAD").address;
+  const report = [0xffffffff81000060n, 0xffffffff81000060n - first].map((offset) =>
+    `${VMLINUX}+0x${offset.toString(16)}`
+  );
+  assert.deepEqual(linesOf({}, ...report), [[inKernel("report")], [inKernel("report")]]);
+});
+
 Deno.test("paths may hold spaces", () => {
   using directory = temporaryDirectory();
   const path = `${directory.path}/my app (new)`;

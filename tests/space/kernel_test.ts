@@ -75,6 +75,8 @@ Deno.test("vmlinux is placed by the slide that kallsyms shows, with modules and 
   ]);
   assert.equal(kernel.symbolize(START_KERNEL).reason, "unmapped");
   assert.equal(kernel.mappings()[0].bias, SLIDE);
+  const buildIds = [VMLINUX, MODULE].map((path) => openElf(path).buildId);
+  assert.deepEqual(kernel.mappings().map(({ buildId }) => buildId), [...buildIds, null, null, null]);
   const found = (name) => kernel.findSymbols(name).map(({ address }) => address);
   assert.deepEqual(
     ["vmlinux!start_kernel", "start_kernel", "demo_fail", "demo-mod.ko!demo_*", "other!*", "*_on_enter"].map(
