@@ -16,7 +16,7 @@ export class AddressCache {
 
   /**
    * Looks up a sample's addresses from `first` on, and returns the index of the first that is not here.
-   * `contexts` has the user's context, then the kernel's, whose modes are odd. Most of a report's time goes here, so the loop calls nothing.
+   * `contexts` has the user's context, then the kernel's, whose modes are odd.
    */
   lookUp(
     { addresses, flags, depth }: RawSample,

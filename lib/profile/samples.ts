@@ -32,6 +32,7 @@ export function* samplesOf(session: Session, options: SampleOptions): Generator<
   // A site is mostly met at the same address again, and its record then serves again.
   const recent = new Map<number, { high: number; low: number; location: Location }>();
   for (let sample; (sample = replay.next());) {
+    replay.resolve(sample);
     const stack: Location[] = [];
     for (let index = 0; index < sample.depth; index++) {
       const site = replay.steps[index];

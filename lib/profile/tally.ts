@@ -6,6 +6,7 @@ import type { Session } from "./session.ts";
 import type { Sites } from "./sites.ts";
 import { type InlineStyle, profileFramesOf, sourceFramesOf } from "./source_frames.ts";
 import type { ProfileFrame, ProfileStack } from "./stack.ts";
+import { countStacks } from "./stack_counter.ts";
 import type { Task } from "./tasks.ts";
 
 type Owner = Pick<ProfileStack, "pid" | "tid" | "process" | "thread">;
@@ -88,27 +89,26 @@ export class Tally {
   }
 
   #count(replay: Replay): void {
-    const { steps } = replay;
-    const tuple = new Int32Array(HEAD + steps.length);
-    let task;
-    for (let sample; (sample = replay.next());) {
-      const { depth } = sample;
-      tuple[0] = sample.counter;
-      if (replay.task !== task) tuple[1] = this.#ownerOf(task = replay.task);
-      tuple[2] = replay.stop === undefined ? 0 : STOPS.indexOf(replay.stop);
-      for (let index = 0; index < depth; index++) tuple[HEAD + index] = steps[index];
+    const tuple = new Int32Array(HEAD + replay.steps.length);
+    let lastTask: Task | undefined;
+    countStacks(replay, ({ counter, task, stop, steps, start, depth, samples, period }) => {
+      tuple[0] = counter;
+      if (task !== lastTask) tuple[1] = this.#ownerOf(lastTask = task);
+      tuple[2] = stop === undefined ? 0 : STOPS.indexOf(stop);
+      for (let index = 0; index < depth; index++) tuple[HEAD + index] = steps[start + index];
       const at = 2 * this.#table.intern(tuple, HEAD + depth);
       this.#amounts = withRoom(this.#amounts, at + 2);
-      this.#amounts[at]++;
-      this.#amounts[at + 1] += sample.period;
-    }
+      this.#amounts[at] += samples;
+      this.#amounts[at + 1] += period;
+    });
   }
 
   #ownerOf(task: Task): number {
     return this.#ownersByTask.get(task) ?? this.#ownersByTask.getOrInsertComputed(task, () => {
       const kind = this.grain.owner;
       const owner = {
-        ...task,
+        process: task.process,
+        thread: task.thread,
         pid: kind === "names" ? null : task.pid,
         tid: kind === "thread" ? task.tid : null,
       };

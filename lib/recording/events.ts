@@ -12,6 +12,14 @@ export const KERNEL_PID = -1;
 /** A record is at most 64 KiB, so no chain has more addresses, of 4 bytes at least. */
 const MAX_DEPTH = 1 << 14;
 
+/** A sample's callers as the record has them, for those who can tell a stack that they have met by its hash. */
+export interface PackedCallers {
+  /** Mixes them into two words. */
+  hashInto(hash: Int32Array): void;
+  /** Adds them to the sample's addresses. */
+  unpack(): void;
+}
+
 /** A sample as recorded. A reader fills the same one again and again, so that samples make no garbage. */
 export class RawSample {
   readonly kind = "sample";
@@ -28,6 +36,8 @@ export class RawSample {
   readonly addresses = new Int32Array(2 * MAX_DEPTH);
   /** For each address, its MODE and IS_RETURN. */
   readonly flags = new Uint8Array(MAX_DEPTH);
+  /** Set while `addresses` has only the innermost. */
+  packedCallers: PackedCallers | undefined;
   /** The bytes that `registersAt` and `stackAt` point into. */
   view: DataView = new DataView(new ArrayBuffer(0));
   /** PERF_SAMPLE_REGS_ABI_: 0 without user registers, 1 for a 32-bit process, 2 for a 64-bit one. */
