@@ -91,9 +91,9 @@ export {
   type BpfCheck,
   type BpfCheckedRelocation,
   type BpfCheckOptions,
+  type BpfCheckVerdict,
   type BpfProblem,
   type BpfTargetCheck,
-  type BpfVerdict,
   checkBpf,
   type CoreOutcome,
 } from "./open/bpf_check.ts";

@@ -1,7 +1,7 @@
 import { checkInterrupt } from "../bytes/interrupt.ts";
 import type { Fault, TargetKernel } from "./check_kernel.ts";
 import { ProgramCheck } from "./check_program.ts";
-import type { BpfProblem, BpfTargetCheck, BpfVerdict } from "./check_records.ts";
+import type { BpfCheckVerdict, BpfProblem, BpfTargetCheck } from "./check_records.ts";
 import { resolveCore } from "./core.ts";
 import type { BpfObject } from "./object.ts";
 import type { BpfProgram } from "./program.ts";
@@ -80,7 +80,7 @@ function unplaced(program: string | null, faults: readonly (Fault | undefined)[]
   return faults.flatMap((fault) => fault ? [{ program, ...fault, instruction: null, source: null }] : []);
 }
 
-function worstOf(items: readonly { verdict: BpfVerdict }[]): BpfVerdict {
+function worstOf(items: readonly { verdict: BpfCheckVerdict }[]): BpfVerdict {
   return (["fails", "unknown"] as const).find((verdict) => items.some((item) => item.verdict === verdict)) ??
     "ok";
 }

@@ -2,7 +2,7 @@ import type { CoreKind } from "../btf/ext.ts";
 import type { CoreOutcome } from "./core.ts";
 
 /** `unknown`: whether it loads depends on what BTF cannot tell, such as a value that is set at load time. */
-export type BpfVerdict = "ok" | "unknown" | "fails";
+export type BpfCheckVerdict = "ok" | "unknown" | "fails";
 
 /** Something that stops a program from loading, or may. */
 export interface BpfProblem {
@@ -51,7 +51,7 @@ export interface BpfTargetCheck {
   /** `isOptional`: its section's name starts with `?`, and it was not asked for by name. */
   readonly programs: readonly {
     readonly name: string;
-    readonly verdict: BpfVerdict;
+    readonly verdict: BpfCheckVerdict;
     readonly isOptional: boolean;
   }[];
   readonly problems: readonly BpfProblem[];

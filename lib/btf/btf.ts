@@ -85,7 +85,7 @@ export class Btf {
 
   #longSize(): number {
     const { table } = this;
-    for (const id of table.idsOfKinds([INT])) {
+    for (const id of table.idsOfKind(INT)) {
       if (table.name(id).length > 20 || !LONG.test(table.name(id))) continue;
       return table.statedSize(id) === 4 ? 4 : 8;
     }
@@ -99,7 +99,7 @@ export class Btf {
    * openBtf("/sys/kernel/btf/vmlinux").types("struct").toSorted((a, b) => b.size! - a.size!).slice(0, 5)
    */
   types(kind?: BtfKind): BtfType[] {
-    if (kind) return Array.from(this.table.idsOfKinds([this.#kindNumber(kind)]), (id) => this.typeAt(id));
+    if (kind) return this.table.idsOfKind(this.#kindNumber(kind)).map((id) => this.typeAt(id));
     return Array.from(this.table.starts, (_, index) => this.typeAt(this.table.firstId + index));
   }
 
@@ -202,7 +202,7 @@ export class Btf {
     if (!this.#tags) {
       const { table } = this;
       const tags = new Map<number, Tag[]>();
-      for (const tag of table.idsOfKinds([DECL_TAG])) {
+      for (const tag of table.idsOfKind(DECL_TAG)) {
         const list = tags.get(table.target(tag)) ?? [];
         list.push({ text: table.name(tag), index: table.word(tag, 3) | 0 });
         tags.set(table.target(tag), list);
@@ -214,7 +214,7 @@ export class Btf {
 
   /** @internal Whether any of this file's own types has a `decl_tag` of this text. */
   hasTag(text: string): boolean {
-    return this.table.idsOfKinds([DECL_TAG]).some((id) => this.table.name(id) === text);
+    return this.table.idsOfKind(DECL_TAG).some((id) => this.table.name(id) === text);
   }
 
   /** A one-line summary. */

@@ -5,7 +5,7 @@ import { enumAttribute, narrowValue, scalarName, wideLiteral } from "./c_scalars
 import type { DumpOutput } from "./dump_output.ts";
 import * as Kind from "./kinds.ts";
 import { sizeOf } from "./size.ts";
-import { HEAD_WORDS, type TypeTable } from "./table.ts";
+import type { TypeTable } from "./table.ts";
 
 const [IS_CONST, IS_VOLATILE, IS_RESTRICT] = [1, 2, 4];
 const KEYWORDS = ["struct ", "union ", "enum "];
@@ -208,7 +208,7 @@ export class CDeclarations {
     const isWide = table.kind(id) === Kind.ENUM64;
     this.hasValuesWritten[id] = 1;
     for (let index = 0, count = table.count(id); index < count; index++) {
-      const at = HEAD_WORDS + index * (isWide ? 3 : 2);
+      const at = Kind.HEAD_WORDS + index * (isWide ? 3 : 2);
       this.#newLine();
       const start = out.length;
       writeIdentifier(out, table, table.word(id, at));
@@ -257,7 +257,7 @@ export class CDeclarations {
     this.#newLine();
     if (table.isMemberNamed(id, index)) {
       this.#before(type, 0, depth);
-      writeIdentifier(out, table, table.word(id, HEAD_WORDS + index * 3));
+      writeIdentifier(out, table, table.word(id, Kind.HEAD_WORDS + index * 3));
       this.#after(type, depth);
     } else {
       // With -fms-extensions an anonymous member may be of a named type. Its body in place needs no flag.

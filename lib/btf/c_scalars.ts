@@ -1,7 +1,7 @@
 // Integers, floats and enums, spelled so that a compiler gives each the size that BTF states.
 import { hasCType } from "./c_layout.ts";
-import { ENUM64, FLOAT, INT, isEnum, wideValue } from "./kinds.ts";
-import { HEAD_WORDS, type TypeTable } from "./table.ts";
+import { ENUM64, FLOAT, HEAD_WORDS, INT, isEnum, wideValue } from "./kinds.ts";
+import type { TypeTable } from "./table.ts";
 
 const INTEGERS: Record<number, string> = { 1: "char", 2: "short", 4: "int", 8: "long long", 16: "__int128" };
 const MACHINE_MODES: Record<number, string> = { 1: "QI", 2: "HI", 4: "SI", 8: "DI" };

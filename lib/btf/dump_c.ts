@@ -132,14 +132,7 @@ class CHeader {
   }
 }
 
-function topLevelIds(table: TypeTable): Iterable<number> {
-  const own = table.idsOfKinds([
-    Kind.STRUCT,
-    Kind.UNION,
-    Kind.ENUM,
-    Kind.ENUM64,
-    Kind.TYPEDEF,
-    Kind.DECL_TAG,
-  ]);
-  return table.base ? [...topLevelIds(table.base), ...own] : own;
+function topLevelIds(table: TypeTable): number[] {
+  const kinds = [Kind.ENUM, Kind.ENUM64, Kind.STRUCT, Kind.UNION, Kind.TYPEDEF, Kind.DECL_TAG];
+  return (table.base ? topLevelIds(table.base) : []).concat(...kinds.map((kind) => table.idsOfKind(kind)));
 }

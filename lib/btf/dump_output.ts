@@ -6,7 +6,8 @@ import type { TypeTable } from "./table.ts";
 /** Takes what is in the writer, and empties it. */
 export type Drain = () => void;
 
-const CHUNK_BYTES = 1 << 16;
+/** A little less than a new writer holds, so that it need not grow. */
+const CHUNK_BYTES = 56 << 10;
 
 /**
  * Where a dump goes. Names may overlap and anonymous types are written out at each use, so a small file could
@@ -26,7 +27,7 @@ export class DumpOutput {
     this.#counted = writer.length;
   }
 
-  /** To be called at least once for each line. */
+  /** To be called at least every few kilobytes. */
   pace(): void {
     if (this.writer.length - this.#counted >= CHUNK_BYTES) this.#pass();
   }

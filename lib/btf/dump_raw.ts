@@ -1,179 +1,175 @@
-import { stringEnd } from "../bytes/text.ts";
-import type { ByteWriter } from "../bytes/writer.ts";
+// The formats are compiled to steps that one small loop runs, four bytes at a time. A kernel's text is 14 MB, and
+// the run is too short to repay the JIT's work on a routine for each kind.
+import { viewOf } from "../bytes/source.ts";
+import { encodeText, printable } from "../bytes/text.ts";
 import type { DumpOutput } from "./dump_output.ts";
-import * as Kind from "./kinds.ts";
-import { HEAD_WORDS, type TypeTable } from "./table.ts";
+import { EXTRA_WORDS, HEAD_WORDS, ITEM_WORDS } from "./kinds.ts";
+import { formatOf, FORMS } from "./raw_formats.ts";
+import type { TypeTable } from "./table.ts";
 
-const KIND_TEXTS = Array.from(
-  { length: 128 },
-  (_, kind) => (kind && Kind.KIND_NAMES[kind] || "unknown").toUpperCase(),
-);
-const KIND_OPENINGS = KIND_TEXTS.map((text) => `] ${text} '`);
-const ENCODINGS = ["(none)", "SIGNED", "CHAR", "UNKN", "BOOL"];
+/** The forms that the loop writes itself, for their usual values. All else goes through FORMS. */
+const QUICK_FORMS = ["", "id", "name", "unsigned", "low", "signed", "linkage", "bitfield"];
+const [END, ID, NAME, LOW, SIGNED, LINKAGE, BITFIELD, OTHER] = [0, 1, 2, 4, 5, 6, 7, 8];
+
+/** The most that the loop writes of one name, and for one line. */
+const QUICK_NAME_BYTES = 128;
+const LINE_BYTES = 512;
+
+/** Some text, and then a word. */
+interface Step {
+  /** The text, padded to whole 32-bit words. */
+  readonly text: Int32Array;
+  readonly textBytes: number;
+  readonly action: number;
+  readonly form: string;
+  readonly word: number;
+  readonly next: Step | null;
+}
+
+function compile(format: string): Step {
+  const [whole, literal, form = "", word = "0"] = /^([^{]*)(?:\{(\w+) (\d)\})?/.exec(format)!;
+  const action = QUICK_FORMS.includes(form) ? QUICK_FORMS.indexOf(form) : OTHER;
+  const next = action === END ? null : compile(format.slice(whole.length));
+  return { text: packed(literal), textBytes: literal.length, action, form, word: Number(word), next };
+}
+
+function packed(text: string): Int32Array {
+  return new Int32Array(encodeText(text.padEnd(Math.ceil(text.length / 4) * 4)).buffer);
+}
+
+const [ANON_START, ANON_END] = packed("(anon)");
+const [STATIC_START, STATIC_END] = packed("static");
 
 /** The text of `bpftool btf dump`, for some types or for all of the table's own. */
 export function writeRaw(output: DumpOutput, ids?: readonly number[]): void {
   const { table } = output;
-  if (ids) return ids.forEach((id) => writeType(output, table.ownerOf(id), id));
-  for (let id = table.firstId; id < table.endId; id++) writeType(output, table, id);
+  const own = new RawWriter(output, table);
+  if (!ids) return own.write(table.firstId, table.endId);
+  for (const id of ids) {
+    if (id === 0) output.writer.text("[0] UNKNOWN '(anon)'\n");
+    else (id < table.firstId ? new RawWriter(output, table.ownerOf(id)) : own).write(id, id + 1);
+  }
 }
 
-function writeType(output: DumpOutput, table: TypeTable, id: number): void {
-  const out = output.writer;
-  if (id === 0) return out.text("[0] UNKNOWN '(anon)'\n");
-  const { words } = table;
-  const at = table.starts[id - table.firstId];
-  const kind = (words[at + 1] >>> 24) & 0x7f;
-  const count = words[at + 1] & 0xffffff;
-  const flag = words[at + 1] >>> 31 === 1;
-  field(out, "[", id);
-  out.text(KIND_OPENINGS[kind]);
-  name(out, table, words[at]);
-  switch (kind) {
-    case Kind.FUNC:
-      field(out, "' type_id=", words[at + 2]);
-      out.text(count === 0 ? " linkage=static" : ` linkage=${linkage(count)}`);
-      break;
-    case Kind.FUNC_PROTO:
-      field(out, "' ret_type_id=", words[at + 2]);
-      field(out, " vlen=", count);
-      for (let item = at + HEAD_WORDS, end = item + count * 2; item < end; item += 2) {
-        namedItem(output, table, words[item]);
-        field(out, "' type_id=", words[item + 1]);
+class RawWriter {
+  /** By the top byte of `info`. */
+  readonly #heads: (Step | null)[] = Array(256).fill(null);
+  readonly #items: (Step | null)[] = Array(256).fill(null);
+  readonly #strings: DataView;
+  #view: DataView;
+
+  constructor(readonly output: DumpOutput, readonly table: TypeTable) {
+    this.#strings = viewOf(table.strings);
+    this.#view = viewOf(output.writer.buffer);
+  }
+
+  write(firstId: number, endId: number): void {
+    // In short runs, so that V8 compiles the function once, and not its loop apart as well.
+    for (let id = firstId; id < endId; id += 64) this.#types(id, Math.min(id + 64, endId));
+  }
+
+  #types(firstId: number, endId: number): void {
+    const { words, starts } = this.table;
+    for (let id = firstId; id < endId; id++) {
+      const start = starts[id - this.table.firstId];
+      const info = words[start + 1] | 0;
+      const topByte = info >>> 24;
+      this.#line(this.#heads[topByte] ?? this.#compile(topByte), id, start);
+      const item = this.#items[topByte];
+      if (item === null) continue;
+      let at = start + HEAD_WORDS + EXTRA_WORDS[topByte & 0x7f];
+      for (let left = info & 0xffffff; left > 0; left--, at += ITEM_WORDS[topByte & 0x7f]) {
+        this.#line(item, id, at);
       }
-      break;
-    case Kind.STRUCT:
-    case Kind.UNION:
-      field(out, "' size=", words[at + 2]);
-      field(out, " vlen=", count);
-      for (let item = at + HEAD_WORDS, end = item + count * 3; item < end; item += 3) {
-        const offset = words[item + 2];
-        namedItem(output, table, words[item]);
-        field(out, "' type_id=", words[item + 1]);
-        field(out, " bits_offset=", flag ? offset & 0xffffff : offset);
-        if (flag && offset >>> 24 !== 0) field(out, " bitfield_size=", offset >>> 24);
-      }
-      break;
-    case Kind.PTR:
-    case Kind.TYPEDEF:
-    case Kind.CONST:
-    case Kind.VOLATILE:
-    case Kind.RESTRICT:
-    case Kind.TYPE_TAG:
-      field(out, "' type_id=", words[at + 2]);
-      break;
-    default:
-      writeRarerType(output, table, id, kind);
-  }
-  out.byte(0x0a);
-  output.pace();
-}
-
-/** Kept apart, so that meeting a new kind does not undo the optimisation of the common ones. */
-function writeRarerType(output: DumpOutput, table: TypeTable, id: number, kind: number): void {
-  const out = output.writer;
-  const word = (index: number) => table.word(id, index);
-  const count = table.count(id);
-  const items = (heading: string, text: (at: number) => string) => {
-    out.text(`${heading} vlen=${count}`);
-    for (let index = 0; index < count; index++) {
-      out.text(text(HEAD_WORDS + Kind.EXTRA_WORDS[kind] + index * Kind.ITEM_WORDS[kind]));
-      output.pace();
     }
-  };
-  switch (kind) {
-    case Kind.INT:
-      return out.text(
-        `' size=${word(2)} bits_offset=${(word(3) >>> 16) & 0xff} nr_bits=${word(3) & 0xff} encoding=${
-          ENCODINGS[(word(3) >>> 24) & 0xf] ?? "UNKN"
-        }`,
-      );
-    case Kind.ARRAY:
-      field(out, "' type_id=", word(3));
-      field(out, " index_type_id=", word(4));
-      return field(out, " nr_elems=", word(5));
-    case Kind.ENUM:
-    case Kind.ENUM64:
-      return writeEnum(output, table, id, kind === Kind.ENUM64);
-    case Kind.FWD:
-      return out.text(`' fwd_kind=${table.flag(id) ? "union" : "struct"}`);
-    case Kind.VAR:
-      return out.text(`' type_id=${word(2)}, linkage=${linkage(word(3))}`);
-    case Kind.DATASEC:
-      return writeDataSection(output, table, id);
-    case Kind.FLOAT:
-      return field(out, "' size=", word(2));
-    case Kind.DECL_TAG:
-      field(out, "' type_id=", word(2));
-      return word(3) === 0xffffffff
-        ? out.text(" component_idx=-1")
-        : field(out, " component_idx=", word(3) | 0);
-    case Kind.LOC_PARAM:
-      return items(
-        `' size=${word(2)} flags=0x${word(3).toString(16)}`,
-        (at) => `\n\tvalue=${word(3) & 1 ? word(at) | 0 : word(at)}`,
-      );
-    case Kind.LOC_PROTO:
-      return items("'", (at) => `\n\ttype_id=${word(at)}`);
-    case Kind.LOCSEC:
-      return items(
-        "'",
-        (at) => `\n\tfunc_type_id=${word(at)} loc_proto_type_id=${word(at + 1)} offset=${word(at + 2)}`,
-      );
-    default:
-      out.text("'");
   }
-}
 
-function writeEnum(output: DumpOutput, table: TypeTable, id: number, isWide: boolean): void {
-  const out = output.writer;
-  const { words } = table;
-  const isSigned = table.flag(id);
-  field(out, isSigned ? "' encoding=SIGNED size=" : "' encoding=UNSIGNED size=", table.statedSize(id));
-  field(out, " vlen=", table.count(id));
-  let at = table.starts[id - table.firstId] + HEAD_WORDS;
-  for (let left = table.count(id); left > 0; left--, at += isWide ? 3 : 2) {
-    namedItem(output, table, words[at]);
-    if (isWide) {
-      out.text(`' val=${Kind.wideValue(words[at + 1], words[at + 2], isSigned)}${isSigned ? "LL" : "ULL"}`);
-    } else field(out, "' val=", isSigned ? words[at + 1] | 0 : words[at + 1]);
+  #compile(topByte: number): Step {
+    const [head, item] = formatOf(topByte);
+    this.#items[topByte] = item ? compile(item) : null;
+    return this.#heads[topByte] = compile(head);
   }
-}
 
-function writeDataSection(output: DumpOutput, table: TypeTable, id: number): void {
-  const out = output.writer;
-  out.text(`' size=${table.statedSize(id)} vlen=${table.count(id)}`);
-  for (let at = HEAD_WORDS; at < HEAD_WORDS + table.count(id) * 3; at += 3) {
-    const variable = table.word(id, at);
-    out.text(`\n\ttype_id=${variable} offset=${table.word(id, at + 1)} size=${table.word(id, at + 2)}`);
-    if (variable < table.endId) {
-      out.text(` (${KIND_TEXTS[table.kind(variable)]} '`);
-      name(out, table, table.word(variable, 0));
-      out.text("')");
+  #line(first: Step, id: number, start: number): void {
+    const out = this.output.writer;
+    const { words } = this.table;
+    if (out.length + LINE_BYTES > out.buffer.length) this.#makeRoom();
+    let view = this.#view;
+    let at = out.length;
+    for (let step = first;; step = step.next!) {
+      const { text, action } = step;
+      for (let part = 0; part < text.length; part++) view.setInt32(at + part * 4, text[part], true);
+      at += step.textBytes;
+      if (action === END) break;
+      let value = action === ID ? id : words[start + step.word] | 0;
+      if (action === LOW || action === LINKAGE) value &= 0xffffff;
+      let end = -1;
+      if (action === NAME) {
+        end = value === 0 ? sixBytes(view, at, ANON_START, ANON_END) : this.#name(at, value);
+      } else if (action <= SIGNED) end = value >= 0 ? decimal(view, at, value) : -1;
+      else if (action === LINKAGE) end = value === 0 ? sixBytes(view, at, STATIC_START, STATIC_END) : -1;
+      else if (action === BITFIELD) end = value >>> 24 === 0 ? at : -1;
+      at = end >= 0 ? end : this.#slowly(step, at, start + step.word);
+      view = this.#view;
     }
-    output.pace();
+    out.length = at;
+  }
+
+  /** Copies a name, and returns where it ends; or -1 unless it is short, in this table and printable ASCII. */
+  #name(start: number, offset: number): number {
+    const strings = this.#strings;
+    const view = this.#view;
+    let from = offset - this.table.firstString;
+    if (from < 0 || from + QUICK_NAME_BYTES > this.table.strings.length) return -1;
+    for (let at = start; at < start + QUICK_NAME_BYTES; at += 4, from += 4) {
+      const four = strings.getInt32(from, true);
+      view.setInt32(at, four, true);
+      // The top bit of each byte that is below 0x20 or above 0x7e; the lowest such mark is exact.
+      const marks = (((four - 0x20202020) | 0) | ((four + 0x01010101) | 0) | four) & 0x80808080;
+      if (marks === 0) continue;
+      const bit = 24 - Math.clz32(marks & ~((marks - 1) | 0));
+      return ((four >> bit) & 0xff) === 0 ? at + (bit >> 3) : -1;
+    }
+    return -1;
+  }
+
+  #slowly({ form }: Step, at: number, position: number): number {
+    const { table, output: { writer } } = this;
+    writer.length = at;
+    writer.text(printable(FORMS[form](table.words[position], table.words[position + 1], table)));
+    this.#makeRoom();
+    return writer.length;
+  }
+
+  #makeRoom(): void {
+    const { writer } = this.output;
+    this.output.pace();
+    writer.reserve(LINE_BYTES);
+    if (this.#view.buffer !== writer.buffer.buffer) this.#view = viewOf(writer.buffer);
   }
 }
 
-function linkage(value: number): string {
-  return Kind.LINKAGES[value] ?? "(unknown)";
+function sixBytes(view: DataView, at: number, first: number, second: number): number {
+  view.setInt32(at, first, true);
+  view.setInt32(at + 4, second, true);
+  return at + 6;
 }
 
-function field(out: ByteWriter, label: string, value: number): void {
-  out.text(label);
-  out.decimal(value);
-}
+/** The three digits of each number below 1000. */
+const DIGITS = Int32Array.from(
+  { length: 1000 },
+  (_, value) => 0x303030 + Math.floor(value / 100) + (Math.floor(value / 10) % 10 << 8) + (value % 10 << 16),
+);
 
-function namedItem(output: DumpOutput, table: TypeTable, offset: number): void {
-  output.pace();
-  output.writer.text("\n\t'");
-  name(output.writer, table, offset);
-}
-
-function name(out: ByteWriter, table: TypeTable, offset: number): void {
-  if (offset === 0) return out.text("(anon)");
-  const { strings, firstString } = table.ownerOfString(offset);
-  const start = offset - firstString;
-  if (start >= strings.length) return out.text("(invalid)");
-  out.name(strings, start, stringEnd(strings, start));
+/** Returns where the digits end. */
+function decimal(view: DataView, at: number, value: number): number {
+  if (value < 1000) {
+    const count = value < 10 ? 1 : value < 100 ? 2 : 3;
+    view.setInt32(at, DIGITS[value] >> (24 - count * 8), true);
+    return at + count;
+  }
+  const last = value % 1000;
+  const end = decimal(view, at, (value - last) / 1000);
+  view.setInt32(end, DIGITS[last], true);
+  return end + 3;
 }

@@ -50,7 +50,7 @@ export interface BtfCoreRecord extends BtfExtRecord {
   readonly accessString: string;
 }
 
-/** The records of a BPF object's .BTF.ext section, in the file's order. */
+/** The records of a BPF object's .BTF.ext section, in the file's order. Each list is read on first use. */
 export interface BtfExt {
   readonly functions: readonly BtfFunctionRecord[];
   readonly lines: readonly BtfLineRecord[];
@@ -64,9 +64,13 @@ export function readExt(bytes: Uint8Array, btf: Btf, place: ErrorPlace): BtfExt 
   const { headerBytes, part } = readPreamble(bytes, place, HEADER_BYTES);
   const { table } = btf;
 
-  function records<T>(cursor: Cursor, leastBytes: number, read: (section: string, offset: number) => T): T[] {
+  function records<T>(
+    cursor: Cursor,
+    leastBytes: number,
+    read: (cursor: Cursor, section: string, offset: number) => T,
+  ): T[] {
     const list: T[] = [];
-    if (cursor.remaining === 0) return list;
+    if (cursor.seek(0).remaining === 0) return list;
     const recordBytes = cursor.u32();
     if (recordBytes < leastBytes || recordBytes % 4 !== 0) cursor.fail(`bad record size ${recordBytes}`);
     while (cursor.remaining > 0) {
@@ -75,7 +79,7 @@ export function readExt(bytes: Uint8Array, btf: Btf, place: ErrorPlace): BtfExt 
       cursor.need(count * recordBytes, `records of ${section}`);
       checkLimit("records", list.length + count, "the number of records", place);
       for (let index = 0; index < count; index++) {
-        list.push(read(section, cursor.u32()));
+        list.push(read(cursor, section, cursor.u32()));
         cursor.skip(recordBytes - leastBytes);
       }
     }
@@ -85,23 +89,39 @@ export function readExt(bytes: Uint8Array, btf: Btf, place: ErrorPlace): BtfExt 
   const functions = part("function records");
   const lines = part("line records");
   const relocations = headerBytes >= HEADER_WITH_CORE_BYTES ? part("CO-RE records") : undefined;
-  return {
-    functions: records(
-      functions,
-      8,
-      (section, offset) => ({ section, offset, type: btf.typeAt(functions.u32()) }),
-    ),
-    lines: records(lines, 16, (section, offset) => {
-      const words = [lines.u32(), lines.u32(), lines.u32()] as const;
+  const readFunctions = once(() =>
+    records(functions, 8, (cursor, section, offset) => ({ section, offset, type: btf.typeAt(cursor.u32()) }))
+  );
+  const readLines = once(() =>
+    records(lines, 16, (cursor, section, offset) => {
+      const words = [cursor.u32(), cursor.u32(), cursor.u32()] as const;
       const [file, text] = [table.string(words[0]), table.string(words[1])];
       return { section, offset, file, line: words[2] >>> 10, column: words[2] & 0x3ff, text, words };
-    }),
-    relocations: !relocations ? [] : records(relocations, 16, (section, offset) => ({
+    })
+  );
+  const readRelocations = once(() =>
+    !relocations ? [] : records(relocations, 16, (cursor, section, offset): BtfCoreRecord => ({
       section,
       offset,
-      type: btf.typeAt(relocations.u32()),
-      accessString: table.string(relocations.u32()),
-      kind: CORE_KINDS[relocations.u32()] ?? "unknown",
-    })),
+      type: btf.typeAt(cursor.u32()),
+      accessString: table.string(cursor.u32()),
+      kind: CORE_KINDS[cursor.u32()] ?? "unknown",
+    }))
+  );
+  return {
+    get functions() {
+      return readFunctions();
+    },
+    get lines() {
+      return readLines();
+    },
+    get relocations() {
+      return readRelocations();
+    },
   };
+}
+
+function once<T>(make: () => T): () => T {
+  let made: T | undefined;
+  return () => made ??= make();
 }

@@ -33,6 +33,9 @@ export const LOC_PARAM = 20;
 export const LOC_PROTO = 21;
 export const LOCSEC = 22;
 
+/** struct btf_type is name_off, info, and size or type. */
+export const HEAD_WORDS = 3;
+
 /** By kind: the 32-bit words that follow struct btf_type once, and those that follow for each of vlen items. */
 export const EXTRA_WORDS = [0, 1, 0, 3, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 1, 0, 0, 1, 0, 0, 1, 0, 0];
 export const ITEM_WORDS = [0, 0, 0, 0, 3, 3, 2, 0, 0, 0, 0, 0, 0, 2, 0, 3, 0, 0, 0, 3, 1, 1, 3];

@@ -9,10 +9,10 @@ export class NameIndex {
   /** Chains of positions in `#ids`, plus one. */
   readonly #heads: Uint32Array;
   readonly #next: Uint32Array;
-  readonly #ids: Uint32Array;
+  readonly #ids: readonly number[];
 
   constructor(table: TypeTable, kind: number) {
-    const ids = this.#ids = table.idsOfKinds([kind]);
+    const ids = this.#ids = table.idsOfKind(kind);
     this.#heads = new Uint32Array(2 << (32 - Math.clz32(ids.length)));
     this.#next = new Uint32Array(ids.length);
     for (let position = ids.length; position > 0; position--) {

@@ -4,7 +4,6 @@ import { concatBytes, viewOf } from "../bytes/source.ts";
 import type { Btf } from "./btf.ts";
 import { keyword } from "./c_name.ts";
 import * as Kind from "./kinds.ts";
-import { HEAD_WORDS } from "./table.ts";
 import type { BtfType } from "./type.ts";
 
 const HEADER_WORDS = 6;
@@ -48,7 +47,7 @@ export function rebase(module: Btf, kernel: Btf): Uint8Array {
     if (kind === Kind.ARRAY) [3, 4].forEach((word) => moveId(start + word));
     const roles = [...ITEM_ROLES[kind] ?? ""];
     for (let item = 0; roles.length > 0 && item < table.count(id); item++) {
-      const at = start + HEAD_WORDS + item * Kind.ITEM_WORDS[kind];
+      const at = start + Kind.HEAD_WORDS + item * Kind.ITEM_WORDS[kind];
       roles.forEach((role, word) => (role === "s" ? moveString : moveId)(at + word));
     }
   });

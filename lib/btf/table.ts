@@ -1,23 +1,26 @@
 import { type ErrorCode, type ErrorPlace, ObjscopeError } from "../bytes/error.ts";
-import { checkLimit, LIMITS } from "../bytes/limits.ts";
+import { LIMITS } from "../bytes/limits.ts";
 import { NameReader } from "../bytes/text.ts";
 import { type BtfParts, wordsOf } from "./header.ts";
-import { ARRAY, EXTRA_WORDS, INT, isEnum, isQualifier, ITEM_WORDS, TYPEDEF } from "./kinds.ts";
+import { indexTypes } from "./type_index.ts";
+import { ARRAY, HEAD_WORDS, INT, isEnum, isQualifier, TYPEDEF } from "./kinds.ts";
 
-/** struct btf_type is name_off, info, and size or type. */
-export const HEAD_WORDS = 3;
+export { HEAD_WORDS };
 
 /** Types by id as the file encodes them, with nothing decoded ahead. Ids below `firstId` are the base's. */
 export class TypeTable {
   readonly words: Uint32Array;
   /** Where in `words` each type starts, from `firstId` on. */
   readonly starts: Uint32Array;
+  /** The kind of each, apart from its words so that a search by kind is quick. */
+  readonly kinds: Uint8Array;
   readonly strings: Uint8Array;
   readonly firstId: number;
   /** One past the last id. */
   readonly endId: number;
   /** The offset of `strings[0]`: a split table's strings follow its base's. */
   readonly firstString: number;
+  readonly #hasNarrowIntegers: boolean;
   readonly #names: NameReader;
   readonly #decoded = new Map<number, string>();
 
@@ -26,9 +29,11 @@ export class TypeTable {
     this.strings = parts.strings;
     this.firstId = base?.endId ?? 1;
     this.firstString = base ? base.firstString + base.strings.length : 0;
-    this.starts = findStarts(this.words, parts, place);
+    ({ starts: this.starts, kinds: this.kinds } = indexTypes(this.words, parts, place));
     this.endId = this.firstId + this.starts.length;
     this.#names = new NameReader(this.strings, place);
+    this.#hasNarrowIntegers = (base !== undefined && base.#hasNarrowIntegers) ||
+      this.idsOfKind(INT).some((id) => this.#isNarrow(id));
   }
 
   fail(cause: string, code: ErrorCode = "malformed"): never {
@@ -44,17 +49,11 @@ export class TypeTable {
     return offset < this.firstString ? this.base!.ownerOfString(offset) : this;
   }
 
-  /** The rising ids of this table's own types of some kinds. */
-  idsOfKinds(kinds: readonly number[]): Uint32Array {
-    const { words, starts, firstId } = this;
-    const isWanted = new Uint8Array(128);
-    for (const kind of kinds) isWanted[kind] = 1;
-    const ids = new Uint32Array(starts.length);
-    let count = 0;
-    for (let index = 0; index < starts.length; index++) {
-      if (isWanted[(words[starts[index] + 1] >>> 24) & 0x7f]) ids[count++] = firstId + index;
-    }
-    return ids.slice(0, count);
+  /** The rising ids of this table's own types of a kind. */
+  idsOfKind(kind: number): number[] {
+    const ids: number[] = [];
+    for (let at = -1; (at = this.kinds.indexOf(kind, at + 1)) >= 0;) ids.push(this.firstId + at);
+    return ids;
   }
 
   /** Word `index` of a type. Those of `void` are all 0. */
@@ -65,7 +64,9 @@ export class TypeTable {
   }
 
   kind(id: number): number {
-    return (this.word(id, 1) >>> 24) & 0x7f;
+    return id >= this.firstId && id < this.endId
+      ? this.kinds[id - this.firstId]
+      : (this.word(id, 1) >>> 24) & 0x7f;
   }
 
   /** vlen: the number of members, enumerators or parameters; a function's linkage. */
@@ -142,12 +143,15 @@ export class TypeTable {
 
   /** Before kind_flag, a bitfield was a member whose integer type had fewer bits than its size. */
   #narrowInteger(typeId: number): number {
+    if (!this.#hasNarrowIntegers) return 0;
     const id = this.resolve(typeId);
-    if (this.kind(id) !== INT) return 0;
-    const encoding = this.word(id, 3);
-    const bits = encoding & 0xff;
-    // Old compilers gave _Bool one bit without meaning a bitfield.
-    return bits < this.statedSize(id) * 8 && !(encoding & (4 << 24)) ? encoding : 0;
+    return this.kind(id) === INT && this.#isNarrow(id) ? this.word(id, 3) : 0;
+  }
+
+  /** Old compilers gave _Bool one bit without meaning a bitfield. */
+  #isNarrow(integer: number): boolean {
+    const encoding = this.word(integer, 3);
+    return (encoding & 0xff) < this.statedSize(integer) * 8 && !(encoding & (4 << 24));
   }
 
   /** The type behind typedefs and qualifiers. */
@@ -186,34 +190,4 @@ export class TypeTable {
     const at = offset - this.firstString;
     return at < this.strings.length && (at === 0 || this.strings[at - 1] === 0);
   }
-}
-
-function findStarts(words: Uint32Array, { layout, typesOffset }: BtfParts, place: ErrorPlace): Uint32Array {
-  const fixedWords = new Uint8Array(128);
-  const itemWords = new Uint8Array(128);
-  for (let kind = 1; kind < 128; kind++) {
-    const isKnown = kind < EXTRA_WORDS.length;
-    if (!isKnown && (kind * 4 + 4 > layout.length || (layout[kind * 4] | layout[kind * 4 + 1]) % 4)) continue;
-    fixedWords[kind] = HEAD_WORDS + (isKnown ? EXTRA_WORDS[kind] : layout[kind * 4] / 4);
-    itemWords[kind] = isKnown ? ITEM_WORDS[kind] : layout[kind * 4 + 1] / 4;
-  }
-  const starts = new Uint32Array(Math.ceil(words.length / HEAD_WORDS));
-  let count = 0;
-  let at = 0;
-  while (at + HEAD_WORDS <= words.length) {
-    const info = words[at + 1];
-    const kind = (info >>> 24) & 0x7f;
-    if (fixedWords[kind] === 0) {
-      const where = { ...place, offset: typesOffset + at * 4 };
-      throw new ObjscopeError("unsupported", `unknown BTF kind ${kind}`, where);
-    }
-    starts[count++] = at;
-    at += fixedWords[kind] + itemWords[kind] * (info & 0xffffff);
-  }
-  if (at !== words.length) {
-    const offset = typesOffset + (at > words.length ? starts[count - 1] : at) * 4;
-    throw new ObjscopeError("malformed", "truncated BTF type", { ...place, offset });
-  }
-  checkLimit("records", count, "the number of BTF types", place);
-  return starts.subarray(0, count);
 }

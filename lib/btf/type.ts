@@ -9,6 +9,7 @@ import {
   ENUM64,
   FUNC,
   FUNC_PROTO,
+  HEAD_WORDS,
   isComposite,
   isEnum,
   KIND_NAMES,
@@ -19,7 +20,7 @@ import {
 } from "./kinds.ts";
 import { type BtfLayout, layoutOf } from "./layout.ts";
 import { sizeOf } from "./size.ts";
-import { HEAD_WORDS, type TypeTable } from "./table.ts";
+import type { TypeTable } from "./table.ts";
 
 /** A member of a struct or union. */
 export interface BtfMember {

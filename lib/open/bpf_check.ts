@@ -12,9 +12,9 @@ import { type BtfOptions, openBtf } from "./btf.ts";
 export type {
   BpfCheck,
   BpfCheckedRelocation,
+  BpfCheckVerdict,
   BpfProblem,
   BpfTargetCheck,
-  BpfVerdict,
 } from "../bpf/check_records.ts";
 export type { CoreOutcome } from "../bpf/core.ts";
 

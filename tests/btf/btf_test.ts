@@ -111,7 +111,7 @@ Deno.test("location kinds are read, and later kinds are passed over if the file 
   ]);
   assert.match(
     btf.format("raw"),
-    /value=-4\n.*type_id=0\n.*loc_proto_type_id=2 offset=64\n\[4\] UNKNOWN 'later'\n/s,
+    /value=4294967292\n.*type_id=0\n.*loc_proto_type_id=2 offset=64\n\[4\] UNKNOWN 'later'\n/s,
   );
   assert.throws(() => openBtf(buildBtf(types)), { code: "unsupported", message: /unknown BTF kind 23/ });
 });
