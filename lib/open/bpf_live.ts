@@ -10,7 +10,7 @@ export type { BpfEntry, LoadedBpfMap } from "../linux/bpf/loaded_map.ts";
 export type { BpfTraceOptions } from "../linux/bpf/options.ts";
 export type { BpfRun, BpfRunOptions } from "../linux/bpf/test_run.ts";
 export type { BpfTrace } from "../linux/bpf/trace.ts";
-export type { BpfVerdict } from "../linux/bpf/verdict.ts";
+export type { BpfVerifierVerdict } from "../linux/bpf/verdict.ts";
 export type { BpfLoadOptions, BpfVerification, LoadedBpf };
 
 /**

@@ -1,9 +1,9 @@
 import { printable } from "../bytes/text.ts";
-import type { BpfVerdict } from "../linux/bpf/verdict.ts";
+import type { BpfVerifierVerdict } from "../linux/bpf/verdict.ts";
 import { formatTable } from "./table.ts";
 
 /** What went wrong comes first: the source line, the instruction and the reason. The table follows. */
-export function formatVerdicts(verdicts: readonly BpfVerdict[]): string {
+export function formatVerdicts(verdicts: readonly BpfVerifierVerdict[]): string {
   const rows = verdicts.map((each) => [
     ...[each.program, each.type, each.verdict],
     ...[each.instructionCount, each.instructionsProcessed, each.states, each.peakStates],
@@ -13,7 +13,7 @@ export function formatVerdicts(verdicts: readonly BpfVerdict[]): string {
   return [...failures, formatTable(headings, rows)].join("\n");
 }
 
-function formatFailure({ program, verdict, reason, instruction, source }: BpfVerdict): string {
+function formatFailure({ program, verdict, reason, instruction, source }: BpfVerifierVerdict): string {
   // As a compiler writes it, so that editors can jump there.
   const place = source ? `${source.file}:${source.line}${source.column ? `:${source.column}` : ""}: ` : "";
   const within = instruction && instruction.function !== program ? `, in ${instruction.function}` : "";
@@ -27,7 +27,7 @@ function formatFailure({ program, verdict, reason, instruction, source }: BpfVer
 }
 
 /** The log quotes source lines and names from the file. */
-export function formatLog({ program, log }: BpfVerdict): string {
+export function formatLog({ program, log }: BpfVerifierVerdict): string {
   const lines = log.trimEnd().split("\n").map((line) => printable(line.replaceAll("\t", " ")));
   return log && `\nLog of ${printable(program)}:\n${lines.join("\n")}\n`;
 }

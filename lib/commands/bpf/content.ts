@@ -72,7 +72,9 @@ function entriesOf(map: LoadedBpfMap): BpfEntry[] {
     // A hash map has no order of its own, so the largest counts go first.
     const weight = ({ value }: BpfEntry) =>
       [value].flat().reduce<number>((sum, each) => sum + amountOf(each), 0);
-    return map.entries().sort((a, b) => weight(b) - weight(a) || amountOf(a.key) - amountOf(b.key));
+    return map.entries().sort((a, b) =>
+      weight(b) - weight(a) || amountOf(a.key) - amountOf(b.key) || String(a.key).localeCompare(String(b.key))
+    );
   }
   const entries: BpfEntry[] = [];
   for (let value; (value = map.pop()) !== undefined;) entries.push({ key: entries.length, value });

@@ -1,6 +1,7 @@
 import { ObjscopeError } from "../../bytes/error.ts";
+import { bytesToHex, decodeText } from "../../bytes/text.ts";
 import { writeFileAtomically } from "../../host/atomic_file.ts";
-import { readWholeFile } from "../../host/file.ts";
+import { fill, onFile } from "../../host/file.ts";
 import { loadBpf } from "../../open/bpf_live.ts";
 import { formatContent, formatEvent, formatRun } from "../../render/bpf_values.ts";
 import { defineCommand, JSON_FLAG } from "../cli/command.ts";
@@ -9,12 +10,19 @@ import { eventRecord, readContent } from "./content.ts";
 import { LOAD_FLAGS, loadOptions, TYPE_FLAG } from "./load_flags.ts";
 import { openOperand } from "./operand.ts";
 
+/** More than any packet or context that the kernel takes. */
+const MOST_INPUT_BYTES = 1 << 20;
+const CAPTURE_MAGIC = /^(d4c3b2a1|a1b2c3d4|4d3cb2a1|a1b23c4d|0a0d0d0a)/;
+
 export const command = defineCommand({
   summary: "Run a BPF program in the kernel on a packet from a file, with its return value, output and time",
   operands: ["OBJECT", "PROGRAM"],
   flags: {
-    data: { help: "The packet's bytes, from its Ethernet header on", value: "FILE" },
-    context: { help: "The context's bytes, as for a syscall or raw tracepoint program", value: "FILE" },
+    data: { help: "The packet, from its Ethernet header on: bytes, or hex digits", value: "FILE" },
+    context: {
+      help: "The context, in the same form, as for a syscall or raw tracepoint program",
+      value: "FILE",
+    },
     repeat: { help: "Run it this many times, and give the mean time", value: "N" },
     output: { help: "Write the packet that comes out to this file", value: "FILE", short: "o" },
     maps: { help: "Print the maps and globals afterwards" },
@@ -30,7 +38,7 @@ export const command = defineCommand({
   ],
   async run(flags, [path, name]) {
     const [data, context] = [flags.data, flags.context].map((file) =>
-      file === undefined ? file : readWholeFile(file)
+      file === undefined ? file : readInput(file)
     );
     using loaded = loadBpf(await openOperand(path), { ...loadOptions(flags), programs: [name] });
     const run = loaded.run(name, { data, context, repeat: Number(flags.repeat ?? 1) });
@@ -49,3 +57,23 @@ export const command = defineCommand({
     tellWarnings(loaded.warnings);
   },
 });
+
+/** A file or a pipe of bytes, or of their hex digits. */
+function readInput(path: string): Uint8Array {
+  const buffer = new Uint8Array(MOST_INPUT_BYTES + 1);
+  const bytes = onFile(path, () => {
+    using file = Deno.openSync(path);
+    return buffer.subarray(0, fill(file, buffer));
+  });
+  const fail = (cause: string) => new ObjscopeError("malformed", cause, { path });
+  if (CAPTURE_MAGIC.test(bytesToHex(bytes.subarray(0, 4)))) {
+    throw fail("this is a capture file: give one packet's bytes");
+  }
+  if (bytes.length > MOST_INPUT_BYTES) {
+    throw fail(`more than ${MOST_INPUT_BYTES} bytes are too many for one run`);
+  }
+  const digits = decodeText(bytes).replace(/\s+/g, "");
+  if (!/^[\da-f]+$/i.test(digits)) return bytes;
+  if (digits.length % 2 === 1) throw fail("it has an odd number of hex digits");
+  return Uint8Array.fromHex(digits);
+}

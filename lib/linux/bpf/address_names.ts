@@ -1,11 +1,10 @@
+import { Cursor } from "../../bytes/cursor.ts";
 import { addWarning, ObjscopeError } from "../../bytes/error.ts";
-import { bytesToHex, stringAt } from "../../bytes/text.ts";
 import type { SymbolizeOptions } from "../../dso/location.ts";
 import type { SearchOptions } from "../../dso/request.ts";
 import { Elf } from "../../elf/elf.ts";
 import { hostAt } from "../../host/host.ts";
-import { MISC_MMAP_BUILD_ID, MMAP2_IDENTITY_OFFSET } from "../../recording/perf_record_writer.ts";
-import { RECORD } from "../../recording/perf/side_records.ts";
+import { readSideRecord } from "../../recording/perf/side_records.ts";
 import { DsoCache } from "../../space/dso_cache.ts";
 import { openKernel } from "../../space/open_kernel.ts";
 import { openProcess } from "../../space/open_process.ts";
@@ -22,12 +21,12 @@ interface CodeMapping {
   readonly end: bigint;
   readonly fileOffset: bigint;
   readonly path: string;
-  readonly buildId?: string;
+  readonly buildId: string | null;
 }
 
 /** PERF_COUNT_SW_DUMMY takes no samples, but the mappings are reported all the same. */
 const NO_SAMPLES = { name: "dummy", type: EVENT_TYPE.software, config: 9n, only: "u" };
-const MMAP2_PATH_OFFSET = 72;
+const MOST_KNOWN = 100_000;
 const KERNEL_START = 1n << 63n;
 
 /** Names the addresses of a traced process and of the kernel. It follows the mappings, to outlast the process. */
@@ -36,6 +35,7 @@ export class AddressNames {
   readonly #mappings: CodeMapping[] = [];
   readonly #cache: DsoCache;
   readonly #followed: Space;
+  readonly #known = new Map<string, SpaceLocation>();
   #events?: RecordEvents;
   #live?: Space;
   #kernel?: Space;
@@ -62,7 +62,7 @@ export class AddressNames {
     }
     for (const mapping of running?.mappings.filter(({ permissions }) => permissions.includes("x")) ?? []) {
       const source = mapping.inode !== 0 && running!.openMapped(mapping);
-      const buildId = source && ifReadable(() => new Elf(source).buildId) || undefined;
+      const buildId = source && ifReadable(() => new Elf(source).buildId) || null;
       this.#add({ ...mapping, path: running!.innerPath(mapping), buildId });
     }
   }
@@ -71,24 +71,32 @@ export class AddressNames {
   update(): void {
     for (const ring of this.#events?.sideRings ?? []) {
       const records = ring.take();
-      forEachRecord(records, (type, view, offset) => {
-        if (type !== RECORD.mmap2 || view.getUint32(offset + 8, true) !== this.process.pid) return;
-        const [start, size, fileOffset] = [16, 24, 32].map((at) => view.getBigUint64(offset + at, true));
-        const identity = records.subarray(offset + MMAP2_IDENTITY_OFFSET);
-        const hasId = view.getUint16(offset + 4, true) & MISC_MMAP_BUILD_ID && identity[0] > 0;
-        const buildId = hasId ? bytesToHex(identity.subarray(4, 4 + identity[0])) : undefined;
-        this.#add({
-          start,
-          end: start + size,
-          fileOffset,
-          path: stringAt(records, offset + MMAP2_PATH_OFFSET),
-          buildId,
-        });
+      forEachRecord(records, (_type, _view, offset, size) => {
+        const event = readSideRecord(new Cursor(records.subarray(offset, offset + size), "little"), 0);
+        if (event?.kind === "map" && event.pid === this.process.pid) this.#add(event);
       });
     }
   }
 
   symbolize(address: bigint, options: SymbolizeOptions): SpaceLocation {
+    const key = `${address} ${options.returnAddress} ${options.symbolsOnly}`;
+    const location = this.#known.get(key) ?? this.#locate(address, options);
+    // JIT code gets its name later than its mapping.
+    if (location.symbol && this.#known.size < MOST_KNOWN) this.#known.set(key, location);
+    return location;
+  }
+
+  /** Where a byte of the binary with a build id was mapped. */
+  addressOf(buildId: string, fileOffset: bigint): bigint | undefined {
+    this.update();
+    const mapping = this.#mappings.find((each) =>
+      each.buildId?.padEnd(buildId.length, "0") === buildId && each.fileOffset <= fileOffset &&
+      fileOffset - each.fileOffset < each.end - each.start
+    );
+    return mapping && mapping.start + fileOffset - mapping.fileOffset;
+  }
+
+  #locate(address: bigint, options: SymbolizeOptions): SpaceLocation {
     if (address >= KERNEL_START) {
       return (this.#kernel ??= openKernel(this.options)).symbolize(address, options);
     }
@@ -110,22 +118,12 @@ export class AddressNames {
     return live?.symbol ? live : this.#followed.symbolize(address, options);
   }
 
-  /** Where a byte of the binary with a build id was mapped. */
-  addressOf(buildId: string, fileOffset: bigint): bigint | undefined {
-    this.update();
-    const mapping = this.#mappings.find((each) =>
-      each.buildId?.padEnd(buildId.length, "0") === buildId && each.fileOffset <= fileOffset &&
-      fileOffset - each.fileOffset < each.end - each.start
-    );
-    return mapping && mapping.start + fileOffset - mapping.fileOffset;
-  }
-
   #add(mapping: CodeMapping): void {
     const { path, buildId } = mapping;
     const isFile = /^\/[^/]/.test(path) || path === "[vdso]";
     if (isFile) this.#mappings.push(mapping);
     const image = isFile
-      ? this.#cache.image({ kind: path === "[vdso]" ? "vdso" : "user", path, buildId })
+      ? this.#cache.image({ kind: path === "[vdso]" ? "vdso" : "user", path, buildId: buildId ?? undefined })
       : this.#cache.image({ kind: "jit", path: `/tmp/perf-${this.process.pid}.map` });
     const isJit = !isFile && !/^\[(vsyscall|uprobes)/.test(path);
     this.#followed.map({
@@ -134,5 +132,6 @@ export class AddressNames {
       ...isFile ? { image } : isJit && { image, bias: 0n },
     });
     this.#live = undefined;
+    this.#known.clear();
   }
 }

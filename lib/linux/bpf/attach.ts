@@ -3,7 +3,7 @@ import type { SectionMeaning } from "../../bpf/section_names.ts";
 import { ObjscopeError } from "../../bytes/error.ts";
 import type { PerfAttribute } from "../../recording/perf_attribute_writer.ts";
 import { addressOf, checked, Descriptor, ERRNO, SystemError } from "../libc.ts";
-import { explainRefusal, PerfEvent } from "../perf_event.ts";
+import { explainRefusal, isRefusal, PerfEvent } from "../perf_event.ts";
 import { EVENT_TYPE, parseEventName } from "../perf_event_names.ts";
 import { readText } from "../proc.ts";
 import { bpf, cString } from "./call.ts";
@@ -55,14 +55,19 @@ function attachToEvent(
   thread: number,
   what: string,
   owner: DisposableStack,
-) {
+): void {
+  let event: PerfEvent | undefined;
   try {
-    const event = owner.use(
+    event = owner.use(
       new PerfEvent({ ...attribute, flags: { ...attribute.flags, disabled: true } }, thread, -1, what),
     );
     event.control("set-bpf", program);
     event.control("enable");
   } catch (error) {
+    // A tracepoint that is open refuses a program only for this.
+    if (event && attribute.type === EVENT_TYPE.tracepoint && isRefusal(error)) {
+      throw new ObjscopeError("unsupported", `it reads past the end of the fields of ${what}`);
+    }
     throw explainRefusal(error, -1);
   }
 }
@@ -70,15 +75,7 @@ function attachToEvent(
 function attachTracepoint(program: number, { target, process, owner }: AttachContext): string[] {
   const name = target.replace(":", "/");
   const attribute = { type: EVENT_TYPE.tracepoint, config: tracepointId(name) };
-  try {
-    attachToEvent(program, attribute, process.pid, `tracepoint ${name}`, owner);
-  } catch (error) {
-    // An event that opened is refused a program only for this.
-    if (!(error instanceof ObjscopeError && error.message.includes("set-bpf") && error.code === "denied")) {
-      throw error;
-    }
-    throw new ObjscopeError("unsupported", `it reads past the end of the fields of tracepoint ${name}`);
-  }
+  attachToEvent(program, attribute, process.pid, `tracepoint ${name}`, owner);
   return [name];
 }
 

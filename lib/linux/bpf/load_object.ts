@@ -6,14 +6,14 @@ import { ObjectState } from "./object_state.ts";
 import type { BpfLoadOptions } from "./options.ts";
 import { meaningOf } from "./program_kind.ts";
 import { ProgramLoader } from "./program_loader.ts";
-import { type BpfVerdict, describeFailure } from "./verdict.ts";
+import { type BpfVerifierVerdict, describeFailure } from "./verdict.ts";
 
 /** The verifier's answers for an object. */
 export interface BpfVerification {
   readonly path: string;
   /** Whether every program was accepted. */
   readonly ok: boolean;
-  readonly programs: readonly BpfVerdict[];
+  readonly programs: readonly BpfVerifierVerdict[];
   readonly warnings: readonly string[];
 }
 
@@ -37,7 +37,7 @@ export function loadObject(
   object: BpfObject,
   options: BpfLoadOptions,
   owner: DisposableStack,
-): { loader: ProgramLoader; verdicts: BpfVerdict[] } {
+): { loader: ProgramLoader; verdicts: BpfVerifierVerdict[] } {
   const chosen = withTailCallTargets(object, chosenPrograms(object, options));
   const state = new ObjectState(object, options, owner);
   const loader = new ProgramLoader(state);

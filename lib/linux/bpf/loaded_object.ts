@@ -11,7 +11,7 @@ import { meaningOf } from "./program_kind.ts";
 import type { ProgramLoader } from "./program_loader.ts";
 import { type BpfRun, type BpfRunOptions, testRun } from "./test_run.ts";
 import { BpfTrace } from "./trace.ts";
-import type { BpfVerdict } from "./verdict.ts";
+import type { BpfVerifierVerdict } from "./verdict.ts";
 
 /**
  * An object whose maps and programs are in the kernel. Nothing is attached or pinned, and disposing of it
@@ -23,7 +23,7 @@ import type { BpfVerdict } from "./verdict.ts";
 export class LoadedBpf implements Disposable {
   readonly object: BpfObject;
   /** The programs that were loaded, with the verifier's figures. */
-  readonly programs: readonly BpfVerdict[];
+  readonly programs: readonly BpfVerifierVerdict[];
   readonly #state: ObjectState;
   readonly #loader: ProgramLoader;
   readonly #eventTypes: ReadonlyMap<string, BtfType>;

@@ -10,7 +10,7 @@ import { kindFields, meaningOf } from "./program_kind.ts";
 import { isPrivileged, refusal } from "./refusal.ts";
 import { type RelocatedCode, Relocator, Unloadable } from "./relocate.ts";
 import { versionCode } from "./running_kernel.ts";
-import { type BpfVerdict, verdictOf } from "./verdict.ts";
+import { type BpfVerifierVerdict, verdictOf } from "./verdict.ts";
 import { readRejection } from "./verifier_log.ts";
 
 const LOG_STATISTICS = 4;
@@ -20,7 +20,7 @@ const MOST_ATTEMPTS = 5;
 const EMPTY_PROGRAM = bytesOfWords([0xb7, 0, 0x95, 0]);
 
 export interface LoadResult {
-  readonly verdict: BpfVerdict;
+  readonly verdict: BpfVerifierVerdict;
   /** The caller's to dispose of. Absent unless the program was accepted. */
   readonly descriptor?: Descriptor;
 }

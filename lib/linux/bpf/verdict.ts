@@ -5,7 +5,7 @@ import { itemAtOrBefore } from "../../bpf/ranges.ts";
 import { readStatistics } from "./verifier_log.ts";
 
 /** What the running kernel made of one program. */
-export interface BpfVerdict {
+export interface BpfVerifierVerdict {
   readonly program: string;
   readonly section: string;
   readonly type: string | null;
@@ -38,10 +38,10 @@ export interface BpfVerdict {
 
 export function verdictOf(
   { program, code, type }: { program: BpfProgram; code: BpfCode; type: string | null },
-  verdict: BpfVerdict["verdict"],
+  verdict: BpfVerifierVerdict["verdict"],
   log: string,
   fault?: { readonly reason: string; readonly instruction?: number },
-): BpfVerdict {
+): BpfVerifierVerdict {
   const index = fault?.instruction ?? -1;
   const isPlaced = index >= 0 && index < code.instructionCount;
   return {
@@ -55,7 +55,7 @@ export function verdictOf(
   };
 }
 
-function describeInstruction(code: BpfCode, index: number): BpfVerdict["instruction"] {
+function describeInstruction(code: BpfCode, index: number): BpfVerifierVerdict["instruction"] {
   return {
     index,
     text: instructionText(code.slots, index),
@@ -64,14 +64,16 @@ function describeInstruction(code: BpfCode, index: number): BpfVerdict["instruct
 }
 
 /** Code that the compiler made up has line 0, and belongs to the last real line before it. */
-function sourceOf(code: BpfCode, index: number): BpfVerdict["source"] {
+function sourceOf(code: BpfCode, index: number): BpfVerifierVerdict["source"] {
   let found = code.lineAt(index);
   while (found?.line === 0) found = found.instruction > 0 ? code.lineAt(found.instruction - 1) : null;
   return found && { file: found.file, line: found.line, column: found.column, text: found.text };
 }
 
 /** A failure in one line. */
-export function describeFailure({ program, verdict, reason, source, instruction }: BpfVerdict): string {
+export function describeFailure(
+  { program, verdict, reason, source, instruction }: BpfVerifierVerdict,
+): string {
   const place = source ? ` at ${source.file}:${source.line}` : "";
   const step = instruction ? ` (instruction ${instruction.index}: ${instruction.text})` : "";
   const outcome = verdict === "rejected" ? "was rejected" : "cannot be loaded";
