@@ -80,7 +80,7 @@ function unplaced(program: string | null, faults: readonly (Fault | undefined)[]
   return faults.flatMap((fault) => fault ? [{ program, ...fault, instruction: null, source: null }] : []);
 }
 
-function worstOf(items: readonly { verdict: BpfCheckVerdict }[]): BpfVerdict {
+function worstOf(items: readonly { verdict: BpfCheckVerdict }[]): BpfCheckVerdict {
   return (["fails", "unknown"] as const).find((verdict) => items.some((item) => item.verdict === verdict)) ??
     "ok";
 }
