@@ -1,8 +1,9 @@
 import { ObjscopeError } from "../bytes/error.ts";
+import { toJson } from "../render/json.ts";
 import { describeCrash, formatStack } from "../render/stacks.ts";
 import { formatTable } from "../render/table.ts";
 import { defineCommand, JSON_FLAG } from "./cli/command.ts";
-import { print, printJson, tell, tellWarnings } from "./cli/output.ts";
+import { print, tell, tellWarnings } from "./cli/output.ts";
 import { CORE_FLAGS, openCoreTarget } from "./cli/target.ts";
 
 export const command = defineCommand({
@@ -34,28 +35,20 @@ export const command = defineCommand({
         path,
       });
     }
-    const stacks = threads.map((thread) => ({ thread, stack: thread.stack(flags) }));
-    if (flags.json) {
-      const { machine, pid, command, signal, isTruncated } = core;
-      const records = stacks.map(({ thread: { id, registers, stackEnd }, stack }) => ({
-        id,
-        registers,
-        stack,
-        stackEnd,
-      }));
-      printJson({ path, machine, pid, command, signal, isTruncated, threads: records });
-    } else {
-      print(describeCrash(core));
-      for (const { thread, stack } of stacks) {
-        print(`\nThread ${thread.id}\n${formatStack(thread, stack)}`);
-        if (flags.registers) {
-          print(formatTable([], Object.entries(thread.registers).map((row) => ["", ...row])));
-        }
+    const unnamed = new Set<string | null>();
+    // Thread by thread, since thousands of deep stacks would not fit in memory together.
+    print(flags.json ? `${toJson(core).slice(0, -1)},"threads":[\n` : describeCrash(core));
+    for (const thread of threads) {
+      const stack = thread.stack(flags);
+      const { id, registers, stackEnd } = thread;
+      for (const { isSignalFrame, symbol, dso } of stack) if (!isSignalFrame && !symbol) unnamed.add(dso);
+      if (flags.json) {
+        print(toJson({ id, registers, stack, stackEnd }, 2) + (thread === threads.at(-1) ? "]}\n" : ",\n"));
+        continue;
       }
+      print(`\nThread ${id}\n${formatStack(thread, stack)}`);
+      if (flags.registers) print(formatTable([], Object.entries(registers).map((row) => ["", ...row])));
     }
-    const unnamed = new Set(
-      stacks.flatMap(({ stack }) => stack.map((each) => !each.isSignalFrame && !each.symbol && each.dso)),
-    );
     for (const dso of unnamed) {
       const { explanation, advice } = (dso ? core.dsos(dso)[0]?.debugSearch() : undefined) ?? {};
       if (explanation) tell(`warning: ${dso}: ${explanation}. ${advice}`);

@@ -90,7 +90,16 @@ export class Space {
 
   /** The binaries that are mapped, or those among them with this path, base name or soname. */
   dsos(name?: string): Dso[] {
-    return [...new Set(this.#regions(name).map(({ image }) => image.dso))];
+    const { areas } = this.#layout;
+    // A file is not placed for this, so that one which is downloaded next still can be.
+    const images = this.#positionsOf(name).flatMap((position) => {
+      const { image, origin } = areas[position];
+      return [
+        image!,
+        ...origin.request.place ? regionsOf(areas, position).map((region) => region.image) : [],
+      ];
+    });
+    return [...new Set(images)].map(({ dso }) => dso);
   }
 
   /**
@@ -263,12 +272,17 @@ export class Space {
     );
   }
 
-  #regions(name?: string): Region[] {
+  /** Of the areas that have an image, or the image with this name. */
+  #positionsOf(name: string | undefined): number[] {
     const { areas } = this.#layout;
     const isWanted = name === undefined
       ? (area: Area) => area.image
       : areasNamed(areas, name, this.#cache.host);
-    return areas.flatMap((area, position) => isWanted(area) ? regionsOf(areas, position) : []);
+    return areas.flatMap((area, position) => isWanted(area) ? position : []);
+  }
+
+  #regions(name?: string): Region[] {
+    return this.#positionsOf(name).flatMap((position) => regionsOf(this.#layout.areas, position));
   }
 
   /** Each of the binaries' matches, once for each place where it is mapped. */

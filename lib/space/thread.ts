@@ -14,7 +14,7 @@ export interface StackFrame extends SpaceLocation {
 }
 
 /** The bare result of unwinding. */
-export interface Unwound {
+interface Unwound {
   readonly frames: readonly { address: bigint; foundBy: UnwindMethod; isReturnAddress: boolean }[];
   readonly stop: UnwindStop;
 }
@@ -25,7 +25,7 @@ export class CoreThread {
   /** The general registers by name, such as `rip` or `x30`. Empty on a CPU whose layout is not known. */
   readonly registers: Readonly<Record<string, bigint>>;
   readonly #core: Core;
-  #unwound?: Unwound;
+  #stop?: UnwindStop;
 
   /** @internal */
   constructor({ id, registers }: ThreadState, core: Core) {
@@ -36,7 +36,7 @@ export class CoreThread {
 
   /** Why `stack` goes no further; `end` when it is whole. */
   get stackEnd(): UnwindStop {
-    return this.#unwind().stop;
+    return this.#stop ?? this.#unwind().stop;
   }
 
   /**
@@ -65,7 +65,6 @@ export class CoreThread {
   }
 
   #unwind(): Unwound {
-    if (this.#unwound) return this.#unwound;
     const { machine, unwinder, code, coreMemory, path } = this.#core;
     if (!unwinder) {
       const cause = `stacks are unwound on x86-64, i386 and little-endian arm64, not on this ${machine}`;
@@ -80,6 +79,6 @@ export class CoreThread {
       foundBy: unwinder.method(index),
       isReturnAddress: unwinder.isReturnAddress(index),
     }));
-    return this.#unwound = { frames, stop: unwinder.stop };
+    return { frames, stop: this.#stop = unwinder.stop };
   }
 }

@@ -4,7 +4,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/auxv.h>
+#include <sys/mman.h>
 #include <unistd.h>
 
 #ifdef LIBRARY
@@ -23,6 +23,7 @@ char large_table[1 << 20];
 int main(int count, char **arguments) {
   printf("work %p\nlocal_work %p\nmain %p\n", (void *)WORK, (void *)local_work, (void *)main);
   printf("initialized %p\nlarge_table %p\n", (void *)&initialized, (void *)large_table);
+  printf("generated %p\n", mmap(0, 4096, PROT_READ | PROT_EXEC, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0));
   initialized = 43;
 #ifndef STATIC
   void *libc = dlopen("libc.so.6", RTLD_NOW);

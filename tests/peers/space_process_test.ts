@@ -202,3 +202,38 @@ testWith(["/proc/kallsyms", "root"], "the running kernel's symbols are where kal
     "schedule",
   ]);
 });
+
+testWith(
+  ["gcc", "unshare", "setpriv", "root"],
+  "a container's own perf map and files are used, without map_files",
+  async () => {
+    using directory = temporaryDirectory();
+    const jail = directory.path;
+    Deno.mkdirSync(`${jail}/tmp`);
+    await build(`${jail}/program`, "-static", "-DSTATIC");
+    await using child = await startChild([
+      "unshare",
+      "--pid",
+      "--fork",
+      "--mount",
+      `--root=${jail}`,
+      "/program",
+    ]);
+    const pid = Deno.readTextFileSync(`/proc/${child.pid}/task/${child.pid}/children`).trim();
+    const { generated, work } = child.addresses;
+    Deno.writeTextFileSync(`${jail}/tmp/perf-1.map`, `${generated.toString(16)} 20 compiled loop\n`);
+    const rights = "-sys_admin,-checkpoint_restore";
+    const addresses = [generated, work].map((address) => address.toString(16));
+    const text = await output([
+      "setpriv",
+      `--bounding-set=${rights}`,
+      `--inh-caps=${rights}`,
+      ...OBJSCOPE,
+      "symbolize",
+      "--pid",
+      pid,
+      ...addresses,
+    ]);
+    assert.match(text, /compiled loop\+0x0 +\(\/tmp\/perf-1.map, unverified\)\n.* work\+0x0 +\(\/program\)/);
+  },
+);

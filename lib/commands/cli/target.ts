@@ -57,23 +57,25 @@ export async function openTargetIfGiven(flags: TargetFlags): Promise<Target | un
   if (pid !== undefined) {
     if (!/^[1-9]\d{0,9}$/.test(pid)) throw usage(`--pid takes a process id, not "${pid}"`);
     const { openProcess } = await import("../../space/mod.ts");
-    return withDownloads(() => openProcess(Number(pid), searchOptions(flags)), flags);
+    return withDownloads(openProcess(Number(pid), searchOptions(flags)), flags);
   }
   if (!isKernel) return undefined;
   const { openKernel } = await import("../../space/mod.ts");
   const modules = Object.fromEntries(module.map(moduleAndAddress));
-  return withDownloads(() => openKernel({ ...searchOptions(flags), slide, modules, guest }), flags);
+  const open = () => openKernel({ ...searchOptions(flags), slide, modules, guest });
+  // A vmlinux that arrives takes the place of kallsyms, so the kernel is opened again.
+  if (flags.debuginfod) await fetchMissing(open().dsos());
+  return open();
 }
 
 export async function openCoreTarget(path: string, flags: FlagValues<typeof CORE_FLAGS>): Promise<Core> {
   const { openCore } = await import("../../space/mod.ts");
-  return withDownloads(() => openCore(path, { ...searchOptions(flags), executable: flags.exe }), flags);
+  return withDownloads(openCore(path, { ...searchOptions(flags), executable: flags.exe }), flags);
 }
 
-/** A file that arrives may change where things are placed, so the space is opened again. */
-async function withDownloads<T extends Space>(open: () => T, flags: { debuginfod: boolean }): Promise<T> {
-  if (flags.debuginfod) await fetchMissing(open().dsos());
-  return open();
+async function withDownloads<T extends Space>(space: T, flags: { debuginfod: boolean }): Promise<T> {
+  if (flags.debuginfod) await fetchMissing(space.dsos());
+  return space;
 }
 
 function moduleAndAddress(text: string): string[] {
