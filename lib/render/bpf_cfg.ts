@@ -14,6 +14,8 @@ const EDGE_STYLES: Record<BpfEdge["kind"], string> = {
 /** By loop depth. */
 const FILLS = ["#f6f8fa", "#fff8c5", "#ffe2a8", "#ffc9a0"];
 const LONGEST_LINE = 100;
+/** A taller block cannot be read, and takes Graphviz minutes. */
+const MOST_LINES = 200;
 /** Graphviz takes no string over 16 kB, but joins several. */
 const LINE_JOINER = '\\l" +\n      "';
 /** Layout time grows faster than the square of a graph's size. */
@@ -97,11 +99,21 @@ function graphLines({ blocks, loops }: BpfCfg, graph: number): string[] {
 }
 
 function nodeAttributes({ id, lines, loopDepth, isReachable }: BpfBlock): string {
-  const label = [blockName(id) + (isReachable ? "" : " (unreachable)"), ...lines].map(escaped).join(
-    LINE_JOINER,
-  );
+  const label = [blockName(id) + (isReachable ? "" : " (unreachable)"), ...shortened(lines)].map(escaped)
+    .join(
+      LINE_JOINER,
+    );
   const fill = isReachable ? FILLS[Math.min(loopDepth, FILLS.length - 1)] : "#d8dee4";
   return `fillcolor="${fill}", label="${label}\\l"`;
+}
+
+function shortened(lines: readonly string[]): readonly string[] {
+  if (lines.length <= MOST_LINES) return lines;
+  return lines.toSpliced(
+    MOST_LINES / 2,
+    lines.length - MOST_LINES,
+    `... ${lines.length - MOST_LINES} more lines ...`,
+  );
 }
 
 /** Graphviz reads backslash escapes and HTML entities in a label. */

@@ -82,6 +82,11 @@ Deno.test("a loop of 30,000 blocks needs no recursion, and is too large to draw"
   await assert.rejects(cfgToSvg(cfg), { code: "limit" });
 });
 
+Deno.test("a very long block is drawn without its middle", () => {
+  const dot = cfgToDot(openBpfCode(encodeBpf([...Array(999).fill(ADD), EXIT])).cfg());
+  assert.match(dot, /"99: .*\n.*"\.\.\. 800 more lines .*\n.*"900: /);
+});
+
 Deno.test("names stay text in DOT and SVG", async () => {
   const bytes = editedBpfFixture("by_hand.o", ({ bytes, offsetOf }) => {
     const at = offsetOf(".strtab") +
