@@ -24,7 +24,7 @@ export const LIMITS = {
   /** Symbols in one table. */
   symbols: 50_000_000,
   /** Records, such as relocations or notes, in one list. */
-  records: 20_000_000,
+  records: 5_000_000,
   /** Nesting of types, debug entries and inlined calls. */
   depth: 512,
   /** Nesting within a mangled name. */

@@ -5,15 +5,43 @@ import { openElf } from "../open/elf.ts";
 import { toJson } from "../render/json.ts";
 import { type Cell, formatTable } from "../render/table.ts";
 import { defineCommand, JSON_FLAG } from "./cli/command.ts";
-import { print, printJson, tellWarnings } from "./cli/output.ts";
+import { print, tellWarnings } from "./cli/output.ts";
 
 interface Part {
-  readonly records: readonly unknown[];
-  table(): string;
+  readonly records: Iterable<unknown>;
+  /** Returns whether there was anything to print. */
+  printTable(): boolean;
 }
 
-function part<T>(records: readonly T[], headings: string, row: (record: T) => Cell[]): Part {
-  return { records, table: () => formatTable(headings.split(" "), records.map(row)) };
+/** Rows that are aligned together. Relocations can run to millions, so they are printed as they come. */
+const PAGE_ROWS = 100_000;
+
+function part<T>(records: Iterable<T>, headings: string, row: (record: T) => Cell[]): Part {
+  const printTable = () => {
+    const pending = Iterator.from(records).map(row);
+    for (let isFirst = true;; isFirst = false) {
+      const rows: Cell[][] = [];
+      for (let next; rows.length < PAGE_ROWS && !(next = pending.next()).done;) rows.push(next.value);
+      if (rows.length === 0) return !isFirst;
+      print(formatTable(isFirst ? headings.split(" ") : [], rows));
+    }
+  };
+  return { records, printTable };
+}
+
+/** One document, with a record on each line. */
+function printDocument(summary: object, parts: (Part & { name: string })[]): void {
+  print(toJson(summary, 2).slice(0, -"\n}".length));
+  for (const { name, records } of parts) {
+    print(`,\n  "${name}": [`);
+    let separator = "";
+    for (const record of records) {
+      print(`${separator}\n    ${toJson(record)}`);
+      separator = ",";
+    }
+    print("\n  ]");
+  }
+  print("\n}\n");
 }
 
 const PARTS = {
@@ -30,7 +58,7 @@ const PARTS = {
   dynamic: (elf: Elf) => part(elf.dynamic(), "TAG VALUE TEXT", Object.values),
   relocations: (elf: Elf) =>
     part(
-      elf.relocations(),
+      elf.eachRelocation(),
       "SECTION ADDRESS TYPE ADDEND SYMBOL",
       ({ section, address, type, addend, symbol }) => [section, address, type, addend, symbol],
     ),
@@ -89,17 +117,13 @@ export const command = defineCommand({
       name,
       ...read(elf),
     }));
-    if (flags.json) {
-      printJson({
-        ...summarize(elf),
-        ...Object.fromEntries(parts.map(({ name, records }) => [name, records])),
+    if (flags.json) printDocument(summarize(elf), parts);
+    else if (parts.length === 0) print(summaryTable(summarize(elf)));
+    else {
+      parts.forEach(({ name, printTable }, index) => {
+        if (index > 0) print("\n");
+        if (!printTable()) print(`No ${name}.\n`);
       });
-    } else if (parts.length === 0) {
-      print(summaryTable(summarize(elf)));
-    } else {
-      print(
-        parts.map(({ name, records, table }) => records.length > 0 ? table() : `No ${name}.\n`).join("\n"),
-      );
     }
     tellWarnings(elf.warnings);
   },

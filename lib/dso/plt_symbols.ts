@@ -3,7 +3,7 @@ import { hex } from "../bytes/address.ts";
 import { viewOf } from "../bytes/source.ts";
 import { dynamicValue } from "../elf/dynamic.ts";
 import type { Elf } from "../elf/elf.ts";
-import { readSectionRelocations, type Relocation } from "../elf/relocations.ts";
+import { type Relocation, relocationsOfSection } from "../elf/relocations.ts";
 import type { Section } from "../elf/sections.ts";
 import { offsetOfAddress } from "../elf/segments.ts";
 import type { NamedRange } from "../symbol/symbol_list.ts";
@@ -53,7 +53,7 @@ function decodedStubs(elf: Elf, sections: Section[]): Stub[] {
   const tables = [".rela.dyn", ".rel.dyn", ".rela.plt", ".rel.plt", ".rela.iplt"].flatMap((name) =>
     elf.section(name) ?? []
   );
-  const relocations = tables.flatMap((table) => readSectionRelocations(elf, table, places));
+  const relocations = tables.flatMap((table) => [...relocationsOfSection(elf, table, places)]);
   const bySlot = new Map(relocations.map((relocation) => [relocation.address, relocation]));
   return stubs.flatMap(({ address, size, slot }) => {
     const relocation = bySlot.get(slot);

@@ -6,7 +6,7 @@ import { type DynamicEntry, readDynamic } from "./dynamic.ts";
 import { type ElfHeader, type ElfLayout, readLayout } from "./header.ts";
 import { decodeNote, type Note, type Probe } from "./note_values.ts";
 import { buildIdAmong, type RawNote, readRawNotes } from "./notes.ts";
-import { readAllRelocations, readSectionRelocations, type Relocation } from "./relocations.ts";
+import { allRelocations, listRelocations, type Relocation, relocationsOfSection } from "./relocations.ts";
 import { EXTENDED, isCompressed, readSectionData, readSections, type Section } from "./sections.ts";
 import { readSegments, type Segment } from "./segments.ts";
 import { type ElfSymbol, symbolsOfDynamicSegment, symbolsOfSection, type SymbolTable } from "./symbols.ts";
@@ -173,9 +173,12 @@ export class Elf {
 
   /** Every relocation, or those that one REL, RELA or RELR section lists. */
   relocations(section?: Section | string): Relocation[] {
-    return section === undefined
-      ? readAllRelocations(this)
-      : readSectionRelocations(this, this.#required(section));
+    return listRelocations(this, this.eachRelocation(section));
+  }
+
+  /** The same, one at a time: a vmlinux with debug data has more than a list may hold. */
+  *eachRelocation(section?: Section | string): Generator<Relocation> {
+    yield* section === undefined ? allRelocations(this) : relocationsOfSection(this, this.#required(section));
   }
 
   /** Every note, decoded where its type is known. */

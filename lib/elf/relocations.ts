@@ -1,11 +1,12 @@
 import { relocationName } from "../arch/relocation_names.ts";
 import type { Cursor } from "../bytes/cursor.ts";
-import { addWarning, tolerate } from "../bytes/error.ts";
+import { addWarning, ObjscopeError, tolerate } from "../bytes/error.ts";
+import { checkInterrupt } from "../bytes/interrupt.ts";
 import { checkLimit } from "../bytes/limits.ts";
 import { dynamicTable, dynamicValue } from "./dynamic.ts";
 import type { Elf } from "./elf.ts";
 import type { Section } from "./sections.ts";
-import type { ElfSymbol, SymbolTable } from "./symbols.ts";
+import type { SymbolTable } from "./symbols.ts";
 
 /** One place that the linker or the loader patches. */
 export interface Relocation {
@@ -24,76 +25,87 @@ export interface Relocation {
 
 const FORMATS = ["REL", "RELA", "RELR"];
 
-export function readAllRelocations(elf: Elf): Relocation[] {
-  const all: Relocation[] = [];
-  if (elf.sections().length > 0) {
-    for (const section of elf.sections()) tolerate(elf.warnings, () => addOfSection(elf, section, all));
-    return all;
+/** Every relocation, made as it is asked for: a vmlinux with debug data has millions. */
+export function* allRelocations(elf: Elf): Generator<Relocation> {
+  let unread = elf.source.size;
+  for (const section of elf.sections()) {
+    const table = tolerate(elf.warnings, () => {
+      if (section.type.includes("REL") && section.size <= elf.source.size && (unread -= section.size) < 0) {
+        throw new ObjscopeError("malformed", "relocation sections overlap", { path: elf.path });
+      }
+      return relocationsOfSection(elf, section);
+    });
+    yield* table ?? [];
   }
+  if (elf.sectionAt(0)) return;
   const entries = elf.dynamic();
   const pltFormat = dynamicValue(entries, "PLTREL") === 7n ? "RELA" : "REL";
   const tables = [...FORMATS.map((tag) => [tag, `${tag}SZ`, tag]), ["JMPREL", "PLTRELSZ", pltFormat]];
   for (const [tag, sizeTag, format] of tables) {
     const cursor = dynamicTable(elf, entries, tag, Number(dynamicValue(entries, sizeTag) ?? 0));
-    if (cursor) addTable(elf, cursor, format, elf.symbolTable("DYNSYM"), all);
+    if (cursor) yield* readTable(elf, cursor, format, elf.symbolTable("DYNSYM"));
   }
-  return all;
 }
 
-/** `places` keeps only those whose address has one of these low words: a library can have a million. */
-export function readSectionRelocations(elf: Elf, section: Section, places?: Set<number>): Relocation[] {
-  const list: Relocation[] = [];
-  addOfSection(elf, section, list, places);
-  return list;
-}
-
-function addOfSection(elf: Elf, section: Section, list: Relocation[], places?: Set<number>): void {
+/** `places` keeps only those whose address has one of these low words. RELR, which names nothing, is then left out. */
+export function relocationsOfSection(elf: Elf, section: Section, places?: Set<number>): Iterable<Relocation> {
   if (["CREL", "ANDROID_REL", "ANDROID_RELA"].includes(section.type)) {
     addWarning(elf.warnings, `${elf.path}: ${section.name}: ${section.type} relocations are not supported`);
   }
   const format = section.type.replace("ANDROID_RELR", "RELR");
-  if (!FORMATS.includes(format)) return;
+  if (!FORMATS.includes(format) || (places && format === "RELR")) return [];
   const linked = elf.sectionAt(section.link)?.type;
   const symbols = linked === "SYMTAB" || linked === "DYNSYM" ? elf.symbolTable(linked) : undefined;
-  addTable(elf, elf.cursor(elf.sectionData(section), section.name), format, symbols, list, places);
+  return readTable(elf, elf.cursor(elf.sectionData(section), section.name), format, symbols, places);
 }
 
-function addTable(
+export function listRelocations(elf: Elf, relocations: Iterable<Relocation>): Relocation[] {
+  const list: Relocation[] = [];
+  for (const relocation of relocations) {
+    checkLimit("records", list.push(relocation), "use eachRelocation(): the list's length", {
+      path: elf.path,
+    });
+  }
+  return list;
+}
+
+function* readTable(
   elf: Elf,
   cursor: Cursor,
   format: string,
   symbols: SymbolTable | undefined,
-  list: Relocation[],
   places?: Set<number>,
-): void {
+): Generator<Relocation> {
   const word = elf.wordBytes;
   const section = cursor.place.section!;
   if (format === "RELR") {
-    for (const address of packedAddresses(cursor, word, list.length)) {
-      list.push({ section, address, type: "RELR", typeId: 0, symbol: null, symbolIndex: 0, addend: null });
+    for (const address of packedAddresses(cursor, word)) {
+      yield { section, address, type: "RELR", typeId: 0, symbol: null, symbolIndex: 0, addend: null };
     }
     return;
   }
   const stride = word * (format === "RELA" ? 3 : 2);
   const count = Math.floor(cursor.remaining / stride);
   const lowWord = cursor.littleEndian ? 0 : word - 4;
-  checkLimit("records", list.length + count, "the number of relocations", cursor.place);
   const names = symbols?.names();
-  const known: Record<number, ElfSymbol> = {};
+  const known = new Map<number, string>();
   for (let index = 0; index < count; index++) {
     if (places?.has(cursor.view.getUint32(index * stride + lowWord, cursor.littleEndian)) === false) continue;
+    if (index % 4096 === 0) checkInterrupt();
     const address = cursor.seek(index * stride).address(word);
     const [symbolIndex, typeId] = readInfo(elf, cursor);
-    const isNamed = symbols && symbolIndex > 0 && symbolIndex < symbols.count;
-    list.push({
+    if (symbols && symbolIndex > 0 && symbolIndex < symbols.count && !known.has(symbolIndex)) {
+      known.set(symbolIndex, symbols.at(symbolIndex, names).name);
+    }
+    yield {
       section,
       address,
       type: relocationName(elf.machine, typeId),
       typeId,
-      symbol: isNamed ? (known[symbolIndex] ??= symbols.at(symbolIndex, names)).name : null,
+      symbol: known.get(symbolIndex) ?? null,
       symbolIndex,
       addend: format === "RELA" ? BigInt.asIntN(word * 8, cursor.address(word)) : null,
-    });
+    };
   }
 }
 
@@ -109,21 +121,19 @@ export function readInfo(elf: Elf, cursor: Cursor): [number, number] {
 }
 
 /** RELR: an even word is an address; an odd one is a bitmap of the words that follow the last. */
-function packedAddresses(cursor: Cursor, word: number, earlierCount: number): bigint[] {
-  const addresses: bigint[] = [];
+function* packedAddresses(cursor: Cursor, word: number): Generator<bigint> {
   const step = BigInt(word);
   for (let next = 0n; cursor.remaining >= word;) {
+    checkInterrupt();
     const entry = cursor.address(word);
     if (!(entry & 1n)) {
-      addresses.push(entry);
+      yield entry;
       next = entry + step;
       continue;
     }
     for (let bits = entry >> 1n, address = next; bits; bits >>= 1n, address += step) {
-      if (bits & 1n) addresses.push(address);
+      if (bits & 1n) yield address;
     }
     next += step * BigInt(word * 8 - 1);
-    checkLimit("records", earlierCount + addresses.length, "the number of relocations", cursor.place);
   }
-  return addresses;
 }

@@ -1,6 +1,7 @@
 import { nameTable } from "../arch/name_table.ts";
 import type { Cursor } from "../bytes/cursor.ts";
 import { ObjscopeError, tolerate } from "../bytes/error.ts";
+import { checkInterrupt } from "../bytes/interrupt.ts";
 import { checkLimit } from "../bytes/limits.ts";
 import { viewOf } from "../bytes/source.ts";
 import { NameReader } from "../bytes/text.ts";
@@ -177,7 +178,11 @@ export class SymbolTable {
 
   records(): ElfSymbol[] {
     const names = this.names();
-    return Array.from({ length: this.count - 1 }, (_, index) => this.at(index + 1, names));
+    checkLimit("records", this.count, "the number of symbols", { path: this.elf.path });
+    return Array.from({ length: this.count - 1 }, (_, index) => {
+      if (index % 4096 === 0) checkInterrupt();
+      return this.at(index + 1, names);
+    });
   }
 }
 
