@@ -1,5 +1,5 @@
 import { baseName } from "../../lib/host/host.ts";
-import type { BpfObject, Btf, BtfType, Dso, Elf, Profile, Space } from "../../lib/mod.ts";
+import type { BpfObject, Btf, BtfType, Dso, Elf, LoadedBpf, Profile, Space } from "../../lib/mod.ts";
 
 type Lister = (handle: never, prefix: string) => string[];
 
@@ -50,10 +50,12 @@ const LISTERS: Readonly<Record<string, Readonly<Record<string, Lister>>>> = {
     "program": (bpf: BpfObject) => named(bpf.programs()),
     "map": (bpf: BpfObject) => named(bpf.maps()),
   },
-  Btf: {
-    "type": typeNames,
-    "findTypes": (btf: Btf) => named(btf.types()),
+  LoadedBpf: {
+    "map": (loaded: LoadedBpf) => named(loaded.maps()),
+    "global setGlobal": (loaded: LoadedBpf) => named(loaded.object.globals()),
+    "run": (loaded: LoadedBpf) => loaded.programs.map(({ program }) => program),
   },
+  Btf: { "type": typeNames, "findTypes": (btf: Btf) => named(btf.types()) },
   BtfType: { "member": memberPaths },
   Space: SPACE_LISTERS,
   Core: SPACE_LISTERS,
@@ -76,5 +78,5 @@ export function namesFor(
 
 /** Whether the method only looks a name up, so that completing what follows it may call it. */
 export function isLookup(type: string, method: string): boolean {
-  return Object.keys(LISTERS[type] ?? {}).some((methods) => methods.split(" ").includes(method));
+  return Object.hasOwn(LISTERS, type) && /^(section|findSymbols?|program|map|type|member|dsos)$/.test(method);
 }

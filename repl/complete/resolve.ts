@@ -117,7 +117,9 @@ export class Resolver {
     const declared = this.api.find((each) => each.name === name);
     if (!declared) return undefined;
     const path = stringLiteral(inside);
-    const opened = declared.name.startsWith("open") && (path !== undefined || inside === "") &&
+    // Reading a FIFO or standard input would use it up.
+    const isFile = path !== undefined && path !== "-" && attempt(() => Deno.statSync(path).isFile);
+    const opened = declared.name.startsWith("open") && (isFile || inside === "") &&
       attempt(() => ({ value: (open as (path?: string) => unknown)(path) }));
     return opened || { type: declared.type };
   }

@@ -1,6 +1,7 @@
 import assert from "node:assert/strict";
 import { complete } from "../../repl/complete/complete.ts";
 import { Session } from "../../repl/evaluate/session.ts";
+import { testWith } from "../support/needs.ts";
 import { fixture } from "../support/run.ts";
 
 const FOLDER = fixture("examples");
@@ -72,3 +73,19 @@ Deno.test("completing runs no function, getter or proxy trap of the user's", asy
   assert.deepEqual(words("lazy.va"), ["value"]);
   assert.equal(session.scope.runs, 0);
 });
+
+testWith(
+  ["root", "/sys/kernel/btf/vmlinux"],
+  "Tab completes a loaded BPF object's names, and runs none of its programs",
+  async () => {
+    await session.evaluate(`const loaded = loadBpf(openBpf("${fixture("live/count.bpf.o")}"))`);
+    using loaded = session.scope.loaded;
+    const [{ name: program }, { name: map }] = [loaded.object.programs()[0], loaded.object.maps()[0]];
+    assert(words('loaded.run("').some((word) => word.startsWith(program)));
+    assert(words('loaded.map("').some((word) => word.startsWith(map)));
+    let runs = 0;
+    loaded.run = () => runs++;
+    assert.notDeepEqual(words(`loaded.run("${program}").`), []);
+    assert.equal(runs, 0);
+  },
+);
