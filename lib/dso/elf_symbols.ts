@@ -2,6 +2,7 @@ import { tolerate } from "../bytes/error.ts";
 import type { Elf } from "../elf/elf.ts";
 import { sectionAddresses } from "../elf/placement.ts";
 import { STB, STT, type SymbolTable } from "../elf/symbols.ts";
+import { offsetsHolding } from "../symbol/name_search.ts";
 import { SymbolIndex } from "../symbol/symbol_index.ts";
 import { BINDING, SymbolList, type SymbolName, TYPE } from "../symbol/symbol_list.ts";
 import type { Neighbourhood } from "./neighbourhood.ts";
@@ -75,6 +76,10 @@ function addTable(
     Math.max(0, count),
     (index) => nameOf(table, index, names.at(table.nameOffset(index))),
     table.side.versionIndexes ? undefined : table,
+    (word) => {
+      const marks = offsetsHolding(strings, word);
+      return (index) => marks[table.nameOffset(index)] === 1;
+    },
   );
   for (let place = 0; place < count; place++) {
     const index = chosen ? chosen[place] : place + 1;

@@ -17,9 +17,15 @@ export function pltSymbols(elf: Elf, ifuncAt: (address: bigint) => string | unde
   if (sections.length === 0 || elf.header.type === "REL") return [];
   const stubs = elf.machine in COUNTED_PLTS ? countedStubs(elf, sections[0]) : decodedStubs(elf, sections);
   const symbols = stubs.map(({ address, size, relocation: { symbol, addend } }) => {
-    const name = symbol || (addend === null ? undefined : ifuncAt(addend)) ||
-      `ifunc_${hex(addend ?? address)}`;
-    return { name: `${name}@plt`, address, size };
+    return {
+      // Naming an IFUNC takes a pass over the symbols, so it waits until the name is wanted.
+      get name() {
+        const name = symbol || (addend === null ? undefined : ifuncAt(addend));
+        return `${name || `ifunc_${hex(addend ?? address)}`}@plt`;
+      },
+      address,
+      size,
+    };
   });
   const [{ name, address, size }] = sections;
   const headerBytes = Math.min(size, Number((symbols[0]?.address ?? address + BigInt(size)) - address));

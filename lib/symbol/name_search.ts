@@ -7,6 +7,24 @@ const MANGLED = /^_[ZR]/;
 /** Words of a demangled name that the mangled one may hold as an abbreviation. */
 const ABBREVIATED = /operator|\b(std|allocator|(basic_)?(string|[io]+stream))$/;
 
+/** Whether every symbol of this name, mangled or not, has its very bytes in the string table. */
+export function isPlainWord(pattern: string | RegExp): pattern is string {
+  return typeof pattern === "string" && /^\w+$/.test(pattern) && !ABBREVIATED.test(pattern);
+}
+
+/** Marks each offset of a string table at which a name starts that holds the word. Names may share tails. */
+export function offsetsHolding(table: Uint8Array, word: string): Uint8Array {
+  const marks = new Uint8Array(table.length);
+  const first = word.charCodeAt(0);
+  for (let at = table.indexOf(first); at >= 0; at = table.indexOf(first, at + 1)) {
+    let length = 1;
+    while (length < word.length && table[at + length] === word.charCodeAt(length)) length++;
+    if (length < word.length) continue;
+    for (let start = at; table[start] && !marks[start]; start--) marks[start] = 1;
+  }
+  return marks;
+}
+
 /** Finds the rows of a symbol list by name, in either spelling. */
 export class NameSearch {
   readonly #list: SymbolList;
@@ -14,15 +32,17 @@ export class NameSearch {
   readonly #mangled: string[] = [];
   readonly #demangled = new Map<string, string>();
 
-  constructor(list: SymbolList) {
+  /** With `rows`, only those are searched. */
+  constructor(list: SymbolList, rows?: readonly number[]) {
     this.#list = list;
-    for (let row = 0; row < list.count; row++) {
-      if (row % 4096 === 0) checkInterrupt();
+    for (let index = 0; index < (rows?.length ?? list.count); index++) {
+      if (index % 4096 === 0) checkInterrupt();
+      const row = rows ? rows[index] : index;
       const { text } = list.name(row);
-      const rows = this.#rowsByName.get(text);
-      if (rows) rows.push(row);
+      const alike = this.#rowsByName.get(text);
+      if (alike) alike.push(row);
       else this.#rowsByName.set(text, [row]);
-      if (!rows && MANGLED.test(text)) this.#mangled.push(text);
+      if (!alike && MANGLED.test(text)) this.#mangled.push(text);
     }
   }
 

@@ -3,7 +3,7 @@ import type { ByteWriter } from "../bytes/writer.ts";
 import { AddressMap } from "./address_map.ts";
 import { demangle } from "./demangle/demangle.ts";
 import { type Extents, extentsOf } from "./extents.ts";
-import { NameSearch } from "./name_search.ts";
+import { isPlainWord, NameSearch } from "./name_search.ts";
 import { BINDING, BINDINGS, SYMBOL_TYPES, type SymbolList, type SymbolName, TYPE } from "./symbol_list.ts";
 
 /** A symbol and the addresses that it covers: from `address` up to, but without, `end`. */
@@ -39,6 +39,8 @@ interface Named {
 
 /** Identical-code folding can put thousands of names on one function. */
 const MOST_ALIASES = 32;
+/** By then an index of all names has become the cheaper way. */
+const MOST_SIEVINGS = 8;
 
 /** Search by address and by name. An extent's number identifies a symbol, with its aliases, in bulk work. */
 export class SymbolIndex {
@@ -49,6 +51,7 @@ export class SymbolIndex {
   readonly #ranked = new Map<number, Named[]>();
   #addresses?: AddressMap;
   #names?: NameSearch;
+  #sievings = 0;
   #extentOfRow?: Uint32Array;
 
   constructor(list: SymbolList, options: IndexOptions = {}) {
@@ -126,7 +129,7 @@ export class SymbolIndex {
     const standing = ({ row, name }: Named) =>
       list.binding(row) === BINDING.local ? 2 : name.isObsolete ? 1 : 0;
     const extentOfRow = this.#extentOfRow ??= this.#invert();
-    const rows = (this.#names ??= new NameSearch(list)).rows(pattern);
+    const rows = this.#searchFor(pattern).rows(pattern);
     return this.#distinct(rows, (row) => extentOfRow[row])
       .sort((a, b) => standing(a) - standing(b) || extentOfRow[a.row] - extentOfRow[b.row])
       .map((match) => (checkInterrupt(), this.#record(match, extentOfRow[match.row])));
@@ -142,6 +145,15 @@ export class SymbolIndex {
       if (!best.has(key) || worth(name) > worth(best.get(key)!.name)) best.set(key, { row, name });
     }
     return [...best.values()];
+  }
+
+  /** Most runs look up a name or two, and decoding every name for that would be most of their time. */
+  #searchFor(pattern: string | RegExp): NameSearch {
+    if (!this.#names && isPlainWord(pattern) && this.#sievings++ < MOST_SIEVINGS) {
+      const rows = this.#list.rowsLike(pattern);
+      if (rows.length < this.#list.count) return new NameSearch(this.#list, rows);
+    }
+    return this.#names ??= new NameSearch(this.#list);
   }
 
   #mapAddresses(): AddressMap {

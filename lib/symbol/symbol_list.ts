@@ -29,6 +29,9 @@ export interface StoredNames {
   nameOffset(key: number): number;
 }
 
+/** Tells, without decoding them, which of a table's names may hold a word. */
+export type NameSieve = (word: string) => (key: number) => boolean;
+
 /** Symbols as columns, gathered from any number of tables before they are indexed. */
 export class SymbolList {
   count = 0;
@@ -39,17 +42,17 @@ export class SymbolList {
   /** `TYPE | BINDING << 3`. */
   kinds: Uint8Array = new Uint8Array(0);
   #nameKeys: Uint32Array = new Uint32Array(0);
-  readonly #sources: { first: number; read: NameSource; stored: StoredNames | undefined }[] = [];
+  readonly #sources: { first: number; read: NameSource; stored?: StoredNames; sieve?: NameSieve }[] = [];
 
   /** Announces up to `count` symbols whose names `read` gives. */
-  beginTable(count: number, read: NameSource, stored?: StoredNames): void {
+  beginTable(count: number, read: NameSource, stored?: StoredNames, sieve?: NameSieve): void {
     const capacity = this.count + count;
     checkLimit("symbols", capacity, "the number of symbols");
     this.starts = grown(this.starts, new Uint32Array(2 * capacity), 2 * this.count);
     this.sizes = grown(this.sizes, new Float64Array(capacity), this.count);
     this.kinds = grown(this.kinds, new Uint8Array(capacity), this.count);
     this.#nameKeys = grown(this.#nameKeys, new Uint32Array(capacity), this.count);
-    this.#sources.unshift({ first: this.count, read, stored });
+    this.#sources.unshift({ first: this.count, read, stored, sieve });
   }
 
   add(high: number, low: number, size: number, type: number, binding: number, nameKey: number): void {
@@ -74,7 +77,9 @@ export class SymbolList {
 
   /** Adds symbols whose names are at hand. */
   addNamed(symbols: readonly NamedRange[], type: number = TYPE.function): this {
-    this.beginTable(symbols.length, (key) => ({ text: symbols[key].name }));
+    // No name that ends in @plt is a plain word.
+    const sieve = type === TYPE.plt ? () => () => false : undefined;
+    this.beginTable(symbols.length, (key) => ({ text: symbols[key].name }), undefined, sieve);
     symbols.forEach(({ address, size }, key) => this.addAt(address, size, type, BINDING.global, key));
     return this;
   }
@@ -107,6 +112,18 @@ export class SymbolList {
     let source = 0;
     while (this.#sources[source].first > row) source++;
     return source;
+  }
+
+  /** The rows whose name, mangled or not, may be this plain word. */
+  rowsLike(word: string): number[] {
+    const rows: number[] = [];
+    this.#sources.toReversed().forEach(({ first, sieve }, index, all) => {
+      const passes = sieve?.(word);
+      for (let row = first, end = all[index + 1]?.first ?? this.count; row < end; row++) {
+        if (!passes || passes(this.#nameKeys[row])) rows.push(row);
+      }
+    });
+    return rows;
   }
 
   type(row: number): number {
