@@ -15,7 +15,7 @@ export type { BpfLoadOptions, BpfVerification, LoadedBpf };
 
 /**
  * Gives each program of an object to the running kernel's verifier, and unloads it again. A rejection is an answer,
- * with its source line. It needs Linux, and root or CAP_BPF with CAP_PERFMON.
+ * with its source line. It needs Linux, and root.
  *
  * @example
  * verifyBpf("trace.bpf.o").programs.filter((each) => each.verdict !== "accepted")

@@ -74,7 +74,16 @@ tracingTest(
   "stack maps are printed with names, lines and inlined calls after the process has ended",
   async (workload) => {
     for (const object of [STACKS, live("build_id_stacks.bpf.o")]) {
-      const printed = await objscopeOutput(["bpf", "trace", object, "--", workload, "calls=2"]);
+      const printed = await objscopeOutput([
+        "bpf",
+        "trace",
+        object,
+        "--stack",
+        "misspelt",
+        "--",
+        workload,
+        "calls=2",
+      ]);
       const call = `workload.c:${lineWith("workload.c", "// the call of hit")}:`;
       assert.match(
         printed,

@@ -210,3 +210,21 @@ tracingTest("--duration detaches, and ends the command", async (workload) => {
   ]);
   assert.match(stdout, /UPROBE: \d+/);
 });
+
+tracingTest("a closed pipe ends the trace quietly, and the command with it", async (workload) => {
+  const command = [
+    ...OBJSCOPE,
+    "bpf",
+    "trace",
+    live("events.bpf.o"),
+    "--set",
+    "wanted=100000",
+    "--",
+    workload,
+    "endless",
+  ];
+  // The command inherits standard error, so this returns only once it has ended too.
+  const { stdout, stderr } = await run(["sh", "-c", '"$@" | head -1', "sh", ...command]);
+  assert.match(stdout, /^ring: <0+776f726b/);
+  assert.match(stderr, /^objscope: attached .*\n$/);
+});

@@ -98,7 +98,7 @@ testWith([...KERNEL, "setpriv"], "without the capabilities, the message says whi
   const { code, stderr } = await run(["setpriv", "--bounding-set=-all", "--inh-caps=-all", ...command]);
   assert.match(
     stderr,
-    /^objscope: .*unprivileged_bpf_disabled is \d; run as root, or with CAP_BPF and CAP_PERFMON/,
+    /^objscope: .*unprivileged_bpf_disabled is \d; run as root, or with CAP_BPF, CAP_PERFMON and CAP_NET_ADMIN/,
   );
   assert.equal(code, 1);
 });

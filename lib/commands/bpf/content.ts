@@ -2,8 +2,8 @@ import type { BtfValue } from "../../btf/mod.ts";
 import type { BpfEntry, BpfEvent, BpfTrace, LoadedBpf, LoadedBpfMap } from "../../open/bpf_live.ts";
 import { isZero, type MapContent, type ObjectContent, type Stacks } from "../../render/bpf_values.ts";
 
-/** The other kinds hold events, sockets, devices, programs or maps, or cannot be listed. */
-const HOLDS_DATA = /^((lru_)?(percpu_)?r?hash|(percpu_)?array|lpm_trie|stack_trace|queue|stack)$/;
+/** The other kinds hold stacks, events, sockets, devices, programs or maps, or cannot be listed. */
+const HOLDS_DATA = /^((lru_)?(percpu_)?r?hash|(percpu_)?array|lpm_trie|queue|stack)$/;
 
 /** Finds the stacks that `--stack MEMBER[=MAP]` names in events and map entries. */
 export class StackFinder {
@@ -16,8 +16,8 @@ export class StackFinder {
     this.unseen = new Set(this.#maps.keys());
   }
 
-  get isEmpty(): boolean {
-    return this.#maps.size === 0;
+  get hasFoundAll(): boolean {
+    return this.#maps.size > 0 && this.unseen.size === 0;
   }
 
   stacksIn(...records: (BtfValue | null)[]): Stacks | undefined {
@@ -38,11 +38,12 @@ export function eventRecord({ map, cpu, data, value }: BpfEvent, stacks?: Stacks
 
 /** Reads the maps and the writable globals. It empties queues and stacks, which cannot be read otherwise. */
 export function readContent(loaded: LoadedBpf, finder?: StackFinder): ObjectContent {
-  const maps = loaded.maps().filter(({ definition: { type } }) =>
-    // Stacks are shown once: with the entries that refer to them, if those are known.
-    HOLDS_DATA.test(type) && (type !== "stack_trace" || finder?.isEmpty)
-  );
-  return { maps: maps.map((map) => readMap(map, finder)), globals: readGlobals(loaded) };
+  const read = (types: RegExp) =>
+    loaded.maps().filter(({ definition }) => types.test(definition.type)).map((map) => readMap(map, finder));
+  const maps = read(HOLDS_DATA);
+  // Stacks are shown once: with the records that refer to them, if those were found.
+  const stacks = finder && !finder.hasFoundAll ? read(/^stack_trace$/) : [];
+  return { maps: [...maps, ...stacks], globals: readGlobals(loaded) };
 }
 
 /** A null pointer is most often there only to keep its type in the BTF. */

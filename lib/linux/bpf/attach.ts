@@ -1,11 +1,12 @@
 import { ATTACH_TYPES } from "../../bpf/kernel_names.ts";
 import type { SectionMeaning } from "../../bpf/section_names.ts";
 import { ObjscopeError } from "../../bytes/error.ts";
+import type { SearchOptions } from "../../dso/request.ts";
 import type { PerfAttribute } from "../../recording/perf_attribute_writer.ts";
 import { addressOf, checked, Descriptor, ERRNO, SystemError } from "../libc.ts";
 import { explainRefusal, isRefusal, PerfEvent } from "../perf_event.ts";
 import { EVENT_TYPE, parseEventName } from "../perf_event_names.ts";
-import { readText } from "../proc.ts";
+import { kernelSetting, readText } from "../proc.ts";
 import { bpf, cString } from "./call.ts";
 import type { RunningKernel } from "./running_kernel.ts";
 import type { TracedProcess } from "./traced_process.ts";
@@ -19,6 +20,7 @@ export interface AttachContext {
   readonly process: TracedProcess;
   readonly kernel: RunningKernel;
   readonly frequency: number;
+  readonly search: SearchOptions;
   /** Gets each descriptor that keeps the program attached. */
   readonly owner: DisposableStack;
 }
@@ -68,7 +70,10 @@ function attachToEvent(
     if (event && attribute.type === EVENT_TYPE.tracepoint && isRefusal(error)) {
       throw new ObjscopeError("unsupported", `it reads past the end of the fields of ${what}`);
     }
-    throw explainRefusal(error, -1);
+    if (isRefusal(error) && attribute.config1) {
+      throw new ObjscopeError("denied", `${error.message} (probes need root, or CAP_SYS_ADMIN)`);
+    }
+    throw explainRefusal(error, 1);
   }
 }
 
@@ -125,8 +130,8 @@ function attachKprobe(program: number, { kind, target, process, kernel, owner }:
   return [symbol + target.slice(given.length)];
 }
 
-function attachUprobes(program: number, { kind, target, process, owner }: AttachContext): string[] {
-  const { path, places } = findUprobePlaces(target, process);
+function attachUprobes(program: number, { kind, target, process, search, owner }: AttachContext): string[] {
+  const { path, places } = findUprobePlaces(target, process, search);
   const file = owner.adopt(cString(path), () => {});
   for (const { name, fileOffset } of places) {
     attachToEvent(
@@ -140,8 +145,8 @@ function attachUprobes(program: number, { kind, target, process, owner }: Attach
   return places.map(({ name }) => name);
 }
 
-function linkUprobes(program: number, { kind, target, process, owner }: AttachContext): string[] {
-  const { path, places } = findUprobePlaces(target, process);
+function linkUprobes(program: number, { kind, target, process, search, owner }: AttachContext): string[] {
+  const { path, places } = findUprobePlaces(target, process, search);
   const { result } = bpf("linkUprobes", {
     ...{
       program,
@@ -159,6 +164,13 @@ function linkUprobes(program: number, { kind, target, process, owner }: AttachCo
 
 function attachSampling(program: number, { target, process, frequency, owner }: AttachContext): string[] {
   const { name, type, config, only } = parseEventName(target);
+  const most = kernelSetting("perf_event_max_sample_rate") ?? Infinity;
+  if (frequency > most) {
+    throw new ObjscopeError(
+      "limit",
+      `${frequency} Hz is more than kernel.perf_event_max_sample_rate, which is ${most}`,
+    );
+  }
   const flags = { frequency: true, inherit: true, excludeUser: only === "k", excludeKernel: only === "u" };
   try {
     process.forEachThread((thread) =>

@@ -1,8 +1,7 @@
 import type { BpfObject } from "../../bpf/object.ts";
 import type { Btf } from "../../btf/btf.ts";
 import { readParts } from "../../btf/header.ts";
-import { CONST, DATASEC, EXTRA_WORDS, FUNC, ITEM_WORDS, PTR, STRUCT } from "../../btf/kinds.ts";
-import { HEAD_WORDS } from "../../btf/table.ts";
+import { CONST, DATASEC, EXTRA_WORDS, FUNC, HEAD_WORDS, ITEM_WORDS, PTR, STRUCT } from "../../btf/kinds.ts";
 import type { BtfType } from "../../btf/type.ts";
 import { addWarning } from "../../bytes/error.ts";
 import { concatBytes } from "../../bytes/source.ts";

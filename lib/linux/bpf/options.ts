@@ -17,7 +17,7 @@ export interface BpfLoadOptions {
   readonly logLevel?: 1 | 2;
 }
 
-/** What to trace: a `command` or a `pid`. The search options are for the names in stacks. */
+/** What to trace: a `command` or a `pid`. The search options find the debug files for uprobes and stacks. */
 export interface BpfTraceOptions extends SearchOptions {
   /** A program to start, with its arguments. It is traced from its exec. */
   readonly command?: readonly string[];

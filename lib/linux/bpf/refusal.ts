@@ -3,13 +3,14 @@ import { ERRNO, SystemError } from "../libc.ts";
 import { kernelSetting, readText } from "../proc.ts";
 
 const CAP_SYS_ADMIN = 1n << 21n;
-const CAP_PERFMON_AND_BPF = 3n << 38n;
+/** CAP_BPF, CAP_PERFMON and CAP_NET_ADMIN, which together load every type of program. */
+const LOADING_CAPS = 1n << 39n | 1n << 38n | 1n << 12n;
 
-/** Whether this process has the capabilities that tracing programs need. */
+/** Whether this process has the capabilities that loading needs. */
 export function isPrivileged(): boolean {
   const [, digits = "0"] = /^CapEff:\s*(\w+)/m.exec(readText("/proc/self/status") ?? "") ?? [];
   const held = BigInt(`0x${digits}`);
-  return (held & CAP_SYS_ADMIN) !== 0n || (held & CAP_PERFMON_AND_BPF) === CAP_PERFMON_AND_BPF;
+  return (held & CAP_SYS_ADMIN) !== 0n || (held & LOADING_CAPS) === LOADING_CAPS;
 }
 
 /** The error for a failed bpf(2), which says what is missing when that is a privilege or the call itself. */
@@ -24,6 +25,6 @@ export function refusal(errno: number, action: string): ObjscopeError {
   }`;
   return new ObjscopeError(
     "denied",
-    `${error.message} (${setting}; run as root, or with CAP_BPF and CAP_PERFMON)`,
+    `${error.message} (${setting}; run as root, or with CAP_BPF, CAP_PERFMON and CAP_NET_ADMIN)`,
   );
 }

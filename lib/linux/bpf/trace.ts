@@ -64,6 +64,7 @@ export class BpfTrace implements AsyncDisposable {
         process,
         kernel: loader.state.kernel,
         frequency: options.frequency ?? DEFAULT_FREQUENCY,
+        search: options,
         owner,
       };
       trace.#attachments = plans.flatMap((plan) => attachGuarded(plan, loader, gate, context));

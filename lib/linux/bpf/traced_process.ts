@@ -41,6 +41,7 @@ export class TracedProcess {
     this.pid = process.pid;
     this.root = this.running?.root ?? "";
     this.#program = program;
+    if (this.child) endOnExit(this.child);
   }
 
   get hasEnded(): boolean {
@@ -76,4 +77,15 @@ export class TracedProcess {
       }
     }
   }
+}
+
+/** `Deno.exit`, as after a closed pipe, disposes of nothing, and would leave the command running. */
+function endOnExit(child: HeldChild): void {
+  // One that is still held acts on the first signal only after the second.
+  const end = () =>
+    (["SIGTERM", "SIGCONT"] as const).forEach((signal) =>
+      ifReadable(() => onFile("the command", () => Deno.kill(child.pid, signal)))
+    );
+  addEventListener("unload", end);
+  child.status.then(() => removeEventListener("unload", end));
 }

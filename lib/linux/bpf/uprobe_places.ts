@@ -1,6 +1,7 @@
 import { hex } from "../../bytes/address.ts";
 import { ObjscopeError } from "../../bytes/error.ts";
 import { openDso } from "../../dso/open_dso.ts";
+import type { SearchOptions } from "../../dso/request.ts";
 import { baseName, hostAt } from "../../host/host.ts";
 import { openProcess } from "../../space/open_process.ts";
 import { findProgram } from "../child.ts";
@@ -20,10 +21,14 @@ const TARGET = /^(?:((?:[^:]|::)*?[^:]):(?!:))?(.+?)(?:\+(0x[\da-f]+|\d+))?$/i;
  * Resolves `[BINARY:]FUNCTION[+OFFSET]` or `[BINARY:]0xADDRESS`. A name may be demangled, a glob, or known only
  * to the debug file. Where several functions have it, each is probed.
  */
-export function findUprobePlaces(target: string, process: TracedProcess): UprobePlaces {
+export function findUprobePlaces(
+  target: string,
+  process: TracedProcess,
+  search: SearchOptions,
+): UprobePlaces {
   const [, binary, name, added = "0"] = TARGET.exec(target) ?? [, undefined, target];
   const { path, shown } = findBinary(binary, process);
-  const dso = openDso(path);
+  const dso = openDso(path, { ...search, root: undefined });
   const fail = (cause: string) => new ObjscopeError("not-found", cause, { path: shown });
   if (/^0x[\da-f]+$/i.test(name)) {
     const fileOffset = dso.offsetOfAddress(BigInt(name) + BigInt(added));
