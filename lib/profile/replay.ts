@@ -12,37 +12,54 @@ import { UserStacks } from "./user_stacks.ts";
 
 const EVENTS_PER_PROGRESS = 1 << 13;
 
+export interface ReplayMode {
+  /** Steps are instructions rather than functions. */
+  readonly bySite: boolean;
+  /** Neither the samples' times nor their order matter, so equal ones may come as one. */
+  readonly onlyCounts: boolean;
+}
+
 /** One pass over a recording that keeps the address spaces in step, and stops at each wanted sample. */
 export class Replay {
   readonly state: SystemState;
   readonly sites: Sites;
-  /** Of the sample that `next` gave: who took it and, after `resolve`, the site or routine of each address. */
+  /** Of the sample that `next` gave: who took it, the site or routine of each address, and how its unwinding ended. */
   task!: Task;
   readonly steps = new Int32Array(1 << 14);
+  stop: UnwindStop | undefined;
   readonly #isWanted: (sample: RawSample) => boolean;
   readonly #reader: EventReader;
   readonly #cache = new AddressCache();
   readonly #finder: SiteFinder;
   readonly #userStacks: UserStacks;
   readonly #contexts = new Int32Array(2);
-  #process!: Process;
   #contextCount = 0;
   #eventCount = 0;
 
-  constructor(readonly session: Session, filter: SampleFilter, readonly bySite: boolean) {
+  constructor(readonly session: Session, filter: SampleFilter, readonly mode: ReplayMode) {
     this.#isWanted = compileFilter(filter, session.recording.facts.counters, session.source.path);
     this.state = new SystemState(session.binaries, session.jitSources);
     this.sites = session.sites;
     this.#finder = new SiteFinder(this.state, this.sites);
     this.#reader = session.recording.events();
+    this.#reader.mayMergeSamples = mode.onlyCounts && filter.from === undefined && filter.to === undefined;
     this.#userStacks = new UserStacks(session.recording, session.arch);
   }
 
   next(): RawSample | undefined {
     for (let event; (event = this.#reader.next());) {
-      if (++this.#eventCount % EVENTS_PER_PROGRESS === 0) this.session.onProgress?.(this.#reader.progress);
-      if (event.kind !== "sample") this.state.apply(event);
-      else if (this.#isWanted(event)) return this.#enter(event);
+      this.#eventCount += event.kind === "sample" ? event.count : 1;
+      if (this.#eventCount >= EVENTS_PER_PROGRESS) {
+        this.#eventCount = 0;
+        this.session.onProgress?.(this.#reader.progress);
+      }
+      if (event.kind === "sample") {
+        if (this.#isWanted(event)) return this.#resolve(event);
+      } else {
+        this.state.apply(event);
+        // What a jitdump says of an address depends on the sample's own time.
+        if (this.state.hasJitDump) this.#reader.mayMergeSamples = false;
+      }
     }
     const { warnings } = this.session.recording.facts;
     for (const warning of this.state.kernel.space.ownWarnings) addWarning(warnings, warning);
@@ -52,59 +69,31 @@ export class Replay {
     }
   }
 
-  /** Fills `steps` for the present sample, and says how its unwinding ended if it needed any. */
-  resolve(sample: RawSample): UnwindStop | undefined {
-    sample.packedCallers?.unpack();
-    const stop = sample.registerAbi === 0 ? undefined : this.#userStacks.unwind(sample, this.#process.space);
-    this.#lookUp(sample);
-    return stop;
-  }
-
-  /** Starts a hash with all but the callers that decides a sample's steps and whose they are. */
-  hashOuterState(sample: RawSample, hash: Int32Array): void {
-    this.#lookUp(sample);
-    hash[0] = mix(
-      mix(mix(this.steps[0], this.task.serial), this.#contexts[0]),
-      sample.counter << 4 | sample.flags[0],
-    );
-    hash[1] = mix(mix(mix(this.#contexts[1], sample.counter), this.task.serial), this.steps[0] + hash[0]);
-  }
-
-  #enter(sample: RawSample): RawSample {
+  #resolve(sample: RawSample): RawSample {
     const { kernel, tasks } = this.state;
     const { process, task } = tasks.thread(sample.pid, sample.tid);
     this.task = task;
-    this.#process = process;
+    this.stop = sample.registerAbi === 0 ? undefined : this.#userStacks.unwind(sample, process.space);
     if (process.jit !== undefined) passJitArrivals(process, sample.time);
     // The low four bits of a context are left for an address's flags.
-    this.#contexts[0] = process.context ||= ++this.#contextCount << 4;
-    this.#contexts[1] = kernel.context ||= ++this.#contextCount << 4;
+    const contexts = this.#contexts;
+    contexts[0] = process.context ||= ++this.#contextCount << 4;
+    contexts[1] = kernel.context ||= ++this.#contextCount << 4;
+    for (let index = 0; (index = this.#cache.lookUp(sample, index, contexts, this.steps)) < sample.depth;) {
+      this.#learn(sample, index, process);
+    }
     return sample;
   }
 
-  #lookUp(sample: RawSample): void {
-    for (
-      let index = 0;
-      (index = this.#cache.lookUp(sample, index, this.#contexts, this.steps)) < sample.depth;
-    ) {
-      this.#learn(sample, index);
-    }
-  }
-
-  #learn(sample: RawSample, index: number): void {
+  #learn(sample: RawSample, index: number, process: Process): void {
     const flags = sample.flags[index];
     const address = sample.address(index);
     const sought = flags & IS_RETURN && address > 0n ? address - 1n : address;
-    const site = this.#finder.siteOf(this.#process, flags & MODE_MASK, sought, sample.time);
-    const step = this.bySite ? site : this.sites.routineIds[site];
+    const site = this.#finder.siteOf(process, flags & MODE_MASK, sought, sample.time);
+    const step = this.mode.bySite ? site : this.sites.routineIds[site];
     const { addresses } = sample;
     this.#cache.add(this.#contexts[flags & 1] | flags, addresses[2 * index + 1], addresses[2 * index], step);
   }
-}
-
-function mix(hash: number, word: number): number {
-  const product = Math.imul(hash, 0x9e3779b1);
-  return Math.imul(product ^ product >>> 15, 0x85ebca6b) ^ word;
 }
 
 /** A new JIT function may lie where an old one did, so what was cached no longer holds. */

@@ -3,10 +3,9 @@ import { checkInterrupt } from "../bytes/interrupt.ts";
 import { withRoom } from "../bytes/tuple_table.ts";
 import { Replay } from "./replay.ts";
 import type { Report, ReportKey, ReportOptions } from "./report.ts";
-import { ReportRows, type RowOwner, type WeighedSteps } from "./report_rows.ts";
+import { ReportRows, type RowOwner } from "./report_rows.ts";
 import type { Session } from "./session.ts";
 import type { ProfileFrame, ProfileStack } from "./stack.ts";
-import { countStacks } from "./stack_counter.ts";
 import { Tally } from "./tally.ts";
 import type { Task } from "./tasks.ts";
 
@@ -49,28 +48,45 @@ class ReportBuilder {
     return { total, group: this.#rows.groupOf(owner) };
   }
 
-  add({ total, group }: Account, stack: WeighedSteps): void {
-    const leaf = stack.steps[stack.start];
-    total.samples += stack.samples;
-    total.period += stack.period;
-    if (this.frameOf(leaf).symbol === null) this.#unnamedSamples += stack.samples;
-    if (this.#wanted === undefined) return this.#rows.add(group, stack, true);
-    this.#addAround(this.#focus, 0, group, stack);
-    this.#addAround(this.#rows, this.options.callers === undefined ? -1 : 1, group, stack);
+  add({ total, group }: Account, steps: Int32Array, depth: number, samples: number, period: number): void {
+    total.samples += samples;
+    total.period += period;
+    if (this.frameOf(steps[0]).symbol === null) this.#unnamedSamples += samples;
+    if (this.#wanted === undefined) {
+      this.#rows.addTotal(group, steps, depth, samples, period);
+      this.#rows.addSelf(steps[0], samples, period);
+      return;
+    }
+    this.#addAround(this.#focus, 0, group, steps.subarray(0, depth), samples, period);
+    this.#addAround(
+      this.#rows,
+      this.options.callers === undefined ? -1 : 1,
+      group,
+      steps.subarray(0, depth),
+      samples,
+      period,
+    );
   }
 
   /** Counts the frames that are `distance` outwards of the wanted function. */
-  #addAround(rows: ReportRows, distance: number, group: number, stack: WeighedSteps): void {
-    const { steps, start, depth, samples, period } = stack;
-    const picked = this.#picked = withRoom(this.#picked, depth);
+  #addAround(
+    rows: ReportRows,
+    distance: number,
+    group: number,
+    steps: Int32Array,
+    samples: number,
+    period: number,
+  ): void {
+    const picked = this.#picked = withRoom(this.#picked, steps.length);
     let count = 0;
     let hasLeaf = false;
-    for (let index = Math.max(0, -distance); index < depth - Math.max(0, distance); index++) {
-      if (!isNamed(this.frameOf(steps[start + index]), this.#wanted!)) continue;
-      picked[count++] = steps[start + index + distance];
+    for (let index = Math.max(0, -distance); index < steps.length - Math.max(0, distance); index++) {
+      if (!isNamed(this.frameOf(steps[index]), this.#wanted!)) continue;
+      picked[count++] = steps[index + distance];
       hasLeaf ||= Math.min(index, index + distance) === 0;
     }
-    rows.add(group, { steps: picked, start: 0, depth: count, samples, period }, hasLeaf);
+    rows.addTotal(group, picked, count, samples, period);
+    if (hasLeaf) rows.addSelf(picked[0], samples, period);
   }
 
   finish(lost: Tally["lost"], path: string): Report {
@@ -93,23 +109,22 @@ class ReportBuilder {
   }
 }
 
-/** Functions are known as samples come, so stacks need not be kept to the end. */
+/** Functions are known as samples come, so no stack need be kept. */
 function reportOfFunctions(session: Session, options: ReportOptions, keys: Set<ReportKey>): Report {
-  const replay = new Replay(session, options, false);
-  const { routines } = replay.sites;
+  const replay = new Replay(session, options, { bySite: false, onlyCounts: true });
+  const { steps, sites: { routines } } = replay;
   const builder = new ReportBuilder(options, keys, (step) => routines[step].frame);
   const accounts = new WeakMap<Task, Account[]>();
-  let lastTask: Task | undefined;
+  let task: Task | undefined;
   let byCounter: Account[] = [];
-  countStacks(replay, (stack) => {
-    const { task, counter } = stack;
-    if (task !== lastTask) byCounter = accounts.getOrInsert(lastTask = task, []);
-    if (byCounter[counter] === undefined) {
-      const { name, unit } = session.recording.facts.counters[counter];
-      byCounter[counter] = builder.accountOf({ ...task, event: name }, unit);
+  for (let sample; (sample = replay.next());) {
+    if (replay.task !== task) byCounter = accounts.getOrInsert(task = replay.task, []);
+    if (byCounter[sample.counter] === undefined) {
+      const { name, unit } = session.recording.facts.counters[sample.counter];
+      byCounter[sample.counter] = builder.accountOf({ ...task, event: name }, unit);
     }
-    builder.add(byCounter[counter], stack);
-  });
+    builder.add(byCounter[sample.counter], steps, sample.depth, sample.count, sample.period);
+  }
   return builder.finish(replay.state.lost, session.source.path);
 }
 
@@ -124,15 +139,8 @@ function reportOfSource(session: Session, options: ReportOptions, keys: Set<Repo
   const builder = new ReportBuilder(options, keys, (step) => frames[step]);
   for (const stack of tally.stacks(options.inline ? "frames" : "inner-line")) {
     checkInterrupt();
-    const { samples, period } = stack;
     const own = new Int32Array(stack.frames.map(stepOf));
-    builder.add(builder.accountOf(stack, stack.unit), {
-      steps: own,
-      start: 0,
-      depth: own.length,
-      samples,
-      period,
-    });
+    builder.add(builder.accountOf(stack, stack.unit), own, own.length, stack.samples, stack.period);
   }
   return builder.finish(tally.lost, session.source.path);
 }

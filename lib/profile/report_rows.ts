@@ -1,10 +1,8 @@
 import { withRoom } from "../bytes/tuple_table.ts";
 import type { EventTotal, ReportKey, ReportRow } from "./report.ts";
 import type { ProfileFrame, ProfileStack } from "./stack.ts";
-import type { CountedStack } from "./stack_counter.ts";
 
 export type RowOwner = Pick<ProfileStack, "event" | "pid" | "process" | "tid" | "thread">;
-export type WeighedSteps = Pick<CountedStack, "steps" | "start" | "depth" | "samples" | "period">;
 type Subject = Omit<ReportRow, "samples" | "period" | `total${string}` | "selfPercent">;
 
 // The amounts of one row. LAST_STACK keeps a recursive function from counting twice.
@@ -47,22 +45,23 @@ export class ReportRows {
     );
   }
 
-  /** Counts a stack in the total of each of its steps and, with `hasLeaf`, in the self of the first. */
-  add(group: number, stack: WeighedSteps, hasLeaf: boolean): void {
-    const { steps, start, depth, samples, period } = stack;
+  /** Counts a stack in the total of its first `count` steps. */
+  addTotal(group: number, steps: Int32Array, count: number, samples: number, period: number): void {
     this.#stackCount++;
-    for (let index = start; (index = this.#addKnown(group, stack, index)) < start + depth;) {
+    for (let index = 0; (index = this.#addKnown(group, steps, index, count, samples, period)) < count;) {
       this.#findRow(group, steps[index]);
     }
-    if (!hasLeaf) return;
-    const at = this.#recent[2 * steps[start] + 1];
-    this.#amounts[at + SAMPLES] += samples;
-    this.#amounts[at + PERIOD] += period;
   }
 
-  /** Stops at the first step whose row is not at hand, so that the loop calls nothing. */
-  #addKnown(group: number, { steps, start, depth, samples, period }: WeighedSteps, first: number): number {
-    const count = start + depth;
+  /** Stops at the first step whose row is not at hand. A loop that calls nothing runs several times faster. */
+  #addKnown(
+    group: number,
+    steps: Int32Array,
+    first: number,
+    count: number,
+    samples: number,
+    period: number,
+  ): number {
     const stack = this.#stackCount;
     const recent = this.#recent;
     const amounts = this.#amounts;
@@ -76,6 +75,13 @@ export class ReportRows {
       amounts[at + TOTAL_PERIOD] += period;
     }
     return count;
+  }
+
+  /** Counts the stack just added in the self of one of its steps. */
+  addSelf(step: number, samples: number, period: number): void {
+    const at = this.#recent[2 * step + 1];
+    this.#amounts[at + SAMPLES] += samples;
+    this.#amounts[at + PERIOD] += period;
   }
 
   finish(events: readonly EventTotal[], order: "selfPercent" | "totalPercent"): ReportRow[] {

@@ -28,11 +28,10 @@ export interface Sample {
 
 export function* samplesOf(session: Session, options: SampleOptions): Generator<Sample> {
   const { sites, recording: { facts: { counters } } } = session;
-  const replay = new Replay(session, options, true);
+  const replay = new Replay(session, options, { bySite: true, onlyCounts: false });
   // A site is mostly met at the same address again, and its record then serves again.
   const recent = new Map<number, { high: number; low: number; location: Location }>();
   for (let sample; (sample = replay.next());) {
-    replay.resolve(sample);
     const stack: Location[] = [];
     for (let index = 0; index < sample.depth; index++) {
       const site = replay.steps[index];

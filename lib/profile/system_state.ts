@@ -26,6 +26,7 @@ export class SystemState {
   readonly tasks: Tasks;
   readonly kernel: Process;
   readonly lost = { records: 0, samples: 0 };
+  hasJitDump = false;
   hasKernelImage = false;
   /** perf's mapping of the kernel itself, and an address in it. */
   kernelImage?: { readonly binary: Binary; readonly address: bigint };
@@ -97,6 +98,7 @@ export class SystemState {
     if (/\/jit-\d+\.dump$/.test(path)) {
       process.jit = this.jitSources.at(path);
       process.jitArrivals = 0;
+      this.hasJitDump = true;
     } else if ((ANONYMOUS.test(path) || map.isHugePage) && !map.buildId) {
       const binary = isExecutable ? process.jit?.binary ?? this.perfMapOf(pid) : undefined;
       process.space.map({ ...range, image: binary?.image, bias: 0n });

@@ -6,7 +6,6 @@ import type { Session } from "./session.ts";
 import type { Sites } from "./sites.ts";
 import { type InlineStyle, profileFramesOf, sourceFramesOf } from "./source_frames.ts";
 import type { ProfileFrame, ProfileStack } from "./stack.ts";
-import { countStacks } from "./stack_counter.ts";
 import type { Task } from "./tasks.ts";
 
 type Owner = Pick<ProfileStack, "pid" | "tid" | "process" | "thread">;
@@ -44,7 +43,7 @@ export class Tally {
   #amounts = new Float64Array(1 << 10);
 
   constructor(readonly session: Session, filter: SampleFilter, readonly grain: Grain) {
-    const replay = new Replay(session, filter, grain.bySite);
+    const replay = new Replay(session, filter, { bySite: grain.bySite, onlyCounts: true });
     this.sites = replay.sites;
     this.#count(replay);
     this.lost = replay.state.lost;
@@ -89,26 +88,27 @@ export class Tally {
   }
 
   #count(replay: Replay): void {
-    const tuple = new Int32Array(HEAD + replay.steps.length);
-    let lastTask: Task | undefined;
-    countStacks(replay, ({ counter, task, stop, steps, start, depth, samples, period }) => {
-      tuple[0] = counter;
-      if (task !== lastTask) tuple[1] = this.#ownerOf(lastTask = task);
-      tuple[2] = stop === undefined ? 0 : STOPS.indexOf(stop);
-      for (let index = 0; index < depth; index++) tuple[HEAD + index] = steps[start + index];
+    const { steps } = replay;
+    const tuple = new Int32Array(HEAD + steps.length);
+    let task;
+    for (let sample; (sample = replay.next());) {
+      const { depth } = sample;
+      tuple[0] = sample.counter;
+      if (replay.task !== task) tuple[1] = this.#ownerOf(task = replay.task);
+      tuple[2] = replay.stop === undefined ? 0 : STOPS.indexOf(replay.stop);
+      for (let index = 0; index < depth; index++) tuple[HEAD + index] = steps[index];
       const at = 2 * this.#table.intern(tuple, HEAD + depth);
       this.#amounts = withRoom(this.#amounts, at + 2);
-      this.#amounts[at] += samples;
-      this.#amounts[at + 1] += period;
-    });
+      this.#amounts[at] += sample.count;
+      this.#amounts[at + 1] += sample.period;
+    }
   }
 
   #ownerOf(task: Task): number {
     return this.#ownersByTask.get(task) ?? this.#ownersByTask.getOrInsertComputed(task, () => {
       const kind = this.grain.owner;
       const owner = {
-        process: task.process,
-        thread: task.thread,
+        ...task,
         pid: kind === "names" ? null : task.pid,
         tid: kind === "thread" ? task.tid : null,
       };

@@ -9,8 +9,6 @@ const ENDED_KEPT = 2048;
 
 /** A thread, by the names that it had at some time. */
 export interface Task {
-  /** Tells it from every other task of the replay. */
-  readonly serial: number;
   readonly pid: number;
   readonly tid: number;
   readonly process: string;
@@ -33,12 +31,7 @@ export class Process {
 export class Thread {
   #task: Task | undefined;
 
-  constructor(
-    readonly tid: number,
-    public name: string,
-    readonly process: Process,
-    readonly nextSerial: () => number,
-  ) {
+  constructor(readonly tid: number, public name: string, readonly process: Process) {
     process.threadCount++;
   }
 
@@ -46,13 +39,7 @@ export class Thread {
   get task(): Task {
     const { tid, name, process } = this;
     if (this.#task?.thread === name && this.#task.process === process.name) return this.#task;
-    return this.#task = {
-      serial: this.nextSerial(),
-      pid: process.pid,
-      tid,
-      process: process.name,
-      thread: name,
-    };
+    return this.#task = { pid: process.pid, tid, process: process.name, thread: name };
   }
 }
 
@@ -61,8 +48,6 @@ export class Tasks {
   readonly #processes = new Map<number, Process>();
   readonly #threads = new Map<number, Thread>();
   readonly #ended = new Set<Thread>();
-  #serials = 0;
-  readonly #nextSerial = () => this.#serials++;
 
   constructor(readonly dsos: DsoCache) {}
 
@@ -129,7 +114,7 @@ export class Tasks {
   }
 
   #addThread(tid: number, name: string, process: Process): Thread {
-    const thread = new Thread(tid, name, process, this.#nextSerial);
+    const thread = new Thread(tid, name, process);
     this.#threads.set(tid, thread);
     return thread;
   }

@@ -12,14 +12,6 @@ export const KERNEL_PID = -1;
 /** A record is at most 64 KiB, so no chain has more addresses, of 4 bytes at least. */
 const MAX_DEPTH = 1 << 14;
 
-/** A sample's callers as the record has them, for those who can tell a stack that they have met by its hash. */
-export interface PackedCallers {
-  /** Mixes them into two words. */
-  hashInto(hash: Int32Array): void;
-  /** Adds them to the sample's addresses. */
-  unpack(): void;
-}
-
 /** A sample as recorded. A reader fills the same one again and again, so that samples make no garbage. */
 export class RawSample {
   readonly kind = "sample";
@@ -30,14 +22,14 @@ export class RawSample {
   cpu = -1;
   /** Seconds on the recording's clock, or NaN. */
   time = NaN;
+  /** How many equal samples it stands for, and the sum of their periods. */
+  count = 1;
   period = 1;
   depth = 0;
   /** The stack, innermost first: two words for each address, low first. */
   readonly addresses = new Int32Array(2 * MAX_DEPTH);
   /** For each address, its MODE and IS_RETURN. */
   readonly flags = new Uint8Array(MAX_DEPTH);
-  /** Set while `addresses` has only the innermost. */
-  packedCallers: PackedCallers | undefined;
   /** The bytes that `registersAt` and `stackAt` point into. */
   view: DataView = new DataView(new ArrayBuffer(0));
   /** PERF_SAMPLE_REGS_ABI_: 0 without user registers, 1 for a 32-bit process, 2 for a 64-bit one. */
@@ -134,6 +126,8 @@ export type RecordedEvent =
 
 /** One pass over a recording, in time order. */
 export interface EventReader {
+  /** Lets the reader merge equal samples between two other events. Their times, CPUs and order are then lost. */
+  mayMergeSamples?: boolean;
   next(): RecordedEvent | undefined;
   /** The share of the input passed so far, or NaN when its size is not known. */
   readonly progress: number;

@@ -24,7 +24,9 @@ export class Block {
 
 /** Adjacent records whose times do not fall. `at` and `end` count from `offset` of the input. */
 interface Run {
+  /** Of its next record; not kept up once the run's last time is ahead of no other run. */
   time: number;
+  lastTime: number;
   readonly serial: number;
   block: Block | undefined;
   readonly input: RecordingInput | undefined;
@@ -95,7 +97,7 @@ export class TimeOrder {
       this.#closeRun();
       block.users++;
       const { input, offset } = block;
-      this.#open = { time, serial: this.#serial++, block, input, offset, at, end: at + size };
+      this.#open = { time, lastTime: time, serial: this.#serial++, block, input, offset, at, end: at + size };
     }
     this.#addedTime = time;
   }
@@ -127,6 +129,7 @@ export class TimeOrder {
     this.bytesPassed += size;
     run.at += size;
     if (run.at < run.end) {
+      if (this.#goesFirstWhole(run)) return true;
       run.time = this.framing.timeOf(block.view, at + size, this.framing.sizeOf(block.view, at + size));
     } else {
       this.#finished = block;
@@ -135,6 +138,12 @@ export class TimeOrder {
     }
     if (heap.length > 1) sink(heap);
     return true;
+  }
+
+  #goesFirstWhole({ lastTime }: Run): boolean {
+    const heap = this.#heap;
+    return lastTime <= this.#safeTime && (heap.length < 2 || lastTime < heap[1].time) &&
+      (heap.length < 3 || lastTime < heap[2].time);
   }
 
   #scan(): void {
@@ -151,6 +160,7 @@ export class TimeOrder {
     const run = this.#open;
     if (run === undefined) return;
     this.#open = undefined;
+    run.lastTime = this.#addedTime;
     this.#highestTime = Math.max(this.#highestTime, this.#addedTime);
     if (run.time < this.#forcedTime && run.time > -Infinity) {
       addWarning(

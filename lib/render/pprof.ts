@@ -1,7 +1,11 @@
 import * as pprof from "pprof-format";
 import { zlib } from "../bytes/decompress.ts";
+import { TupleTable } from "../bytes/tuple_table.ts";
+import { ByteWriter } from "../bytes/writer.ts";
 import type { ProfileFrame, ProfileStack } from "../profile/stack.ts";
 import { frameLabel } from "./stack_paths.ts";
+
+const BATCH = 1000;
 
 /** The tables that samples refer to by id, as profile.proto has them. Ids start at 1. */
 class Tables {
@@ -9,8 +13,26 @@ class Tables {
   readonly mappings = new Map<string, pprof.Mapping>();
   readonly functions = new Map<string, pprof.Function>();
   readonly locations: pprof.Location[] = [];
+  readonly labels: pprof.LabelInput[][] = [];
+  readonly #labelIds = new Map<string, number>();
   /** By the innermost frame, which stands for the whole group of frames at one address. */
   readonly #locationIds = new Map<ProfileFrame, number>();
+
+  /** An index into `labels`. */
+  labelsOf({ pid, tid, process, thread }: ProfileStack): number {
+    const text = (value: string) => this.strings.dedup(value);
+    return this.#labelIds.getOrInsertComputed(
+      `${pid} ${tid} ${text(process)} ${thread}`,
+      () =>
+        this.labels.push([
+          { key: text("process"), str: text(process) },
+          { key: text("thread"), str: text(thread) },
+          ...Object.entries({ pid, tid }).flatMap(([key, num]) =>
+            num === null ? [] : { key: text(key), num }
+          ),
+        ]) - 1,
+    );
+  }
 
   locationIds(frames: readonly ProfileFrame[]): number[] {
     const ids = [];
@@ -71,38 +93,46 @@ export function toPprof(stacks: Iterable<ProfileStack>): Uint8Array {
   const text = (value: string) => tables.strings.dedup(value);
   const sampleType = [{ type: text("samples"), unit: text("count") }];
   const columns = new Map<string, number>();
-  const labels = new Map<string, pprof.Label[]>();
-  const sample: pprof.Sample[] = [];
-  for (const { event, unit, pid, tid, process, thread, frames, samples, period } of stacks) {
+  // Each sample as its event's column, its labels and its locations. As objects they would take ten times more.
+  const entries = new TupleTable();
+  const counts: number[] = [];
+  const periods: number[] = [];
+  for (const stack of stacks) {
+    const { event, unit } = stack;
     const column = columns.getOrInsertComputed(
       event,
       () => sampleType.push({ type: text(event), unit: text(unit) }) - 1,
     );
-    const value = sampleType.map((_, index) => index === 0 ? samples : index === column ? period : 0);
-    const entry = new pprof.Sample({ locationId: tables.locationIds(frames), value });
-    entry.label = labels.getOrInsertComputed(`${pid} ${tid} ${text(process)} ${thread}`, () => [
-      new pprof.Label({ key: text("process"), str: text(process) }),
-      new pprof.Label({ key: text("thread"), str: text(thread) }),
-      ...Object.entries({ pid, tid }).flatMap(([key, num]) =>
-        num === null ? [] : new pprof.Label({ key: text(key), num })
-      ),
-    ]);
-    sample.push(entry);
+    const entry = new Int32Array([column, tables.labelsOf(stack), ...tables.locationIds(stack.frames)]);
+    const id = entries.intern(entry, entry.length);
+    counts[id] = (counts[id] ?? 0) + stack.samples;
+    periods[id] = (periods[id] ?? 0) + stack.period;
   }
-  for (const { value } of sample) while (value.length < sampleType.length) value.push(0);
+  const sampleOf = (id: number) => {
+    const [column, labels, ...locationId] = entries.at(id);
+    const value = sampleType.map((_, index) => index === 0 ? counts[id] : index === column ? periods[id] : 0);
+    return { locationId, value, label: tables.labels[labels] };
+  };
   const periodType = sampleType[1] ?? sampleType[0];
-  const profile = new pprof.Profile({
+  const output = new ByteWriter();
+  output.bytes(new pprof.Profile({
     sampleType,
     periodType,
     defaultSampleType: periodType.type,
     stringTable: tables.strings,
-  });
-  // Assigned, since the constructor would copy each one.
-  Object.assign(profile, {
-    sample,
     mapping: [...tables.mappings.values()],
     location: tables.locations,
     function: [...tables.functions.values()],
-  });
-  return new Uint8Array(zlib().gzipSync(profile.encode()));
+  }).encode());
+  // Protocol buffers that follow one another read as one, with their lists joined.
+  for (let first = 0; first < entries.size; first += BATCH) {
+    const sample = Array.from(
+      { length: Math.min(BATCH, entries.size - first) },
+      (_, index) => sampleOf(first + index),
+    );
+    output.bytes(
+      new pprof.Profile({ sample, stringTable: new pprof.StringTable(pprof.emptyTableToken) }).encode(),
+    );
+  }
+  return new Uint8Array(zlib().gzipSync(output.written()));
 }

@@ -2,8 +2,9 @@
 import assert from "node:assert/strict";
 import { openProfile } from "../../lib/open/profile.ts";
 import { CONTEXT_KERNEL, jitdumpBuilder, KERNEL, perfBuilder } from "../recording/builders.ts";
+import { seededRandom } from "../support/random.ts";
 import { temporaryDirectory } from "../support/run.ts";
-import { PLUGIN, ROOT, stacksOf, WORK, writeUnder } from "./support.ts";
+import { PLUGIN, ROOT, samplesByName, stacksOf, WORK, writeUnder } from "./support.ts";
 import { SYSTEM_STACKS, writeSystem } from "./system.ts";
 
 const perf = perfBuilder();
@@ -141,6 +142,30 @@ Deno.test("shares follow periods, not counts", () => {
     1,
     80,
   ], ["render", 2, 20]]);
+});
+
+Deno.test("merging equal samples changes no count, when its table fills or a mapping changes", () => {
+  const random = seededRandom(8);
+  const template = perf.sample(1, 0, [0, 0], { period: 3 });
+  const expected = { render: 0, main: 0, plugin_sum: 0 };
+  const samples = (count, names) =>
+    Array.from({ length: count }, (_, index) => {
+      const name = names[random(names.length)];
+      const view = new DataView(template.slice().buffer);
+      expected[name] += 3;
+      for (const at of [8, 48]) view.setUint32(at, BASE + (WORK[name] ?? PLUGIN.sum), true);
+      // Two of three have a caller of their own.
+      view.setUint32(56, index % 3 ? 0x900000 + index : 0, true);
+      return new Uint8Array(view.buffer);
+    });
+  const records = [
+    mapWork(1, 0),
+    samples(110_000, ["render", "main"]),
+    perf.mmap(1, 0, PLUGIN.path, BASE, 0x1000),
+    samples(50, ["plugin_sum"]),
+  ];
+  const { rows, samples: count } = open(records).report();
+  assert.deepEqual([count, samplesByName(rows, "period")], [110_050, expected]);
 });
 
 function jitProfile(root, { monotonic, littleEndian = true }) {

@@ -11,7 +11,6 @@ function read(bytes) {
   const reader = recording.events();
   const events = [];
   for (let event; (event = reader.next());) {
-    event.packedCallers?.unpack();
     const { kind, pid, depth, time, flags } = event;
     const stack = Array.from({ length: depth }, (_, index) => [event.address(index), flags[index]]);
     events.push(kind === "sample" ? { kind, pid, nanoseconds: Math.round(time * 1e9), stack } : event);

@@ -36,6 +36,8 @@ export interface Attribute extends Counter {
   readonly branchType: number;
   readonly fixedPeriod: number;
   readonly registerCount: number;
+  /** Its samples say where and in which thread, and beyond the fixed fields have at most a call chain. */
+  readonly isPlain: boolean;
   readonly usesMonotonicClock: boolean;
   /** Offsets in a sample, from the start of its header. */
   readonly ipAt: number;
@@ -85,6 +87,8 @@ export function readAttribute(cursor: Cursor, index: number): Attribute {
     branchType: bits(72),
     fixedPeriod: flag(FLAG.frequency) ? 1 : Number(field(16)),
     registerCount: userRegisters.toString(2).replaceAll("0", "").length,
+    isPlain: (sampleType & (ip | tid)) === (ip | tid) &&
+      (sampleType & ~head.reduce((a, b) => a | b, SAMPLE.callChain)) === 0,
     usesMonotonicClock: flag(FLAG.useClockId) && cursor.data.length >= 96 &&
       cursor.seek(92).i32() === CLOCK_MONOTONIC,
     ipAt: place(head, ip),

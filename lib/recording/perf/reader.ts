@@ -5,18 +5,23 @@ import { amountAt } from "../input.ts";
 import { type Framing, TimeKeys, TimeOrder } from "../time_order.ts";
 import type { Attribute } from "./attributes.ts";
 import type { PerfMetadata } from "./metadata.ts";
+import { Repeats } from "./repeats.ts";
 import { SampleDecoder } from "./sample.ts";
 import { type PerfPart, PerfScanner } from "./scanner.ts";
 import { readSideRecord, RECORD } from "./side_records.ts";
 
 /** One pass over the files of a perf recording. */
 export class PerfReader implements EventReader, Framing {
+  mayMergeSamples = false;
   readonly #order: TimeOrder;
   readonly #scanners: PerfScanner[];
   readonly #littleEndian: boolean;
   readonly #decoder: SampleDecoder;
   readonly #keys = new TimeKeys();
   readonly #lastValues = new Map<number, bigint>();
+  #repeats: Repeats | undefined;
+  #isGivingRepeats = false;
+  #held: RecordedEvent | undefined;
 
   constructor(readonly metadata: PerfMetadata, readonly parts: PerfPart[], readonly withSamples: boolean) {
     this.#littleEndian = metadata.byteOrder === "little";
@@ -48,22 +53,61 @@ export class PerfReader implements EventReader, Framing {
   }
 
   next(): RecordedEvent | undefined {
-    const order = this.#order;
     const decoder = this.#decoder;
     for (;;) {
       if (decoder.valueCount > 0 && this.#nextValue()) return decoder.sample;
-      if (!order.next()) return undefined;
-      const { block: { view }, at, size } = order;
-      if (view.getUint32(at, this.#littleEndian) !== RECORD.sample) {
-        const event = this.#sideEvent();
+      if (this.#isGivingRepeats) {
+        if (this.#nextRepeat(this.#repeats!)) return decoder.sample;
+        this.#isGivingRepeats = false;
+        const event = this.#held;
+        this.#held = undefined;
         if (event) return event;
-      } else if (this.withSamples) {
-        const attribute = this.#attributeOf(view, at, size, true);
-        if (attribute === undefined) this.#skipSample("belong to no event");
-        else if (!decoder.decode(attribute, view, at, at + size)) this.#skipSample("are damaged");
-        else if (decoder.valueCount === 0) return decoder.sample;
       }
+      const stop = this.#passRepeats();
+      const { block: { view }, at, size } = this.#order;
+      if (typeof stop === "object") {
+        if (!decoder.decode(stop, view, at, at + size)) this.#skipSample("are damaged");
+        else if (decoder.valueCount === 0) return decoder.sample;
+        continue;
+      }
+      const event = stop === "other" ? this.#sideEvent() : undefined;
+      if (stop === "other" && !event) continue;
+      if (!this.#repeats || this.#repeats.isEmpty) return event;
+      // The merged samples were taken before the event, and must see the mappings as they were.
+      this.#held = event;
+      this.#isGivingRepeats = true;
     }
+  }
+
+  /** Moves on to a sample that was not merged, and gives its event; or to another reason to stop. */
+  #passRepeats(): Attribute | "other" | "full" | "end" {
+    const order = this.#order;
+    const repeats = this.mayMergeSamples ? this.#repeats ??= new Repeats(this.#littleEndian) : undefined;
+    while (order.next()) {
+      const { block: { view }, at, size } = order;
+      if (view.getUint32(at, this.#littleEndian) !== RECORD.sample) return "other";
+      if (!this.withSamples) continue;
+      const attribute = this.#attributeOf(view, at, size, true);
+      if (attribute === undefined) this.#skipSample("belong to no event");
+      else if (repeats === undefined || !attribute.isPlain || !repeats.add(attribute, view, at, size)) {
+        return attribute;
+      } else if (repeats.isFull) return "full";
+    }
+    return "end";
+  }
+
+  #nextRepeat(repeats: Repeats): boolean {
+    const decoder = this.#decoder;
+    while (repeats.next()) {
+      const { counter, view, at, size } = repeats;
+      if (decoder.decode(this.metadata.attributes[counter], view, at, at + size)) {
+        decoder.sample.count = repeats.count;
+        decoder.sample.period = repeats.period;
+        return true;
+      }
+      this.#skipSample("are damaged");
+    }
+    return false;
   }
 
   #skipSample(cause: string): void {

@@ -1,7 +1,16 @@
-import { MODE, MODE_MASK, RawSample } from "../events.ts";
+import { IS_RETURN, MODE, MODE_MASK, RawSample } from "../events.ts";
 import { amountAt } from "../input.ts";
 import { type Attribute, BRANCH, READ, SAMPLE } from "./attributes.ts";
-import { CallChain } from "./call_chain.ts";
+
+// The PERF_CONTEXT_ marks in a call chain are small negative numbers.
+const LOWEST_MARK = -4095;
+const MODE_OF_MARK = new Map<number, number>([
+  [-32, MODE.hypervisor],
+  [-128, MODE.kernel],
+  [-512, MODE.user],
+  [-2176, MODE.guestKernel],
+  [-2560, MODE.guestUser],
+]);
 
 /** Fills one RawSample from PERF_RECORD_SAMPLE records. This is the hot path: no cursor, no bigint. */
 export class SampleDecoder {
@@ -13,11 +22,7 @@ export class SampleDecoder {
   valueBytes = 0;
   valueIdAt = 0;
 
-  readonly #chain: CallChain;
-
-  constructor(readonly littleEndian: boolean) {
-    this.#chain = new CallChain(this.sample, littleEndian);
-  }
+  constructor(readonly littleEndian: boolean) {}
 
   /** False if the record is too short for what it claims to hold. */
   decode(attribute: Attribute, view: DataView, start: number, end: number): boolean {
@@ -31,25 +36,18 @@ export class SampleDecoder {
     sample.cpu = cpuAt ? view.getInt32(start + cpuAt, littleEndian) : -1;
     sample.time = timeAt ? amountAt(view, start + timeAt, littleEndian) / 1e9 : NaN;
     sample.period = periodAt ? amountAt(view, start + periodAt, littleEndian) : attribute.fixedPeriod;
+    sample.count = 1;
     sample.depth = 0;
     sample.registerAbi = 0;
-    sample.packedCallers = undefined;
     this.valueCount = 0;
-    if (sample.view !== view) sample.view = view;
     const mode = view.getUint16(start + 4, littleEndian) & MODE_MASK;
     if (ipAt) this.#push(view, start + ipAt, mode);
     if (sampleType & SAMPLE.read) at = this.#findValues(attribute.readFormat, view, at, end);
     if (sampleType & SAMPLE.callChain) {
-      const chain = this.#chain;
       const chainEnd = at + 8 + 8 * this.#count(view, at, end);
       if (chainEnd > end) return false;
-      chain.start = at + 8;
-      chain.end = at = chainEnd | 0;
-      chain.mode = mode;
-      const isWholeStack = ipAt !== 0 && !(sampleType & (SAMPLE.userStack | SAMPLE.read)) &&
-        !(attribute.branchType & BRANCH.callStack);
-      if (isWholeStack) sample.packedCallers = chain;
-      else chain.unpack();
+      this.#readChain(view, at + 8, chainEnd, mode);
+      at = chainEnd;
     }
     if (sampleType & (SAMPLE.branchStack | SAMPLE.userRegisters)) {
       at = this.#readRest(attribute, view, at, end);
@@ -64,10 +62,38 @@ export class SampleDecoder {
   }
 
   #push(view: DataView, at: number, flags: number): void {
-    const first = view.getInt32(at, this.littleEndian);
-    const second = view.getInt32(at + 4, this.littleEndian);
+    const first = view.getUint32(at, this.littleEndian);
+    const second = view.getUint32(at + 4, this.littleEndian);
     if (this.littleEndian) this.sample.push(second, first, flags);
     else this.sample.push(first, second, flags);
+  }
+
+  #readChain(view: DataView, start: number, end: number, sampleMode: number): void {
+    const { sample, littleEndian } = this;
+    const { addresses, flags } = sample;
+    const highAt = littleEndian ? 4 : 0;
+    let depth = sample.depth;
+    let flag = sampleMode;
+    // The chain starts with the sampled address again, or with where the CPU had skidded to.
+    let repeatsAddress = depth > 0;
+    for (let at = start; at < end; at += 8) {
+      const high = view.getInt32(at + highAt, littleEndian);
+      const low = view.getInt32(at + 4 - highAt, littleEndian);
+      if (high === -1 && low < 0 && low >= LOWEST_MARK) {
+        const mode = low === -512 ? MODE.user : MODE_OF_MARK.get(low);
+        if (mode === undefined && low !== -2048) break;
+        flag = mode ?? flag;
+        continue;
+      }
+      if (!(repeatsAddress && flag === sampleMode) && (high | low) !== 0) {
+        addresses[2 * depth] = low;
+        addresses[2 * depth + 1] = high;
+        flags[depth++] = flag;
+      }
+      repeatsAddress = false;
+      flag |= IS_RETURN;
+    }
+    sample.depth = depth;
   }
 
   #findValues(format: number, view: DataView, at: number, end: number): number {
@@ -101,6 +127,7 @@ export class SampleDecoder {
     sample.stackAt = at + 8;
     at += room ? 16 + room : 8;
     if (at > end || room === 0) return at;
+    sample.view = view;
     sample.registerAbi = abi & 3;
     sample.stackBytes = Math.min(room, this.#count(view, at - 8, end));
     return at;
