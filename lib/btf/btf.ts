@@ -23,12 +23,6 @@ export interface BtfContext extends ErrorPlace {
   readonly pointerSize?: number;
 }
 
-interface Tag {
-  readonly text: string;
-  /** The member or parameter that it is on, or -1. */
-  readonly index: number;
-}
-
 /** What a bare name means first. `decl_tag`s and `type_tag`s have texts, not names. */
 // deno-fmt-ignore
 const LOOKUP_ORDER: readonly BtfKind[] = [
@@ -56,7 +50,7 @@ export class Btf {
   readonly #types = new Map<number, BtfType>();
   readonly #indexes = new Map<number, NameIndex>();
   #pointerSize?: number;
-  #tags?: Map<number, Tag[]>;
+  #tags?: Map<number, number[]>;
   #ext?: BtfExt;
 
   /** @internal */
@@ -197,19 +191,13 @@ export class Btf {
     return this.#typesOffset + this.table.starts[id - this.table.firstId] * 4;
   }
 
-  /** @internal The `decl_tag`s on a type, its members and its parameters. */
-  tagsOf(id: number): readonly Tag[] {
-    if (!this.#tags) {
-      const { table } = this;
-      const tags = new Map<number, Tag[]>();
-      for (const tag of table.idsOfKind(DECL_TAG)) {
-        const list = tags.get(table.target(tag)) ?? [];
-        list.push({ text: table.name(tag), index: table.word(tag, 3) | 0 });
-        tags.set(table.target(tag), list);
-      }
-      this.#tags = tags;
-    }
-    return this.#tags.get(id) ?? [];
+  /** @internal The texts of the `decl_tag`s on a type itself, not those on its members or parameters. */
+  tagsOf(id: number): string[] {
+    const { table } = this;
+    this.#tags ??= Map.groupBy(table.idsOfKind(DECL_TAG), (tag) => table.word(tag, 2));
+    return this.#tags.get(id)?.filter((tag) => table.word(tag, 3) === 0xffffffff).map((tag) =>
+      table.name(tag)
+    ) ?? [];
   }
 
   /** @internal Whether any of this file's own types has a `decl_tag` of this text. */
@@ -232,6 +220,7 @@ export class Btf {
 
 function splitTable(parts: BtfParts, place: ErrorPlace, base: Btf | null): TypeTable {
   const table: TypeTable = new TypeTable(parts, place, base?.table);
+  if (base?.base) table.fail(`its base, ${base.path}, is split BTF itself`, "unsupported");
   if (table.starts.length === 0) return table;
   if (!base) {
     table.fail("this is split BTF, as a kernel module's is: give its kernel's BTF as the base", "not-found");

@@ -1,47 +1,75 @@
-import type { ByteWriter } from "../bytes/writer.ts";
+import { ByteWriter } from "../bytes/writer.ts";
 import { NameSpace, writeCopyNumber, writeIdentifier } from "./c_identifiers.ts";
-import { hasCType, NaturalLayout, naturalOffset } from "./c_layout.ts";
-import { enumAttribute, narrowValue, scalarName, wideLiteral } from "./c_scalars.ts";
+import { hasCType, type NaturalLayout } from "./c_layout.ts";
+import { enumAttribute, enumLiteral, scalarName } from "./c_scalars.ts";
 import type { DumpOutput } from "./dump_output.ts";
-import * as Kind from "./kinds.ts";
-import { sizeOf } from "./size.ts";
-import type { TypeTable } from "./table.ts";
+import type { FlatTypes } from "./flat_types.ts";
+import {
+  ARRAY,
+  CONST,
+  ENUM,
+  FUNC_PROTO,
+  FWD,
+  HEAD_WORDS,
+  isComposite,
+  isEnum,
+  isQualifier,
+  PTR,
+  RESTRICT,
+  TYPEDEF,
+  UNION,
+  VOLATILE,
+} from "./kinds.ts";
 
-const [IS_CONST, IS_VOLATILE, IS_RESTRICT] = [1, 2, 4];
 const KEYWORDS = ["struct ", "union ", "enum "];
-const SPACE = 0x20;
-/** Longer gaps are filled with an array, not with a line for every 64 bits. */
-const LONGEST_BITFIELD_PADDING = 4096 * 8;
+/** By a set of the three bits below. */
+const QUALIFIERS = ["", "const ", "volatile ", "const volatile "].flatMap((
+  text,
+) => [text, `${text}restrict `]);
+const [IS_RESTRICT, IS_CONST, IS_VOLATILE] = [1, 2, 4];
+const [TAB, NEWLINE, SPACE, COMMA, SEMICOLON] = [0x09, 0x0a, 0x20, 0x2c, 0x3b];
 /** The compiler has these typedefs itself, with sizes that depend on its target. */
 const BUILT_IN_TYPEDEFS = ["__builtin_va_list", "__builtin_ms_va_list", "__NSConstantString"];
+const LONGEST_KEPT_SPELLING = 255;
 
-/** Writes types in C's syntax. What they refer to must have been declared before. */
+/** Writes types in C's syntax. What they refer to must have been declared and measured before. */
 export class CDeclarations {
   readonly #output: DumpOutput;
   readonly #out: ByteWriter;
-  readonly #table: TypeTable;
+  readonly #types: FlatTypes;
   readonly #layout: NaturalLayout;
-  readonly #tags = new NameSpace();
+  readonly #tags: NameSpace;
   /** Typedefs, enumerators and functions. */
-  readonly #ordinary = new NameSpace();
+  readonly #ordinary: NameSpace;
   /** By id: the copy number of its name; 0 until it is first written. */
-  readonly #copies: Uint32Array;
-  readonly #scalarNames = new Map<number, string>();
+  readonly #copies: Int32Array;
+  /** What `#before` has written for types, each after its length; and by id, where that starts. */
+  readonly #spellings = new ByteWriter();
+  readonly #spellingStarts: Int32Array;
+  /** By id: whether anything stands after a name of that type. */
+  readonly #hasSuffix: Uint8Array;
   /** By id: whether an enum's values have been written. */
   readonly hasValuesWritten: Uint8Array;
   #indent = 0;
+  #depth = 0;
+  #lineCount = 0;
 
-  constructor(output: DumpOutput, pointerSize: number) {
-    this.#output = output;
+  constructor(output: DumpOutput, layout: NaturalLayout) {
+    const count = output.table.endId;
     const out = this.#out = output.writer;
-    this.#table = output.table;
-    this.#layout = new NaturalLayout(output.table, pointerSize);
-    this.#copies = new Uint32Array(output.table.endId);
-    this.hasValuesWritten = new Uint8Array(output.table.endId);
+    this.#output = output;
+    this.#types = layout.types;
+    this.#layout = layout;
+    this.#tags = new NameSpace(count >> 3);
+    this.#ordinary = new NameSpace(count >> 2);
+    this.#copies = new Int32Array(count);
+    this.#spellingStarts = new Int32Array(count);
+    this.#hasSuffix = new Uint8Array(count);
+    this.hasValuesWritten = new Uint8Array(count);
     for (const name of BUILT_IN_TYPEDEFS) {
       const start = out.length;
       out.text(name);
-      this.#ordinary.claim(out, start);
+      this.#ordinary.claim(out, start, 0, false);
       out.length = start;
     }
   }
@@ -51,267 +79,230 @@ export class CDeclarations {
     this.#name(id, this.#tags, this.#keyword(id));
   }
 
-  /** A struct, union or enum with its body. */
+  /** A named struct, union or enum with its body, or an anonymous enum. */
   definition(id: number): void {
-    if (this.#table.isNamed(id)) {
-      this.tag(id);
-      this.#out.byte(SPACE);
-    } else {
-      this.#keyword(id);
-    }
-    this.#body(id, 0);
+    this.#before(id, 0);
+    if (isNamed(this.#types, id)) this.#body(id);
   }
 
-  /** A typedef or a function, without the keyword before it. */
+  /** A typedef, a function or a variable, without the keyword before it. */
   named(id: number): void {
-    const target = this.#table.target(id);
-    this.#before(target, 0, 0);
+    const target = this.#types.words[this.#types.starts[id] + 2];
+    this.#before(target, 0);
     this.#name(id, this.#ordinary, 0);
-    this.#after(target, 0);
+    this.#after(target);
   }
 
   /** Returns its position in KEYWORDS. */
   #keyword(id: number): number {
-    const kind = this.#table.kind(id);
-    const isUnion = kind === Kind.UNION || (kind === Kind.FWD && this.#table.flag(id));
-    const keyword = Kind.isEnum(kind) ? 2 : isUnion ? 1 : 0;
+    const { kinds, starts, words } = this.#types;
+    const keyword = isEnum(kinds[id])
+      ? 2
+      : kinds[id] === UNION || (kinds[id] === FWD && words[starts[id] + 1] < 0)
+      ? 1
+      : 0;
     this.#out.text(KEYWORDS[keyword]);
     return keyword;
   }
 
   #name(id: number, space: NameSpace, keyword: number): void {
+    const types = this.#types;
     const start = this.#out.length;
-    writeIdentifier(this.#out, this.#table, this.#table.word(id, 0));
-    if (this.#copies[id] > 0) return writeCopyNumber(this.#out, this.#copies[id]);
-    this.#copies[id] = space.claim(this.#out, start, keyword, this.#table.kind(id) === Kind.FWD);
+    writeIdentifier(this.#out, types, types.words[types.starts[id]]);
+    if (this.#copies[id] === 0) {
+      this.#copies[id] = space.claim(this.#out, start, keyword, types.kinds[id] === FWD);
+    } else writeCopyNumber(this.#out, this.#copies[id]);
   }
 
   /** What stands left of the declared name: `const char *(*` of `const char *(*name)(int)`. */
-  #before(id: number, qualifiers: number, depth: number): void {
-    const table = this.#table;
+  #before(id: number, qualifiers: number): void {
+    let from = qualifiers === 0 ? this.#spellingStarts[id] : 0;
+    if (from === 0) return this.#spell(id, qualifiers);
     const out = this.#out;
-    table.checkDepth(++depth, id);
-    const kind = table.kind(id);
-    if (kind === Kind.PTR) {
-      this.#before(table.target(id), 0, depth);
-      if (this.#needsParentheses(id)) out.byte(0x28);
-      out.byte(0x2a);
-      if (qualifiers !== 0) this.#qualifiers(qualifiers);
-    } else if (kind === Kind.ARRAY || Kind.isQualifier(kind)) {
-      const own = kind === Kind.CONST
+    out.reserve(LONGEST_KEPT_SPELLING);
+    const spellings = this.#spellings.buffer;
+    const { buffer, length: start } = out;
+    const end = out.length = start + spellings[from - 1];
+    for (let at = start; at < end; at++) buffer[at] = spellings[from++];
+  }
+
+  #spell(id: number, qualifiers: number): void {
+    const { table, kinds, starts, words } = this.#types;
+    const out = this.#out;
+    const kind = kinds[id];
+    const start = out.length;
+    const lineCount = this.#lineCount;
+    table.checkDepth(++this.#depth, id);
+    if (kind === PTR || kind === ARRAY || kind === FUNC_PROTO || isQualifier(kind)) {
+      const target = words[starts[id] + (kind === ARRAY ? 3 : 2)];
+      const own = kind === CONST
         ? IS_CONST
-        : kind === Kind.VOLATILE
+        : kind === VOLATILE
         ? IS_VOLATILE
-        : kind === Kind.RESTRICT
+        : kind === RESTRICT
         ? IS_RESTRICT
         : 0;
-      this.#before(table.target(id), qualifiers | own, depth);
-    } else if (kind === Kind.FUNC_PROTO) {
-      this.#before(table.target(id), 0, depth);
+      this.#before(target, kind === PTR || kind === FUNC_PROTO ? 0 : qualifiers | own);
+      this.#hasSuffix[id] = kind === ARRAY || kind === FUNC_PROTO ? 1 : this.#hasSuffix[target];
+      if (kind === PTR) {
+        out.text(this.#needsParentheses(target) ? "(*" : "*");
+        out.text(QUALIFIERS[qualifiers]);
+      }
     } else {
-      if (qualifiers !== 0) this.#qualifiers(qualifiers & ~IS_RESTRICT);
-      this.#specifier(id, kind, depth);
+      out.text(QUALIFIERS[qualifiers & ~IS_RESTRICT]);
+      this.#specifier(id, kind);
       out.byte(SPACE);
     }
+    this.#depth--;
+    // A spelling with a body in it is not kept: its indent and its enumerators differ at each use.
+    const length = out.length - start;
+    if (qualifiers !== 0 || lineCount !== this.#lineCount || length > LONGEST_KEPT_SPELLING) return;
+    const spellings = this.#spellings;
+    spellings.reserve(length + 1);
+    const { buffer } = spellings;
+    let at = spellings.length;
+    buffer[at++] = length;
+    this.#spellingStarts[id] = at;
+    for (let from = start; from < out.length; from++) buffer[at++] = out.buffer[from];
+    spellings.length = at;
   }
 
   /** What stands right of the name: `)(int)`. */
-  #after(start: number, depth: number): void {
-    const table = this.#table;
-    const out = this.#out;
-    for (let id = start;; id = table.target(id), depth++) {
-      const kind = table.kind(id);
-      if (kind === Kind.PTR) {
-        if (this.#needsParentheses(id)) out.byte(0x29);
-      } else if (kind === Kind.ARRAY) {
-        out.byte(0x5b);
-        out.decimal(table.arrayLength(id));
-        out.byte(0x5d);
-      } else if (kind === Kind.FUNC_PROTO) {
-        this.#parameters(id, depth + 1);
-      } else if (!Kind.isQualifier(kind)) {
-        return;
-      }
+  #after(first: number): void {
+    const { kinds, starts, words } = this.#types;
+    for (let id = first; this.#hasSuffix[id] === 1;) {
+      const kind = kinds[id];
+      const start = starts[id];
+      id = words[start + (kind === ARRAY ? 3 : 2)];
+      if (kind === FUNC_PROTO) this.#parameters(start);
+      else if (kind === ARRAY) this.#out.text(`[${words[start + 5] >>> 0}]`);
+      else if (kind === PTR && this.#needsParentheses(id)) this.#out.text(")");
     }
   }
 
-  #needsParentheses(pointer: number): boolean {
-    const table = this.#table;
-    let id = table.target(pointer);
-    while (Kind.isQualifier(table.kind(id))) id = table.target(id);
-    return table.kind(id) === Kind.ARRAY || table.kind(id) === Kind.FUNC_PROTO;
+  #needsParentheses(pointee: number): boolean {
+    const { kinds, starts, words } = this.#types;
+    let id = pointee;
+    while (isQualifier(kinds[id])) id = words[starts[id] + 2];
+    return kinds[id] === ARRAY || kinds[id] === FUNC_PROTO;
   }
 
-  #qualifiers(qualifiers: number): void {
-    if (qualifiers & IS_CONST) this.#out.text("const ");
-    if (qualifiers & IS_VOLATILE) this.#out.text("volatile ");
-    if (qualifiers & IS_RESTRICT) this.#out.text("restrict ");
-  }
-
-  #specifier(id: number, kind: number, depth: number): void {
-    const table = this.#table;
-    if (kind === Kind.TYPEDEF) return this.#name(id, this.#ordinary, 0);
-    if (kind === Kind.FWD) return this.tag(id);
-    if (Kind.isComposite(kind) || isWritableEnum(table, id)) {
-      if (table.isNamed(id)) return this.tag(id);
-      this.#keyword(id);
-      return this.#body(id, depth);
+  #specifier(id: number, kind: number): void {
+    const types = this.#types;
+    if (kind === TYPEDEF) return this.#name(id, this.#ordinary, 0);
+    if (kind !== FWD && !isComposite(kind) && !isWritableEnum(types, id)) {
+      return this.#out.text(scalarName(types.table, id, this.#layout.pointerSize));
     }
-    let name = this.#scalarNames.get(id);
-    if (name === undefined) this.#scalarNames.set(id, name = scalarName(table, id, this.#layout.pointerSize));
-    this.#out.text(name);
+    if (kind === FWD || isNamed(types, id)) return this.tag(id);
+    this.#keyword(id);
+    this.#body(id);
   }
 
-  #parameters(id: number, depth: number): void {
+  #parameters(start: number): void {
+    const { table, words } = this.#types;
     const out = this.#out;
-    const count = this.#table.count(id);
-    out.byte(0x28);
-    if (count === 0) out.text("void");
+    const count = words[start + 1] & 0xffffff;
+    table.checkDepth(++this.#depth, words[start + 2]);
+    out.text(count === 0 ? "(void" : "(");
     for (let index = 0; index < count; index++) {
-      const type = this.#table.parameterType(id, index);
+      const type = words[start + HEAD_WORDS + index * 2 + 1];
       this.#output.pace();
-      if (index > 0) out.text(", ");
-      if (type === 0) {
-        if (index > 0) out.text("...");
-        continue;
-      }
-      this.#before(type, 0, depth);
+      if (index > 0) out.text(type === 0 ? ", ..." : ", ");
+      if (type === 0) continue;
+      this.#before(type, 0);
       if (out.buffer[out.length - 1] === SPACE) out.length--;
-      this.#after(type, depth);
+      this.#after(type);
     }
-    out.byte(0x29);
+    out.text(")");
+    this.#depth--;
   }
 
   #newLine(): void {
+    const out = this.#out;
     this.#output.pace();
-    this.#out.byte(0x0a);
-    for (let level = 0; level < this.#indent; level++) this.#out.byte(0x09);
+    this.#lineCount++;
+    out.reserve(this.#indent + 1);
+    const { buffer } = out;
+    let at = out.length;
+    buffer[at++] = NEWLINE;
+    for (let level = this.#indent; level > 0; level--) buffer[at++] = TAB;
+    out.length = at;
   }
 
-  #body(id: number, depth: number): void {
+  #body(id: number): void {
+    const { table, kinds, starts, words } = this.#types;
     const out = this.#out;
-    const isEnum = Kind.isEnum(this.#table.kind(id));
-    out.byte(0x7b);
-    this.#indent++;
-    if (isEnum) this.#enumerators(id);
-    else this.#members(id, depth + 1);
+    const start = starts[id];
+    const end = start + HEAD_WORDS + (words[start + 1] & 0xffffff) * (kinds[id] === ENUM ? 2 : 3);
+    let attribute = "";
+    table.checkDepth(++this.#indent, id);
+    out.text("{");
+    if (isEnum(kinds[id])) {
+      this.hasValuesWritten[id] = 1;
+      for (let at = start + HEAD_WORDS; at < end; at += kinds[id] === ENUM ? 2 : 3) this.#enumerator(id, at);
+      attribute = enumAttribute(table, id);
+    } else if (this.#layout.isRegular(id)) {
+      for (let at = start + HEAD_WORDS; at < end; at += 3) this.#member(at, words[start + 1] < 0);
+    } else {
+      attribute = this.#irregularMembers(id);
+    }
     this.#indent--;
     this.#newLine();
-    out.byte(0x7d);
-    if (isEnum) out.text(enumAttribute(this.#table, id));
-    else if (this.#layout.isPacked(id)) out.text(" __attribute__((packed))");
+    out.text("}");
+    out.text(attribute);
   }
 
-  #enumerators(id: number): void {
-    const table = this.#table;
-    const out = this.#out;
-    const isWide = table.kind(id) === Kind.ENUM64;
-    this.hasValuesWritten[id] = 1;
-    for (let index = 0, count = table.count(id); index < count; index++) {
-      const at = Kind.HEAD_WORDS + index * (isWide ? 3 : 2);
-      this.#newLine();
-      const start = out.length;
-      writeIdentifier(out, table, table.word(id, at));
-      this.#ordinary.claim(out, start);
-      out.text(" = ");
-      if (isWide) out.text(wideLiteral(table, id, at));
-      else out.decimal(narrowValue(table, id, index));
-      out.byte(0x2c);
-    }
-  }
-
-  #members(id: number, depth: number): void {
-    const table = this.#table;
-    const layout = this.#layout;
-    const isUnion = table.kind(id) === Kind.UNION;
-    const isPacked = layout.isPacked(id);
-    // 32-bit ABIs differ in how they align 8-byte members, so no gap is left to the compiler there.
-    const alignsItself = !isPacked && layout.pointerSize === 8;
-    const order = isUnion ? undefined : orderByOffset(table, id);
-    let end = 0;
-    for (let position = 0, count = table.count(id); position < count; position++) {
-      const index = order ? order[position] : position;
-      if (!layout.isWritten(id, index)) continue;
-      const type = table.memberType(id, index);
-      const bitSize = table.memberBitSize(id, index);
-      const offset = isUnion ? 0 : table.memberBitOffset(id, index);
-      // A Rust enum's variants overlap, which a C struct cannot express.
-      if (offset < end && !isUnion) continue;
-      if (
-        offset > end && !(alignsItself && naturalOffset(end, layout.alignmentOf(type), bitSize) === offset)
-      ) {
-        this.#padding(id, end, offset);
+  #irregularMembers(id: number): string {
+    for (const line of this.#layout.linesOf(id)) {
+      if (typeof line === "number") {
+        this.#member(line, this.#types.words[this.#types.starts[id] + 1] < 0);
+      } else {
+        this.#newLine();
+        this.#out.text(line);
       }
-      this.#member(id, index, type, bitSize, depth);
-      end = Math.max(end, offset + (bitSize || (sizeOf(table, type, layout.pointerSize) ?? 0) * 8));
     }
-    const size = table.statedSize(id) * 8;
-    if (naturalOffset(end, alignsItself ? layout.alignmentOf(id) : 1, 0) >= size) return;
-    if (isUnion) this.#unionPadding(id, size);
-    else this.#padding(id, end, size);
+    return this.#layout.isPacked(id) ? " __attribute__((packed))" : "";
   }
 
-  #member(id: number, index: number, type: number, bitSize: number, depth: number): void {
-    const table = this.#table;
+  #enumerator(id: number, at: number): void {
+    const types = this.#types;
     const out = this.#out;
     this.#newLine();
-    if (table.isMemberNamed(id, index)) {
-      this.#before(type, 0, depth);
-      writeIdentifier(out, table, table.word(id, Kind.HEAD_WORDS + index * 3));
-      this.#after(type, depth);
+    const start = out.length;
+    writeIdentifier(out, types, types.words[at]);
+    this.#ordinary.claim(out, start, 0, false);
+    out.text(" = ");
+    if (types.kinds[id] === ENUM && types.words[at + 1] >= 0) out.decimal(types.words[at + 1]);
+    else out.text(enumLiteral(types.table, id, at - types.starts[id]));
+    out.byte(COMMA);
+  }
+
+  #member(at: number, hasBitfields: boolean): void {
+    const types = this.#types;
+    const { words } = types;
+    const out = this.#out;
+    const type = words[at + 1];
+    this.#newLine();
+    if (types.strings[words[at]] !== 0) {
+      this.#before(type, 0);
+      writeIdentifier(out, types, words[at]);
+      if (this.#hasSuffix[type] === 1) this.#after(type);
     } else {
       // With -fms-extensions an anonymous member may be of a named type. Its body in place needs no flag.
-      this.#keyword(table.resolve(type));
-      this.#body(table.resolve(type), depth);
+      this.#keyword(types.table.resolve(type));
+      this.#body(types.table.resolve(type));
     }
-    if (bitSize > 0) {
-      out.text(": ");
-      out.decimal(bitSize);
-    }
-    out.byte(0x3b);
+    if (hasBitfields && words[at + 2] >>> 24 !== 0) out.text(`: ${words[at + 2] >>> 24}`);
+    out.byte(SEMICOLON);
   }
+}
 
-  /** Unnamed bitfields that cross no boundary of their type: they add no name, and no alignment. */
-  #padding(id: number, from: number, to: number): void {
-    for (let at = from; at < to;) {
-      this.#newLine();
-      if (at % 8 === 0 && to - at > LONGEST_BITFIELD_PADDING) {
-        const bytes = Math.floor((to - at) / 8);
-        this.#out.text(`char __padding_${id}_${at / 8}[${bytes}];`);
-        at += bytes * 8;
-        continue;
-      }
-      const width = Math.min(to - at, 64 - at % 64);
-      const fits = (unit: number) => at % unit + width <= unit;
-      const widest = this.#layout.pointerSize === 8 ? "long" : "long long";
-      this.#out.text(`${fits(8) ? "char" : fits(16) ? "short" : fits(32) ? "int" : widest}: ${width};`);
-      at += width;
-    }
-  }
-
-  #unionPadding(id: number, size: number): void {
-    this.#newLine();
-    this.#out.text("struct {");
-    this.#indent++;
-    this.#padding(id, 0, size);
-    this.#indent--;
-    this.#newLine();
-    this.#out.text("};");
-  }
+/** GCC gives anonymous types an empty string of their own, where others give offset 0. */
+export function isNamed({ starts, words, strings }: FlatTypes, id: number): boolean {
+  return strings[words[starts[id]]] !== 0;
 }
 
 /** An enum without values is a forward declaration, which C lacks: an integer stands for it. */
-export function isWritableEnum(table: TypeTable, id: number): boolean {
-  return Kind.isEnum(table.kind(id)) && table.count(id) > 0 && hasCType(Kind.ENUM, table.statedSize(id));
-}
-
-/** Undefined if the members are in order already, as C's are. Rust's need not be. */
-function orderByOffset(table: TypeTable, id: number): number[] | undefined {
-  const count = table.count(id);
-  for (let index = 1; index < count; index++) {
-    if (table.memberBitOffset(id, index) >= table.memberBitOffset(id, index - 1)) continue;
-    return [...Array(count).keys()].sort((a, b) =>
-      table.memberBitOffset(id, a) - table.memberBitOffset(id, b)
-    );
-  }
+export function isWritableEnum({ kinds, starts, words }: FlatTypes, id: number): boolean {
+  return isEnum(kinds[id]) && (words[starts[id] + 1] & 0xffffff) > 0 && hasCType(ENUM, words[starts[id] + 2]);
 }

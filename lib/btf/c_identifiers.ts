@@ -1,6 +1,6 @@
 import { decodeText } from "../bytes/text.ts";
-import { ByteWriter } from "../bytes/writer.ts";
-import type { TypeTable } from "./table.ts";
+import type { ByteWriter } from "../bytes/writer.ts";
+import type { FlatTypes } from "./flat_types.ts";
 
 const UNDERSCORE = 0x5f;
 
@@ -28,110 +28,115 @@ function sketch(first: number, second: number, last: number, length: number): nu
   return (((first * 31 + second) * 31 + last) * 9 + length) & 0xffff;
 }
 
-/** Writes the string at `offset` as a C identifier. */
-export function writeIdentifier(out: ByteWriter, table: TypeTable, offset: number): void {
-  const { strings, firstString } = table.ownerOfString(offset);
-  let from = offset - firstString;
-  if (from >= strings.length) table.fail(`string offset ${offset} is out of range`);
-  const end = Math.min(strings.length, from + LONGEST_IDENTIFIER);
-  out.reserve(LONGEST_IDENTIFIER + 2);
-  const { buffer, length: start } = out;
-  let at = start;
-  if (strings[from] <= 0x39 && (strings[from] >= 0x30 || strings[from] === 0)) buffer[at++] = UNDERSCORE;
-  for (let byte; from < end && (byte = strings[from]) !== 0; from++) buffer[at++] = IDENTIFIER_BYTES[byte];
-  const length = at - start;
-  const mayBeKeyword = length <= 8 &&
-    KEYWORD_SKETCHES[sketch(buffer[start], buffer[start + 1], buffer[at - 1], length)];
-  if (mayBeKeyword && KEYWORDS.has(decodeText(buffer.subarray(start, at)))) buffer[at++] = UNDERSCORE;
-  out.length = at;
-}
-
 /** Longer names are cut, and then kept distinct like any others. The kernel allows 512. */
 const LONGEST_IDENTIFIER = 4096;
 
-/** A slot: the name's hash, its position plus one, the last copy number given, and its keyword with IS_DEFINED. */
-const [HASH, POSITION, COPIES, HOLDER, SLOT_WORDS] = [0, 1, 2, 3, 4];
-const IS_DEFINED = 1;
+/** Writes the string at `offset` as a C identifier, and leaves room for a few bytes more. */
+export function writeIdentifier(out: ByteWriter, { table, strings }: FlatTypes, offset: number): void {
+  if (!(offset >= 0 && offset < strings.length)) table.fail(`string offset ${offset >>> 0} is out of range`);
+  out.reserve(LONGEST_IDENTIFIER + 8);
+  const { buffer, length: start } = out;
+  let at = start;
+  if (strings[offset] <= 0x39 && (strings[offset] >= 0x30 || strings[offset] === 0)) {
+    buffer[at++] = UNDERSCORE;
+  }
+  for (let from = offset, byte; from < offset + LONGEST_IDENTIFIER && (byte = strings[from]) !== 0; from++) {
+    buffer[at++] = IDENTIFIER_BYTES[byte];
+  }
+  out.length = at;
+  if (
+    at - start <= 8 && KEYWORD_SKETCHES[sketch(buffer[start], buffer[start + 1], buffer[at - 1], at - start)]
+  ) {
+    avoidKeyword(out, start);
+  }
+}
+
+function avoidKeyword(out: ByteWriter, start: number): void {
+  if (KEYWORDS.has(decodeText(out.buffer.subarray(start, out.length)))) out.byte(UNDERSCORE);
+}
+
+/** A slot: two hashes of a name, and the last copy number given, over its keyword and IS_DEFINED. */
+const [HASH, SECOND_HASH, USE, SLOT_WORDS] = [0, 1, 2, 3];
+const [IS_DEFINED, KEYWORD_SHIFT, COPY_SHIFT] = [1, 1, 3];
 
 /**
  * One of C's name spaces. A kernel has unlike types of one name, from different source files; the later ones
- * get `___2`, `___3` and so on, which CO-RE takes as flavours.
+ * get `___2`, `___3` and so on, which CO-RE takes as flavours. Only 64 bits of hash are kept of each name: were
+ * two ever to share them, one would get a number that it does not need.
  */
 export class NameSpace {
-  /** The names, each ended by a NUL. */
-  readonly #names = new ByteWriter();
-  /** An open hash table, of SLOT_WORDS for each name. */
-  #slots = new Int32Array(SLOT_WORDS << 14);
+  #slots: Int32Array;
+  #mask: number;
   #count = 0;
+
+  constructor(expectedCount: number) {
+    this.#mask = (1 << (32 - Math.clz32(expectedCount * 1.4 + 16))) - 1;
+    this.#slots = new Int32Array((this.#mask + 1) * SLOT_WORDS);
+  }
 
   /**
    * Makes the name at the end of `out`, from `start`, unique, and returns its copy number: 1 if it is unchanged.
    * Forward declarations share a name with each other and with one definition, if their `keyword` is the same.
    */
-  claim(out: ByteWriter, start: number, keyword = 0, isForward = false): number {
-    if (++this.#count * 2 * SLOT_WORDS > this.#slots.length) this.#grow();
-    const slots = this.#slots;
-    const end = out.length;
-    const first = this.#slotOf(out, start);
-    const holder = slots[first + HOLDER];
-    if (slots[first + COPIES] === 0 || (holder >> 1 === keyword && (isForward || !(holder & IS_DEFINED)))) {
-      slots[first + COPIES] ||= 1;
-      slots[first + HOLDER] |= (keyword << 1) | (isForward ? 0 : IS_DEFINED);
-      return 1;
+  claim(out: ByteWriter, start: number, keyword: number, isForward: boolean): number {
+    if (++this.#count > this.#mask - (this.#mask >> 2)) this.#grow();
+    const slot = this.#slotOf(out, start) + USE;
+    const use = this.#slots[slot];
+    if (use !== 0 && (((use >> KEYWORD_SHIFT) & 3) !== keyword || (!isForward && use & IS_DEFINED))) {
+      return this.#number(out, start, slot);
     }
-    while (true) {
-      out.length = end;
-      writeCopyNumber(out, ++slots[first + COPIES]);
-      const slot = this.#slotOf(out, start);
-      if (slots[slot + COPIES] > 0) continue;
-      slots[slot + COPIES] = 1;
-      slots[slot + HOLDER] = (keyword << 1) | IS_DEFINED;
-      return slots[first + COPIES];
+    this.#slots[slot] = (use || (1 << COPY_SHIFT) | (keyword << KEYWORD_SHIFT)) |
+      (isForward ? 0 : IS_DEFINED);
+    return 1;
+  }
+
+  #number(out: ByteWriter, start: number, taken: number): number {
+    const slots = this.#slots;
+    for (const end = out.length;; out.length = end) {
+      const copy = (slots[taken] += 1 << COPY_SHIFT) >> COPY_SHIFT;
+      writeCopyNumber(out, copy);
+      const slot = this.#slotOf(out, start) + USE;
+      if (slots[slot] !== 0) continue;
+      // No keyword is number 3, so nothing comes to share this name.
+      slots[slot] = (1 << COPY_SHIFT) | (3 << KEYWORD_SHIFT) | IS_DEFINED;
+      return copy;
     }
   }
 
-  /** Finds the name's slot, or adds one. */
-  #slotOf({ buffer, length: end }: ByteWriter, start: number): number {
-    const names = this.#names;
-    const slots = this.#slots;
-    names.reserve(end - start + 1);
-    const stored = names.buffer;
-    const position = names.length;
-    let hash = 0;
-    let at = position;
-    for (let from = start; from < end; from++) {
-      hash = Math.imul(hash ^ (stored[at++] = buffer[from]), 0x01000193);
+  #slotOf({ buffer, length }: ByteWriter, start: number): number {
+    let first = 0;
+    let second = 0;
+    for (let at = start; at < length; at++) {
+      first = Math.imul(first ^ buffer[at], 0x01000193);
+      second = Math.imul((second ^ (second >> 13)) + buffer[at], 0x5bd1e995);
     }
-    stored[at++] = 0;
-    for (let slot = slotAt(slots, hash);; slot = (slot + SLOT_WORDS) & (slots.length - 1)) {
-      if (slots[slot + POSITION] === 0) {
-        slots[slot + HASH] = hash;
-        slots[slot + POSITION] = position + 1;
-        names.length = at;
-        return slot;
+    return this.#find(first, second);
+  }
+
+  /** The slot with these hashes, or an unused one, which gets them. */
+  #find(first: number, second: number): number {
+    const slots = this.#slots;
+    for (let index = second ^ (second >> 15);; index++) {
+      const slot = (index & this.#mask) * SLOT_WORDS;
+      if (slots[slot + USE] !== 0 && (slots[slot + HASH] !== first || slots[slot + SECOND_HASH] !== second)) {
+        continue;
       }
-      if (slots[slot + HASH] !== hash) continue;
-      const other = slots[slot + POSITION] - 1;
-      let same = 0;
-      while (position + same < at && stored[position + same] === stored[other + same]) same++;
-      if (position + same === at) return slot;
+      slots[slot + HASH] = first;
+      slots[slot + SECOND_HASH] = second;
+      return slot;
     }
   }
 
   #grow(): void {
     const old = this.#slots;
-    const slots = this.#slots = new Int32Array(old.length * 8);
-    for (let from = 0; from < old.length; from += SLOT_WORDS) {
-      if (old[from + POSITION] === 0) continue;
-      let slot = slotAt(slots, old[from + HASH]);
-      while (slots[slot + POSITION] !== 0) slot = (slot + SLOT_WORDS) & (slots.length - 1);
-      for (let part = 0; part < SLOT_WORDS; part++) slots[slot + part] = old[from + part];
+    this.#mask = this.#mask * 4 + 3;
+    this.#slots = new Int32Array(old.length * 4);
+    for (let slot = 0; slot < old.length; slot += SLOT_WORDS) {
+      if (old[slot + USE] !== 0) {
+        this.#slots[this.#find(old[slot + HASH], old[slot + SECOND_HASH]) + USE] = old[slot + USE];
+      }
     }
   }
-}
-
-function slotAt(slots: Int32Array, hash: number): number {
-  return Math.imul(hash ^ (hash >>> 15), SLOT_WORDS) & (slots.length - 1);
 }
 
 export function writeCopyNumber(out: ByteWriter, copy: number): void {

@@ -1,58 +1,146 @@
-import { ARRAY, FLOAT, INT, isComposite, isEnum, PTR, UNION } from "./kinds.ts";
-import type { TypeTable } from "./table.ts";
+import type { FlatTypes } from "./flat_types.ts";
+import {
+  ARRAY,
+  FLOAT,
+  HEAD_WORDS,
+  INT,
+  isComposite,
+  isEnum,
+  isQualifier,
+  PTR,
+  TYPEDEF,
+  UNION,
+} from "./kinds.ts";
 
-const PACKED = 0x80;
+/** Beside an alignment: the struct must be packed; its members cannot just be written one after the other. */
+const [IS_PACKED, IS_IRREGULAR, ALIGNMENT] = [0x80, 0x40, 0x3f];
+/** Longer gaps are filled with an array, not with a line for every 64 bits. */
+const LONGEST_BITFIELD_PADDING = 4096 * 8;
 
 /**
  * How a C compiler would lay out the types as we write them. BTF has offsets but no attributes, so `packed`
  * and padding are inferred: whatever the natural rules would not reproduce.
  */
 export class NaturalLayout {
-  /** By id: the alignment in bytes, with PACKED; 0 until it is known. */
+  /** By id, in bytes. */
+  readonly #sizes: Uint32Array;
   readonly #alignments: Uint8Array;
 
-  constructor(readonly table: TypeTable, readonly pointerSize: number) {
-    this.#alignments = new Uint8Array(table.endId);
-  }
-
-  alignmentOf(id: number, depth = 0): number {
-    return (this.#alignments[id] ||= this.#infer(id, depth)) & ~PACKED;
+  constructor(readonly types: FlatTypes, readonly pointerSize: number) {
+    this.#sizes = new Uint32Array(types.kinds.length);
+    this.#alignments = new Uint8Array(types.kinds.length).fill(1);
   }
 
   isPacked(id: number): boolean {
-    this.alignmentOf(id);
-    return this.#alignments[id] >= PACKED;
+    return (this.#alignments[id] & IS_PACKED) !== 0;
   }
 
-  /** Whether a member is written: an unnamed one is padding, unless it is a struct or union. */
-  isWritten(id: number, index: number): boolean {
-    const { table } = this;
-    return table.isMemberNamed(id, index) ||
-      isComposite(table.kind(table.resolve(table.memberType(id, index))));
+  isRegular(id: number): boolean {
+    return (this.#alignments[id] & IS_IRREGULAR) === 0;
   }
 
-  #infer(typeId: number, depth: number): number {
-    const { table } = this;
-    table.checkDepth(depth, typeId);
-    const id = table.resolve(typeId);
-    if (id !== typeId) return this.alignmentOf(id, depth + 1);
-    const kind = table.kind(id);
-    if (kind === PTR) return this.pointerSize;
-    if (kind === ARRAY) return this.alignmentOf(table.target(id), depth + 1);
-    const size = table.statedSize(id);
-    if (kind === INT || kind === FLOAT || isEnum(kind)) return hasCType(kind, size) ? size : 1;
-    if (!isComposite(kind)) return 1;
-    let widest = 1;
-    let isNatural = true;
-    for (let index = 0, count = table.count(id); index < count; index++) {
-      if (!this.isWritten(id, index)) continue;
-      const alignment = this.alignmentOf(table.memberType(id, index), depth + 1);
-      if (alignment > widest) widest = alignment;
-      if (kind === UNION) continue;
-      const offset = table.memberBitOffset(id, index);
-      if (naturalOffset(offset, alignment, table.memberBitSize(id, index)) !== offset) isNatural = false;
+  /** All that the type holds by value must have been measured. */
+  measure(id: number): void {
+    const { kinds, starts, words } = this.types;
+    const kind = kinds[id];
+    const start = starts[id];
+    let size = words[start + 2] >>> 0;
+    let alignment = 1;
+    if (kind === PTR) {
+      size = alignment = this.pointerSize;
+    } else if (kind === TYPEDEF || kind === ARRAY || isQualifier(kind)) {
+      const target = words[start + (kind === ARRAY ? 3 : 2)];
+      size = this.#sizes[target] * (kind === ARRAY ? words[start + 5] >>> 0 : 1);
+      alignment = this.#alignments[target] & ALIGNMENT;
+    } else if (isComposite(kind)) {
+      alignment = this.#measureMembers(start, kind === UNION, size);
+    } else if (kind === INT || kind === FLOAT || isEnum(kind)) {
+      if (hasCType(kind, size)) alignment = size;
+    } else {
+      size = 0;
     }
-    return isNatural && size % widest === 0 ? widest : 1 | PACKED;
+    this.#sizes[id] = size;
+    this.#alignments[id] = alignment;
+  }
+
+  #measureMembers(start: number, isUnion: boolean, size: number): number {
+    const { words, strings } = this.types;
+    const hasBitfields = words[start + 1] < 0;
+    let widest = 1;
+    let end = 0;
+    // 32-bit ABIs differ in how they align 8-byte members, so no gap is left to the compiler there.
+    let marks = this.pointerSize === 8 ? 0 : IS_IRREGULAR;
+    for (let at = start + HEAD_WORDS, left = words[start + 1] & 0xffffff; left > 0; left--, at += 3) {
+      if (strings[words[at]] === 0 && !this.#isWritten(at)) {
+        marks |= IS_IRREGULAR;
+        continue;
+      }
+      const type = words[at + 1];
+      const alignment = this.#alignments[type] & ALIGNMENT;
+      const bitSize = hasBitfields ? words[at + 2] >>> 24 : 0;
+      const offset = isUnion ? 0 : hasBitfields ? words[at + 2] & 0xffffff : words[at + 2] >>> 0;
+      if (!isUnion && naturalOffset(end, alignment, bitSize) !== offset) {
+        marks |= naturalOffset(offset, alignment, bitSize) === offset
+          ? IS_IRREGULAR
+          : IS_IRREGULAR | IS_PACKED;
+      }
+      widest = Math.max(widest, alignment);
+      end = Math.max(end, offset + (bitSize || this.#sizes[type] * 8));
+    }
+    if (size % widest !== 0 || marks & IS_PACKED) return 1 | IS_IRREGULAR | IS_PACKED;
+    return widest | marks | (naturalOffset(end, widest, 0) < size * 8 ? IS_IRREGULAR : 0);
+  }
+
+  /** An unnamed member is padding, unless it is a struct or union. */
+  #isWritten(at: number): boolean {
+    const { table, words, strings } = this.types;
+    return strings[words[at]] !== 0 || isComposite(table.kind(table.resolve(words[at + 1])));
+  }
+
+  /** The lines of an irregular struct or union: where a member's words are, or the text of some padding. */
+  *linesOf(id: number): Generator<number | string> {
+    const { table, kinds, starts } = this.types;
+    const isUnion = kinds[id] === UNION;
+    const alignsItself = !this.isPacked(id) && this.pointerSize === 8;
+    const alignmentOf = (type: number) => alignsItself ? this.#alignments[type] & ALIGNMENT : 1;
+    const offsetOf = (index: number) => isUnion ? 0 : table.memberBitOffset(id, index);
+    let end = 0;
+    // Rust's members are not in the order of their offsets, and an enum's variants overlap, as C's cannot.
+    for (const index of [...Array(table.count(id)).keys()].sort((a, b) => offsetOf(a) - offsetOf(b))) {
+      const at = starts[id] + HEAD_WORDS + index * 3;
+      const offset = offsetOf(index);
+      if (!this.#isWritten(at) || (offset < end && !isUnion)) continue;
+      const type = table.memberType(id, index);
+      const bitSize = table.memberBitSize(id, index);
+      const isImplied = alignsItself && naturalOffset(end, alignmentOf(type), bitSize) === offset;
+      if (offset > end && !isImplied) yield* this.#padding(id, end, offset);
+      yield at;
+      end = Math.max(end, offset + (bitSize || this.#sizes[type] * 8));
+    }
+    const size = this.#sizes[id] * 8;
+    if (naturalOffset(end, alignmentOf(id), 0) >= size) return;
+    if (!isUnion) yield* this.#padding(id, end, size);
+    else yield* ["struct {", ...this.#padding(id, 0, size).map((line) => `\t${line}`), "};"];
+  }
+
+  /** Unnamed bitfields that cross no boundary of their type: they add no name, and no alignment. */
+  #padding(id: number, from: number, to: number): string[] {
+    const lines: string[] = [];
+    for (let at = from, width; at < to; at += width) {
+      if (at % 8 === 0 && to - at > LONGEST_BITFIELD_PADDING) {
+        width = to - at - to % 8;
+        lines.push(`char __padding_${id}_${at / 8}[${width / 8}];`);
+        continue;
+      }
+      width = Math.min(to - at, 64 - at % 64);
+      const last = at % 64 + width - 1;
+      const differing = (at % 64) ^ last;
+      const widest = this.pointerSize === 8 ? "long" : "long long";
+      lines.push(
+        `${differing < 8 ? "char" : differing < 16 ? "short" : differing < 32 ? "int" : widest}: ${width};`,
+      );
+    }
+    return lines;
   }
 }
 
@@ -63,8 +151,8 @@ export function hasCType(kind: number, size: number): boolean {
 }
 
 /** The bit at which a member lands when the one before it ends at bit `end`. */
-export function naturalOffset(end: number, alignment: number, bitSize: number): number {
+function naturalOffset(end: number, alignment: number, bitSize: number): number {
   const unit = alignment * 8;
-  const into = end % unit;
+  const into = end & (unit - 1);
   return into === 0 || (bitSize > 0 && into + bitSize <= unit) ? end : end - into + unit;
 }

@@ -25,15 +25,17 @@ function sizeByName(name: string, pointerSize: number): number {
   return found ? Number(found[0]) : name.includes("long") ? pointerSize : 4;
 }
 
-/** A value of a 32-bit ENUM. Old compilers marked no enum as signed, but extended a small one's sign. */
-export function narrowValue(table: TypeTable, id: number, index: number): number {
-  const value = table.word(id, HEAD_WORDS + index * 2 + 1);
-  return table.flag(id) || table.statedSize(id) < 4 ? value | 0 : value;
+/** The value of the enumerator that starts at word `at`. */
+function valueAt(table: TypeTable, id: number, at: number): bigint {
+  const low = table.word(id, at + 1);
+  if (table.kind(id) === ENUM64) return wideValue(low, table.word(id, at + 2), table.flag(id));
+  // Old compilers marked no enum as signed, but extended a small one's sign.
+  return BigInt(table.flag(id) || table.statedSize(id) < 4 ? low | 0 : low);
 }
 
-/** `at` is the word at which the enumerator starts. */
-export function wideLiteral(table: TypeTable, id: number, at: number): string {
-  const value = wideValue(table.word(id, at + 1), table.word(id, at + 2), table.flag(id));
+export function enumLiteral(table: TypeTable, id: number, at: number): string {
+  const value = valueAt(table, id, at);
+  if (table.kind(id) !== ENUM64) return String(value);
   // The least value has no literal: its digits alone overflow.
   return value === -(2n ** 63n) ? `${value + 1n}LL - 1` : `${value}${table.flag(id) ? "LL" : "ULL"}`;
 }
@@ -45,10 +47,7 @@ export function enumAttribute(table: TypeTable, id: number): string {
   if (size === 4 && !isWide) return "";
   let [least, most] = [0, 0];
   for (let index = 0; index < table.count(id); index++) {
-    const at = HEAD_WORDS + index * 3;
-    const value = isWide
-      ? Number(wideValue(table.word(id, at + 1), table.word(id, at + 2), table.flag(id)))
-      : narrowValue(table, id, index);
+    const value = Number(valueAt(table, id, HEAD_WORDS + index * (isWide ? 3 : 2)));
     [least, most] = [Math.min(least, value), Math.max(most, value)];
   }
   const span = least < 0 ? Math.max(-least, most + 1) * 2 : most + 1;

@@ -1,7 +1,24 @@
-import { CDeclarations, isWritableEnum } from "./c_declarations.ts";
+import { CDeclarations, isNamed, isWritableEnum } from "./c_declarations.ts";
+import { NaturalLayout } from "./c_layout.ts";
 import type { DumpOutput } from "./dump_output.ts";
-import * as Kind from "./kinds.ts";
-import type { TypeTable } from "./table.ts";
+import { flatten, type FlatTypes } from "./flat_types.ts";
+import {
+  ARRAY,
+  DECL_TAG,
+  ENUM,
+  ENUM64,
+  FUNC,
+  FUNC_PROTO,
+  FWD,
+  HEAD_WORDS,
+  isComposite,
+  isQualifier,
+  PTR,
+  STRUCT,
+  TYPEDEF,
+  UNION,
+  VAR,
+} from "./kinds.ts";
 
 // The guard and the two switches are the ones that existing programs know from bpftool's vmlinux.h.
 const OPENING = `#ifndef __VMLINUX_H__
@@ -33,49 +50,49 @@ export function writeC(output: DumpOutput, pointerSize: number, ids?: readonly n
 
 /** Puts declarations in an order that compiles: each when it is first needed, and only as far as needed. */
 class CHeader {
-  readonly #table: TypeTable;
+  readonly #types: FlatTypes;
+  readonly #layout: NaturalLayout;
   readonly #declarations: CDeclarations;
   readonly #progress: Uint8Array;
 
   constructor(readonly output: DumpOutput, pointerSize: number) {
-    this.#table = output.table;
-    this.#declarations = new CDeclarations(output, pointerSize);
+    this.#types = flatten(output.table);
+    this.#layout = new NaturalLayout(this.#types, pointerSize);
+    this.#declarations = new CDeclarations(output, this.#layout);
     this.#progress = new Uint8Array(output.table.endId);
   }
 
   addAll(): void {
-    const table = this.#table;
-    const kfuncs = new Set<number>();
-    const anonymousEnums: number[] = [];
-    for (const id of topLevelIds(table)) {
-      const kind = table.kind(id);
-      if (kind === Kind.DECL_TAG) {
-        if (table.name(id) === "bpf_kfunc") kfuncs.add(table.target(id));
-      } else if (table.isNamed(id)) {
-        this.#need(id, kind === Kind.TYPEDEF ? DECLARED : COMPLETE, 0);
-      } else if (isWritableEnum(table, id)) {
-        anonymousEnums.push(id);
-      }
+    const types = this.#types;
+    const { table } = types;
+    const idsOf = (kind: number) => [...table.base?.idsOfKind(kind) ?? [], ...table.idsOfKind(kind)];
+    for (const kind of [STRUCT, UNION, TYPEDEF]) {
+      idsOf(kind).forEach((id) =>
+        isNamed(types, id) && this.#need(id, kind === TYPEDEF ? DECLARED : COMPLETE, 0)
+      );
     }
-    for (const id of anonymousEnums) this.add(id);
-    if (kfuncs.size === 0) return;
+    for (const kind of [ENUM, ENUM64]) idsOf(kind).forEach((id) => this.add(id));
+    const kfuncTags = idsOf(DECL_TAG).filter((id) => table.name(id) === "bpf_kfunc");
+    if (kfuncTags.length === 0) return;
     this.output.writer.text("#ifndef BPF_NO_KFUNC_PROTOTYPES\n");
-    for (const id of kfuncs) this.#function(id, ' __attribute__((weak, section(".ksyms")));\n');
+    for (const id of new Set(kfuncTags.map((tag) => table.target(tag)))) {
+      if (table.kind(id) === FUNC) this.#extern(id, ' __attribute__((weak, section(".ksyms")));\n');
+    }
     this.output.writer.text("#endif\n\n");
   }
 
   add(id: number): void {
-    const table = this.#table;
-    const kind = table.kind(id);
-    if (kind === Kind.FUNC || kind === Kind.VAR) return this.#function(id, ";\n\n");
+    const kind = this.#types.kinds[id];
+    if (kind === FUNC || kind === VAR) return this.#extern(id, ";\n\n");
     this.#need(id, COMPLETE, 0);
-    if (!isWritableEnum(table, id) || this.#declarations.hasValuesWritten[id]) return;
+    if (!isWritableEnum(this.#types, id) || this.#declarations.hasValuesWritten[id]) return;
     this.#declarations.definition(id);
+    this.output.writer.length--; // The space that a name would follow.
     this.#end();
   }
 
-  #function(id: number, ending: string): void {
-    this.#need(this.#table.target(id), DECLARED, 0);
+  #extern(id: number, ending: string): void {
+    this.#need(this.#types.table.target(id), DECLARED, 0);
     this.output.writer.text("extern ");
     this.#declarations.named(id);
     this.output.writer.text(ending);
@@ -83,43 +100,46 @@ class CHeader {
   }
 
   #need(id: number, level: number, depth: number): void {
-    const table = this.#table;
-    const kind = table.kind(id);
-    const progress = this.#progress;
-    if (progress[id] >= level) return;
-    table.checkDepth(++depth, id);
-    let reached = COMPLETE;
-    if (kind === Kind.PTR) {
-      this.#need(table.target(id), DECLARED, depth);
-    } else if (kind === Kind.ARRAY) {
-      this.#need(table.target(id), COMPLETE, depth);
-    } else if (kind === Kind.FUNC_PROTO) {
-      this.#need(table.target(id), DECLARED, depth);
-      for (let index = 0; index < table.count(id); index++) {
-        this.#need(table.parameterType(id, index), DECLARED, depth);
+    if (!(this.#progress[id] >= level)) this.#advance(id, level, depth + 1);
+  }
+
+  #advance(id: number, level: number, depth: number): void {
+    const types = this.#types;
+    const { table, words } = types;
+    const kind = table.kind(id >>> 0);
+    const start = types.starts[id];
+    const count = words[start + 1] & 0xffffff;
+    table.checkDepth(depth, id);
+    if (kind === PTR || kind === FUNC_PROTO) {
+      this.#need(words[start + 2], DECLARED, depth);
+      for (let index = 0; kind === FUNC_PROTO && index < count; index++) {
+        this.#need(words[start + HEAD_WORDS + index * 2 + 1], DECLARED, depth);
       }
-    } else if (kind === Kind.TYPEDEF || Kind.isQualifier(kind)) {
-      if (kind === Kind.TYPEDEF && progress[id] === 0) this.#typedef(id, depth);
-      this.#need(table.target(id), reached = level, depth);
-    } else if (kind === Kind.FWD || (Kind.isComposite(kind) && level === DECLARED && table.isNamed(id))) {
+    } else if (kind === ARRAY) {
+      this.#need(words[start + 3], COMPLETE, depth);
+    } else if (kind === TYPEDEF || isQualifier(kind)) {
+      if (kind === TYPEDEF && this.#progress[id] === 0) this.#typedef(id, depth);
+      this.#need(words[start + 2], level, depth);
+      if (level === DECLARED) return void (this.#progress[id] ||= DECLARED);
+    } else if (kind === FWD || (isComposite(kind) && level === DECLARED && isNamed(types, id))) {
       this.#declarations.tag(id);
       this.#end();
-      reached = kind === Kind.FWD ? COMPLETE : DECLARED;
-    } else if (Kind.isComposite(kind) || isWritableEnum(table, id)) {
-      const memberCount = Kind.isComposite(kind) ? table.count(id) : 0;
-      for (let index = 0; index < memberCount; index++) {
-        this.#need(table.memberType(id, index), COMPLETE, depth);
-      }
-      if (table.isNamed(id)) {
-        this.#declarations.definition(id);
-        this.#end();
+      if (kind !== FWD) return void (this.#progress[id] = DECLARED);
+    } else if (isComposite(kind)) {
+      for (let index = 0; index < count; index++) {
+        this.#need(words[start + HEAD_WORDS + index * 3 + 1], COMPLETE, depth);
       }
     }
-    if (reached > progress[id]) progress[id] = reached;
+    this.#layout.measure(id);
+    this.#progress[id] = COMPLETE;
+    if ((isComposite(kind) || isWritableEnum(types, id)) && isNamed(types, id)) {
+      this.#declarations.definition(id);
+      this.#end();
+    }
   }
 
   #typedef(id: number, depth: number): void {
-    this.#need(this.#table.target(id), DECLARED, depth);
+    this.#need(this.#types.words[this.#types.starts[id] + 2], DECLARED, depth);
     this.output.writer.text("typedef ");
     this.#declarations.named(id);
     this.#end();
@@ -130,9 +150,4 @@ class CHeader {
     this.output.writer.text(";\n\n");
     this.output.pace();
   }
-}
-
-function topLevelIds(table: TypeTable): number[] {
-  const kinds = [Kind.ENUM, Kind.ENUM64, Kind.STRUCT, Kind.UNION, Kind.TYPEDEF, Kind.DECL_TAG];
-  return (table.base ? topLevelIds(table.base) : []).concat(...kinds.map((kind) => table.idsOfKind(kind)));
 }

@@ -20,7 +20,8 @@ export class TypeTable {
   readonly endId: number;
   /** The offset of `strings[0]`: a split table's strings follow its base's. */
   readonly firstString: number;
-  readonly #hasNarrowIntegers: boolean;
+  /** Whether any bitfields are in the form from before kind_flag. */
+  readonly hasNarrowIntegers: boolean;
   readonly #names: NameReader;
   readonly #decoded = new Map<number, string>();
 
@@ -32,7 +33,7 @@ export class TypeTable {
     ({ starts: this.starts, kinds: this.kinds } = indexTypes(this.words, parts, place));
     this.endId = this.firstId + this.starts.length;
     this.#names = new NameReader(this.strings, place);
-    this.#hasNarrowIntegers = (base !== undefined && base.#hasNarrowIntegers) ||
+    this.hasNarrowIntegers = base?.hasNarrowIntegers ||
       this.idsOfKind(INT).some((id) => this.#isNarrow(id));
   }
 
@@ -97,28 +98,10 @@ export class TypeTable {
     return this.string(this.word(id, 0));
   }
 
-  isNamed(id: number): boolean {
-    return !this.#isEmptyString(this.word(id, 0));
-  }
-
-  isMemberNamed(id: number, index: number): boolean {
-    return !this.#isEmptyString(this.word(id, HEAD_WORDS + index * 3));
-  }
-
-  /** GCC gives anonymous types an empty string of their own, where others give offset 0. */
-  #isEmptyString(offset: number): boolean {
-    const { strings, firstString } = this.ownerOfString(offset);
-    return strings[offset - firstString] === 0;
-  }
-
   /** Of an integer or an enum. */
   isSigned(id: number): boolean {
     const kind = this.kind(id);
     return kind === INT ? (this.word(id, 3) & (1 << 24)) !== 0 : isEnum(kind) && this.flag(id);
-  }
-
-  parameterType(id: number, index: number): number {
-    return this.word(id, HEAD_WORDS + index * 2 + 1);
   }
 
   memberName(id: number, index: number): string {
@@ -143,7 +126,7 @@ export class TypeTable {
 
   /** Before kind_flag, a bitfield was a member whose integer type had fewer bits than its size. */
   #narrowInteger(typeId: number): number {
-    if (!this.#hasNarrowIntegers) return 0;
+    if (!this.hasNarrowIntegers) return 0;
     const id = this.resolve(typeId);
     return this.kind(id) === INT && this.#isNarrow(id) ? this.word(id, 3) : 0;
   }

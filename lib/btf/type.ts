@@ -229,7 +229,7 @@ export class BtfType {
 
   /** The texts of the `decl_tag`s on this type itself, such as `bpf_kfunc`. */
   tags(): string[] {
-    return this.#btf.tagsOf(this.id).filter(({ index }) => index < 0).map(({ text }) => text);
+    return this.#btf.tagsOf(this.id);
   }
 
   /**
