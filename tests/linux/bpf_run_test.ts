@@ -198,3 +198,17 @@ testWith(
     }
   },
 );
+
+testWith(KERNEL, "a map that takes several batches to read gives each entry once", () => {
+  using loaded = loadBpf(FILTER, { maxEntries: { rules: 20_000, by_action: 30_000 } });
+  const rules = loaded.map("rules");
+  const expected = Array.from({ length: 12_000 }, (_, port) => [port, BigInt(port)]);
+  for (const [port, hits] of expected) rules.set(port, { hits });
+  assert.deepEqual(
+    rules.entries().map(({ key, value }) => [key, value.hits]).sort(([a], [b]) => a - b),
+    expected,
+  );
+  loaded.map("by_action").set(29_999, 7);
+  const cells = loaded.map("by_action").entries();
+  assert.deepEqual([cells.length, cells.at(-1).key, cells.at(-1).value[0]], [30_000, 29_999, 7]);
+});

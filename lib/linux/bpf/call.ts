@@ -31,6 +31,7 @@ const COMMANDS = {
   take: [21, ELEMENT],
   freeze: [22, { map: 0 }],
   nextBtf: [23, { id: 0, next: 4 }],
+  lookupBatch: [24, { position: 0, nextPosition: 8, keys: 16, values: 24, count: 32, map: 36 }],
   linkUprobes: [28, { program: 0, attachType: 8, path: 16, offsets: 24, count: 48, flags: 52, pid: 56 }],
 } as const;
 

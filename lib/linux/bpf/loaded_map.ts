@@ -14,6 +14,12 @@ export interface BpfEntry {
   readonly value: BtfValue;
 }
 
+type RawEntry = [key: Uint8Array, value: Uint8Array];
+
+const BATCH_BYTES = 1 << 18;
+/** A batch must have room for a whole bucket of a hash map. */
+const BUCKET_ENTRIES = 32;
+
 /** The kernel's own spelling of "not supported", for which libc has no words. */
 export const ENOTSUPP = 524;
 
@@ -85,7 +91,10 @@ export class LoadedBpfMap {
 
   /** Every entry, in the kernel's order. */
   entries(): BpfEntry[] {
-    return Array.from(this.rawEntries(), ([key, value]) => this.decodeEntry(key, value));
+    return Array.from(
+      this.#entriesInBatches(),
+      ([key, value]) => ({ key: this.#key.decode(key), value: this.#decode(value)! }),
+    );
   }
 
   /** Adds to a queue, a stack or a Bloom filter. */
@@ -99,17 +108,43 @@ export class LoadedBpfMap {
   }
 
   /** @internal */
-  decodeEntry(key: Uint8Array, value: Uint8Array): BpfEntry {
-    return { key: this.#key.decode(key), value: this.#decode(value)! };
-  }
-
-  /** @internal */
   rawValue(key: Uint8Array): Uint8Array | undefined {
     return this.#read("lookup", key);
   }
 
-  /** @internal */
-  *rawEntries(): Generator<[key: Uint8Array, value: Uint8Array]> {
+  /** A one-line summary. */
+  toString(): string {
+    const { type, keyType, keySize, valueType, valueSize, maxEntries } = this.definition;
+    const shape = `${keyType ?? `${keySize} bytes`} to ${valueType ?? `${valueSize} bytes`}`;
+    return `LoadedBpfMap ${this.name}: ${type}, ${shape}, max_entries ${maxEntries}`;
+  }
+
+  /** Thousands to a system call, where the kernel can do that for this type of map. */
+  *#entriesInBatches(): Generator<RawEntry> {
+    const { keySize, maxEntries } = this.definition;
+    const valueSize = this.#stride * this.#copies;
+    const count = Math.min(maxEntries, Math.ceil(BATCH_BYTES / (keySize + valueSize)) + BUCKET_ENTRIES);
+    let position: Uint8Array | undefined;
+    while (true) {
+      checkInterrupt();
+      const [keys, values] = [new Uint8Array(count * keySize), new Uint8Array(count * valueSize)];
+      const nextPosition = new Uint8Array(Math.max(keySize, 8));
+      const reply = bpf("lookupBatch", { map: this.fd, position, nextPosition, keys, values, count });
+      const isLast = reply.result === -ERRNO.ENOENT;
+      if (!position && !isLast && (reply.result < 0 || count === 0)) return yield* this.#entriesOneByOne();
+      if (!isLast) this.#succeeded(reply.result, "list");
+      for (let index = 0, read = reply.output("count"); index < read; index++) {
+        yield [
+          keys.subarray(index * keySize, (index + 1) * keySize),
+          values.subarray(index * valueSize, (index + 1) * valueSize),
+        ];
+      }
+      if (isLast) return;
+      position = nextPosition;
+    }
+  }
+
+  *#entriesOneByOne(): Generator<RawEntry> {
     const { type, keySize, maxEntries } = this.definition;
     // When a program deletes the current key of a hash map, the kernel starts over.
     const seen = type.includes("hash") ? new Set<string>() : undefined;
@@ -122,13 +157,6 @@ export class LoadedBpfMap {
       const value = this.#read("lookup", key);
       if (value) yield [key, value];
     }
-  }
-
-  /** A one-line summary. */
-  toString(): string {
-    const { type, keyType, keySize, valueType, valueSize, maxEntries } = this.definition;
-    const shape = `${keyType ?? `${keySize} bytes`} to ${valueType ?? `${valueSize} bytes`}`;
-    return `LoadedBpfMap ${this.name}: ${type}, ${shape}, max_entries ${maxEntries}`;
   }
 
   #read(command: "lookup" | "take", key: Uint8Array | undefined): Uint8Array | undefined {
