@@ -6,6 +6,7 @@ import type { Elf } from "../elf/elf.ts";
 import { sectionAddresses } from "../elf/placement.ts";
 import { relocatedData } from "../elf/relocated_section.ts";
 import { isCompressed, type Section } from "../elf/sections.ts";
+import { STT } from "../elf/symbols.ts";
 
 /**
  * How far a relocatable object's code is moved while its DWARF is read. At address 0 it would be mistaken
@@ -18,8 +19,23 @@ export function biasOf(elf: Elf): bigint {
 /** The executable sections, which a separate debug file lists too. */
 export function codeOf(elf: Elf): AddressRange[] {
   const addresses = sectionAddresses(elf);
-  return elf.sections().filter(({ flags, size }) => flags.includes("A") && flags.includes("X") && size > 0)
+  const code = elf.sections().filter(({ flags, size }) =>
+    flags.includes("A") && flags.includes("X") && size > 0
+  )
     .map(({ index, size }) => ({ address: addresses[index], end: addresses[index] + BigInt(size) }));
+  return code.map((range) => range.address === 0n && !hasCodeAtZero(elf) ? { ...range, address: 1n } : range);
+}
+
+/** Firmware may have a table of vectors at 0, in its .text. Debug information for 0 is then dropped code's. */
+function hasCodeAtZero(elf: Elf): boolean {
+  if (elf.header.type === "REL" || elf.header.entry <= 1n) return true;
+  const symbols = elf.symbolTable("SYMTAB");
+  for (let index = 1; symbols && index < symbols.count; index++) {
+    if (symbols.type(index) === STT.FUNC && symbols.sectionIndex(index) > 0 && symbols.value(index) <= 1n) {
+      return true;
+    }
+  }
+  return !symbols;
 }
 
 /** An ELF file's debug sections. An unlinked file may have several of one name, which are then joined. */

@@ -1,4 +1,5 @@
 import { hex } from "../bytes/address.ts";
+import { tolerate } from "../bytes/error.ts";
 import type { CallFrames } from "../dwarf/call_frames.ts";
 import type { Elf } from "../elf/elf.ts";
 import { SymbolIndex } from "../symbol/symbol_index.ts";
@@ -6,6 +7,7 @@ import { callFramesOf } from "./call_frames.ts";
 import { diagnose, type Diagnosis } from "./diagnosis.ts";
 import { gatherSymbols } from "./elf_symbols.ts";
 import { inferredSpans, type Span, spansOf } from "./file_layout.ts";
+import { ListedSymbols } from "./listed_symbols.ts";
 import type { FunctionBounds, Trust } from "./location.ts";
 import type { Neighbourhood } from "./neighbourhood.ts";
 import type { DsoKind } from "./request.ts";
@@ -59,6 +61,16 @@ export class DsoFiles {
   symbolsIn(near: Neighbourhood): SymbolIndex | undefined {
     const size = this.search.symbols?.elf?.section(".symtab")?.size ?? 0;
     return this.#symbols || this.search.list || size < LARGE_TABLE_BYTES ? undefined : this.#index(near);
+  }
+
+  /** The symbol table of the very file that was opened, be it the binary or its debug file. */
+  listedSymbols(near: Neighbourhood | undefined): ListedSymbols | undefined {
+    const { runtime, symbols, dwarf } = this.search;
+    const elves = [runtime?.elf, dwarf?.elf, symbols?.elf].filter((elf) => elf !== undefined);
+    const elf = elves.find(({ source }) => source === this.scope.request.source) ?? elves[0];
+    return elf && elf.header.type !== "REL"
+      ? tolerate(this.warnings, () => ListedSymbols.of(elf, near))
+      : undefined;
   }
 
   #index(near?: Neighbourhood): SymbolIndex {

@@ -3,7 +3,7 @@
 # Needs gcc, g++, gcc-multilib, clang-19, lld-19, llvm-19, dwz and binutils.
 set -eu
 cd "$(dirname "$0")"
-rm -rf built && mkdir built && cp ./*.c ./*.cc ./*.h built && cd built
+rm -rf built && mkdir built && cp main.c other.c shapes.cc steps.h built && cd built
 
 common="-O2 -g -ffile-prefix-map=$PWD=/src -fno-asynchronous-unwind-tables -fno-stack-protector"
 link="-nostdlib -static -Wl,--build-id,-z,noseparate-code,-z,max-page-size=4096"
@@ -49,6 +49,15 @@ for kind in bfd-4 bfd-5 gold-5 lld-4; do
   $compile -o whole
   record "dropped-$kind" whole
 done
+
+# Firmware: .text is at 0, and starts with a table that is no function.
+printf '.section .text.unlikely.a,"axR"\n.skip 64\n' >vectors.s
+as --noexecstack vectors.s -o vectors.o
+compile="gcc $common -nostdlib -static -ffunction-sections -Wl,--gc-sections,-Ttext=0,--build-id=none vectors.o $units"
+$compile -DWITH_DROPPED -o dropped-firmware
+$compile -o whole
+record dropped-firmware whole
+rm vectors.*
 
 # split NAME COMPILER...: the skeletons name NAME-main.dwo and NAME-other.dwo.
 split() {

@@ -1,11 +1,9 @@
-import { ObjscopeError, tolerate } from "../../bytes/error.ts";
+import { ObjscopeError } from "../../bytes/error.ts";
 import { printable, stringAt, stringEnd } from "../../bytes/text.ts";
 import type { ByteWriter } from "../../bytes/writer.ts";
-import type { LocationColumns } from "../../dso/locations.ts";
-import type { Dso } from "../../dso/mod.ts";
+import type { Dso, Locations } from "../../dso/mod.ts";
 import { TextCache } from "../../render/text_cache.ts";
 import { demangle } from "../../symbol/mod.ts";
-import { ListedSymbols } from "./listed_symbols.ts";
 import type { Style } from "./style.ts";
 
 /** A text's key is four times its number in one of these places, plus the place. Key 0 is the empty text. */
@@ -15,10 +13,10 @@ const UNDERSCORE = 0x5f;
 /** A binary that a client asks about, with its names and paths as the tool that we stand in for gives them. */
 export class ToolBinary {
   /** Of the latest batch. */
-  columns!: LocationColumns;
+  columns!: Locations["columns"];
   readonly names: TextCache = new TextCache((key, output) => this.#writeName(key, output));
   readonly paths: TextCache = new TextCache((key, output) => output.text(printable(this.path(key)) || "??"));
-  #listed?: [ListedSymbols | undefined];
+  #listed?: [ReturnType<Dso["files"]["listedSymbols"]>];
 
   constructor(readonly dso: Dso, readonly style: Style) {
     // A file that cannot be read is refused now, before any input is awaited.
@@ -95,17 +93,9 @@ export class ToolBinary {
   }
 
   #listedAt(extent: number): number {
-    const listed = (this.#listed ??= [this.#readListed()])[0];
+    const listed = (this.#listed ??= [this.dso.files.listedSymbols(this.columns.near)])[0];
     const { starts } = this.columns.symbols;
     return listed ? listed.at(starts[2 * extent + 1], starts[2 * extent]) : 0;
-  }
-
-  #readListed(): ListedSymbols | undefined {
-    const { elf: binary, debugElf, request } = this.dso;
-    const elf = binary && debugElf?.source !== request.source ? binary : debugElf;
-    return elf && elf.header.type !== "REL"
-      ? tolerate(elf.warnings, () => ListedSymbols.of(elf, this.columns.near))
-      : undefined;
   }
 
   #text(key: number): string {

@@ -21,7 +21,7 @@ export function parseNumber(text: string): bigint | undefined {
 export function parseRequest(line: string, fixedModule: string | undefined): Request {
   const [start, kind = "CODE"] = /^(?:(CODE|DATA|FRAME)\s+)?/.exec(line)!;
   let rest = line.slice(start.length);
-  let module = fixedModule;
+  let module = line === "" ? "" : fixedModule;
   if (module === undefined) {
     const [all, doubleQuoted, singleQuoted, bare] = /^(?:FILE:)?(?:"([^"]*)"|'([^']*)'|(\S*))\s*/.exec(rest)!;
     module = doubleQuoted ?? singleQuoted ?? bare;

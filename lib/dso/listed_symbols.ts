@@ -1,10 +1,8 @@
-import type { Neighbourhood } from "../../dso/neighbourhood.ts";
-import type { Elf } from "../../elf/elf.ts";
-import type { SymbolTable } from "../../elf/symbols.ts";
+import type { Elf } from "../elf/elf.ts";
+import { STB, STT, type SymbolTable } from "../elf/symbols.ts";
+import type { Neighbourhood } from "./neighbourhood.ts";
 
-const [STT_FILE, STB_LOCAL] = [4, 0];
-/** STT_NOTYPE, OBJECT, FUNC and GNU_IFUNC. */
-const NAMING_TYPES = 1 << 0 | 1 << 1 | 1 << 2 | 1 << 10;
+const NAMING_TYPES = 1 << STT.NOTYPE | 1 << STT.OBJECT | 1 << STT.FUNC | 1 << STT.IFUNC;
 
 /** A file's own symbol table, for the two answers of other tools that depend on its order. */
 export class ListedSymbols {
@@ -40,10 +38,10 @@ export class ListedSymbols {
     if (!this.#files) {
       const files = this.#files = new Int32Array(table.count);
       for (let each = 1; each < table.count; each++) {
-        files[each] = table.type(each) === STT_FILE ? each : files[each - 1];
+        files[each] = table.type(each) === STT.FILE ? each : files[each - 1];
       }
     }
-    return table.binding(index) === STB_LOCAL ? this.#files[index] : 0;
+    return table.binding(index) === STB.LOCAL ? this.#files[index] : 0;
   }
 
   #add(index: number): void {
