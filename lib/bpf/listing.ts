@@ -21,13 +21,15 @@ export interface BpfListingOptions {
 /** Comments start this far into an instruction's text. */
 const COMMENT_COLUMN = 41;
 const MOST_ORIGINS_SHOWN = 8;
-/** Room for a line but for its heading and its comments: number, text, padding and jump marks. */
-const LINE_BYTES = LONGEST_TEXT_BYTES + 256;
+/** Room for a line but for its heading and its comments: number, text, padding, jump marks and bytes. */
+const LINE_BYTES = LONGEST_TEXT_BYTES + 320;
 const NEWLINE = 0x0a;
 const SPACE = 0x20;
 const COLON = 0x3a;
 const SEMICOLON = 0x3b;
-const [TO, FROM, COMMA] = ["-> ", "<- ", ", "].map(encodeText);
+const [TO, FROM, COMMA, BYTES_INDENT, HEX_DIGITS] = ["-> ", "<- ", ", ", "      ", "0123456789abcdef"].map(
+  encodeText,
+);
 
 /** Lists parts of one run of instructions. In a graph, edges and frames stand for jump marks and function names. */
 export class Lister {
@@ -106,8 +108,7 @@ export class Lister {
       if (isMarked) at = this.#putJumps(buffer, at, index);
     }
     buffer[at++] = NEWLINE;
-    out.length = at;
-    if (this.#withBytes) this.#writeBytes(out, index);
+    out.length = this.#withBytes ? this.#putBytes(buffer, at, index) : at;
   }
 
   #putJumps(buffer: Uint8Array, start: number, index: number): number {
@@ -129,14 +130,17 @@ export class Lister {
       : at;
   }
 
-  #writeBytes(out: ByteWriter, index: number): void {
-    const slots = this.#slots;
-    out.text("      ");
-    for (let at = index * SLOT_BYTES, end = slots.next(index) * SLOT_BYTES; at < end; at++) {
-      out.byte(SPACE);
-      out.hex32(slots.bytes[at], 2);
+  #putBytes(buffer: Uint8Array, start: number, index: number): number {
+    const { bytes } = this.#slots;
+    let at = put(buffer, start, BYTES_INDENT);
+    for (let from = index * SLOT_BYTES, end = this.#slots.next(index) * SLOT_BYTES; from < end; from++) {
+      buffer[at] = SPACE;
+      buffer[at + 1] = HEX_DIGITS[bytes[from] >> 4];
+      buffer[at + 2] = HEX_DIGITS[bytes[from] & 15];
+      at += 3;
     }
-    out.byte(NEWLINE);
+    buffer[at] = NEWLINE;
+    return at + 1;
   }
 }
 

@@ -1,12 +1,13 @@
 import { hex } from "../bytes/address.ts";
 import { countAtMost } from "../bytes/search.ts";
 import { decodeText } from "../bytes/text.ts";
+import type { ElfSymbol } from "../elf/symbols.ts";
 import type { CodeSection, Reference } from "./code_sections.ts";
 import type { BpfExtern } from "./externs.ts";
 import { holdsData } from "./globals.ts";
 import { isMapSection } from "./maps.ts";
 import type { BpfObject } from "./object.ts";
-import { JUMP_TABLES } from "./object_file.ts";
+import { JUMP_TABLES, type ObjectFile } from "./object_file.ts";
 import { kindOf, OPCODE, SLOT_BYTES } from "./slots.ts";
 
 /** What one instruction refers to. */
@@ -117,23 +118,28 @@ function dataTarget(object: BpfObject, { symbol, sectionIndex, offset }: Referen
   const { file } = object;
   const covering = symbol!.type === "SECTION" ? file.symbolCovering(sectionIndex, offset) : symbol!;
   const variable = covering?.name.startsWith(".L") ? undefined : covering;
-  const section = object.dataSectionAt(sectionIndex!);
-  const element = file.tolerate(() => variable && file.variableType(variable)?.resolved);
-  // Without a type, bytes are taken for text only where they cannot be a number.
-  const mayBeText = element
-    ? element.kind === "array" && file.tolerate(() => element.target!.size) === 1
-    : !variable || variable.size > 8 || variable.size % 2 === 1;
-  const text = section?.isReadOnly && section.data && mayBeText && offset >= 0
-    ? stringIn(section.data.subarray(offset, offset + LONGEST_STRING_BYTES))
+  const constants = symbol!.section.startsWith(".rodata") ? object.dataSectionAt(sectionIndex!)?.data : null;
+  const text = constants && offset >= 0 && (!variable || mayBeText(file, variable))
+    ? stringIn(constants.subarray(offset, offset + LONGEST_STRING_BYTES))
     : undefined;
   if (variable) return { kind: "global", name: variable.name, start: file.offsetOf(variable), text };
-  const isLiteral = symbol!.section.startsWith(".rodata.str");
+  if (symbol!.section.startsWith(".rodata.str")) {
+    return { kind: "string", name: symbol!.section, start: 0, text };
+  }
+  // A few printable bytes of a nameless constant are as likely a number.
   return {
-    kind: isLiteral ? "string" : "global",
+    kind: "global",
     name: symbol!.section,
     start: 0,
-    text: isLiteral || (text?.length ?? 0) > 3 ? text : undefined,
+    text: text && text.length > 3 ? text : undefined,
   };
+}
+
+/** Without a type, bytes are taken for text only where they cannot be one number. */
+function mayBeText(file: ObjectFile, variable: ElfSymbol): boolean {
+  const type = file.tolerate(() => file.variableType(variable)?.resolved);
+  if (!type) return ![1, 2, 4, 8].includes(variable.size);
+  return type.kind === "array" && file.tolerate(() => type.target!.size) === 1;
 }
 
 function stringIn(bytes: Uint8Array): string | undefined {

@@ -5,8 +5,11 @@ import { SLOT_BYTES, Slots } from "../bpf/slots.ts";
 import type { ByteOrder } from "../bytes/cursor.ts";
 import { ObjscopeError } from "../bytes/error.ts";
 import { checkLimit } from "../bytes/limits.ts";
+import { memorySource } from "../bytes/source.ts";
 import { Elf } from "../elf/elf.ts";
 import { sourceOf } from "../host/file.ts";
+
+const READ_WHOLE_BYTES = 16 << 20;
 
 /**
  * Opens a compiled BPF object, from a path or from bytes. It needs no root, and there is nothing to close.
@@ -15,7 +18,10 @@ import { sourceOf } from "../host/file.ts";
  * openBpf("trace.bpf.o").program("on_enter").disassemble()
  */
 export function openBpf(file: string | Uint8Array): BpfObject {
-  return new BpfObject(new Elf(sourceOf(file)));
+  const source = sourceOf(file);
+  // An object may have a section for each of thousands of programs, and each read by range opens the file.
+  const isSmall = source.size <= READ_WHOLE_BYTES;
+  return new BpfObject(new Elf(isSmall ? memorySource(source.read(0, source.size), source.name) : source));
 }
 
 /**
