@@ -144,7 +144,18 @@ export type {
   SampleOptions,
   StackOptions,
 } from "./profile/mod.ts";
-export { cfgToDot, cfgToSvg, show, type ShowOptions, toJson } from "./render/mod.ts";
+export {
+  cfgToDot,
+  cfgToSvg,
+  type FlameGraphOptions,
+  type FoldedOptions,
+  show,
+  type ShowOptions,
+  toFlameGraph,
+  toFolded,
+  toJson,
+  toPprof,
+} from "./render/mod.ts";
 export {
   type Core,
   type CoreOptions,

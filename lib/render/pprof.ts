@@ -1,11 +1,39 @@
 import * as pprof from "pprof-format";
 import { zlib } from "../bytes/decompress.ts";
-import { TupleTable } from "../bytes/tuple_table.ts";
-import { ByteWriter } from "../bytes/writer.ts";
+import { concatBytes } from "../bytes/source.ts";
 import type { ProfileFrame, ProfileStack } from "../profile/stack.ts";
 import { frameLabel } from "./stack_paths.ts";
 
-const BATCH = 1000;
+const BATCH = 200;
+
+function encodeSamples(sample: pprof.SampleInput[]): Uint8Array {
+  return new pprof.Profile({ sample, stringTable: new pprof.StringTable(pprof.emptyTableToken) }).encode();
+}
+
+/**
+ * Samples are encoded as they come, since as objects they take twenty times the room. Protocol buffers that
+ * follow one another read as one, with their lists joined.
+ */
+class SampleBatches {
+  #batches: Uint8Array[] = [];
+  #pending: pprof.SampleInput[] = [];
+
+  add(sample: pprof.SampleInput): void {
+    if (this.#pending.push(sample) === BATCH) this.#batches.push(encodeSamples(this.#pending.splice(0)));
+  }
+
+  /** Every sample must have a value for every event, also for one that turns up later. */
+  addColumn(): void {
+    const widened = (samples: pprof.SampleInput[]) =>
+      samples.map((sample) => ({ ...sample, value: [...sample.value!, 0] }));
+    this.#pending = widened(this.#pending);
+    this.#batches = this.#batches.map((batch) => encodeSamples(widened(pprof.Profile.decode(batch).sample)));
+  }
+
+  encoded(): Uint8Array[] {
+    return [...this.#batches, encodeSamples(this.#pending)];
+  }
+}
 
 /** The tables that samples refer to by id, as profile.proto has them. Ids start at 1. */
 class Tables {
@@ -13,25 +41,17 @@ class Tables {
   readonly mappings = new Map<string, pprof.Mapping>();
   readonly functions = new Map<string, pprof.Function>();
   readonly locations: pprof.Location[] = [];
-  readonly labels: pprof.LabelInput[][] = [];
-  readonly #labelIds = new Map<string, number>();
+  readonly #labels = new Map<string, pprof.LabelInput[]>();
   /** By the innermost frame, which stands for the whole group of frames at one address. */
   readonly #locationIds = new Map<ProfileFrame, number>();
 
-  /** An index into `labels`. */
-  labelsOf({ pid, tid, process, thread }: ProfileStack): number {
+  labelsOf({ pid, tid, process, thread }: ProfileStack): pprof.LabelInput[] {
     const text = (value: string) => this.strings.dedup(value);
-    return this.#labelIds.getOrInsertComputed(
-      `${pid} ${tid} ${text(process)} ${thread}`,
-      () =>
-        this.labels.push([
-          { key: text("process"), str: text(process) },
-          { key: text("thread"), str: text(thread) },
-          ...Object.entries({ pid, tid }).flatMap(([key, num]) =>
-            num === null ? [] : { key: text(key), num }
-          ),
-        ]) - 1,
-    );
+    return this.#labels.getOrInsertComputed(`${pid} ${tid} ${text(process)} ${thread}`, () => [
+      { key: text("process"), str: text(process) },
+      { key: text("thread"), str: text(thread) },
+      ...Object.entries({ pid, tid }).flatMap(([key, num]) => num === null ? [] : { key: text(key), num }),
+    ]);
   }
 
   locationIds(frames: readonly ProfileFrame[]): number[] {
@@ -93,29 +113,18 @@ export function toPprof(stacks: Iterable<ProfileStack>): Uint8Array {
   const text = (value: string) => tables.strings.dedup(value);
   const sampleType = [{ type: text("samples"), unit: text("count") }];
   const columns = new Map<string, number>();
-  // Each sample as its event's column, its labels and its locations. As objects they would take ten times more.
-  const entries = new TupleTable();
-  const counts: number[] = [];
-  const periods: number[] = [];
+  const samples = new SampleBatches();
   for (const stack of stacks) {
-    const { event, unit } = stack;
-    const column = columns.getOrInsertComputed(
-      event,
-      () => sampleType.push({ type: text(event), unit: text(unit) }) - 1,
-    );
-    const entry = new Int32Array([column, tables.labelsOf(stack), ...tables.locationIds(stack.frames)]);
-    const id = entries.intern(entry, entry.length);
-    counts[id] = (counts[id] ?? 0) + stack.samples;
-    periods[id] = (periods[id] ?? 0) + stack.period;
+    const { event, unit, frames, period } = stack;
+    const column = columns.getOrInsertComputed(event, () => {
+      samples.addColumn();
+      return sampleType.push({ type: text(event), unit: text(unit) }) - 1;
+    });
+    const value = sampleType.map((_, index) => index === 0 ? stack.samples : index === column ? period : 0);
+    samples.add({ locationId: tables.locationIds(frames), value, label: tables.labelsOf(stack) });
   }
-  const sampleOf = (id: number) => {
-    const [column, labels, ...locationId] = entries.at(id);
-    const value = sampleType.map((_, index) => index === 0 ? counts[id] : index === column ? periods[id] : 0);
-    return { locationId, value, label: tables.labels[labels] };
-  };
   const periodType = sampleType[1] ?? sampleType[0];
-  const output = new ByteWriter();
-  output.bytes(new pprof.Profile({
+  const head = new pprof.Profile({
     sampleType,
     periodType,
     defaultSampleType: periodType.type,
@@ -123,16 +132,6 @@ export function toPprof(stacks: Iterable<ProfileStack>): Uint8Array {
     mapping: [...tables.mappings.values()],
     location: tables.locations,
     function: [...tables.functions.values()],
-  }).encode());
-  // Protocol buffers that follow one another read as one, with their lists joined.
-  for (let first = 0; first < entries.size; first += BATCH) {
-    const sample = Array.from(
-      { length: Math.min(BATCH, entries.size - first) },
-      (_, index) => sampleOf(first + index),
-    );
-    output.bytes(
-      new pprof.Profile({ sample, stringTable: new pprof.StringTable(pprof.emptyTableToken) }).encode(),
-    );
-  }
-  return new Uint8Array(zlib().gzipSync(output.written()));
+  });
+  return new Uint8Array(zlib().gzipSync(concatBytes([head.encode(), ...samples.encoded()])));
 }

@@ -146,7 +146,7 @@ Deno.test("shares follow periods, not counts", () => {
 
 Deno.test("merging equal samples changes no count, when its table fills or a mapping changes", () => {
   const random = seededRandom(8);
-  const template = perf.sample(1, 0, [0, 0], { period: 3 });
+  const template = perf.sample(1, 0, [1, 1], { period: 3 });
   const expected = { render: 0, main: 0, plugin_sum: 0 };
   const samples = (count, names) =>
     Array.from({ length: count }, (_, index) => {

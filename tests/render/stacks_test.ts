@@ -9,8 +9,24 @@ const answers = perfAnswers("frames");
 const GO = has("go") ? "go" : "/usr/lib/go-1.19/bin/go";
 
 function stackOf(names, samples, event = "cycles") {
-  const frames = names.toReversed().map((name) => ({ name, symbol: name, dso: "/bin/a", kind: "user" }));
-  return { event, thread: "app", frames, samples, period: 10 * samples };
+  const frames = names.toReversed().map((name) => ({
+    name,
+    symbol: name,
+    dso: "/bin/a",
+    kind: "user",
+    line: null,
+  }));
+  return {
+    event,
+    unit: "count",
+    pid: null,
+    tid: null,
+    process: "app",
+    thread: "app",
+    frames,
+    samples,
+    period: 10 * samples,
+  };
 }
 
 Deno.test("folded stacks are perf's, outermost first", () => {
@@ -51,6 +67,22 @@ testWith([GO], "go tool pprof reads our pprof, with perf's counts, lines and inl
   assert.match(lines, new RegExp(`100% of ${answers.length}ms total`));
   assert.match(lines, /mix .*work.c:13 \(inline\)/);
   assert.match(await pprof("-tags"), /thread: Total[^]*helper/);
+});
+
+testWith([GO], "in pprof, an event that turns up late has a value of its own in every sample", async () => {
+  using folder = temporaryDirectory();
+  const stacks = [...Array(450).fill(stackOf(["f"], 1)), stackOf(["g"], 7, "faults")];
+  Deno.writeFileSync(`${folder.path}/two.pb.gz`, toPprof(stacks));
+  const raw = await output([GO, "tool", "pprof", "-raw", `${folder.path}/two.pb.gz`], {
+    env: { HOME: folder.path },
+  });
+  assert.match(raw, /samples\/count cycles\/count\[dflt\] faults\/count\n/);
+  const sum = (column) =>
+    [...raw.matchAll(/^ +(\d+) +(\d+) +(\d+):/gm)].reduce(
+      (total, values) => total + Number(values[column]),
+      0,
+    );
+  assert.deepEqual([1, 2, 3].map(sum), [457, 4500, 70]);
 });
 
 const HOSTILE = [
