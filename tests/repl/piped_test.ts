@@ -1,5 +1,6 @@
 import assert from "node:assert/strict";
 import { openElf, openProfile } from "../../lib/mod.ts";
+import { hwpmcBuilder } from "../recording/builders.ts";
 import { testWith } from "../support/needs.ts";
 import { fixture, objscope, objscopeOutput, temporaryDirectory } from "../support/run.ts";
 
@@ -45,9 +46,9 @@ Deno.test("files are bound by their content, whatever they are called", async ()
   assert.match(refused.stderr, /^objscope: .*greet.c: is not ELF.*\n$/);
 });
 
-Deno.test("cores, recordings, packs, BTF and processes are bound too, with the search flags", async () => {
+Deno.test("cores, recordings, packs, hwpmc logs and BTF are bound too, with the search flags", async () => {
   using folder = temporaryDirectory();
-  const [pack, btf] = [`${folder.path}/a`, `${folder.path}/b`];
+  const [pack, btf, log] = ["a", "b", "c"].map((name) => `${folder.path}/${name}`);
   const [recording, root] = [fixture("profile/frames.data"), fixture("profile/root")];
   openProfile(recording, { root }).pack(pack);
   Deno.writeFileSync(btf, openElf(fixture("examples/clock.bpf.o")).sectionData(".BTF"));
@@ -57,7 +58,12 @@ Deno.test("cores, recordings, packs, BTF and processes are bound too, with the s
   const { stdout, stderr } = await objscope(["repl", "--root", root, ...files], { input });
   assert.equal(stdout, "checksum\nSIGSEGV\nfunc\n");
   assert.deepEqual(stderr.match(/\w+(?= = )/g), ["profile", "profile2", "core", "btf"]);
-  assert.equal(await objscopeOutput(["repl", pack], { input: top("profile") }), "checksum\n");
+  const hwpmc = hwpmcBuilder();
+  Deno.writeFileSync(log, hwpmc.log([hwpmc.allocate(1, 0x20, 65536)]));
+  assert.equal(
+    await objscopeOutput(["repl", pack, log], { input: `${top("profile")}\nprofile2.format` }),
+    "checksum\nhwpmc\n",
+  );
 });
 
 testWith(["/proc/self/maps"], "--pid binds a process", async () => {

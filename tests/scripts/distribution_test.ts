@@ -130,8 +130,18 @@ testInCi([], "deno compile embeds every module, package and the API's descriptio
   assert(apiAt > 0, "api.json");
   const embedded = executable.subarray(Math.max(0, apiAt - added), apiAt + added);
   assert(embedded.includes('\\"objscope\\": \\"./lib/mod.ts'), "the import map");
-  const { modules } = JSON.parse(await output([Deno.execPath(), "info", "--json", "main.ts"], { cwd: ROOT }));
-  const paths = modules.flatMap(({ local }) => local && !local.includes("node_modules") ? [local] : []);
+  const { modules, roots } = JSON.parse(
+    await output([Deno.execPath(), "info", "--json", "main.ts"], { cwd: ROOT }),
+  );
+  // A module that is imported only for its types is not needed.
+  const needed = new Set(roots);
+  for (const specifier of needed) {
+    const { dependencies = [] } = modules.find((each) => each.specifier === specifier);
+    for (const { code } of dependencies) {
+      if (/^file:(?!.*node_modules)/.test(code?.specifier)) needed.add(code.specifier);
+    }
+  }
+  const paths = modules.filter(({ specifier }) => needed.has(specifier)).map(({ local }) => local);
   assert(paths.includes(`${ROOT}/lib/mod.ts`));
   for (const path of paths) assert(embedded.includes(Deno.readFileSync(path)), path);
   const sources = paths.map((path) => Deno.readTextFileSync(path)).join();
