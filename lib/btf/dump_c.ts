@@ -24,12 +24,12 @@ import {
 const OPENING = `#ifndef __VMLINUX_H__
 #define __VMLINUX_H__
 
-#if defined(__clang__) && !defined(BPF_NO_PRESERVE_ACCESS_INDEX)
+#if defined(__clang__) && defined(__bpf__) && !defined(BPF_NO_PRESERVE_ACCESS_INDEX)
 #pragma clang attribute push (__attribute__((preserve_access_index)), apply_to = record)
 #endif
 
 `;
-const CLOSING = `#if defined(__clang__) && !defined(BPF_NO_PRESERVE_ACCESS_INDEX)
+const CLOSING = `#if defined(__clang__) && defined(__bpf__) && !defined(BPF_NO_PRESERVE_ACCESS_INDEX)
 #pragma clang attribute pop
 #endif
 

@@ -5,8 +5,6 @@ import { type BtfParts, wordsOf } from "./header.ts";
 import { indexTypes } from "./type_index.ts";
 import { ARRAY, HEAD_WORDS, INT, isEnum, isQualifier, TYPEDEF } from "./kinds.ts";
 
-export { HEAD_WORDS };
-
 /** Types by id as the file encodes them, with nothing decoded ahead. Ids below `firstId` are the base's. */
 export class TypeTable {
   readonly words: Uint32Array;
