@@ -1,11 +1,11 @@
 import { ObjscopeError } from "../bytes/error.ts";
 import { hex } from "../bytes/address.ts";
 import { checkLimit } from "../bytes/limits.ts";
-import { OPCODE, SLOT_BYTES, Slots } from "./slots.ts";
+import { OPCODE, PSEUDO, SLOT_BYTES, Slots } from "./slots.ts";
 import type { Section } from "../elf/sections.ts";
 import type { ElfSymbol } from "../elf/symbols.ts";
 import type { ObjectFile } from "./object_file.ts";
-import type { BpfRelocation } from "./relocations.ts";
+import type { Referent } from "./relocations.ts";
 import { type RelocatedSite, targetReader } from "./relocation_targets.ts";
 
 /** A place that instructions of one opcode refer to. Many instructions share each, so it is studied once. */
@@ -18,7 +18,7 @@ export interface Reference {
   /** Bytes from the start of that section, or from an undefined symbol. */
   readonly offset: number;
   /** Filled in on first use. */
-  meaning?: Omit<BpfRelocation, "instruction">;
+  referent?: Referent;
 }
 
 /** An executable section, with what its instructions refer to. */
@@ -51,11 +51,11 @@ export function readCodeSections(file: ObjectFile): CodeSection[] {
   return sections.map(({ section, slots, sites, referring, referenceAt }) => {
     const references = sites.map((site): Reference => {
       const { slot, symbol } = site;
-      return { slot, symbol, sectionIndex: symbol.sectionIndex, offset: offsetOf(site) };
+      return { slot, symbol, sectionIndex: symbol.sectionIndex, offset: offsetOf(site), referent: undefined };
     });
     const byOffset = new Map<number, number>();
     for (const slot of slots.withOpcode(OPCODE.CALL)) {
-      if (referenceAt[slot] !== 0 || !slots.isLocalCall(slot)) continue;
+      if (referenceAt[slot] !== 0 || slots.source(slot) !== PSEUDO.CALL) continue;
       const offset = (slot + 1 + slots.immediate(slot)) * SLOT_BYTES;
       if (!byOffset.has(offset)) {
         byOffset.set(offset, references.push({ slot, symbol: null, sectionIndex: section.index, offset }));

@@ -2,8 +2,10 @@ import { concatBytes } from "../bytes/source.ts";
 import { encodeText, printable } from "../bytes/text.ts";
 import type { BpfCode } from "./code.ts";
 import type { BpfSourceLine } from "./notes.ts";
-import type { BpfRelocation } from "./relocations.ts";
+import type { Referent } from "./relocations.ts";
 import { OPCODE } from "./slots.ts";
+
+const REFERENT_COMMENTS = new WeakMap<Referent, Uint8Array>();
 
 /** By instruction, the lines that go above it: where a linked function starts, and the source. */
 export function headingsOf(
@@ -38,17 +40,13 @@ export function sourceText({ text, file, line }: BpfSourceLine): string {
 /** By instruction, what it refers to, in UTF-8. */
 export function commentsOf({ slots, notes }: BpfCode, withTables: boolean): (Uint8Array | undefined)[] {
   const comments = new Array<Uint8Array | undefined>(slots.count);
-  // Most references repeat an earlier one, whose comment serves again.
-  const latest = new Map<string, BpfRelocation>();
-  for (const relocation of notes.relocations) {
-    const like = latest.get(relocation.name);
-    const isAlike = like?.offset === relocation.offset && like.sectionIndex === relocation.sectionIndex &&
-      like.kind === relocation.kind && like.addend === relocation.addend;
-    if (!isAlike) latest.set(relocation.name, relocation);
-    comments[relocation.instruction] = isAlike
-      ? comments[like.instruction]
-      : encodeText(printable(relocationText(relocation)));
-  }
+  const addReferent = (instruction: number, referent: Referent) => {
+    let comment = REFERENT_COMMENTS.get(referent);
+    if (!comment) REFERENT_COMMENTS.set(referent, comment = encodeText(printable(referentText(referent))));
+    comments[instruction] = comment;
+  };
+  if (notes.forEachReferent) notes.forEachReferent(addReferent);
+  else for (const relocation of notes.relocations) addReferent(relocation.instruction, relocation);
   const add = (index: number, text: string) => {
     const earlier = comments[index];
     comments[index] = earlier ? concatBytes([earlier, encodeText(`; ${text}`)]) : encodeText(text);
@@ -66,7 +64,7 @@ export function commentsOf({ slots, notes }: BpfCode, withTables: boolean): (Uin
   return comments;
 }
 
-function relocationText({ kind, name, addend, text }: BpfRelocation): string {
+function referentText({ kind, name, addend, text }: Referent): string {
   const quoted = text === null ? "" : ` ${JSON.stringify(text)}`;
   if (kind === "string" && quoted) return `string${quoted}`;
   return `${kind} ${name}${addend === 0 ? "" : addend < 0 ? addend : `+${addend}`}${quoted}`;

@@ -5,7 +5,7 @@ import type { FunctionRange } from "./functions.ts";
 import type { BpfObject } from "./object.ts";
 import type { ObjectFile } from "./object_file.ts";
 import { itemsBetween } from "./ranges.ts";
-import { type BpfRelocation, relocationsOf } from "./relocations.ts";
+import { type BpfRelocation, forEachReferent, type Referent } from "./relocations.ts";
 import { SLOT_BYTES } from "./slots.ts";
 
 /** The source line of an instruction and of those that follow it. */
@@ -55,6 +55,8 @@ export interface CodeNotes {
   readonly relocations: readonly BpfRelocation[];
   readonly coreRelocations: readonly BpfCoreRelocation[];
   readonly lines: readonly BpfSourceLine[];
+  /** `relocations` without a record for each, where that is quicker. */
+  forEachReferent?(visit: (instruction: number, referent: Referent) => void): void;
   /** Where an indirect jump may land. */
   readonly tableTargets: readonly { readonly instruction: number }[];
 }
@@ -85,8 +87,14 @@ export class FunctionNotes implements CodeNotes {
   }
 
   get relocations(): readonly BpfRelocation[] {
-    const { code, start, end } = this.range;
-    return this.#relocations ??= relocationsOf(this.object, code, start, end);
+    if (this.#relocations) return this.#relocations;
+    const relocations: BpfRelocation[] = [];
+    this.forEachReferent((instruction, referent) => relocations.push({ instruction, ...referent }));
+    return this.#relocations = relocations;
+  }
+
+  forEachReferent(visit: (instruction: number, referent: Referent) => void): void {
+    forEachReferent(this.object, this.range, visit);
   }
 
   get coreRelocations(): readonly BpfCoreRelocation[] {

@@ -4,6 +4,7 @@ import { decodeText } from "../bytes/text.ts";
 import type { ElfSymbol } from "../elf/symbols.ts";
 import type { CodeSection, Reference } from "./code_sections.ts";
 import type { BpfExtern } from "./externs.ts";
+import type { FunctionRange } from "./functions.ts";
 import { holdsData } from "./globals.ts";
 import { isMapSection } from "./maps.ts";
 import type { BpfObject } from "./object.ts";
@@ -44,34 +45,28 @@ type Target = Pick<BpfRelocation, "kind" | "name"> & { readonly start?: number; 
 /** Longer strings are cut: the kernel takes no longer format either. */
 const LONGEST_STRING_BYTES = 1024;
 
-/** The relocations of the function from slot `first` up to `end`. */
-export function relocationsOf(
+/** All of a relocation but its instruction. The instructions that refer to one place share it. */
+export type Referent = Omit<BpfRelocation, "instruction">;
+
+export function forEachReferent(
   object: BpfObject,
-  code: CodeSection,
-  first: number,
-  end: number,
-): BpfRelocation[] {
+  { code, start, end }: FunctionRange,
+  visit: (instruction: number, referent: Referent) => void,
+): void {
   const { referringSlots, referenceAt, references } = code;
-  const relocations: BpfRelocation[] = [];
-  let position = countAtMost(referringSlots.length, (each) => referringSlots[each], first - 1);
+  let position = countAtMost(referringSlots.length, (each) => referringSlots[each], start - 1);
   for (; position < referringSlots.length && referringSlots[position] < end; position++) {
     const slot = referringSlots[position];
     const reference = references[referenceAt[slot] - 1];
-    const { kind, name, addend, section, offset, text, sectionIndex } = reference.meaning ??= classify(
-      object,
-      code,
-      reference,
-    );
-    relocations.push({ instruction: slot - first, kind, name, addend, section, offset, text, sectionIndex });
+    visit(slot - start, reference.referent ??= classify(object, code, reference));
   }
-  return relocations;
 }
 
 function classify(
   object: BpfObject,
   code: CodeSection,
   reference: Reference,
-): Omit<BpfRelocation, "instruction"> {
+): Referent {
   const { slot, sectionIndex, offset } = reference;
   const section = object.elf.sectionAt(sectionIndex ?? -1)?.name ?? null;
   const found = targetOf(object, code, reference);

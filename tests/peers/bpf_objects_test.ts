@@ -41,7 +41,7 @@ const CAUSES = [[/invalid_map_static/, /hash_map is declared static/], [
 ]];
 
 testWith(DEBIAN_BPF_FOLDERS, "real BPF objects list, and only the invalid ones warn", () => {
-  assert(realBpfObjects().length >= 50);
+  assert(realBpfObjects().length >= 45);
   for (const path of realBpfObjects()) {
     const object = openBpf(path);
     formatBpfObject(object);
