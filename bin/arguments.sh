@@ -8,5 +8,5 @@ esac
 v8_flags=
 case "$1 $2" in
 # These runs are too short to repay V8's top-tier compiler.
-"symbols "* | "bpf -d" | "bpf disasm" | "bpf list" | "bpf needs" | "bpf cfg") v8_flags=--no-turbofan ;;
+"symbols "* | "bpf -d" | "bpf disasm" | "bpf list" | "bpf needs" | "bpf cfg" | "bpf check" | "btf "*) v8_flags=--no-turbofan ;;
 esac
