@@ -11,7 +11,9 @@ input, button, select { font: inherit; padding: 3px 8px; }
 #search { width: 240px; }
 #detail { height: 20px; margin-top: 6px; }
 #detail, .frame, td { overflow: hidden; white-space: nowrap; text-overflow: ellipsis; }
-#graph { position: relative; }
+/* A deep graph scrolls by itself, and starts at its base. */
+#viewport { display: flex; flex-direction: column-reverse; max-height: 75vh; overflow-y: auto; }
+#graph { position: relative; flex: none; }
 .frame { position: absolute; height: 18px; color: #111; font-size: 12px; line-height: 17px; text-indent: 3px;
   box-shadow: inset -1px -1px Canvas; cursor: pointer; }
 .frame:hover { filter: brightness(0.88); }
@@ -34,12 +36,12 @@ export const FLAME_GRAPH_BODY = `<header>
 <select id="event" aria-label="Event"></select>
 <span id="summary"></span>
 <span id="matched" role="status"></span>
-<input id="search" type="search" placeholder="Search: text or a regular expression" aria-label="Search">
+<input id="search" type="search" placeholder="Search (text or regex)" aria-label="Search">
 <button id="reset">Reset zoom</button>
 </nav>
 <div id="detail"></div>
 </header>
-<div id="graph"></div>
+<div id="viewport"><div id="graph"></div></div>
 <div id="legend">Click a frame to zoom. / searches, Esc resets.</div>
 <table>
 <thead><tr>

@@ -164,6 +164,8 @@ function search(text) {
 function zoom(node) {
   zoomed = node;
   draw();
+  // Its callers can be a long way down.
+  byId("viewport").scrollTop = -ROW_HEIGHT * Math.max(0, document.querySelectorAll(".outer").length - 3);
 }
 
 document.title = byId("title").textContent = names.title;

@@ -4,15 +4,19 @@ import { concatBytes } from "../bytes/source.ts";
 import type { ProfileFrame, ProfileStack } from "../profile/stack.ts";
 import { frameLabel } from "./stack_paths.ts";
 
-const BATCH = 200;
+const BATCH = 1000;
+
+function gzipped(profile: pprof.Profile): Uint8Array {
+  return new Uint8Array(zlib().gzipSync(profile.encode()));
+}
 
 function encodeSamples(sample: pprof.SampleInput[]): Uint8Array {
-  return new pprof.Profile({ sample, stringTable: new pprof.StringTable(pprof.emptyTableToken) }).encode();
+  return gzipped(new pprof.Profile({ sample, stringTable: new pprof.StringTable(pprof.emptyTableToken) }));
 }
 
 /**
- * Samples are encoded as they come, since as objects they take twenty times the room. Protocol buffers that
- * follow one another read as one, with their lists joined.
+ * Samples are encoded as they come, since as objects they take twenty times the room. Gzip members that
+ * follow one another read as one, and so do protocol buffers, with their lists joined.
  */
 class SampleBatches {
   #batches: Uint8Array[] = [];
@@ -27,7 +31,9 @@ class SampleBatches {
     const widened = (samples: pprof.SampleInput[]) =>
       samples.map((sample) => ({ ...sample, value: [...sample.value!, 0] }));
     this.#pending = widened(this.#pending);
-    this.#batches = this.#batches.map((batch) => encodeSamples(widened(pprof.Profile.decode(batch).sample)));
+    this.#batches = this.#batches.map((batch) =>
+      encodeSamples(widened(pprof.Profile.decode(zlib().gunzipSync(batch)).sample))
+    );
   }
 
   encoded(): Uint8Array[] {
@@ -133,5 +139,5 @@ export function toPprof(stacks: Iterable<ProfileStack>): Uint8Array {
     location: tables.locations,
     function: [...tables.functions.values()],
   });
-  return new Uint8Array(zlib().gzipSync(concatBytes([head.encode(), ...samples.encoded()])));
+  return concatBytes([gzipped(head), ...samples.encoded()]);
 }
