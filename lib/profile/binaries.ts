@@ -1,78 +1,18 @@
-import { type DebugSearch, Dso } from "../dso/dso.ts";
-import type { Trust } from "../dso/location.ts";
+import { architectureNamed } from "../arch/machines.ts";
+import { Dso } from "../dso/dso.ts";
 import { type DsoKind, type DsoRequest, kindOfName, type SearchOptions } from "../dso/request.ts";
 import { unlessUnreachable } from "../dso/search_scope.ts";
 import { identityOfFile } from "../host/file_identity.ts";
 import type { Host } from "../host/host.ts";
 import type { KernelSymbolEvent, MapEvent, RecordingFacts } from "../recording/events.ts";
 import { DsoCache, type Image } from "../space/dso_cache.ts";
+import { Binary, type BinaryKey, keyText } from "./binary.ts";
 import type { Identity, IdentityCheck } from "./identity.ts";
 import { PACKED_KALLSYMS, type PackedBinary } from "./pack_manifest.ts";
 
-/** What tells one binary of a recording from another. Packs store this. */
-export interface BinaryKey {
-  readonly kind: DsoKind;
-  readonly path: string;
-  /** What its mapping record has: a build id, `major:minor:inode:generation`, `kernel` or nothing. */
-  readonly mappedAs: string;
-}
-
-export function keyText({ kind, path, mappedAs }: BinaryKey): string {
-  return `${kind} ${mappedAs} ${path}`;
-}
-
-/** One binary of a recording: a DSO, and what the recording adds to or takes from the trust in it. */
-export class Binary {
-  /** Every key that leads here. Those that perf reads from /proc, for one, have no generation. */
-  readonly keys: BinaryKey[];
-  #trust?: Trust;
-
-  /** `isConfirmed` says whether the identity that the DSO was asked for is known to be the right one. */
-  constructor(
-    readonly key: BinaryKey,
-    readonly image: Image,
-    readonly isConfirmed: (dso: Dso) => boolean,
-    readonly packed?: PackedBinary,
-  ) {
-    this.keys = [key];
-  }
-
-  get dso(): Dso {
-    return this.image.dso;
-  }
-
-  get isOpen(): boolean {
-    return this.image.isOpen;
-  }
-
-  get isKernelCode(): boolean {
-    return !["user", "vdso", "jit"].includes(this.key.kind) || this.key.mappedAs === "kernel";
-  }
-
-  get trust(): Trust {
-    return this.#trust ??= this.#judge();
-  }
-
-  forgetTrust(): void {
-    this.#trust = undefined;
-  }
-
-  /** For a packed binary that still lacks symbols, the search that was made where it was packed. */
-  search(): Pick<DebugSearch, "attempts" | "reason" | "explanation" | "advice"> {
-    const own = this.dso.debugSearch();
-    return own.reason !== null && this.packed?.search ? this.packed.search : own;
-  }
-
-  #judge(): Trust {
-    const { dso, packed } = this;
-    if (packed && (packed.files.length === 0) === (dso.type === "not-found")) return packed.trust;
-    if (dso.trust === "mismatch") return "mismatch";
-    const { runtime, symbols = runtime } = dso.files.search;
-    // With no build id to ask for, the inode vouches for the file, and so for debug files that match it.
-    const followsFile = dso.request.buildId === undefined && dso.request.kind === "user" && runtime &&
-      (symbols === runtime || runtime.elf?.buildId);
-    return (dso.trust === "verified" || followsFile) && this.isConfirmed(dso) ? "verified" : "unverified";
-  }
+/** A 64-bit CPU also runs the programs of its 32-bit forerunner. */
+function familyOf(machine: string): string {
+  return machine.replace("X86_64", "386").replace("AARCH64", "ARM").replace(/(64|V9|32PLUS)$/, "");
 }
 
 interface Identified {
@@ -104,7 +44,16 @@ export class Binaries {
   }
 
   all(): Iterable<Binary> {
-    return this.#byImage.values();
+    return new Set(this.#byImage.values());
+  }
+
+  /** Forgets what was read from the binaries, for when more of their files may have been fetched. */
+  renew(): void {
+    for (const binary of this.all()) {
+      if (!binary.isOpen) continue;
+      binary.renew(this.cache);
+      this.#byImage.set(binary.image, binary);
+    }
   }
 
   /** A program or library that perf saw mapped. */
@@ -201,9 +150,19 @@ export class Binaries {
     const staleBecause = request.staleBecause ?? (this.packed && "the pack does not hold this binary");
     const whole = { kind: key.kind, path: key.path, buildId: request.buildId, staleBecause };
     return this.#byIdentity.getOrInsertComputed(JSON.stringify([whole, request.isVerified]), () => {
-      const image = this.cache.adopt(key.path, () => new Dso(whole, this.options, this.host));
+      const image = this.cache.adopt(key.path, () => this.#open(whole));
       return this.#add(new Binary(key, image, (dso) => request.isVerified || Boolean(isLinked?.(dso))));
     });
+  }
+
+  /** With no build id to go by, a file for another CPU can still be told from the one that ran. */
+  #open(request: DsoRequest): Dso {
+    const dso = new Dso(request, this.options, this.host);
+    const { machine } = architectureNamed(this.options.arch ?? "");
+    if (request.buildId || request.kind !== "user" || machine === "EM_NONE" || !dso.elf) return dso;
+    if (familyOf(dso.elf.machine) === familyOf(machine)) return dso;
+    const staleBecause = `it is for ${dso.elf.machine}, and the recording is of ${machine}`;
+    return new Dso({ ...request, staleBecause }, this.options, this.host);
   }
 
   #add(binary: Binary): Binary {

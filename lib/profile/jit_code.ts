@@ -1,7 +1,8 @@
 import { addWarning, ObjscopeError } from "../bytes/error.ts";
 import type { ByteSource } from "../bytes/source.ts";
 import { type JitCode, JitDump } from "../recording/jitdump.ts";
-import type { Binaries, Binary } from "./binaries.ts";
+import type { Binaries } from "./binaries.ts";
+import type { Binary } from "./binary.ts";
 
 const PAGE_BITS = 12n;
 

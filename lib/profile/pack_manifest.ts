@@ -4,7 +4,7 @@ import type { ByteSource } from "../bytes/source.ts";
 import { decodeText } from "../bytes/text.ts";
 import type { DebugSearch } from "../dso/dso.ts";
 import type { Trust } from "../dso/location.ts";
-import type { BinaryKey } from "./binaries.ts";
+import type { BinaryKey } from "./binary.ts";
 
 export const MANIFEST_NAME = "manifest.json";
 export const PACK_FORMAT = "objscope-pack";

@@ -6,7 +6,7 @@ import { normalize } from "../host/host.ts";
 import { readTar } from "../host/tar.ts";
 import { inputOf } from "../recording/input.ts";
 import { readRecording } from "../recording/recording.ts";
-import { keyText } from "./binaries.ts";
+import { keyText } from "./binary.ts";
 import { MANIFEST_NAME, readManifest } from "./pack_manifest.ts";
 import type { ProfileSource } from "./session.ts";
 

@@ -1,12 +1,16 @@
+import { ObjscopeError } from "../bytes/error.ts";
 import { type ByteSource, memorySource } from "../bytes/source.ts";
 import { encodeText } from "../bytes/text.ts";
 import type { Found } from "../dso/search.ts";
+import { unlessUnreachable } from "../dso/search_scope.ts";
+import { startsLikeElf } from "../elf/header.ts";
 import { HostLog } from "../host/archive_host.ts";
 import { AtomicFile } from "../host/atomic_file.ts";
+import { identityOfFile } from "../host/file_identity.ts";
 import { baseName, hostAt, normalize } from "../host/host.ts";
 import { writeTar } from "../host/tar.ts";
 import { sourceOfInput } from "../recording/input.ts";
-import type { Binary } from "./binaries.ts";
+import type { Binary } from "./binary.ts";
 import {
   MANIFEST_NAME,
   PACK_FORMAT,
@@ -59,6 +63,10 @@ class Contents {
 
 /** Replays the recording, and writes it with every file that gave a name, a line or an unwind table. */
 export function writePack(source: ProfileSource, path: string): PackSummary {
+  // The finished pack is renamed into place, which would replace a device rather than write to it.
+  if (path === "/dev/stdout" || (!identityOfFile(path) && unlessUnreachable(() => hostAt().realPath(path)))) {
+    throw new ObjscopeError("io", "is not a regular file, which a pack has to be", { path });
+  }
   const log = new HostLog();
   const userHost = log.watch(source.options.userHost ?? hostAt(source.options.root));
   const session = new Session({
@@ -74,7 +82,9 @@ export function writePack(source: ProfileSource, path: string): PackSummary {
   // What DWARF opens from here on is split out of it: .dwo and .dwp files, and those that dwz makes.
   log.files.clear();
   sourceFramesOf(session.sites, sites);
-  const files = [...new Map([...log.files, ...contents.files])].map(([path, source], index) => (
+  // A binary can name any path as its .dwo file, and must not get that file handed on.
+  const splitOut = [...log.files].filter(([, file]) => startsLikeElf(file.read(0, Math.min(file.size, 16))));
+  const files = [...new Map([...splitOut, ...contents.files])].map(([path, source], index) => (
     { path, source, member: `files/${index}-${baseName(path).replace(/[^\w.+-]/g, "_").slice(-64)}` }
   ));
   const recording = source.inputs.map((input, index) => (

@@ -60,10 +60,7 @@ export class Profile {
 
   /** Damage and losses met so far, in the recording and in the binaries that were read. */
   get warnings(): string[] {
-    const opened = [...this.#session.binaries.all()].filter(({ isOpen }) => isOpen);
-    return [
-      ...new Set([...this.#session.recording.facts.warnings, ...opened.flatMap(({ dso }) => dso.warnings)]),
-    ];
+    return this.#session.warnings;
   }
 
   /** The time of the first sample, in seconds on the recording's clock, or null. */

@@ -48,9 +48,30 @@ export class Session {
     this.onProgress = source.onProgress;
   }
 
+  get warnings(): string[] {
+    const { host, isHere, options } = this.source;
+    const opened = [...this.binaries.all()].filter(({ isOpen }) => isOpen).map(({ dso }) => dso);
+    const isForeign = host.isLocal && !isHere && options.root === undefined;
+    const guessed = opened.filter(({ request, elf }) =>
+      isForeign && request.kind === "user" && !request.buildId && elf
+    );
+    return [
+      ...new Set([
+        ...this.recording.facts.warnings,
+        ...opened.flatMap(({ warnings }) => warnings),
+        ...guessed.slice(0, 1).map(({ path }) =>
+          `the recording may be of another machine, and has no build id for ${path}` +
+          `${
+            guessed.length > 1 ? ` and ${guessed.length - 1} more` : ""
+          }: names from the files here may be wrong, so give --root`
+        ),
+      ]),
+    ];
+  }
+
   /** Has later passes look every address up again. Those under way keep the names that they have. */
   forgetNames(): void {
     this.sites = new Sites();
-    for (const binary of this.binaries.all()) binary.forgetTrust();
+    this.binaries.renew();
   }
 }

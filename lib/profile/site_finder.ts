@@ -1,6 +1,6 @@
 import { moduleName } from "../dso/module_search.ts";
 import { MODE } from "../recording/events.ts";
-import type { Binary } from "./binaries.ts";
+import type { Binary } from "./binary.ts";
 import { MISSES } from "./misses.ts";
 import type { Sites } from "./sites.ts";
 import type { SystemState } from "./system_state.ts";

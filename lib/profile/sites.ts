@@ -1,7 +1,7 @@
 import { withRoom } from "../bytes/tuple_table.ts";
 import type { Location } from "../dso/location.ts";
 import type { JitCode } from "../recording/jitdump.ts";
-import type { Binary } from "./binaries.ts";
+import type { Binary } from "./binary.ts";
 import type { JitSource } from "./jit_code.ts";
 import { type Miss, MISSES } from "./misses.ts";
 import type { ProfileFrame } from "./stack.ts";

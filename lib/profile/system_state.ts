@@ -11,7 +11,8 @@ import {
 } from "../recording/events.ts";
 import { mapKernel, mapModule } from "../space/kernel.ts";
 import { Space } from "../space/space.ts";
-import type { Binaries, Binary } from "./binaries.ts";
+import type { Binaries } from "./binaries.ts";
+import type { Binary } from "./binary.ts";
 import { placeImages } from "./image_placement.ts";
 import type { JitSources } from "./jit_code.ts";
 import { Process, Tasks } from "./tasks.ts";

@@ -1,7 +1,7 @@
 import type { ForkEvent, NameEvent } from "../recording/events.ts";
 import type { DsoCache } from "../space/dso_cache.ts";
 import { Space } from "../space/space.ts";
-import type { Binary } from "./binaries.ts";
+import type { Binary } from "./binary.ts";
 import type { JitSource } from "./jit_code.ts";
 
 /** A sample can follow its process's exit, so this many ended threads are kept. */

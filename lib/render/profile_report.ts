@@ -65,6 +65,12 @@ export function formatReport(report: Report | ReportDiff, limit: number, relatio
       rows.length > limit ? `(${rows.length - limit} more rows: --limit 0 shows all)\n` : "",
     ].join("");
   });
+  const doubted = new Set(
+    report.rows.filter(({ symbol, trust }) => symbol && trust === "unverified").map(({ dso }) => dso),
+  );
+  if (doubted.size > 0) {
+    parts.push(`Not verified as the files that ran: ${printable([...doubted].join(", "))}\n`);
+  }
   return parts.join("\n") || "No samples.\n";
 }
 

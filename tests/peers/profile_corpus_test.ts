@@ -12,9 +12,14 @@ const NEWER = {
   "fibo.compressed2.pipe.data": 547,
 };
 
+/** perf has no name for a kernel that the recording does not map. */
+function perfName({ dso, reason }) {
+  return dso === null || reason === "restricted-kallsyms" ? "[unknown]" : dso;
+}
+
 testWith(
   ["perf", `${CORPUS}/perf`],
-  "each public recording has perf's samples for each event and thread",
+  "each public recording has perf's samples for each event, thread and binary",
   async () => {
     using empty = temporaryDirectory();
     const files = [...Deno.readDirSync(`${CORPUS}/perf`)].filter(({ isDirectory }) => isDirectory).flatMap((
@@ -30,12 +35,17 @@ testWith(
         assert.equal(profile.report().samples, NEWER[name], name);
         continue;
       }
-      const text = await perf(empty.path, "script", "-f", "-i", path, "--no-itrace", "-G", "-F", "tid,event");
-      const expected = [...text.matchAll(/^ *(-?\d+) +(\S+): *$/gm)];
+      const flags = ["-f", "-i", path, "--symfs", empty.path, "--no-itrace", "-G", "-F", "tid,event,ip,dso"];
+      const expected = [
+        ...(await perf(empty.path, "script", ...flags)).matchAll(/^ *(-?\d+) +(\S+): +\w+ \((.*)\)$/gm),
+      ];
       // Old pipes do not name their events, so each tool makes names up.
-      const key = (tid, event) => profile.events.length > 1 ? `${tid} ${event}` : `${tid}`;
-      const actual = countBy(profile.samples(), ({ tid, event }) => key(tid, event));
-      assert.deepEqual(actual, countBy(expected, ([, tid, event]) => key(tid, event)), name);
+      const key = (tid, event, dso) => `${tid} ${profile.events.length > 1 ? event : ""} ${dso}`;
+      const actual = countBy(
+        profile.samples(),
+        ({ tid, event, stack }) => key(tid, event, perfName(stack[0])),
+      );
+      assert.deepEqual(actual, countBy(expected, ([, tid, event, dso]) => key(tid, event, dso)), name);
       assert.deepEqual(
         [profile.report().samples, profile.why().samples],
         [expected.length, expected.length],

@@ -127,6 +127,14 @@ Deno.test("a recorded path cannot lead out of the root", () => {
   assert.deepEqual(stacksOf(openProfile(recording, { root: root.path })), ["binary-missing"]);
 });
 
+Deno.test("with no build id, a file for another CPU gives no names, and one of another machine a warning", () => {
+  const records = [perf.mmap(1, 1, ROOT + WORK.path, BASE, 0x1000), inRender(1, 2)];
+  assert.deepEqual(stacksOf(openProfile(perf.file(records, { arch: "armv7l" }))), ["binary-changed"]);
+  const profile = openProfile(perf.file(records));
+  assert.deepEqual(stacksOf(profile), ["render"]);
+  assert.match(profile.warnings.join(), /another machine.*--root/);
+});
+
 Deno.test("lost records and samples are counted and warned of", () => {
   const profile = open([perf.lost(1, 5), perf.lost(2, 7), perf.lostSamples(3, 2)]);
   const { lostRecords, lostSamples } = profile.report();
