@@ -1,5 +1,6 @@
 import { AT } from "./constants.ts";
 import { FORM, formOf, readVariable } from "./forms.ts";
+import { Hops } from "./hops.ts";
 import { Scanner } from "./scanner.ts";
 import type { Unit } from "./unit.ts";
 
@@ -27,6 +28,8 @@ export function policy(usual: Action, descendTags: readonly number[], stopTag: n
   actions[2 * stopTag + 1] = Action.Stop;
   return actions;
 }
+
+const hops = new Hops();
 
 /** Walks the entries of one unit. Positions count from the unit's start, as its references do. */
 export class EntryReader {
@@ -113,7 +116,8 @@ export class EntryReader {
     let { at, level } = this;
     let prunedLevel = this.#prunedLevel;
     let lowestLevel = level;
-    while (at < end && level > lastLevel) {
+    hops.prepare(bytes, this.unit.abbreviations, actions, Action.Prune);
+    while (level > lastLevel && (at = hops.from(at, isLittle)) < end) {
       const entryAt = at;
       let code = bytes[at++];
       if (code === 0) {

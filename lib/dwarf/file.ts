@@ -1,5 +1,5 @@
 import type { ByteOrder } from "../bytes/cursor.ts";
-import { isDamage, ObjscopeError } from "../bytes/error.ts";
+import { isDamage, type ObjscopeError } from "../bytes/error.ts";
 import { LIMITS } from "../bytes/limits.ts";
 import type { ByteSource } from "../bytes/source.ts";
 import { stringEnd } from "../bytes/text.ts";
@@ -16,6 +16,7 @@ export interface DwarfSections {
   section(name: string): ByteSource | Uint8Array | undefined;
 }
 
+const USUAL_STRING_BYTES = 4096;
 const FREE_WORK = 1 << 22;
 
 /** What a binary's debug file shares with its supplementary and split files. */
@@ -56,7 +57,9 @@ export class Context {
 export class DwarfFile {
   /** By offset and by the sizes of the units that use them. */
   readonly abbreviations: Map<number, Abbreviations> = new Map();
-  readonly #opened: Record<string, DebugSection | ObjscopeError> = {};
+  readonly #opened = new Map<string, DebugSection>();
+  /** Kept, so that each unit does not decompress a section again only to fail again. */
+  readonly #failures = new Map<string, ObjscopeError>();
 
   constructor(
     readonly context: Context,
@@ -76,17 +79,17 @@ export class DwarfFile {
 
   /** `name` is what follows `.debug_`. An absent section is an empty one. */
   section(name: string): DebugSection {
-    const section = this.#opened[name] ??= this.#open(name);
-    if (section instanceof ObjscopeError) throw section;
-    return section;
+    return this.#opened.get(name) ?? this.#open(name);
   }
 
-  #open(name: string): DebugSection | ObjscopeError {
+  #open(name: string): DebugSection {
+    if (this.#failures.has(name)) throw this.#failures.get(name);
     try {
-      return this.openSection(name);
+      const section = this.openSection(name);
+      this.#opened.set(name, section);
+      return section;
     } catch (error) {
-      // Kept, so that each unit does not decompress the section again only to fail again.
-      if (isDamage(error)) return error;
+      if (isDamage(error)) this.#failures.set(name, error);
       throw error;
     }
   }
@@ -96,13 +99,17 @@ export class DwarfFile {
     const known = section.stringIds.get(offset);
     if (known !== 0 && offset < section.size && offset >= 0) return known;
     section.need(offset, 1, "string");
-    const loaded = section.load(offset, 1);
-    let end = stringEnd(section.bytes, offset);
-    if (end >= loaded) {
-      section.load(offset, LIMITS.nameBytes);
-      end = stringEnd(section.bytes, offset);
-    }
-    return this.addString(section, offset, section.bytes, offset, end);
+    section.load(offset, USUAL_STRING_BYTES);
+    this.context.checkStrings(section, offset);
+    const id = this.context.strings.addNew(
+      section.bytes,
+      offset,
+      Math.min(offset + USUAL_STRING_BYTES, section.size),
+    );
+    if (id > 0) section.stringIds.set(offset, id);
+    if (id >= 0) return id;
+    section.load(offset, LIMITS.nameBytes);
+    return this.addString(section, offset, section.bytes, offset, stringEnd(section.bytes, offset));
   }
 
   /** Keeps `start` to `end` of `bytes` as the string at `offset` of the section. */

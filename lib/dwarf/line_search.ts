@@ -48,7 +48,7 @@ export function findLine(dwarf: Dwarf, path: string, line: number): LineSearch {
     const address = dwarf.addressOf(start);
     return { address, end: address + BigInt(end - start), file: strings.text(file) };
   });
-  const files = [...allFiles].map((id) => strings.text(id));
+  const files = [...new Set([...allFiles].map((id) => strings.text(id)))];
   return { ranges, files, nextLine: nextLine === Infinity ? null : nextLine };
 }
 

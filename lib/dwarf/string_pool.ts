@@ -5,8 +5,9 @@ import { IntList } from "./int_list.ts";
 /** The id of the empty string, which stands for a name that is not known. */
 export const NO_STRING = 0;
 const SLASH = 0x2f;
+const JOINS = 1 << 12;
 
-/** Names and paths, each held once, as bytes. Decoding one costs more than finding it, so it waits. */
+/** Names and paths, by id, as bytes. Decoding one costs more than finding it, so it waits. */
 export class StringPool {
   readonly #text = new ByteWriter();
   readonly #bounds = new IntList(1024);
@@ -14,7 +15,10 @@ export class StringPool {
   readonly #decoded = new Map<number, string>();
   /** Unknown to the file's author, who could otherwise make every name collide. */
   readonly #seed = (Math.random() * 2 ** 30) | 0;
+  /** Recent calls of `joinPath`, with their results: every unit names the same headers. */
+  readonly #joins = new Int32Array(3 * JOINS);
   #slots = new Int32Array(1024);
+  #interned = 0;
 
   constructor() {
     this.#bounds.pushPair(0, 0);
@@ -46,14 +50,41 @@ export class StringPool {
     return text;
   }
 
+  /** Equal strings that come this way get one id. */
   add(bytes: Uint8Array, start: number, end: number): number {
     const first = this.#text.length;
     this.#append(bytes, start, end);
     return this.#intern(first);
   }
 
+  /** Adds the string that starts at `start`, which the caller knows to be new. Returns -1 if `end` cuts it. */
+  addNew(bytes: Uint8Array, start: number, end: number): number {
+    const text = this.#text;
+    text.reserve(end - start);
+    const { buffer } = text;
+    let to = text.length;
+    for (let at = start; at < end; at++) {
+      if ((buffer[to++] = bytes[at]) !== 0) continue;
+      if (at === start) return NO_STRING;
+      this.#bounds.push(text.length = to - 1);
+      return this.#hashes.extend(1);
+    }
+    return -1;
+  }
+
   /** `name` within `directory`, unless it is absolute. Nothing is normalised: `..` may cross a link. */
   joinPath(directory: number, name: number): number {
+    const joins = this.#joins;
+    const slot = (Math.imul(directory, 0x2c1b3c6d) + name & JOINS - 1) * 3;
+    if (joins[slot] !== directory || joins[slot + 1] !== name) {
+      joins[slot + 2] = this.#join(directory, name);
+      joins[slot] = directory;
+      joins[slot + 1] = name;
+    }
+    return joins[slot + 2];
+  }
+
+  #join(directory: number, name: number): number {
     if (directory === NO_STRING || this.#isAbsolute(name)) return name;
     if (name === NO_STRING) return directory;
     const first = this.#text.length;
@@ -99,7 +130,7 @@ export class StringPool {
     const id = slots[slot] = this.#hashes.length;
     this.#hashes.push(hash);
     this.#bounds.push(length);
-    if (id * 2 > slots.length) this.#rehash();
+    if (++this.#interned * 2 > slots.length) this.#rehash();
     return id;
   }
 
@@ -112,8 +143,11 @@ export class StringPool {
   }
 
   #rehash(): void {
-    const slots = this.#slots = new Int32Array(this.#slots.length * 4);
-    for (let id = 1; id < this.#hashes.length; id++) {
+    const old = this.#slots;
+    const slots = this.#slots = new Int32Array(old.length * 4);
+    for (let at = 0; at < old.length; at++) {
+      const id = old[at];
+      if (id === 0) continue;
       let slot = this.#hashes.data[id] & (slots.length - 1);
       while (slots[slot] !== 0) slot = (slot + 1) & (slots.length - 1);
       slots[slot] = id;

@@ -2,12 +2,15 @@ import { ByteWriter } from "../bytes/writer.ts";
 
 /** Texts are copied by words, so a copy may run this far past its end. */
 const OVERRUN = 8;
+/** Past this length, a call of the engine's own copy is quicker. */
+const LONG_TEXT = 56;
 
 /** Texts by number, each made and encoded once, however often it is written. */
 export class TextCache {
   readonly #bytes = new ByteWriter();
-  /** For each number, where its text starts and ends in `#bytes`. */
+  /** For each number, where its text starts in `#bytes`, and its length. */
   #ranges = new Int32Array(0);
+  readonly #longTexts: Uint8Array[] = [];
 
   /** `make` writes the text of a number. */
   constructor(readonly make: (id: number, output: ByteWriter) => void) {
@@ -17,8 +20,13 @@ export class TextCache {
   write(id: number, output: ByteWriter): void {
     if (2 * id >= this.#ranges.length || this.#ranges[2 * id] === 0) this.#add(id);
     const start = this.#ranges[2 * id];
-    const length = this.#ranges[2 * id + 1] - start;
+    const length = this.#ranges[2 * id + 1];
     output.reserve(length + OVERRUN);
+    if (length > LONG_TEXT) {
+      output.buffer.set(this.#longTexts[start - 1], output.length);
+      output.length += length;
+      return;
+    }
     const from = this.#bytes.view;
     const to = output.view;
     const target = output.length;
@@ -32,6 +40,7 @@ export class TextCache {
   clear(): void {
     this.#ranges = new Int32Array(0);
     this.#bytes.length = 1;
+    this.#longTexts.length = 0;
   }
 
   #add(id: number): void {
@@ -44,7 +53,12 @@ export class TextCache {
     const start = this.#bytes.length;
     this.make(id, this.#bytes);
     this.#bytes.reserve(OVERRUN);
-    this.#ranges[2 * id] = start;
-    this.#ranges[2 * id + 1] = this.#bytes.length;
+    const length = this.#bytes.length - start;
+    // A long text is found by its place in the list instead.
+    const place = length > LONG_TEXT
+      ? this.#longTexts.push(this.#bytes.buffer.subarray(start, start + length))
+      : start;
+    this.#ranges[2 * id] = place;
+    this.#ranges[2 * id + 1] = length;
   }
 }
