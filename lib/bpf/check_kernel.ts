@@ -113,8 +113,11 @@ export class TargetKernel {
 
   #kfunc({ name: flavoured, type, isWeak }: BpfExtern): ExternStatus {
     const name = essentialName(flavoured);
+    if (!type) {
+      return { isPresent: false, fault: fails("kfunc", `the object's declaration of ${name} is damaged`) };
+    }
     const found = this.#find(name, "func");
-    if (found && typesAreCompatible(type!.target!, found.target!)) {
+    if (found && typesAreCompatible(type.target!, found.target!)) {
       // From Linux 6.9, with a pahole that can, kfuncs are marked. Any function's address may be taken.
       const isCallable = found.tags().includes("bpf_kfunc") || !found.btf.hasTag("bpf_kfunc");
       return {

@@ -1,7 +1,8 @@
 import type { Btf, BtfExt, BtfKind, BtfType } from "../btf/mod.ts";
 import { ObjscopeError } from "../bytes/error.ts";
 import { openBtf } from "../open/btf.ts";
-import { formatBtfType } from "../render/btf.ts";
+import { checkTextSize, formatBtfType } from "../render/btf.ts";
+import { toJson } from "../render/json.ts";
 import { formatTable } from "../render/table.ts";
 import { defineCommand, JSON_FLAG } from "./cli/command.ts";
 import { flush, print, printJson, stdout } from "./cli/output.ts";
@@ -23,6 +24,7 @@ function select(btf: Btf, wanted: string | undefined, kind: BtfKind | undefined)
 }
 
 function typeRecord(type: BtfType) {
+  checkTextSize(type);
   const { id, kind, name, size, target, length, linkage } = type;
   const listed = <T>(list: readonly T[]) => list.length > 0 ? list : undefined;
   const layout = kind === "typedef" ? null : type.layout();
@@ -37,6 +39,13 @@ function typeRecord(type: BtfType) {
     variables: listed(type.variables().map(withId)),
     tags: listed(type.tags()),
   };
+}
+
+/** One document, with a line for each type: a kernel's would be too long to make as one string. */
+function printTypesAsJson(btf: Btf, types: readonly BtfType[]): void {
+  print(`${toJson(btf).slice(0, -1)},"types":[`);
+  types.forEach((type, index) => print(`${index > 0 ? "," : ""}\n${toJson(typeRecord(type))}`));
+  print("\n]}\n");
 }
 
 function extRecords({ functions, lines, relocations }: BtfExt) {
@@ -101,9 +110,7 @@ TYPE is an id or a name, with or without its kind: 42, task_struct, "struct task
     if (flags.ext) return flags.json ? printJson(extRecords(btf.ext())) : print(extTables(btf.ext()));
     const types = select(btf, wanted, flags.kind as BtfKind | undefined);
     const format = flags.format ?? (wanted === undefined ? "raw" : "layout");
-    if (flags.json) {
-      return printJson({ ...btf.toJSON() as object, types: (types ?? btf.types()).map(typeRecord) });
-    }
+    if (flags.json) return printTypesAsJson(btf, types ?? btf.types());
     if (format !== "layout") return btf.write(format, stdout, types, flush);
     const shown = types ??
       btf.types().filter(({ kind, name }) => name && (kind === "struct" || kind === "union"));

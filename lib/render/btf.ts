@@ -1,15 +1,30 @@
 import type { BtfHole, BtfLayout, BtfType } from "../btf/mod.ts";
+import { checkLimit } from "../bytes/limits.ts";
 import { printable } from "../bytes/text.ts";
 import { type Cell, formatTable } from "./table.ts";
 
 /** A type for people: a struct's layout with its holes, an enum's values, or else its declaration. */
 export function formatBtfType(type: BtfType): string {
+  checkTextSize(type);
   const facts = [`id ${type.id}`, ...type.size === null ? [] : [amount(type.size * 8)], ...type.tags()];
   const layout = type.layout();
   if (layout) facts.push(...layoutFacts(layout));
   return `${printable(`${headline(type)}: ${facts.join(", ")}`)}\n${
     layout ? layoutTable(layout) : itemTable(type)
   }`;
+}
+
+/** Many members may share one long name or type, so that a small file could ask for endless text. */
+export function checkTextSize(root: BtfType): void {
+  let length = 0;
+  function add(items: readonly { name: string; type?: BtfType; layout?: BtfLayout | null }[]): void {
+    for (const { name, type, layout } of items) {
+      length += name.length + String(type).length;
+      checkLimit("decompressionFreeBytes", length, `the text of type ${root.id}`, { path: root.btf.path });
+      if (layout) add(layout.members);
+    }
+  }
+  [root.layout()?.members ?? [], root.enumerators(), root.variables()].forEach(add);
 }
 
 function headline(type: BtfType): string {

@@ -1,7 +1,9 @@
 import assert from "node:assert/strict";
 import fc from "fast-check";
+import { TargetKernel } from "../../lib/bpf/check_kernel.ts";
 import { calculate, constant, decide, merge } from "../../lib/bpf/check_values.ts";
 import { checkBpf } from "../../lib/open/bpf_check.ts";
+import { openBtf } from "../../lib/open/btf.ts";
 import { fixture, objscope, ROOT } from "../support/run.ts";
 
 const FOLDER = fixture("btf/kernel");
@@ -79,6 +81,12 @@ Deno.test("BTF without the kernel's enums is noted, not failed", () => {
   const { notes } = checkBpf(FEATURES, [FEATURES], { programs: ["helper"] }).targets[0];
   assert(notes.includes("map types are not checked: the BTF has no enum bpf_map_type"));
   assert(checkBpf(GUARDS, [GUARDS]).ok);
+});
+
+Deno.test("a kfunc whose declaration cannot be read is a failure", () => {
+  const kernel = new TargetKernel("new", openBtf(NEW), []);
+  const { fault } = kernel.statusOf({ name: "vfs_read", kind: "kfunc", isWeak: false, type: null });
+  assert.match(fault.cause, /declaration of vfs_read is damaged/);
 });
 
 Deno.test("what is known of merged values holds for each of them", () => {

@@ -53,6 +53,12 @@ Deno.test("claimed sizes and counts cost nothing", () => {
   assert.throws(() => openBtf(buildBtf([["ptr", "", 9]])).type(1).target, /type 9 is referred to/);
 });
 
+Deno.test("one long name for many members is refused", () => {
+  const name = "n".repeat(500_000);
+  const btf = openBtf(buildBtf([INT, ["union", "u", 4, Array(5000).fill([name, 1, 0])]]));
+  assert.throws(() => formatBtfType(btf.type("u")), { code: "limit" });
+});
+
 Deno.test("names cannot drive a terminal", () => {
   const btf = openBtf(buildBtf([INT, ["struct", "a\x1b[2J", 4, [["b\x07\n", 1, 0]]]]));
   for (const text of [btf.format("raw"), btf.format("c"), formatBtfType(btf.type(2))]) {
