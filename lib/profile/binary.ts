@@ -65,9 +65,14 @@ export class Binary {
 
   #judge(): Trust {
     const { dso, packed } = this;
-    if (packed && (packed.files.length === 0) === (dso.type === "not-found")) return packed.trust;
+    const { search: { runtime, symbols = runtime }, scope } = dso.files;
+    const isAsPacked = [runtime, symbols].every((found) =>
+      (found?.candidate?.host ?? scope.host) === scope.host
+    );
+    if (packed && isAsPacked && (packed.files.length === 0) === (dso.type === "not-found")) {
+      return packed.trust;
+    }
     if (dso.trust === "mismatch") return "mismatch";
-    const { runtime, symbols = runtime } = dso.files.search;
     // With no build id to ask for, the inode vouches for the file, and so for debug files that match it.
     const followsFile = dso.request.buildId === undefined && dso.request.kind === "user" && runtime &&
       (symbols === runtime || runtime.elf?.buildId);

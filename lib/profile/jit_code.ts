@@ -1,4 +1,5 @@
 import { addWarning, ObjscopeError } from "../bytes/error.ts";
+import { checkLimit } from "../bytes/limits.ts";
 import type { ByteSource } from "../bytes/source.ts";
 import { type JitCode, JitDump } from "../recording/jitdump.ts";
 import type { Binaries } from "./binaries.ts";
@@ -22,6 +23,8 @@ export class JitTimeline {
     const placed = dump.code.map((code) => ({ code, time: timeOf?.(code.time) ?? -Infinity }));
     if (timeOf) placed.sort((a, b) => a.time - b.time);
     this.times = timeOf ? placed.map(({ time }) => time) : [];
+    const pageCount = dump.code.reduce((sum, { size }) => sum + (size >>> Number(PAGE_BITS)), 0);
+    checkLimit("records", pageCount, "count of JIT pages", { path: dump.source.name });
     for (const each of placed) {
       const { start, size } = each.code;
       for (let page = start >> PAGE_BITS; page << PAGE_BITS < start + BigInt(size); page++) {

@@ -61,7 +61,8 @@ const MANIFEST: Shape = {
     "buildId?": /^([0-9a-f]{2})+$/,
     "staleBecause?": TEXT,
     trust: /^(verified|unverified|mismatch)$/,
-    files: [TEXT],
+    // These serve as search patterns, where a field such as {cache} would lead out of the pack.
+    files: [/^[^{]*$/],
     "search?": { attempts: [ATTEMPT], reason: /^[a-z-]+$/, explanation: TEXT, advice: TEXT },
   }],
 };

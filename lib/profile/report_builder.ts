@@ -17,9 +17,10 @@ interface Account {
   readonly group: number;
 }
 
-/** A C++ function also answers to its name without the parameters. */
+/** A C++ function also answers to its name without the parameters, and without a template's return type. */
 function isNamed({ name }: ProfileFrame, wanted: string): boolean {
-  return name.startsWith(wanted) && (name.length === wanted.length || name[wanted.length] === "(");
+  const at = name.indexOf(`${wanted}(`);
+  return name === wanted || at === 0 || (at > 0 && name[at - 1] === " " && !name.slice(0, at).includes("("));
 }
 
 class ReportBuilder {
@@ -27,6 +28,7 @@ class ReportBuilder {
   readonly #focus: ReportRows;
   readonly #wanted: string | undefined;
   readonly #totals = new Map<string, Account["total"]>();
+  readonly #matches: boolean[] = [];
   #picked = new Int32Array(64);
   #unnamedSamples = 0;
 
@@ -81,7 +83,7 @@ class ReportBuilder {
     let count = 0;
     let hasLeaf = false;
     for (let index = Math.max(0, -distance); index < steps.length - Math.max(0, distance); index++) {
-      if (!isNamed(this.frameOf(steps[index]), this.#wanted!)) continue;
+      if (!(this.#matches[steps[index]] ??= isNamed(this.frameOf(steps[index]), this.#wanted!))) continue;
       picked[count++] = steps[index + distance];
       hasLeaf ||= Math.min(index, index + distance) === 0;
     }

@@ -89,6 +89,10 @@ Deno.test("no path in a pack's recording, manifest or links reaches a file outsi
       () => openProfile(repacked((manifest) => manifest.files[0].member = path)),
       /the pack lacks/,
     );
+    assert.throws(
+      () => openProfile(repacked((manifest) => manifest.binaries[0].files = [`{cache}${path}`])),
+      /bad/,
+    );
     assert.throws(() => openProfile(repacked((manifest) => manifest.recording = [path])), /the pack lacks/);
   }
 });
