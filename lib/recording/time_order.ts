@@ -11,6 +11,7 @@ const KEPT_BYTES = 32 << 20;
 /** A buffer of records, used again once the scanner and every run in it are done. */
 export class Block {
   readonly view: DataView;
+  readonly words: Int32Array;
   length = 0;
   users = 1;
   /** Where the bytes can be read again. Decompressed ones cannot. */
@@ -19,6 +20,7 @@ export class Block {
 
   constructor(readonly bytes: Uint8Array) {
     this.view = viewOf(bytes);
+    this.words = new Int32Array(bytes.buffer, 0, bytes.length >> 2);
   }
 }
 

@@ -106,6 +106,18 @@ Deno.test("compressed records may straddle payloads of either kind", () => {
   assert.deepEqual(pidsOf(perf.file(records)), pids);
 });
 
+Deno.test("an LBR call stack stands for the user part of the chain", () => {
+  // Each entry is where a call was made, where it went, and flags.
+  const branches = u64(2, 0x2010, 0x1000, 0, 0x3010, 0x2000, 0);
+  const bytes = perf.pipe(
+    perf.record(9, 2, u64(0x1004), u32(1, 1), u64(5, 1, 3, CONTEXT_USER, 0x1004, 0xbad), branches),
+  );
+  const attribute = 24;
+  bytes.set(join(u64(0x927)), attribute + 24);
+  bytes.set(join(u64(1 << 11)), attribute + 72);
+  assert.deepEqual(read(bytes).events[0].stack.map(([address]) => address), [0x1004n, 0x2010n, 0x3010n]);
+});
+
 Deno.test("a decompression bomb is refused by name", () => {
   const block = join(Uint8Array.of(2, 0, 16, 8));
   const frame = concatBytes([Uint8Array.of(0x28, 0xb5, 0x2f, 0xfd, 0, 0x58), ...Array(16000).fill(block)]);

@@ -89,7 +89,9 @@ export class PerfReader implements EventReader, Framing {
       if (!this.withSamples) continue;
       const attribute = this.#attributeOf(view, at, size, true);
       if (attribute === undefined) this.#skipSample("belong to no event");
-      else if (repeats === undefined || !attribute.isPlain || !repeats.add(attribute, view, at, size)) {
+      else if (
+        repeats === undefined || !attribute.isPlain || !repeats.add(attribute, order.block, at, size)
+      ) {
         return attribute;
       } else if (repeats.isFull) return "full";
     }
