@@ -45,7 +45,7 @@ export function openProfile(
     inputs,
     file: mainFile ? identityOfFile(mainFile) : undefined,
     host,
-    isHere: host.isLocal && recording.facts.hostname === Deno.hostname(),
+    isHere: options.root === undefined && recording.facts.hostname === Deno.hostname(),
     options,
     onProgress,
   });

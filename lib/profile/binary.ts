@@ -31,6 +31,7 @@ export class Binary {
     readonly packed?: PackedBinary,
   ) {
     this.keys = [key];
+    image.trustOf = () => this.trust;
   }
 
   get dso(): Dso {
@@ -53,6 +54,7 @@ export class Binary {
   renew(cache: DsoCache): void {
     const { dso } = this;
     this.image = cache.adopt(this.key.path, () => dso);
+    this.image.trustOf = () => this.trust;
     this.#isRenewed = true;
     this.#trust = undefined;
   }

@@ -1,6 +1,7 @@
 import { callFramesOf } from "../dso/call_frames.ts";
 import { Dso } from "../dso/dso.ts";
 import { debugShift } from "../dso/elf_symbols.ts";
+import type { Trust } from "../dso/location.ts";
 import type { DsoRequest, SearchOptions } from "../dso/request.ts";
 import type { CallFrames } from "../dwarf/call_frames.ts";
 import type { UnwindRow } from "../dwarf/call_frames_rows.ts";
@@ -11,6 +12,8 @@ const CACHED_ROWS = 200_000;
 
 /** A binary that spaces map. Nothing is opened until `dso` is asked for. */
 export class Image {
+  /** Stands for the DSO's own trust, where a recording knows better how sure its identity is. */
+  trustOf?: () => Trust;
   readonly #open: () => Dso;
   readonly #rows = new Map<number, UnwindRow | null>();
   readonly #tables: (CallFrames | undefined)[] = [];

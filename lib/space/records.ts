@@ -55,7 +55,7 @@ export function mappingRecord(area: Area, region: Region | undefined): Mapping {
     buildId: isBorrowed ? null : owner?.buildId ?? null,
     type: dso?.type ?? null,
     symbolFile: dso?.files.named?.path ?? null,
-    trust: region?.trust ?? dso?.trust ?? null,
+    trust: region?.trust ?? region?.image.trustOf?.() ?? dso?.trust ?? null,
   };
 }
 
@@ -76,7 +76,7 @@ export function placedLocation(inner: Location, address: bigint, area: Area, reg
     address,
     dso: region.name ?? inner.dso,
     symbol: inner.symbol && moved(inner.symbol, region),
-    trust: region.trust ?? inner.trust,
+    trust: region.trust ?? region.image.trustOf?.() ?? inner.trust,
     ...inner.bounds && { bounds: moved(inner.bounds, region) },
     linkAddress: isPlaced ? linkAddressIn(region, address) : null,
     fileOffset: fileOffsetAt(area, address),
@@ -110,6 +110,6 @@ export function placedSymbol(symbol: SymbolRange, region: Region): SpaceSymbol {
     dso: region.name ?? dso.path,
     fileOffset: dso.elf && dso.offsetOfAddress(symbol.address),
     linkAddress: symbol.address,
-    trust: region.trust ?? dso.trust,
+    trust: region.trust ?? region.image.trustOf?.() ?? dso.trust,
   };
 }

@@ -49,7 +49,9 @@ Deno.test("a return address just past a function belongs to that function", () =
 
 Deno.test("only a build id from the mapping itself verifies a binary under a root, and a wrong one gives no names", () => {
   const outcome = (options, buildIds) => {
-    const [{ symbol, trust }] = open([mapWork(1, 1, options), inRender(1, 2)], { buildIds }).report().rows;
+    const profile = open([mapWork(1, 1, options), inRender(1, 2)], { buildIds });
+    const [{ symbol, trust }] = profile.report().rows;
+    assert.equal(profile.process(1).symbolize(BASE + WORK.render).trust, trust);
     return [symbol, trust];
   };
   const other = "ab".repeat(20);
