@@ -89,6 +89,7 @@ export const command: Command = defineCommand({
     };
     const debugDirs = options.flatMap(([name, value]) => name === "debugDir" ? [value!] : []);
     const binary = new ToolBinary(openDso(given.get("exe") ?? "a.out", { debugDirs }), style);
+    await binary.dso.files.lines?.prepare();
     const place = given.has("section") ? placeIn(binary.dso, given.get("section")!) : undefined;
     const batches = operands.length === 0
       ? lineBatches()

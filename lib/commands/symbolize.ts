@@ -82,6 +82,7 @@ export const command = defineCommand({
       ? undefined
       : sourceReader(flags.source, flags.sourceMap, flags.root);
     const target = await openTarget(flags);
+    if (!isSpace(target) && !flags.symbolsOnly) await target.files.lines?.prepare();
     const parse = (text: string) => parseAddress(target, text);
     const writer = new (flags.json ? LocationJsonWriter : LocationWriter)(stdout, flushIfFull);
     const runs = operands.length > 0

@@ -1,3 +1,5 @@
+import { tolerate } from "../bytes/error.ts";
+import { inflateAsync } from "../bytes/inflate_async.ts";
 import { checkLimit } from "../bytes/limits.ts";
 import { concatBytes } from "../bytes/source.ts";
 import type { AddressRange } from "../dwarf/code_map.ts";
@@ -5,7 +7,7 @@ import type { DwarfSections } from "../dwarf/file.ts";
 import type { Elf } from "../elf/elf.ts";
 import { sectionAddresses } from "../elf/placement.ts";
 import { relocatedData } from "../elf/relocated_section.ts";
-import { isCompressed, type Section } from "../elf/sections.ts";
+import { compressedContent, isCompressed, type Section } from "../elf/sections.ts";
 import { STT } from "../elf/symbols.ts";
 
 /**
@@ -39,7 +41,11 @@ function hasCodeAtZero(elf: Elf): boolean {
 }
 
 /** An ELF file's debug sections. An unlinked file may have several of one name, which are then joined. */
-export function debugSectionsOf(elf: Elf, warnings: string[]): DwarfSections {
+export function debugSectionsOf(
+  elf: Elf,
+  warnings: string[],
+  inflated?: Map<string, Uint8Array>,
+): DwarfSections {
   const isDebug = ({ name, type }: Section) => /^\.z?debug_/.test(name) && type !== "NOBITS";
   const byName = Map.groupBy(elf.sections().filter(isDebug), ({ name }) => name.replace(/^\.z/, "."));
   let relocate: ((section: Section) => Uint8Array) | undefined;
@@ -49,6 +55,7 @@ export function debugSectionsOf(elf: Elf, warnings: string[]): DwarfSections {
     section(name) {
       const parts = byName.get(name) ?? [];
       if (parts.length === 0) return undefined;
+      if (parts.length === 1 && inflated?.has(name)) return inflated.get(name);
       const total = parts.reduce((sum, { size }) => sum + size, 0);
       if (parts.length > 1) {
         checkLimit("nameReuse", total / elf.source.size, `overlap of ${name} sections`, { path: elf.path });
@@ -61,6 +68,32 @@ export function debugSectionsOf(elf: Elf, warnings: string[]): DwarfSections {
       return isCompressed(parts[0]) ? elf.sectionData(parts[0]) : elf.sectionSource(parts[0]);
     },
   };
+}
+
+const ALWAYS_READ = [
+  "aranges",
+  "info",
+  "abbrev",
+  "line",
+  "str",
+  "line_str",
+  "ranges",
+  "rnglists",
+  "addr",
+  "str_offsets",
+];
+
+/** Decompresses the zlib sections that nearly every question needs, into `inflated`. */
+export async function inflateDebugSections(elf: Elf, inflated: Map<string, Uint8Array>): Promise<void> {
+  for (const name of elf.header.type === "REL" ? [] : ALWAYS_READ.map((name) => `.debug_${name}`)) {
+    const section = elf.section(name);
+    if (!section?.flags.includes("C") || section.type === "NOBITS") continue;
+    const read = () =>
+      compressedContent(elf.cursor(elf.source.read(Number(section.fileOffset), section.size)), elf.wordBytes);
+    const content = tolerate([], read);
+    const data = content?.format === "zlib" && await inflateAsync(content.bytes, content.size);
+    if (data) inflated.set(name, data);
+  }
 }
 
 function relocator(

@@ -40,6 +40,8 @@ export function gatherSymbols(
     if (runtime) add(runtime, "DYNSYM");
     return list;
   };
+  // A stub is then a miss, for which the caller asks again.
+  if (near) return gather();
   let ifuncs: SymbolIndex | undefined;
   const ifuncAt = (address: bigint) =>
     (ifuncs ??= new SymbolIndex(gather(TYPE.ifunc))).symbolAt(BigInt.asUintN(64, address))?.rawName;

@@ -6,7 +6,7 @@ import { findLine, type LineSearch } from "../dwarf/line_search.ts";
 import type { Elf } from "../elf/elf.ts";
 import { demangle } from "../symbol/demangle/demangle.ts";
 import { CompanionSearch } from "./companion_search.ts";
-import { biasOf, codeOf, debugSectionsOf } from "./debug_sections.ts";
+import { biasOf, codeOf, debugSectionsOf, inflateDebugSections } from "./debug_sections.ts";
 import { debugShift } from "./elf_symbols.ts";
 import type { Frame } from "./location.ts";
 import type { Found, Search } from "./search.ts";
@@ -20,6 +20,8 @@ export class SourceLines {
     readonly dwarf: Dwarf,
     readonly companions: CompanionSearch,
     readonly isDemangled: boolean,
+    /** Does ahead of the first question, in less time, the decompression that it would cause. */
+    readonly prepare: () => Promise<void>,
   ) {}
 
   /** Undefined when the search found no DWARF. */
@@ -30,15 +32,21 @@ export class SourceLines {
     return tolerate(warnings, () => {
       const companions = new CompanionSearch(scope, search, found as Found & { elf: Elf });
       const shift = debugShift(runtime?.elf, elf);
+      const inflated = new Map<string, Uint8Array>();
       const dwarf = new Dwarf({
-        ...debugSectionsOf(elf, warnings),
+        ...debugSectionsOf(elf, warnings, inflated),
         code: codeOf(elf).map(({ address, end }) => ({ address: address + shift, end: end + shift })),
         bias: biasOf(elf) - shift,
         findSupplementary: () => companions.findSupplementary(),
         findPackage: (accept) => companions.findPackage(accept),
         findObject: (name, directory, accept) => companions.findObject(name, directory, accept),
       }, warnings);
-      return new SourceLines(dwarf, companions, scope.options.demangle !== false);
+      return new SourceLines(
+        dwarf,
+        companions,
+        scope.options.demangle !== false,
+        () => inflateDebugSections(elf, inflated),
+      );
     });
   }
 

@@ -34,7 +34,7 @@ export class RangeList {
     const pieces = new Int32Array(count * 4);
     open.length = 0;
     open.extend(count);
-    return new RangeIndex(pieces, flatten(this.#ranges.data, count, flip, pieces));
+    return new RangeIndex(pieces, flatten(this.#ranges.data, count, flip, pieces) >> 1);
   }
 }
 
@@ -46,6 +46,7 @@ function fillSortWords(data: Int32Array, count: number, flip: number): void {
   }
 }
 
+/** Returns the length of `pieces` that it has filled. */
 function flatten(data: Int32Array, count: number, flip: number, pieces: Int32Array): number {
   const stack = open.data;
   let depth = 0;
@@ -62,7 +63,7 @@ function flatten(data: Int32Array, count: number, flip: number, pieces: Int32Arr
     pieces[length++] = start;
     pieces[length++] = data[(stack[depth++] = sortWords[2 * next] ^ flip) + 2];
   }
-  return length >> 1;
+  return length;
 }
 
 /** Finds the value of the range that holds a key. */

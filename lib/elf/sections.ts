@@ -122,18 +122,25 @@ export function readSectionData({ source, header }: ElfLayout, section: Section)
   );
   const place = { path: source.name, section: section.name };
   if (section.flags.includes("C")) {
-    const word = header.bits / 8;
-    const cursor = new Cursor(bytes, header.byteOrder, place);
-    const method = cursor.u32();
-    const size = cursor.seek(word).amount(word);
-    cursor.skip(word); // ch_addralign
-    if (method !== 1 && method !== 2) cursor.fail(`unknown compression type ${method}`, "unsupported");
-    return decompress(method === 1 ? "zlib" : "zstd", bytes.subarray(cursor.offset), place, size);
+    const content = compressedContent(new Cursor(bytes, header.byteOrder, place), header.bits / 8);
+    return decompress(content.format, content.bytes, place, content.size);
   }
   if (section.name.startsWith(".zdebug") && decodeText(bytes.subarray(0, 4)) === "ZLIB") {
     return decompress("zlib", bytes.subarray(12), place, new Cursor(bytes, "big", place).seek(4).amount(8));
   }
   return bytes;
+}
+
+/** What follows the header of an SHF_COMPRESSED section, and the size that it grows to. */
+export function compressedContent(
+  cursor: Cursor,
+  word: number,
+): { format: "zlib" | "zstd"; bytes: Uint8Array; size: number } {
+  const method = cursor.u32();
+  const size = cursor.seek(word).amount(word);
+  cursor.skip(word); // ch_addralign
+  if (method !== 1 && method !== 2) cursor.fail(`unknown compression type ${method}`, "unsupported");
+  return { format: method === 1 ? "zlib" : "zstd", bytes: cursor.bytes(cursor.remaining), size };
 }
 
 export function isCompressed(section: Section): boolean {

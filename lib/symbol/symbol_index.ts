@@ -97,6 +97,11 @@ export class SymbolIndex {
 
   /** `symbol(extent).name`, without making the record. */
   name(extent: number): string {
+    const { order, firsts } = this.#extents;
+    const first = firsts[extent];
+    // An exported symbol is in .symtab and in .dynsym, and most have no other name.
+    const text = firsts[extent + 1] - first === 2 ? this.#list.name(order[first]).text : undefined;
+    if (text !== undefined && text === this.#list.name(order[first + 1]).text) return this.#shown(text);
     return this.#shown(this.#rank(extent)[0].name.text);
   }
 

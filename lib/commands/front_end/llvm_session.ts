@@ -50,6 +50,7 @@ export class LlvmSession {
     if (downloads) await fetchMissing([dso]);
     const binary = new ToolBinary(dso, this.style);
     if (packages.length > 0) dso.files.lines?.companions.packages.push(...packages);
+    await dso.files.lines?.prepare();
     this.#binaries.set(module, binary);
     return binary;
   }
