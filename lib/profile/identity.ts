@@ -1,5 +1,9 @@
+import { isSameBuildId } from "../dso/search.ts";
+import { unlessUnreachable } from "../dso/search_scope.ts";
+import { Elf } from "../elf/elf.ts";
+import { fileSource } from "../host/file.ts";
 import { type FileIdentity, identityOfFile } from "../host/file_identity.ts";
-import type { FileNode, MapEvent, Recording } from "../recording/events.ts";
+import type { FileNode, MapEvent, RecordedBuildId, Recording } from "../recording/events.ts";
 
 /** What can be told of the file behind a mapping, before it is opened. */
 export interface Identity {
@@ -10,6 +14,9 @@ export interface Identity {
   /** Why neither that file nor the recorded build id is the code that ran. */
   readonly staleBecause?: string;
 }
+
+/** File times move in steps, so two of them can be this many seconds out of order. */
+const CLOCK_TICK = 0.02;
 
 const REPLACED = "it was replaced during the recording, and perf notes only the build id of the last file";
 const CHANGED = "it has been replaced or rewritten since it ran, and the recording has no build id for it";
@@ -35,7 +42,7 @@ export class IdentityCheck {
     const current = this.isHere && map.node ? identityOfFile(map.path) : undefined;
     const buildId = listed.length === 1 ? listed[0].id : undefined;
     if (current && this.isUnchanged(map, current)) return { buildId, isVerified: true };
-    const staleBecause = (current && this.#contradiction(map, current, listed.length > 0)) ??
+    const staleBecause = (current && this.#contradiction(map, current, listed)) ??
       (listed.length > 1
         ? "several files had this path, and the recording does not say which build id is whose"
         : undefined);
@@ -60,21 +67,25 @@ export class IdentityCheck {
     const { wallClockOffset, lastSampleTime } = this.recording.facts;
     if (wallClockOffset !== null && map.time > 0) return map.time + wallClockOffset;
     const sinceMapped = map.time > 0 && lastSampleTime !== null ? Math.max(0, lastSampleTime - map.time) : 0;
-    // File times move in clock ticks, so the recording's may read a little early.
-    return (this.file?.writtenAt ?? Infinity) - sinceMapped + 0.02;
+    return (this.file?.writtenAt ?? Infinity) - sinceMapped + CLOCK_TICK;
   }
 
-  #contradiction(map: MapEvent, current: FileIdentity, hasBuildId: boolean): string | undefined {
+  #contradiction(
+    map: MapEvent,
+    current: FileIdentity,
+    listed: readonly RecordedBuildId[],
+  ): string | undefined {
     const node = map.node!;
     const isSameInode = current.inode === node.inode;
     const isSameDevice = current.major === node.major && current.minor === node.minor;
-    const changedAt = isSameInode ? lastWrite(current) : current.touchedAt;
-    const isChanged = changedAt > this.#mappedBy(map) || (isSameDevice && !isSameInode);
-    if (!hasBuildId) return isChanged ? CHANGED : undefined;
-    // A change after the recording ended shows in the build id.
-    const { createdAt, writtenAt = -Infinity } = this.file ?? {};
-    const began = Math.min(createdAt ?? Infinity, this.#mappedBy(map));
-    return isChanged && changedAt >= began && changedAt <= writtenAt ? REPLACED : undefined;
+    // Overlay and subvolume file systems show other numbers than the kernel records, so only a time can tell.
+    const changedAt = isSameInode || isSameDevice ? lastWrite(current) : current.touchedAt;
+    if (changedAt <= this.#mappedBy(map) && (isSameInode || !isSameDevice)) return undefined;
+    if (listed.length === 0) return CHANGED;
+    // The file is not the one that was mapped. If it was there when perf ended, its id was taken for that one's.
+    if (changedAt > (this.file?.writtenAt ?? -Infinity) + CLOCK_TICK) return undefined;
+    const id = unlessUnreachable(() => new Elf(fileSource(map.path)).buildId);
+    return id && listed.some((each) => isSameBuildId(each.id, id)) ? REPLACED : undefined;
   }
 
   /** Whether another file was mapped later from the same path. Telling takes a pass over the recording. */

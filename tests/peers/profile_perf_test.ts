@@ -122,6 +122,8 @@ testWith(
     await shell(folder.path, "gcc -O2 -Dchecksum=never_ran $SOURCES/work.c -o other");
     await perf(folder.path, ...RECORD, "sh", "-c", `${WORK.join(" ")}; mv other work`);
     assert.match(await perf(folder.path, "report", "--stdio"), /never_ran/);
+    // What happens to the file afterwards must not hide it.
+    Deno.chmodSync(`${folder.path}/work`, 0o700);
     assert.deepEqual(Object.keys(leafCounts(open(folder.path))).sort(), [
       "binary-changed mismatch",
       "plugin_sum verified",
