@@ -41,10 +41,10 @@ export default async function ({ compare, measure, objscope, scratch }) {
     return output(["perf", ...common, ...flags, program, `${seconds}`, `${paths}`], place);
   };
   await build("framed", "-fno-omit-frame-pointer");
-  for (const [paths, stacks] of [[200, "3,000"], [20_000, "270,000"]]) {
+  for (const [paths, stacks] of [[200, "11,000"], [20_000, "270,000"]]) {
     await record("perf.data", "./framed", paths, "-g");
     await compare({
-      name: `report, 1,000,000 samples in ${stacks} stacks`,
+      name: `report, 1,000,000 samples in about ${stacks} stacks`,
       ours: ["report"],
       peer: "perf report -i perf.data --stdio --no-children -g none".split(" "),
       targets: { cpu: 1, megabytes: 300 },
