@@ -10,10 +10,6 @@ import type { SplitUnits } from "./split.ts";
 import { NO_STRING } from "./string_pool.ts";
 import type { Unit } from "./unit.ts";
 
-/** A kept unit of this size is read again for each question, unless its section is small enough to hold. */
-const REREAD_UNIT_BYTES = 1 << 19;
-const HELD_SECTION_BYTES = 32 << 20;
-
 const entries = new EntryReader();
 
 /** A unit's line table and index of functions. Either may be lost to damage without the other. */
@@ -45,8 +41,7 @@ export class DecodedUnit {
   /** A shared reader over the entries. */
   entries(): EntryReader {
     const { info, header: { offset, size } } = this.body;
-    const holds = this.isKept && (size > REREAD_UNIT_BYTES || info.size < HELD_SECTION_BYTES);
-    return entries.open(this.body, holds ? info.keep(offset, size) : info.borrow(offset, size));
+    return entries.open(this.body, this.isKept ? info.keep(offset, size) : info.borrow(offset, size));
   }
 
   /** Gives each query its frames, or `NO_FRAME`. */

@@ -24,6 +24,7 @@ export interface DwarfInput extends DwarfSections, SplitFinder {
 
 /** Bytes of decoded units, and of .debug_info itself, that are kept between questions. */
 const CACHE_BYTES = 96 << 20;
+const ENTRY_BYTES = 256 << 20;
 /** Up to this many addresses are a question in a conversation, whose units are worth keeping. */
 const FEW_ADDRESSES = 256;
 /** So are batches of up to this many, once there has been more than one. */
@@ -115,7 +116,7 @@ export class Dwarf {
   #startQuestion(): void {
     this.context.startQuestion();
     const info = tolerate(this.context.warnings, () => this.units.file.section("info"));
-    if (info && info.loadedBytes > CACHE_BYTES * 4) info.unload();
+    if (info && info.loadedBytes > ENTRY_BYTES) info.unload();
   }
 
   /** Answers pairs of an address's index and its key, and returns those that `units` has no unit for. */
