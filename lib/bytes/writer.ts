@@ -1,7 +1,13 @@
 import { decodeText, printable } from "./text.ts";
 
 const encoder = new TextEncoder();
-const HEX_DIGITS = encoder.encode("0123456789abcdef");
+
+/** The characters of 16 bits, first in the top byte, with no table and no branch. */
+function fourHexDigits(value: number): number {
+  const pairs = (value << 8 | value) & 0x00ff00ff;
+  const digits = (pairs << 4 | pairs) & 0x0f0f0f0f;
+  return digits + 0x30303030 + ((digits + 0x06060606) >> 4 & 0x01010101) * 39;
+}
 
 /** A growing byte buffer for bulk output, where strings would cost more than the work itself. */
 export class ByteWriter {
@@ -69,12 +75,13 @@ export class ByteWriter {
   /** An unsigned 32-bit value in hex, without 0x, padded with zeros to `width`. */
   hex32(value: number, width = 1): void {
     const digits = Math.max(width, (35 - Math.clz32(value)) >> 2);
-    this.reserve(digits);
-    const buffer = this.buffer;
-    for (let at = this.length + digits - 1; at >= this.length; at--, value >>>= 4) {
-      buffer[at] = HEX_DIGITS[value & 15];
-    }
-    this.length += digits;
+    this.reserve(digits + 8);
+    for (let zeros = digits - 8; zeros > 0; zeros--) this.buffer[this.length++] = 0x30;
+    const shown = Math.min(digits, 8);
+    const leading = value << (32 - 4 * shown);
+    this.view.setInt32(this.length, fourHexDigits(leading >>> 16));
+    this.view.setInt32(this.length + 4, fourHexDigits(leading & 0xffff));
+    this.length += shown;
   }
 
   hex64(high: number, low: number, width = 1): void {

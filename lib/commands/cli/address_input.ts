@@ -77,19 +77,40 @@ export async function* addressRuns(parse: AddressParser = toAddress): AsyncGener
   }
 }
 
+interface Scan {
+  offset: number;
+  count: number;
+  readonly needsPrefix: boolean;
+}
+
 /** Takes lines of bare hex without making a string, and stops before the first of any other shape. */
 function scanPlainLines(
   chunk: Uint8Array,
   halves: Uint32Array,
-  scan: { offset: number; count: number; needsPrefix: boolean },
+  scan: Scan,
 ): void {
+  // In short runs, the loop is compiled as a whole function, which gives much better code.
+  while (scanSomeLines(chunk, halves, scan, Math.min(scan.count + 64, halves.length >> 1)));
+}
+
+/** Says whether it took lines until there were `most`. */
+function scanSomeLines(chunk: Uint8Array, halves: Uint32Array, scan: Scan, most: number): boolean {
+  const digits = DIGITS;
   let { offset, count } = scan;
-  while (offset < chunk.length && 2 * count < halves.length) {
+  if (count === most) return false;
+  while (offset < chunk.length && count < most) {
     const first = chunk[offset] === 0x30 && (chunk[offset + 1] | 0x20) === 0x78 ? offset + 2 : offset;
     let at = first;
     let high = 0;
     let low = 0;
-    for (let digit; (digit = DIGITS[chunk[at]]) >= 0; at++) {
+    for (; at + 4 < chunk.length; at += 4) {
+      const four = digits[chunk[at]] << 12 | digits[chunk[at + 1]] << 8 | digits[chunk[at + 2]] << 4 |
+        digits[chunk[at + 3]];
+      if (four < 0) break;
+      high = high << 16 | low >>> 16;
+      low = low << 16 | four;
+    }
+    for (let digit; (digit = digits[chunk[at]]) >= 0; at++) {
       high = high << 4 | low >>> 28;
       low = low << 4 | digit;
     }
@@ -102,4 +123,5 @@ function scanPlainLines(
   }
   scan.offset = offset;
   scan.count = count;
+  return count === most;
 }
