@@ -4,6 +4,8 @@ import type { Neighbourhood } from "./neighbourhood.ts";
 
 const NAMING_TYPES = 1 << STT.NOTYPE | 1 << STT.OBJECT | 1 << STT.FUNC | 1 << STT.IFUNC;
 
+const UNNAMED = [0, 0x24, 0x2e];
+
 /** A file's own symbol table, for the two answers of other tools that depend on its order. */
 export class ListedSymbols {
   readonly #slots: Int32Array;
@@ -48,9 +50,8 @@ export class ListedSymbols {
     const { table } = this;
     if (!(NAMING_TYPES & 1 << table.type(index)) || table.sectionIndex(index) <= 0) return;
     const size = table.sizeLow(index);
-    const initial = table.strings[table.nameOffset(index)];
     // Mapping symbols and local labels start with $ or a dot.
-    if (!initial || (size === 0 && (initial === 0x24 || initial === 0x2e))) return;
+    if (size === 0 && UNNAMED.includes(table.strings[table.nameOffset(index)])) return;
     const slot = this.#slotOf(table.valueLow(index));
     if (this.#slots[slot] === 0 || size >= table.sizeLow(this.#slots[slot])) this.#slots[slot] = index;
   }

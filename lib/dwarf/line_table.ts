@@ -90,102 +90,147 @@ function prepareSteps({ opcodeBase, lineBase, lineRange, instructionSize }: Line
   const kind = opcodeBase << 24 | (lineBase & 0xff) << 16 | lineRange << 8 | instructionSize;
   if (kind === stepsKind) return;
   stepsKind = kind;
+  specialSteps.fill(0);
   for (let step = 0; opcodeBase + step < 256; step++) {
     specialSteps[opcodeBase + step] = Math.floor(step / lineRange) * instructionSize;
     specialSteps[256 + opcodeBase + step] = lineBase + step % lineRange;
   }
 }
 
+/** The state machine's registers, in an array so that two loops can share them. */
+const enum Register {
+  At,
+  /** Where the latest row starts. */
+  Row,
+  /** The address is a key plus an offset, so that a dropped function's rows stay dead as they advance. */
+  Base,
+  Offset,
+  LastOffset,
+  File,
+  Line,
+  Column,
+  Discriminator,
+  Count,
+}
+const registers = new Int32Array(Register.Count);
+
 function runSequence(header: LineHeader, program: Scanner): void {
-  const { opcodeBase, instructionSize } = header;
   const { bytes } = program;
-  const steps = specialSteps;
-  const end = bytes.length;
-  let at = program.at;
-  let data = rows.data;
-  let first = rows.length;
-  let row = first - Row.Fields;
-  // The address is `base` plus `offset`, so that a dropped function's rows stay dead as they advance.
-  let base = -1;
-  let offset = 0;
-  let lastOffset = -1;
+  let first = startRows(-1);
   // The file register starts at 1 in DWARF 5 too, although its files count from 0.
-  let file = 1;
-  let line = 1;
-  let column = 0;
-  let discriminator = 0;
-  while (at < end) {
-    const opcode = bytes[at++];
-    if (opcode >= opcodeBase) {
-      offset = offset + steps[opcode] | 0;
-      line = line + steps[256 + opcode] | 0;
-    } else if (opcode === Opcode.SetColumn && at < end && bytes[at] < 0x80) {
-      column = bytes[at++];
-      continue;
-    } else if (opcode === Opcode.NegateStatement) continue;
-    else if (opcode !== Opcode.Copy) {
-      let operand = 0;
-      let shift = 0;
-      if (opcode <= Opcode.SetColumn) {
-        for (let byte = 0x80; byte >= 0x80 && at < end; shift += 7) {
-          byte = bytes[at++];
-          if (shift < 32) operand |= (byte & 0x7f) << shift;
-        }
-      }
-      if (opcode === Opcode.AdvanceLine) {
-        line = line + (shift < 32 ? operand << -shift >> -shift : operand) | 0;
-      } else if (opcode === Opcode.SetFile) file = operand;
-      else if (opcode === Opcode.ConstAddPc) offset = offset + steps[255] | 0;
-      else if (opcode === Opcode.AdvancePc) offset = offset + Math.imul(operand, instructionSize) | 0;
-      else if (opcode === Opcode.SetColumn) column = operand;
-      else if (opcode !== Opcode.Extended) {
-        program.at = at;
-        offset = offset + passRareOpcode(header, program, opcode) | 0;
-        at = program.at;
-      } else if (operand < 0 || operand > end - at) break;
-      else if (operand > 0) {
-        const extended = bytes[at];
-        program.at = at + 1;
-        at += operand;
-        if (extended === Extended.SetDiscriminator) discriminator = program.uleb() | 0;
-        else if (extended === Extended.SetAddress || extended === Extended.EndSequence) {
-          const key = extended === Extended.SetAddress ? program.key(operand - 1, header.unit.code) : -1;
-          if (base >= 0 && key >= base && key - base >= lastOffset) offset = key - base;
-          else {
-            endSequence(first, row + Row.Fields, base, offset);
-            program.at = at;
-            if (extended === Extended.EndSequence) return;
-            data = rows.data;
-            row = (first = rows.length) - Row.Fields;
-            base = key;
-            offset = 0;
-            lastOffset = -1;
-          }
-        }
-      }
+  registers[Register.File] = registers[Register.Line] = 1;
+  registers[Register.Column] = registers[Register.Discriminator] = 0;
+  while (program.at < bytes.length) {
+    // No opcode makes more than one row.
+    const end = Math.min(bytes.length, program.at + 4096);
+    const data = rows.reserve(registers[Register.Row] + (end - program.at + 2) * Row.Fields);
+    registers[Register.At] = program.at;
+    runUsualOpcodes(bytes, end, header, registers, specialSteps, data);
+    if ((program.at = registers[Register.At]) >= end) continue;
+    const opcode = program.u8();
+    if (opcode !== Opcode.Extended) {
+      runRareOpcode(header, program, opcode);
       continue;
     }
-    if ((base | offset) >= 0 && offset >= lastOffset) {
-      if (offset > lastOffset && (row += Row.Fields) + Row.Fields > data.length) {
-        data = rows.reserve(row + Row.Fields);
-      }
-      data[row + Row.Key] = base + offset | 0;
-      data[row + Row.File] = file;
-      data[row + Row.Line] = line;
-      data[row + Row.Column] = column;
-      data[row + Row.Discriminator] = discriminator;
-      lastOffset = offset;
+    const length = program.uleb();
+    const next = program.at + length;
+    if (next > bytes.length) break;
+    const extended = length > 0 ? program.u8() : 0;
+    if (extended === Extended.SetDiscriminator) registers[Register.Discriminator] = program.uleb();
+    const key = extended === Extended.SetAddress ? program.key(length - 1, header.unit.code) : -1;
+    program.at = next;
+    if (extended !== Extended.SetAddress && extended !== Extended.EndSequence) continue;
+    const base = registers[Register.Base];
+    if (base >= 0 && key >= base && key - base >= registers[Register.LastOffset]) {
+      registers[Register.Offset] = key - base;
+      continue;
     }
-    discriminator = 0;
+    endSequence(first, registers[Register.Row] + Row.Fields, base, registers[Register.Offset]);
+    if (extended === Extended.EndSequence) return;
+    first = startRows(key);
   }
-  header.section.fail(header.programOffset + at, "a sequence of lines has no end");
+  header.section.fail(header.programOffset + program.at, "a sequence of lines has no end");
 }
 
-/** Returns what the opcode adds to the address. */
-function passRareOpcode(header: LineHeader, program: Scanner, opcode: number): number {
-  if (opcode === Opcode.FixedAdvancePc) return program.u16();
-  for (let count = header.operandCount(opcode); count > 0; count--) program.uleb();
-  return 0;
+/** Returns where the first row will be. */
+function startRows(base: number): number {
+  registers[Register.Row] = rows.length - Row.Fields;
+  registers[Register.Base] = base;
+  registers[Register.Offset] = 0;
+  registers[Register.LastOffset] = -1;
+  return rows.length;
+}
+
+/** Stops at `end`, or before an opcode that it leaves to the caller. A call in this loop would halve its speed. */
+function runUsualOpcodes(
+  bytes: Uint8Array,
+  end: number,
+  { opcodeBase, instructionSize }: LineHeader,
+  state: Int32Array,
+  steps: Int32Array,
+  data: Int32Array,
+): void {
+  const base = state[Register.Base];
+  let at = state[Register.At];
+  let row = state[Register.Row];
+  let offset = state[Register.Offset];
+  let line = state[Register.Line];
+  while (at < end) {
+    const opcode = bytes[at];
+    if (opcode >= opcodeBase || opcode === Opcode.Copy) {
+      at = at + 1 | 0;
+      offset = offset + steps[opcode] | 0;
+      line = line + steps[256 + opcode] | 0;
+      const lastOffset = state[Register.LastOffset];
+      if ((base | offset) >= 0 && offset >= lastOffset) {
+        row = row + (Row.Fields & (lastOffset - offset | 0) >> 31) | 0;
+        data[row + Row.Key] = base + offset | 0;
+        data[row + Row.File] = state[Register.File];
+        data[row + Row.Line] = line;
+        data[row + Row.Column] = state[Register.Column];
+        data[row + Row.Discriminator] = state[Register.Discriminator];
+        state[Register.LastOffset] = offset;
+      }
+      state[Register.Discriminator] = 0;
+    } else if (opcode === Opcode.NegateStatement) at = at + 1 | 0;
+    else if (opcode === Opcode.ConstAddPc) {
+      offset = offset + steps[255] | 0;
+      at = at + 1 | 0;
+    } else {
+      if (at + 3 >= end) break;
+      let operand = bytes[at + 1];
+      let length = 2;
+      if (operand >= 0x80) {
+        operand = operand & 0x7f | bytes[at + 2] << 7;
+        length = 3;
+        if (operand >= 0x4000) break;
+      }
+      if (opcode === Opcode.SetColumn) state[Register.Column] = operand;
+      else if (opcode === Opcode.AdvanceLine) {
+        line = line + (operand << 39 - 7 * length >> 39 - 7 * length) | 0;
+      } else if (opcode === Opcode.SetFile) state[Register.File] = operand;
+      else if (opcode === Opcode.Extended && operand === 2 && bytes[at + 2] === Extended.SetDiscriminator) {
+        state[Register.Discriminator] = bytes[at + 3];
+        length = 4;
+      } else if (opcode === Opcode.AdvancePc) offset = offset + operand * instructionSize | 0;
+      else break;
+      at = at + length | 0;
+    }
+  }
+  state[Register.At] = at;
+  state[Register.Row] = row;
+  state[Register.Offset] = offset;
+  state[Register.Line] = line;
+}
+
+function runRareOpcode(header: LineHeader, program: Scanner, opcode: number): void {
+  if (opcode === Opcode.AdvancePc) {
+    registers[Register.Offset] += Math.imul(program.uleb(), header.instructionSize);
+  } else if (opcode === Opcode.FixedAdvancePc) registers[Register.Offset] += program.u16();
+  else if (opcode === Opcode.AdvanceLine) registers[Register.Line] += program.sleb();
+  else if (opcode === Opcode.SetFile) registers[Register.File] = program.uleb();
+  else if (opcode === Opcode.SetColumn) registers[Register.Column] = program.uleb();
+  else for (let count = header.operandCount(opcode); count > 0; count--) program.uleb();
 }
 
 function endSequence(first: number, end: number, base: number, offset: number): void {

@@ -17,6 +17,7 @@ export class ToolBinary {
   readonly names: TextCache = new TextCache((key, output) => this.#writeName(key, output));
   readonly paths: TextCache = new TextCache((key, output) => output.text(printable(this.path(key)) || "??"));
   #listed?: [ReturnType<Dso["files"]["listedSymbols"]>];
+  #listedByExtent = new Int32Array();
 
   constructor(readonly dso: Dso, readonly style: Style) {
     // A file that cannot be read is refused now, before any input is awaited.
@@ -93,9 +94,16 @@ export class ToolBinary {
   }
 
   #listedAt(extent: number): number {
-    const listed = (this.#listed ??= [this.dso.files.listedSymbols(this.columns.near)])[0];
-    const { starts } = this.columns.symbols;
-    return listed ? listed.at(starts[2 * extent + 1], starts[2 * extent]) : 0;
+    const { symbols, near } = this.columns;
+    if (!this.#listed) {
+      this.#listed = [this.dso.files.listedSymbols(near)];
+      this.#listedByExtent = new Int32Array(symbols.count).fill(-1);
+    }
+    if (this.#listedByExtent[extent] < 0) {
+      this.#listedByExtent[extent] =
+        this.#listed[0]?.at(symbols.starts[2 * extent + 1], symbols.starts[2 * extent]) ?? 0;
+    }
+    return this.#listedByExtent[extent];
   }
 
   #text(key: number): string {
