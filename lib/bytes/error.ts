@@ -50,6 +50,16 @@ export function tolerate<T>(warnings: string[], read: () => T): T | undefined {
   }
 }
 
+/** For what is only worth a try: a failure to reach or read it is no answer, and no error. */
+export function unlessUnreachable<T>(read: () => T): T | undefined {
+  try {
+    return read();
+  } catch (error) {
+    if (error instanceof ObjscopeError) return undefined;
+    throw error;
+  }
+}
+
 /** Whether the error is about a file's content, rather than about reaching the file. */
 export function isDamage(error: unknown): error is ObjscopeError {
   return error instanceof ObjscopeError && ["malformed", "unsupported", "limit"].includes(error.code);

@@ -1,5 +1,5 @@
 import { uncompressed } from "../bytes/compressed_file.ts";
-import { addWarning, tolerate } from "../bytes/error.ts";
+import { addWarning, tolerate, unlessUnreachable } from "../bytes/error.ts";
 import { bytesToHex } from "../bytes/text.ts";
 import type { DwarfSections } from "../dwarf/file.ts";
 import type { SplitFinder } from "../dwarf/split.ts";
@@ -8,7 +8,7 @@ import { baseName, directoryName, type Host } from "../host/host.ts";
 import { debugSectionsOf } from "./debug_sections.ts";
 import type { DsoType } from "./patterns.ts";
 import { type Found, type Search, type Verdict, verdictOf } from "./search.ts";
-import { buildIdFields, type SearchScope, unlessUnreachable } from "./search_scope.ts";
+import { buildIdFields, type SearchScope } from "./search_scope.ts";
 
 type Place = readonly [host: Host, path: string];
 

@@ -1,4 +1,4 @@
-import { ObjscopeError } from "../bytes/error.ts";
+import { ObjscopeError, unlessUnreachable } from "../bytes/error.ts";
 import { LIMITS } from "../bytes/limits.ts";
 import { Elf } from "../elf/elf.ts";
 import { debuginfodSettings, download } from "../host/debuginfod.ts";
@@ -6,7 +6,6 @@ import { fileSource } from "../host/file.ts";
 import { debuginfodCache } from "../host/local_system.ts";
 import type { Dso } from "./dso.ts";
 import { isSameBuildId } from "./search.ts";
-import { unlessUnreachable } from "./search_scope.ts";
 
 /** Options of `fetchDebugInfo`. The defaults are elfutils': DEBUGINFOD_URLS, _TIMEOUT and _MAXSIZE. */
 export interface FetchOptions {

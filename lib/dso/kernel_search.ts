@@ -1,4 +1,5 @@
 import { Cursor } from "../bytes/cursor.ts";
+import { unlessUnreachable } from "../bytes/error.ts";
 import { stringAt } from "../bytes/text.ts";
 import { Elf } from "../elf/elf.ts";
 import { buildIdAmong, parseNotes, type RawNote } from "../elf/notes.ts";
@@ -7,7 +8,7 @@ import { directoryName, type Host } from "../host/host.ts";
 import { isRestricted, parseKallsyms } from "../symbol/text_tables.ts";
 import { type DsoType, PATTERNS, patternsFor } from "./patterns.ts";
 import { hasSymtab, isSameBuildId, Search, type Verdict } from "./search.ts";
-import { buildIdFields, type Candidate, type SearchScope, unlessUnreachable } from "./search_scope.ts";
+import { buildIdFields, type Candidate, type SearchScope } from "./search_scope.ts";
 
 /** The build id in a file of bare notes, such as /sys/kernel/notes or a module's. */
 export function buildIdInNotes(host: Host, path: string): string | undefined {

@@ -1,9 +1,10 @@
+import { unlessUnreachable } from "../bytes/error.ts";
 import { LIMITS } from "../bytes/limits.ts";
 import { baseName, type Host } from "../host/host.ts";
 import { searchBinary, searchDebugFiles } from "./binary_search.ts";
 import { patternsFor } from "./patterns.ts";
 import { Search } from "./search.ts";
-import { type SearchScope, unlessUnreachable } from "./search_scope.ts";
+import type { SearchScope } from "./search_scope.ts";
 
 const MODULE_SUFFIX = /\.ko(\.(gz|xz|zst|debug))?$/;
 

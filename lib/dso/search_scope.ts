@@ -1,5 +1,5 @@
 import { type Architecture, architectureNamed } from "../arch/machines.ts";
-import { ObjscopeError } from "../bytes/error.ts";
+import { unlessUnreachable } from "../bytes/error.ts";
 import { baseName, directoryName, type Host, hostAt, normalize } from "../host/host.ts";
 import {
   absolutePath,
@@ -139,14 +139,4 @@ export function pathFields(host: Host, path: string): Fields[] {
     base: baseName(each),
     underUsr: /^\/usr(\/(?:lib|bin|sbin)\w*\/.*)$/s.exec(each)?.[1],
   }));
-}
-
-/** For what is only worth a try: a failure to reach or read it is no answer, and no error. */
-export function unlessUnreachable<T>(read: () => T): T | undefined {
-  try {
-    return read();
-  } catch (error) {
-    if (error instanceof ObjscopeError) return undefined;
-    throw error;
-  }
 }

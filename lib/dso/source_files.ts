@@ -1,7 +1,7 @@
-import { ObjscopeError } from "../bytes/error.ts";
+import { ObjscopeError, unlessUnreachable } from "../bytes/error.ts";
 import { decodeText } from "../bytes/text.ts";
 import { type Host, hostAt } from "../host/host.ts";
-import { pathInRoot, unlessUnreachable } from "./search_scope.ts";
+import { pathInRoot } from "./search_scope.ts";
 
 /** Where source files are now. */
 export interface SourceOptions {

@@ -1,9 +1,10 @@
+import { unlessUnreachable } from "../bytes/error.ts";
 import { memorySource } from "../bytes/source.ts";
 import { Elf } from "../elf/elf.ts";
 import { readOwnVdso } from "../host/local_system.ts";
 import { patternsFor } from "./patterns.ts";
 import { Search } from "./search.ts";
-import { buildIdFields, type SearchScope, unlessUnreachable } from "./search_scope.ts";
+import { buildIdFields, type SearchScope } from "./search_scope.ts";
 
 /** Finds the vdso's symbols. The first file with a .symtab wins; the mapped image has only its exports. */
 export function searchVdso(scope: SearchScope): Search {

@@ -1,7 +1,7 @@
 import { architectureNamed } from "../arch/machines.ts";
+import { unlessUnreachable } from "../bytes/error.ts";
 import { Dso } from "../dso/dso.ts";
 import { type DsoKind, type DsoRequest, kindOfName, type SearchOptions } from "../dso/request.ts";
-import { unlessUnreachable } from "../dso/search_scope.ts";
 import { identityOfFile } from "../host/file_identity.ts";
 import type { Host } from "../host/host.ts";
 import type { KernelSymbolEvent, MapEvent, RecordingFacts } from "../recording/events.ts";

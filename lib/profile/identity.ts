@@ -1,5 +1,5 @@
+import { unlessUnreachable } from "../bytes/error.ts";
 import { isSameBuildId } from "../dso/search.ts";
-import { unlessUnreachable } from "../dso/search_scope.ts";
 import { Elf } from "../elf/elf.ts";
 import { fileSource } from "../host/file.ts";
 import { type FileIdentity, identityOfFile } from "../host/file_identity.ts";

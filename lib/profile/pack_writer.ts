@@ -1,8 +1,7 @@
-import { ObjscopeError } from "../bytes/error.ts";
+import { ObjscopeError, unlessUnreachable } from "../bytes/error.ts";
 import { type ByteSource, memorySource } from "../bytes/source.ts";
 import { encodeText } from "../bytes/text.ts";
 import type { Found } from "../dso/search.ts";
-import { unlessUnreachable } from "../dso/search_scope.ts";
 import { startsLikeElf } from "../elf/header.ts";
 import { HostLog } from "../host/archive_host.ts";
 import { AtomicFile } from "../host/atomic_file.ts";

@@ -1,4 +1,4 @@
-import { unlessUnreachable } from "../dso/search_scope.ts";
+import { unlessUnreachable } from "../bytes/error.ts";
 import type { UnwindRow } from "../dwarf/call_frames_rows.ts";
 import type { Area } from "./areas.ts";
 import type { Image } from "./dso_cache.ts";

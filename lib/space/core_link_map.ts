@@ -1,6 +1,5 @@
-import { addWarning, tolerate } from "../bytes/error.ts";
+import { addWarning, tolerate, unlessUnreachable } from "../bytes/error.ts";
 import { stringAt } from "../bytes/text.ts";
-import { unlessUnreachable } from "../dso/search_scope.ts";
 import { Elf } from "../elf/elf.ts";
 import type { Host } from "../host/host.ts";
 import type { CoreMemory } from "./core_memory.ts";

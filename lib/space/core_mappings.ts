@@ -1,7 +1,7 @@
 import { compareBigints } from "../bytes/address.ts";
+import { unlessUnreachable } from "../bytes/error.ts";
 import { memorySource } from "../bytes/source.ts";
 import { Dso } from "../dso/dso.ts";
-import { unlessUnreachable } from "../dso/search_scope.ts";
 import { Elf } from "../elf/elf.ts";
 import type { Segment } from "../elf/segments.ts";
 import { startsLikeElf } from "../elf/header.ts";

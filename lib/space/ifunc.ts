@@ -1,6 +1,6 @@
 import { Cursor } from "../bytes/cursor.ts";
+import { unlessUnreachable } from "../bytes/error.ts";
 import type { FunctionBounds } from "../dso/location.ts";
-import { unlessUnreachable } from "../dso/search_scope.ts";
 import type { Elf } from "../elf/elf.ts";
 import type { Relocation } from "../elf/relocations.ts";
 import type { SymbolRange } from "../symbol/symbol_index.ts";

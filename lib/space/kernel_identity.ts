@@ -1,6 +1,6 @@
+import { unlessUnreachable } from "../bytes/error.ts";
 import { stringAt } from "../bytes/text.ts";
 import type { Dso } from "../dso/dso.ts";
-import { unlessUnreachable } from "../dso/search_scope.ts";
 import type { SymbolRange } from "../symbol/symbol_index.ts";
 import { imageRange } from "./kernel_tables.ts";
 

@@ -1,7 +1,7 @@
 import { parseHex } from "../bytes/address.ts";
+import { unlessUnreachable } from "../bytes/error.ts";
 import { decodeText } from "../bytes/text.ts";
 import type { Dso } from "../dso/dso.ts";
-import { unlessUnreachable } from "../dso/search_scope.ts";
 import type { Host } from "../host/host.ts";
 
 export interface AddressRange {

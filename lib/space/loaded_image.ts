@@ -1,7 +1,6 @@
-import { ObjscopeError } from "../bytes/error.ts";
+import { ObjscopeError, unlessUnreachable } from "../bytes/error.ts";
 import { checkLimit } from "../bytes/limits.ts";
 import { type ByteSource, memorySource, viewOf } from "../bytes/source.ts";
-import { unlessUnreachable } from "../dso/search_scope.ts";
 import { Elf } from "../elf/elf.ts";
 import type { SpaceMemory } from "./space.ts";
 

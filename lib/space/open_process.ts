@@ -1,8 +1,7 @@
-import { addWarning } from "../bytes/error.ts";
+import { addWarning, unlessUnreachable } from "../bytes/error.ts";
 import { memorySource } from "../bytes/source.ts";
 import { Dso } from "../dso/dso.ts";
 import type { DsoRequest, SearchOptions } from "../dso/request.ts";
-import { unlessUnreachable } from "../dso/search_scope.ts";
 import { startsLikeElf } from "../elf/header.ts";
 import { type Host, hostAt } from "../host/host.ts";
 import { LiveProcess, type ProcessMapping } from "../host/process.ts";

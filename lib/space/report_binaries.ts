@@ -1,8 +1,9 @@
+import { unlessUnreachable } from "../bytes/error.ts";
 import { Dso } from "../dso/dso.ts";
 import { moduleName } from "../dso/module_search.ts";
 import type { DsoRequest, SearchOptions } from "../dso/request.ts";
 import { isSameBuildId } from "../dso/search.ts";
-import { pathInRoot, unlessUnreachable } from "../dso/search_scope.ts";
+import { pathInRoot } from "../dso/search_scope.ts";
 import { baseName, directoryName, type Host, hostAt } from "../host/host.ts";
 import type { FrameText, KernelIdentity } from "./frame_text.ts";
 import { LIBRARY_NAME } from "./image_names.ts";

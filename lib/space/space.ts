@@ -1,11 +1,10 @@
 import { type AddressLike, hex, toAddress } from "../bytes/address.ts";
-import { ObjscopeError } from "../bytes/error.ts";
+import { ObjscopeError, unlessUnreachable } from "../bytes/error.ts";
 import { checkInterrupt } from "../bytes/interrupt.ts";
 import { checkLimit } from "../bytes/limits.ts";
 import { concatBytes } from "../bytes/source.ts";
 import type { Dso, LineMatch } from "../dso/dso.ts";
 import type { MissReason, SymbolizeOptions } from "../dso/location.ts";
-import { unlessUnreachable } from "../dso/search_scope.ts";
 import { Area, type MapRequest, positionOf, type Region, replaceRange } from "./areas.ts";
 import { MappedCode } from "./code.ts";
 import type { DsoCache, Image } from "./dso_cache.ts";
