@@ -1,10 +1,10 @@
-import { halvesOf, hex } from "../bytes/address.ts";
+import { hex } from "../bytes/address.ts";
 import { printable } from "../bytes/text.ts";
 import type { ByteWriter } from "../bytes/writer.ts";
 import type { Frame, Location } from "../dso/location.ts";
-import type { LocationColumns, Locations } from "../dso/locations.ts";
 import type { FrameTable } from "../dwarf/frames.ts";
 import type { SourceLine } from "../dso/source_files.ts";
+import { BatchWriter } from "./batch_writer.ts";
 import { TextCache } from "./text_cache.ts";
 
 /** `name+0x12`; for a miss, the made-up name or `??`, and why. */
@@ -48,51 +48,42 @@ function expandTabs(code: string): string {
 }
 
 /** Writes what `formatLocation` gives, for a batch of one binary, without making records. */
-export class LocationWriter {
-  #columns!: LocationColumns;
-  readonly #symbols = new TextCache((extent, output) => {
-    const { symbols } = this.#columns;
-    output.text("  ");
-    if (!symbols.writePlainName(extent, output)) output.text(printable(symbols.name(extent)));
-    output.text("+0x");
-  });
+export class LocationWriter extends BatchWriter {
   readonly #functions = new TextCache((id, output) => {
-    const { strings } = this.#columns.frames!;
+    const { strings } = this.columns.frames!;
     const start = strings.start(id);
     output.text(INLINED);
     // A mangled name starts with an underscore and a capital.
     if (id !== 0 && (strings.bytes[start] !== 0x5f || strings.bytes[start + 1] > 0x5a)) {
       output.name(strings.bytes, start, strings.end(id));
-    } else output.text(printable(this.#columns.lines!.functionName(id) || "??"));
+    } else output.text(printable(this.columns.lines!.functionName(id) || "??"));
   });
   readonly #files = new TextCache((id, output) => {
-    const { strings } = this.#columns.frames!;
+    const { strings } = this.columns.frames!;
     output.text("  ");
     output.name(strings.bytes, strings.start(id), strings.end(id));
   });
 
-  constructor(readonly output: ByteWriter, readonly afterLine: () => void) {}
-
-  write(locations: Locations): void {
-    if (this.#columns?.near) this.#symbols.clear();
-    const { addresses, extents } = this.#columns = locations.columns;
-    const halves = halvesOf(addresses);
-    for (let index = 0; index < extents.length; index++) {
-      if (extents[index] < 0) this.output.text(formatLocation(locations.at(index)!));
-      else this.#writeHit(index, extents[index], halves);
-      this.afterLine();
-    }
+  protected format(location: Location): string {
+    return formatLocation(location);
   }
 
-  #writeHit(index: number, extent: number, halves: Uint32Array): void {
+  protected writeSymbol(extent: number, output: ByteWriter): void {
+    const { symbols } = this.columns;
+    output.text("  ");
+    if (!symbols.writePlainName(extent, output)) output.text(printable(symbols.name(extent)));
+    output.text("+0x");
+  }
+
+  protected writeHit(index: number, extent: number, halves: Uint32Array): void {
     const { output } = this;
-    const { symbols: { starts }, frames } = this.#columns;
+    const { symbols: { starts }, frames } = this.columns;
     const low = halves[2 * index];
     const high = halves[2 * index + 1];
     output.byte(0x30);
     output.byte(0x78);
     output.hex64(high, low);
-    this.#symbols.write(extent, output);
+    this.symbols.write(extent, output);
     output.hex64(
       high - starts[2 * extent + 1] - +(low < starts[2 * extent]),
       (low - starts[2 * extent]) >>> 0,

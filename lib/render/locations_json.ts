@@ -1,8 +1,9 @@
-import { halvesOf, hex } from "../bytes/address.ts";
+import { hex } from "../bytes/address.ts";
 import type { ByteWriter } from "../bytes/writer.ts";
-import type { LocationColumns, Locations } from "../dso/locations.ts";
+import type { Location } from "../dso/location.ts";
 import type { FrameTable } from "../dwarf/frames.ts";
 import type { SymbolIndex, SymbolRange } from "../symbol/symbol_index.ts";
+import { BatchWriter } from "./batch_writer.ts";
 import { toJson } from "./json.ts";
 import { TextCache } from "./text_cache.ts";
 
@@ -49,51 +50,42 @@ const PIECES = ['{"address":"0x', ',"offset":', ',"frames":[', ',"column":', "nu
 const [START, OFFSET, FRAMES, COLUMN, NULL, DSO, END] = [0, 1, 2, 3, 4, 5, 6];
 
 /** Writes `toJson` of each location of a batch of one binary on a line, without making records. */
-export class LocationJsonWriter {
-  #columns!: LocationColumns;
+export class LocationJsonWriter extends BatchWriter {
   readonly #pieces = new TextCache((piece, output) => {
-    const { dso, trust } = this.#columns;
+    const { dso, trust } = this.columns;
     output.text(
       PIECES[piece] ?? (piece === DSO ? `","dso":${quoted(dso)},"symbol":` : `],"trust":"${trust}"}\n`),
     );
   });
-  readonly #symbols = new TextCache((extent, output) => {
-    const { symbols } = this.#columns;
+  readonly #functions = new TextCache((id, output) => {
+    output.text(`{"function":${quoted(this.columns.lines!.functionName(id) || null)}`);
+  });
+  readonly #files = new TextCache((id, output) => {
+    output.text(`,"file":${quoted(this.columns.frames!.strings.text(id) || null)},"line":`);
+  });
+
+  protected format(location: Location): string {
+    return `${toJson(location)}\n`;
+  }
+
+  protected writeSymbol(extent: number, output: ByteWriter): void {
+    const { symbols } = this.columns;
     const start = output.length;
     output.text('{"name":"');
     if (symbols.writePlainName(extent, output)) return writePlainSymbol(symbols, extent, output);
     output.length = start;
     output.text(symbolJson(symbols.symbol(extent)));
-  });
-  readonly #functions = new TextCache((id, output) => {
-    output.text(`{"function":${quoted(this.#columns.lines!.functionName(id) || null)}`);
-  });
-  readonly #files = new TextCache((id, output) => {
-    output.text(`,"file":${quoted(this.#columns.frames!.strings.text(id) || null)},"line":`);
-  });
-
-  constructor(readonly output: ByteWriter, readonly afterLine: () => void) {}
-
-  write(locations: Locations): void {
-    if (this.#columns?.near) this.#symbols.clear();
-    const { addresses, extents } = this.#columns = locations.columns;
-    const halves = halvesOf(addresses);
-    for (let index = 0; index < extents.length; index++) {
-      if (extents[index] < 0) this.output.text(`${toJson(locations.at(index))}\n`);
-      else this.#writeHit(index, extents[index], halves);
-      this.afterLine();
-    }
   }
 
-  #writeHit(index: number, extent: number, halves: Uint32Array): void {
+  protected writeHit(index: number, extent: number, halves: Uint32Array): void {
     const { output } = this;
-    const { symbols: { starts }, frames } = this.#columns;
+    const { symbols: { starts }, frames } = this.columns;
     const low = halves[2 * index];
     const high = halves[2 * index + 1];
     this.#pieces.write(START, output);
     output.hex64(high, low);
     this.#pieces.write(DSO, output);
-    this.#symbols.write(extent, output);
+    this.symbols.write(extent, output);
     this.#pieces.write(OFFSET, output);
     output.decimal((high - starts[2 * extent + 1]) * 2 ** 32 + (low - starts[2 * extent]));
     this.#pieces.write(FRAMES, output);
@@ -107,7 +99,7 @@ export class LocationJsonWriter {
       if (frame !== innermost) output.byte(0x2c);
       if (frames.name(frame) !== 0 || frames.caller(frame) >= 0) {
         this.#functions.write(frames.name(frame), output);
-      } else output.text(`{"function":${quoted(this.#columns.symbols.name(extent))}`);
+      } else output.text(`{"function":${quoted(this.columns.symbols.name(extent))}`);
       this.#files.write(frames.file(frame), output);
       this.#writeNumber(frames.line(frame));
       this.#pieces.write(COLUMN, output);
