@@ -1,11 +1,12 @@
 import assert from "node:assert/strict";
-import { loadBpf } from "../../lib/mod.ts";
+import { compileBpf, loadBpf, openBpf } from "../../lib/mod.ts";
 import { refusal } from "../support/errors.ts";
 import { testWith } from "../support/needs.ts";
 import { objscopeOutput, ROOT } from "../support/run.ts";
 import { KERNEL, lineWith, live, tracingTest, waitingWorkload } from "./bpf_support.ts";
 
 const EVENTS = live("events.bpf.o");
+const LOCAL = live("local_event.bpf.o");
 const STACKS = live("stacks.bpf.o");
 const namesOf = (stack) => stack.map(({ symbol }) => symbol?.name);
 
@@ -59,7 +60,45 @@ tracingTest(
   },
 );
 
-Deno.test("an event type that BTF lacks is named, with the way to keep it", () => {
+const LOCAL_EVENT = {
+  tag: -2,
+  level: "LOW",
+  is_set: true,
+  small: -3,
+  wide: 0x12345,
+  grid: [[1, 2, 3], [4, 5, 6]],
+  place: { x: -1, y: 7 },
+  packed: { first: 1, straddling: 0x2aaaaaaa },
+  pointer: 0x1234n,
+  name: "local",
+  big: -(2n ** 63n),
+};
+
+function localEvent(object, eventTypes) {
+  using loaded = loadBpf(object, { eventTypes });
+  loaded.run("emit");
+  return loaded.takeEvents()[0].value;
+}
+
+testWith(KERNEL, "an event type that only a local variable has is taken from DWARF", () => {
+  assert.deepEqual(openBpf(LOCAL).btf.findTypes("event"), []);
+  for (const name of ["event", "struct event", "event_t"]) {
+    assert.deepEqual(localEvent(LOCAL, name), LOCAL_EVENT);
+  }
+  assert.throws(
+    () => localEvent(LOCAL, "union event"),
+    refusal("not-found", /neither its BTF nor its DWARF/),
+  );
+});
+
+testWith([...KERNEL, "clang-19"], "so it is from each version of DWARF", () => {
+  for (const flags of [["-gdwarf-3"], ["-gdwarf-4"], ["-gdwarf-5", "-gz"]]) {
+    const { object } = compileBpf(live("local_event.bpf.c"), { clang: "clang-19", flags });
+    assert.deepEqual(localEvent(object, "event"), LOCAL_EVENT, flags[0]);
+  }
+});
+
+Deno.test("an event type that a stripped object lacks is named, with the way to keep it", () => {
   assert.throws(
     () => loadBpf(EVENTS, { eventTypes: "sample" }),
     refusal("not-found", /add "struct sample \*unused;"/),

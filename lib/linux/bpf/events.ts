@@ -2,6 +2,7 @@ import type { BpfObject } from "../../bpf/object.ts";
 import type { BtfValue } from "../../btf/decode.ts";
 import type { BtfType } from "../../btf/type.ts";
 import { addWarning, ObjscopeError } from "../../bytes/error.ts";
+import { typeFromDwarf } from "./dwarf_type.ts";
 import type { ObjectState } from "./object_state.ts";
 import type { BpfLoadOptions } from "./options.ts";
 import { PerfBuffer } from "./perf_buffer.ts";
@@ -40,17 +41,18 @@ export function eventTypesOf(object: BpfObject, { eventTypes = {} }: BpfLoadOpti
     : Object.entries(eventTypes);
   for (const [map, name] of named) {
     if (!isBuffer(object.map(map).type)) throw fail(`map ${map} is no ring or perf buffer`);
-    if (!object.btf) throw fail(`it has no BTF to decode ${name} by (compile with -g)`);
-    const type = object.btf.findTypes(name).find(({ size }) => size !== null);
-    if (!type) {
-      const declared = name.includes(" ") ? name : `struct ${name}`;
-      throw fail(
-        `its BTF has no type ${name} (clang keeps a type only if a global uses it: add "${declared} *unused;")`,
-      );
-    }
+    const type = object.btf?.findTypes(name).find(({ size }) => size !== null) ?? typeFromDwarf(object, name);
+    if (!type) throw fail(whyNoType(object, name));
     types.set(map, type);
   }
   return types;
+}
+
+function whyNoType({ elf, btf }: BpfObject, name: string): string {
+  if (elf.section(".debug_info")) return `neither its BTF nor its DWARF has a type ${name}`;
+  if (!btf) return `it has no types to decode ${name} by (compile with -g)`;
+  const declared = name.includes(" ") ? name : `struct ${name}`;
+  return `its BTF has no type ${name}, and its DWARF was stripped (to keep a type in BTF, add "${declared} *unused;")`;
 }
 
 /** Reads all the buffers of an object. */
