@@ -1,5 +1,5 @@
 import type { Btf } from "../btf/btf.ts";
-import type { BtfKind } from "../btf/kinds.ts";
+import { type BtfKind, HEAD_WORDS } from "../btf/kinds.ts";
 import type { BtfType } from "../btf/type.ts";
 import type { BpfProblem } from "./check_records.ts";
 import { essentialName, typesAreCompatible } from "./core_types.ts";
@@ -39,6 +39,15 @@ const TYPES_BOUND_AT_LOAD = /^(tracing|lsm|cgroup_sock(_addr|opt)?|sk_reuseport)
 
 function fails(kind: Fault["kind"], cause: string): Fault {
   return { kind, cause, verdict: "fails" };
+}
+
+/** An enum's values but for its count, such as `__BPF_FUNC_MAX_ID`. Decoding every name would cost a millisecond. */
+function offeredValues({ btf: { table }, id }: BtfType): number[] {
+  const values = [];
+  for (let at = HEAD_WORDS, left = table.count(id); left > 0; left--, at += 2) {
+    if (!table.startsWith(table.word(id, at), "__")) values.push(table.word(id, at + 1));
+  }
+  return values;
 }
 
 /** What a kernel offers to BPF programs, as far as its BTF and its modules' show. */
@@ -164,8 +173,7 @@ export class TargetKernel {
   /** Whether one of the enums of <linux/bpf.h> is known not to have a value. */
   #lacks(enumName: string, value: number, what: string): boolean {
     if (!this.#enums.has(enumName)) {
-      const all = this.btf.findTypes(enumName, "enum").flatMap((type) => type.enumerators());
-      const real = all.filter(({ name }) => !name.startsWith("__")).map((each) => Number(each.value));
+      const real = this.btf.findTypes(enumName, "enum").flatMap(offeredValues);
       this.#enums.set(enumName, real.length > 0 ? new Set(real) : undefined);
       if (real.length === 0) this.notes.push(`${what} are not checked: the BTF has no enum ${enumName}`);
     }

@@ -27,7 +27,8 @@ const QUALIFIERS = ["", "const ", "volatile ", "const volatile "].flatMap((
   text,
 ) => [text, `${text}restrict `]);
 const [IS_RESTRICT, IS_CONST, IS_VOLATILE] = [1, 2, 4];
-const [TAB, NEWLINE, SPACE, COMMA, SEMICOLON] = [0x09, 0x0a, 0x20, 0x2c, 0x3b];
+const [OPEN, STAR, BRACE, END_BRACE] = [0x28, 0x2a, 0x7b, 0x7d];
+const [TAB, NEWLINE, SPACE, COMMA, SEMICOLON, EQUALS] = [0x09, 0x0a, 0x20, 0x2c, 0x3b, 0x3d];
 /** The compiler has these typedefs itself, with sizes that depend on its target. */
 const BUILT_IN_TYPEDEFS = ["__builtin_va_list", "__builtin_ms_va_list", "__NSConstantString"];
 const LONGEST_KEPT_SPELLING = 255;
@@ -63,6 +64,8 @@ export class CDeclarations {
     this.#tags = new NameSpace(count >> 3);
     this.#ordinary = new NameSpace(count >> 2);
     this.#copies = new Int32Array(count);
+    // Growing later would make V8 discard all that it has compiled for writers.
+    this.#spellings.reserve(count * 8);
     this.#spellingStarts = new Int32Array(count);
     this.#hasSuffix = new Uint8Array(count);
     this.hasValuesWritten = new Uint8Array(count);
@@ -116,14 +119,9 @@ export class CDeclarations {
 
   /** What stands left of the declared name: `const char *(*` of `const char *(*name)(int)`. */
   #before(id: number, qualifiers: number): void {
-    let from = qualifiers === 0 ? this.#spellingStarts[id] : 0;
+    const from = qualifiers === 0 ? this.#spellingStarts[id] : 0;
     if (from === 0) return this.#spell(id, qualifiers);
-    const out = this.#out;
-    out.reserve(LONGEST_KEPT_SPELLING);
-    const spellings = this.#spellings.buffer;
-    const { buffer, length: start } = out;
-    const end = out.length = start + spellings[from - 1];
-    for (let at = start; at < end; at++) buffer[at] = spellings[from++];
+    append(this.#out, this.#spellings, from, this.#spellings.buffer[from - 1]);
   }
 
   #spell(id: number, qualifiers: number): void {
@@ -145,11 +143,12 @@ export class CDeclarations {
       this.#before(target, kind === PTR || kind === FUNC_PROTO ? 0 : qualifiers | own);
       this.#hasSuffix[id] = kind === ARRAY || kind === FUNC_PROTO ? 1 : this.#hasSuffix[target];
       if (kind === PTR) {
-        out.text(this.#needsParentheses(target) ? "(*" : "*");
-        out.text(QUALIFIERS[qualifiers]);
+        if (this.#hasSuffix[target] === 1 && this.#needsParentheses(target)) out.byte(OPEN);
+        out.byte(STAR);
+        if (qualifiers !== 0) out.text(QUALIFIERS[qualifiers]);
       }
     } else {
-      out.text(QUALIFIERS[qualifiers & ~IS_RESTRICT]);
+      if (qualifiers !== 0) out.text(QUALIFIERS[qualifiers & ~IS_RESTRICT]);
       this.#specifier(id, kind);
       out.byte(SPACE);
     }
@@ -158,13 +157,9 @@ export class CDeclarations {
     const length = out.length - start;
     if (qualifiers !== 0 || lineCount !== this.#lineCount || length > LONGEST_KEPT_SPELLING) return;
     const spellings = this.#spellings;
-    spellings.reserve(length + 1);
-    const { buffer } = spellings;
-    let at = spellings.length;
-    buffer[at++] = length;
-    this.#spellingStarts[id] = at;
-    for (let from = start; from < out.length; from++) buffer[at++] = out.buffer[from];
-    spellings.length = at;
+    spellings.byte(length);
+    this.#spellingStarts[id] = spellings.length;
+    append(spellings, out, start, length);
   }
 
   /** What stands right of the name: `)(int)`. */
@@ -236,7 +231,7 @@ export class CDeclarations {
     const end = start + HEAD_WORDS + (words[start + 1] & 0xffffff) * (kinds[id] === ENUM ? 2 : 3);
     let attribute = "";
     table.checkDepth(++this.#indent, id);
-    out.text("{");
+    out.byte(BRACE);
     if (isEnum(kinds[id])) {
       this.hasValuesWritten[id] = 1;
       for (let at = start + HEAD_WORDS; at < end; at += kinds[id] === ENUM ? 2 : 3) this.#enumerator(id, at);
@@ -248,12 +243,14 @@ export class CDeclarations {
     }
     this.#indent--;
     this.#newLine();
-    out.text("}");
-    out.text(attribute);
+    out.byte(END_BRACE);
+    if (attribute !== "") out.text(attribute);
   }
 
   #irregularMembers(id: number): string {
-    for (const line of this.#layout.linesOf(id)) {
+    const lines = this.#layout.linesOf(id);
+    for (let index = 0; index < lines.length; index++) {
+      const line = lines[index];
       if (typeof line === "number") {
         this.#member(line, this.#types.words[this.#types.starts[id] + 1] < 0);
       } else {
@@ -271,7 +268,9 @@ export class CDeclarations {
     const start = out.length;
     writeIdentifier(out, types, types.words[at]);
     this.#ordinary.claim(out, start, 0, false);
-    out.text(" = ");
+    out.byte(SPACE);
+    out.byte(EQUALS);
+    out.byte(SPACE);
     if (types.kinds[id] === ENUM && types.words[at + 1] >= 0) out.decimal(types.words[at + 1]);
     else out.text(enumLiteral(types.table, id, at - types.starts[id]));
     out.byte(COMMA);
@@ -289,12 +288,25 @@ export class CDeclarations {
       if (this.#hasSuffix[type] === 1) this.#after(type);
     } else {
       // With -fms-extensions an anonymous member may be of a named type. Its body in place needs no flag.
-      this.#keyword(types.table.resolve(type));
-      this.#body(types.table.resolve(type));
+      const inner = isComposite(types.kinds[type]) ? type : types.table.resolve(type);
+      this.#keyword(inner);
+      this.#body(inner);
     }
     if (hasBitfields && words[at + 2] >>> 24 !== 0) out.text(`: ${words[at + 2] >>> 24}`);
     out.byte(SEMICOLON);
   }
+}
+
+/** Copies ASCII text eight bytes at a time. As a double it is never a NaN, whose bits might change. */
+function append(to: ByteWriter, from: ByteWriter, start: number, length: number): void {
+  to.reserve(length + 8);
+  from.reserve(8);
+  const { view, length: at } = to;
+  const source = from.view;
+  for (let done = 0; done < length; done += 8) {
+    view.setFloat64(at + done, source.getFloat64(start + done, true), true);
+  }
+  to.length = at + length;
 }
 
 /** GCC gives anonymous types an empty string of their own, where others give offset 0. */

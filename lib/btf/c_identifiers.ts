@@ -4,10 +4,20 @@ import type { FlatTypes } from "./flat_types.ts";
 
 const UNDERSCORE = 0x5f;
 
-/** Each byte as it may stand in an identifier: Rust's names, or a hostile file's, hold others. */
-const IDENTIFIER_BYTES = new Uint8Array(256).fill(UNDERSCORE);
-for (const [first, last] of ["az", "AZ", "09", "$$"]) {
-  for (let code = first.charCodeAt(0); code <= last.charCodeAt(0); code++) IDENTIFIER_BYTES[code] = code;
+/** The bytes that may stand in an identifier: Rust's names, or a hostile file's, hold others. */
+const IS_PLAIN = new Uint8Array(256);
+for (const [first, last] of ["az", "AZ", "09", "$$", "__"]) {
+  IS_PLAIN.fill(1, first.charCodeAt(0), last.charCodeAt(0) + 1);
+}
+
+/** By two bytes read as a little-endian number: how many of them, from the first, are plain. */
+let plainCounts: Uint8Array | undefined;
+
+function countPlainPairs(): Uint8Array {
+  const counts = new Uint8Array(1 << 16);
+  const twice = IS_PLAIN.map((isPlain) => isPlain * 2);
+  for (let second = 0; second < 256; second++) counts.set(IS_PLAIN[second] ? twice : IS_PLAIN, second << 8);
+  return counts;
 }
 
 const KEYWORDS = new Set(
@@ -32,16 +42,31 @@ function sketch(first: number, second: number, last: number, length: number): nu
 const LONGEST_IDENTIFIER = 4096;
 
 /** Writes the string at `offset` as a C identifier, and leaves room for a few bytes more. */
-export function writeIdentifier(out: ByteWriter, { table, strings }: FlatTypes, offset: number): void {
-  if (!(offset >= 0 && offset < strings.length)) table.fail(`string offset ${offset >>> 0} is out of range`);
-  out.reserve(LONGEST_IDENTIFIER + 8);
-  const { buffer, length: start } = out;
+export function writeIdentifier(out: ByteWriter, types: FlatTypes, offset: number): void {
+  const { strings, stringView } = types;
+  if (!(offset >= 0 && offset < strings.length)) {
+    types.table.fail(`string offset ${offset >>> 0} is out of range`);
+  }
+  out.reserve(LONGEST_IDENTIFIER + 32);
+  const counts = plainCounts ??= countPlainPairs();
+  const { buffer, view, length: start } = out;
   let at = start;
+  let from = offset;
   if (strings[offset] <= 0x39 && (strings[offset] >= 0x30 || strings[offset] === 0)) {
     buffer[at++] = UNDERSCORE;
   }
-  for (let from = offset, byte; from < offset + LONGEST_IDENTIFIER && (byte = strings[from]) !== 0; from++) {
-    buffer[at++] = IDENTIFIER_BYTES[byte];
+  // Four bytes at a time while they are plain, which they nearly always are to the end.
+  for (const last = Math.min(offset + LONGEST_IDENTIFIER, strings.length) - 4; from <= last;) {
+    const four = stringView.getInt32(from, true);
+    view.setInt32(at, four, true);
+    let count = counts[four & 0xffff];
+    if (count === 2) count += counts[(four >> 16) & 0xffff];
+    from += count;
+    at += count;
+    if (count < 4) break;
+  }
+  for (; strings[from] !== 0 && from < offset + LONGEST_IDENTIFIER; from++) {
+    buffer[at++] = IS_PLAIN[strings[from]] ? strings[from] : UNDERSCORE;
   }
   out.length = at;
   if (
@@ -75,7 +100,7 @@ export class NameSpace {
   }
 
   /**
-   * Makes the name at the end of `out`, from `start`, unique, and returns its copy number: 1 if it is unchanged.
+   * Makes the name that `writeIdentifier` has put at `start` unique, and returns its copy number: 1 if it is unchanged.
    * Forward declarations share a name with each other and with one definition, if their `keyword` is the same.
    */
   claim(out: ByteWriter, start: number, keyword: number, isForward: boolean): number {
@@ -95,6 +120,7 @@ export class NameSpace {
     for (const end = out.length;; out.length = end) {
       const copy = (slots[taken] += 1 << COPY_SHIFT) >> COPY_SHIFT;
       writeCopyNumber(out, copy);
+      out.reserve(4);
       const slot = this.#slotOf(out, start) + USE;
       if (slots[slot] !== 0) continue;
       // No keyword is number 3, so nothing comes to share this name.
@@ -103,12 +129,14 @@ export class NameSpace {
     }
   }
 
-  #slotOf({ buffer, length }: ByteWriter, start: number): number {
+  #slotOf({ view, length }: ByteWriter, start: number): number {
     let first = 0;
     let second = 0;
-    for (let at = start; at < length; at++) {
-      first = Math.imul(first ^ buffer[at], 0x01000193);
-      second = Math.imul((second ^ (second >> 13)) + buffer[at], 0x5bd1e995);
+    view.setInt32(length, 0);
+    for (let at = start; at < length; at += 4) {
+      const four = view.getInt32(at, true);
+      first = Math.imul(first ^ (first >> 15) ^ four, 0x2c1b3c6d);
+      second = Math.imul(second ^ (second >> 13) ^ four, 0x5bd1e995);
     }
     return this.#find(first, second);
   }
@@ -116,7 +144,7 @@ export class NameSpace {
   /** The slot with these hashes, or an unused one, which gets them. */
   #find(first: number, second: number): number {
     const slots = this.#slots;
-    for (let index = second ^ (second >> 15);; index++) {
+    for (let index = (second ^ (first >> 16) ^ (second >> 11)) & this.#mask;; index++) {
       const slot = (index & this.#mask) * SLOT_WORDS;
       if (slots[slot + USE] !== 0 && (slots[slot + HASH] !== first || slots[slot + SECOND_HASH] !== second)) {
         continue;

@@ -71,14 +71,14 @@ export class NaturalLayout {
     // 32-bit ABIs differ in how they align 8-byte members, so no gap is left to the compiler there.
     let marks = this.pointerSize === 8 ? 0 : IS_IRREGULAR;
     for (let at = start + HEAD_WORDS, left = words[start + 1] & 0xffffff; left > 0; left--, at += 3) {
-      if (strings[words[at]] === 0 && !this.#isWritten(at)) {
+      if (strings[words[at]] === 0 && !this.#isAnonymous(at)) {
         marks |= IS_IRREGULAR;
         continue;
       }
       const type = words[at + 1];
       const alignment = this.#alignments[type] & ALIGNMENT;
       const bitSize = hasBitfields ? words[at + 2] >>> 24 : 0;
-      const offset = isUnion ? 0 : hasBitfields ? words[at + 2] & 0xffffff : words[at + 2] >>> 0;
+      const offset = isUnion ? 0 : bitOffset(words[at + 2], hasBitfields);
       if (!isUnion && naturalOffset(end, alignment, bitSize) !== offset) {
         marks |= naturalOffset(offset, alignment, bitSize) === offset
           ? IS_IRREGULAR
@@ -92,56 +92,75 @@ export class NaturalLayout {
   }
 
   /** An unnamed member is padding, unless it is a struct or union. */
-  #isWritten(at: number): boolean {
-    const { table, words, strings } = this.types;
-    return strings[words[at]] !== 0 || isComposite(table.kind(table.resolve(words[at + 1])));
+  #isAnonymous(at: number): boolean {
+    const { table, kinds, words } = this.types;
+    return isComposite(kinds[words[at + 1]]) || isComposite(table.kind(table.resolve(words[at + 1])));
   }
 
   /** The lines of an irregular struct or union: where a member's words are, or the text of some padding. */
-  *linesOf(id: number): Generator<number | string> {
-    const { table, kinds, starts } = this.types;
+  linesOf(id: number): (number | string)[] {
+    const { kinds, starts, words, strings } = this.types;
     const isUnion = kinds[id] === UNION;
+    const hasBitfields = words[starts[id] + 1] < 0;
     const alignsItself = !this.isPacked(id) && this.pointerSize === 8;
-    const alignmentOf = (type: number) => alignsItself ? this.#alignments[type] & ALIGNMENT : 1;
-    const offsetOf = (index: number) => isUnion ? 0 : table.memberBitOffset(id, index);
+    const lines: (number | string)[] = [];
+    const members = membersByOffset(this.types, id);
     let end = 0;
-    // Rust's members are not in the order of their offsets, and an enum's variants overlap, as C's cannot.
-    for (const index of [...Array(table.count(id)).keys()].sort((a, b) => offsetOf(a) - offsetOf(b))) {
-      const at = starts[id] + HEAD_WORDS + index * 3;
-      const offset = offsetOf(index);
-      if (!this.#isWritten(at) || (offset < end && !isUnion)) continue;
-      const type = table.memberType(id, index);
-      const bitSize = table.memberBitSize(id, index);
-      const isImplied = alignsItself && naturalOffset(end, alignmentOf(type), bitSize) === offset;
-      if (offset > end && !isImplied) yield* this.#padding(id, end, offset);
-      yield at;
+    for (let index = 0; index < members.length; index++) {
+      const at = members[index];
+      const offset = isUnion ? 0 : bitOffset(words[at + 2], hasBitfields);
+      // The variants of a Rust enum overlap, as C's members cannot.
+      if ((offset < end && !isUnion) || (strings[words[at]] === 0 && !this.#isAnonymous(at))) continue;
+      const type = words[at + 1];
+      const bitSize = hasBitfields ? words[at + 2] >>> 24 : 0;
+      const natural = alignsItself ? naturalOffset(end, this.#alignments[type] & ALIGNMENT, bitSize) : end;
+      if (offset > end && natural !== offset) this.#pad(lines, id, end, offset);
+      lines.push(at);
       end = Math.max(end, offset + (bitSize || this.#sizes[type] * 8));
     }
     const size = this.#sizes[id] * 8;
-    if (naturalOffset(end, alignmentOf(id), 0) >= size) return;
-    if (!isUnion) yield* this.#padding(id, end, size);
-    else yield* ["struct {", ...this.#padding(id, 0, size).map((line) => `\t${line}`), "};"];
+    if (naturalOffset(end, alignsItself ? this.#alignments[id] & ALIGNMENT : 1, 0) >= size) return lines;
+    if (!isUnion) return this.#pad(lines, id, end, size);
+    return [...lines, "struct {", ...this.#pad([], id, 0, size).map((line) => `\t${line}`), "};"];
   }
 
-  /** Unnamed bitfields that cross no boundary of their type: they add no name, and no alignment. */
-  #padding(id: number, from: number, to: number): string[] {
-    const lines: string[] = [];
+  /** Adds unnamed bitfields that cross no boundary of their type: they add no name, and no alignment. */
+  #pad(lines: (number | string)[], id: number, from: number, to: number): (number | string)[] {
+    const widest = this.pointerSize === 8 ? "long" : "long long";
+    const whole = this.pointerSize === 8 ? "long: 64;" : "long long: 64;";
     for (let at = from, width; at < to; at += width) {
-      if (at % 8 === 0 && to - at > LONGEST_BITFIELD_PADDING) {
+      if (to - at > LONGEST_BITFIELD_PADDING && at % 8 === 0) {
         width = to - at - to % 8;
         lines.push(`char __padding_${id}_${at / 8}[${width / 8}];`);
         continue;
       }
       width = Math.min(to - at, 64 - at % 64);
-      const last = at % 64 + width - 1;
-      const differing = (at % 64) ^ last;
-      const widest = this.pointerSize === 8 ? "long" : "long long";
-      lines.push(
-        `${differing < 8 ? "char" : differing < 16 ? "short" : differing < 32 ? "int" : widest}: ${width};`,
-      );
+      const differing = (at % 64) ^ (at % 64 + width - 1);
+      const type = differing < 8 ? "char" : differing < 16 ? "short" : differing < 32 ? "int" : widest;
+      lines.push(width === 64 ? whole : `${type}: ${width};`);
     }
     return lines;
   }
+}
+
+function bitOffset(word: number, hasBitfields: boolean): number {
+  return hasBitfields ? word & 0xffffff : word >>> 0;
+}
+
+/** Where each member's words are. Rust's members are not in the order of their offsets. */
+function membersByOffset({ kinds, starts, words }: FlatTypes, id: number): number[] {
+  const start = starts[id];
+  const hasBitfields = words[start + 1] < 0;
+  const members: number[] = [];
+  let isInOrder = true;
+  for (let at = start + HEAD_WORDS, left = words[start + 1] & 0xffffff, last = 0; left > 0; left--, at += 3) {
+    const offset = bitOffset(words[at + 2], hasBitfields);
+    if (offset < last) isInOrder = false;
+    last = offset;
+    members.push(at);
+  }
+  if (isInOrder || kinds[id] === UNION) return members;
+  return members.sort((a, b) => bitOffset(words[a + 2], hasBitfields) - bitOffset(words[b + 2], hasBitfields));
 }
 
 /** Whether C has a scalar of this size on every 64-bit target. BPF's `long double` is a `double`. */

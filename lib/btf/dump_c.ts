@@ -65,7 +65,7 @@ class CHeader {
   addAll(): void {
     const types = this.#types;
     const { table } = types;
-    const idsOf = (kind: number) => [...table.base?.idsOfKind(kind) ?? [], ...table.idsOfKind(kind)];
+    const idsOf = (kind: number) => (table.base?.idsOfKind(kind) ?? []).concat(table.idsOfKind(kind));
     for (const kind of [STRUCT, UNION, TYPEDEF]) {
       idsOf(kind).forEach((id) =>
         isNamed(types, id) && this.#need(id, kind === TYPEDEF ? DECLARED : COMPLETE, 0)
@@ -106,7 +106,7 @@ class CHeader {
   #advance(id: number, level: number, depth: number): void {
     const types = this.#types;
     const { table, words } = types;
-    const kind = table.kind(id >>> 0);
+    const kind = types.kinds[id] ?? table.kind(id >>> 0);
     const start = types.starts[id];
     const count = words[start + 1] & 0xffffff;
     table.checkDepth(depth, id);

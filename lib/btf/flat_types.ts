@@ -1,4 +1,4 @@
-import { concatBytes } from "../bytes/source.ts";
+import { concatBytes, viewOf } from "../bytes/source.ts";
 import { HEAD_WORDS, isComposite } from "./kinds.ts";
 import type { TypeTable } from "./table.ts";
 
@@ -13,6 +13,7 @@ export interface FlatTypes {
   /** Signed, so that V8 keeps them as small integers. Every bitfield is in the form that kind_flag gives. */
   readonly words: Int32Array;
   readonly strings: Uint8Array;
+  readonly stringView: DataView;
 }
 
 export function flatten(table: TypeTable): FlatTypes {
@@ -35,11 +36,6 @@ export function flatten(table: TypeTable): FlatTypes {
     }
     words[starts[id] + 1] |= 1 << 31;
   }
-  return {
-    table,
-    kinds,
-    starts,
-    words,
-    strings: base ? concatBytes([base.strings, table.strings]) : table.strings,
-  };
+  const strings = base ? concatBytes([base.strings, table.strings]) : table.strings;
+  return { table, kinds, starts, words, strings, stringView: viewOf(strings) };
 }

@@ -161,6 +161,14 @@ export class TypeTable {
     return text;
   }
 
+  /** Whether the string at `offset` starts with some ASCII text. It is not decoded. */
+  startsWith(offset: number, prefix: string): boolean {
+    const { strings, firstString } = this.ownerOfString(offset);
+    let matched = 0;
+    while (strings[offset - firstString + matched] === prefix.charCodeAt(matched)) matched++;
+    return matched === prefix.length;
+  }
+
   /** Whether every type's name starts where a string does, as it would not over the wrong base. */
   namesAreInPlace(): boolean {
     return this.starts.every((start) => this.#startsString(this.words[start]));
