@@ -117,6 +117,7 @@ export { type BpfCompilation, type BpfCompileOptions, compileBpf } from "./open/
 export { type BtfOptions, openBtf } from "./open/btf.ts";
 export { openElf } from "./open/elf.ts";
 export { openProfile, type ProfileOptions } from "./open/profile.ts";
+export { show, type ShowOptions } from "./open/show.ts";
 export { openSources } from "./open/sources.ts";
 export {
   type ListedSymbol,
@@ -149,8 +150,6 @@ export {
   cfgToSvg,
   type FlameGraphOptions,
   type FoldedOptions,
-  show,
-  type ShowOptions,
   toFlameGraph,
   toFolded,
   toJson,

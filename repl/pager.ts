@@ -1,12 +1,14 @@
 import { encodeText } from "../lib/bytes/text.ts";
-import { layoutFor, show } from "../lib/render/show.ts";
+import { outputScreen } from "../lib/host/terminal.ts";
+import { show } from "../lib/open/show.ts";
+import { layoutFor } from "../lib/render/show_layout.ts";
 import { valueLines } from "../lib/render/show_value.ts";
 import type { Interrupts } from "./evaluate/interrupt.ts";
 
 /** Shows all of a value in the user's pager or, with no terminal, prints it. */
 export function page(value: unknown, interrupts: Interrupts): void {
   if (!Deno.stdout.isTerminal() || !Deno.stdin.isTerminal()) return show(value);
-  const text = `${valueLines(value, layoutFor({ columns: Infinity })).join("\n")}\n`;
+  const text = `${valueLines(value, layoutFor(outputScreen(), { columns: Infinity })).join("\n")}\n`;
   // A synchronous child cannot be given a pipe to read.
   const path = Deno.makeTempFileSync({ prefix: "objscope-page-" });
   try {

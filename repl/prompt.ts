@@ -5,9 +5,10 @@ import { didYouMean } from "../lib/commands/cli/suggest.ts";
 import { writeFileAtomically } from "../lib/host/atomic_file.ts";
 import { onFile, readWholeFile } from "../lib/host/file.ts";
 import { directoryName } from "../lib/host/host.ts";
-import { layoutFor, show } from "../lib/render/show.ts";
+import { outputScreen, terminalSize } from "../lib/host/terminal.ts";
+import { show } from "../lib/open/show.ts";
 import { inline } from "../lib/render/show_inline.ts";
-import { terminalSize } from "../lib/render/show_terminal.ts";
+import { layoutFor } from "../lib/render/show_layout.ts";
 import { valueLines } from "../lib/render/show_value.ts";
 import { overviewText, topicText } from "./api/help.ts";
 import { loadApi } from "./api/load.ts";
@@ -60,7 +61,7 @@ export class Prompt {
 
   report(error: unknown, place = ""): void {
     if (error instanceof Interrupted) return;
-    const { paint } = layoutFor({});
+    const { paint } = layoutFor(outputScreen());
     const line = place + printable(this.session.describe(error));
     console.error("%s", Deno.stderr.isTerminal() ? paint("red", line) : line);
   }
@@ -70,7 +71,9 @@ export class Prompt {
     if (value === undefined) return;
     if (value === this.session.builtIns.help) return this.#help([]);
     if (!Deno.stdout.isTerminal()) return show(value);
-    const layout = layoutFor({ rows: Math.max(5, terminalSize().rows - ROWS_AROUND_A_VALUE) });
+    const layout = layoutFor(outputScreen(), {
+      rows: Math.max(5, terminalSize().rows - ROWS_AROUND_A_VALUE),
+    });
     // Quotes tell "1" from 1, and show an empty string or its spaces.
     const isWord = typeof value === "string" && value.length < 1000 && !value.includes("\n");
     const text = (isWord ? [inline(value)] : valueLines(value, layout)).join("\n");
@@ -122,7 +125,7 @@ export class Prompt {
 
   #help(topics: unknown[]): void {
     const { scope, builtIns } = this.session;
-    const layout = layoutFor({});
+    const layout = layoutFor(outputScreen());
     const isAboutPrompt = topics.length === 0 ||
       [builtIns.help, builtIns.page, "help", "page"].includes(topics[0]);
     const text = isAboutPrompt

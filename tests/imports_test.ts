@@ -19,12 +19,12 @@ const MAY_IMPORT = {
   space: "host elf dwarf symbol dso",
   profile: "host elf symbol recording dso space",
   linux: "host elf symbol bpf btf dso space recording",
-  open: "host elf symbol bpf btf dso space recording profile linux",
+  open: "host elf symbol bpf btf dso space recording profile linux render",
   render: "",
   commands: "render",
 };
 /** What commands may use besides public names: reading their input and writing their output. */
-const COMMAND_PLUMBING = ["lib/host/file.ts", "lib/host/atomic_file.ts"];
+const COMMAND_PLUMBING = ["lib/host/file.ts", "lib/host/atomic_file.ts", "lib/host/terminal.ts"];
 
 function* sourcesUnder(folder) {
   for (const { name, isDirectory } of Deno.readDirSync(`${ROOT}/${folder}`)) {

@@ -1,5 +1,4 @@
 export { toJson } from "./json.ts";
-export { show, type ShowOptions } from "./show.ts";
 export { cfgToDot, cfgToSvg } from "./bpf_cfg.ts";
 export { type FlameGraphOptions, toFlameGraph } from "./flame_graph.ts";
 export { type FoldedOptions, toFolded } from "./folded.ts";

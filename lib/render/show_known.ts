@@ -3,7 +3,7 @@ import type { BpfInstruction } from "../bpf/code.ts";
 import { hex } from "../bytes/address.ts";
 import { printable } from "../bytes/text.ts";
 import type { Frame, Location } from "../dso/location.ts";
-import type { Paint } from "./show_terminal.ts";
+import type { Paint } from "./show_layout.ts";
 
 /** Looks at no value, since a getter may do anything. */
 function hasFields(value: unknown, ...names: string[]): boolean {

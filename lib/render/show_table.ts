@@ -1,7 +1,7 @@
 import { checkInterrupt } from "../bytes/interrupt.ts";
 import { printable } from "../bytes/text.ts";
 import { cellText } from "./show_inline.ts";
-import { type Layout, shorten } from "./show_terminal.ts";
+import { type Layout, shorten } from "./show_layout.ts";
 
 const GAP = 2;
 /** Text is shortened to this before a column is given up. */

@@ -9,7 +9,7 @@ import {
   paintListingLine,
 } from "./show_known.ts";
 import { tableLines } from "./show_table.ts";
-import { type Layout, leftOut, shorten } from "./show_terminal.ts";
+import { type Layout, leftOut, shorten } from "./show_layout.ts";
 
 /** Lists and records up to this long stay on one line. */
 const LONGEST_INLINE = 72;

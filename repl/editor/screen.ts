@@ -1,6 +1,6 @@
 import { printable } from "../../lib/bytes/text.ts";
 import { flush, print } from "../../lib/commands/cli/output.ts";
-import { terminalSize } from "../../lib/render/show_terminal.ts";
+import { terminalSize } from "../../lib/host/terminal.ts";
 
 export const CONTINUATION_PROMPT = "... ";
 

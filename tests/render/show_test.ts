@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import fc from "fast-check";
-import { painter } from "../../lib/render/show_terminal.ts";
+import { painter } from "../../lib/render/show_layout.ts";
 import { valueLines } from "../../lib/render/show_value.ts";
 
 const lines = (value, room) =>

@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import * as library from "../../lib/mod.ts";
-import { layoutFor } from "../../lib/render/show.ts";
+import { layoutFor } from "../../lib/render/show_layout.ts";
 import { declarationsText } from "../../repl/api/declarations.ts";
 import { overviewText, topicText } from "../../repl/api/help.ts";
 import { loadApi } from "../../repl/api/load.ts";
@@ -10,9 +10,9 @@ import { fixture, objscope, objscopeOutput, output, ROOT, run, temporaryDirector
 import { startAtTerminal } from "../support/terminal.ts";
 
 const api = loadApi();
-const layout = layoutFor({ columns: Infinity });
+const layout = layoutFor({ columns: Infinity, isColored: false });
 const elf = library.openElf(fixture("examples/bin/weak"));
-const help = (topic) => topicText(api, topic, [elf], { ...layout, paint: (_, text) => text });
+const help = (topic) => topicText(api, topic, [elf], layout);
 
 Deno.test("the description has every export with a comment and a type, and no internal member", () => {
   const values = api.filter(({ isValue }) => isValue);

@@ -1,7 +1,6 @@
 import { printable } from "../../bytes/text.ts";
 import { ByteWriter } from "../../bytes/writer.ts";
-import { writeAll } from "../../host/atomic_file.ts";
-import { fileError } from "../../host/file.ts";
+import { writeOutput } from "../../host/terminal.ts";
 import { toJson } from "../../render/json.ts";
 
 const FLUSH_BYTES = 1 << 16;
@@ -12,13 +11,7 @@ export const stdout = new ByteWriter();
 export function flush(): void {
   const bytes = stdout.written();
   stdout.length = 0;
-  try {
-    writeAll(Deno.stdout, bytes);
-  } catch (error) {
-    // The reader has what it wanted, as after `| head`.
-    if (error instanceof Deno.errors.BrokenPipe) Deno.exit(0);
-    throw fileError(error, "standard output");
-  }
+  writeOutput(bytes);
 }
 
 /** Loops that write to `stdout` themselves call this after each record. */
@@ -48,8 +41,4 @@ export function tell(message: string): void {
 
 export function tellWarnings(warnings: readonly string[]): void {
   for (const warning of warnings) tell(`warning: ${warning}`);
-}
-
-export function wantsColor(): boolean {
-  return Deno.stdout.isTerminal() && !Deno.noColor;
 }

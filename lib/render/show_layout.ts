@@ -6,22 +6,24 @@ export function painter(isColored: boolean): Paint {
   return (style, text) => isColored && text !== "" ? `\x1b[${STYLES[style]}m${text}\x1b[0m` : text;
 }
 
-/** A terminal that has not been told its size reports none, or zeros. */
-export function terminalSize(): { columns: number; rows: number } {
-  try {
-    const { columns, rows } = Deno.consoleSize();
-    return { columns: columns || 80, rows: rows || 24 };
-  } catch {
-    return { columns: 80, rows: 24 };
-  }
-}
-
 /** How much room a value has. */
 export interface Layout {
   readonly columns: number;
   /** The most items of a list, or lines of a text. */
   readonly rows: number;
   readonly paint: Paint;
+}
+
+/** All of a value, as wide as the screen, unless `room` says otherwise. */
+export function layoutFor(
+  screen: { columns: number; isColored: boolean },
+  room: { rows?: number; columns?: number } = {},
+): Layout {
+  return {
+    rows: Math.max(1, room.rows ?? Infinity),
+    columns: Math.max(1, room.columns ?? screen.columns),
+    paint: painter(screen.isColored),
+  };
 }
 
 export function shorten(text: string, width: number): string {
