@@ -52,7 +52,11 @@ export function readLayout(source: ByteSource): ElfLayout {
   const place = { path: source.name };
   const bytes = source.read(0, Math.min(source.size, 64));
   if (bytes.length === 0) throw new ObjscopeError("malformed", "the file is empty", place);
-  if (!startsLikeElf(bytes)) throw new ObjscopeError("malformed", "not an ELF file", place);
+  if (!startsLikeElf(bytes)) {
+    const isArchive = /^!<(arch|thin)>\n/.test(String.fromCharCode(...bytes));
+    const hint = isArchive ? " but an archive; take its members out with ar x" : "";
+    throw new ObjscopeError("malformed", `not an ELF file${hint}`, place);
+  }
   const [elfClass, encoding, , osAbi, abiVersion] = bytes.subarray(4);
   if (bytes.length < (elfClass === 1 ? 52 : 64)) {
     throw new ObjscopeError("malformed", "truncated ELF header", place);

@@ -21,9 +21,6 @@ const MARKERS: Record<string, RegExp> = {
   EM_RISCV: /^(?:$|\$[xd]|\.L|\.\.|_\.L_)/,
 };
 
-const MIPS_O32_MARKERS = /^(?:\$|\.L|\.\.|_\.L_)/;
-const EF_MIPS_ABI2 = 0x20;
-
 /** Machines on which bit 0 of a function's value selects an instruction set. */
 const TAGGED_FUNCTIONS = ["EM_ARM", "EM_MIPS"];
 
@@ -58,9 +55,8 @@ export function symbolColumns(table: SymbolTable): SymbolColumns {
 }
 
 /** The names that nm hides on this machine. */
-export function markerPattern({ machine, bits, flags }: ElfHeader): RegExp | undefined {
-  const isO32 = machine === "EM_MIPS" && bits === 32 && !(flags & EF_MIPS_ABI2);
-  return isO32 ? MIPS_O32_MARKERS : MARKERS[machine];
+export function markerPattern({ machine }: ElfHeader): RegExp | undefined {
+  return MARKERS[machine];
 }
 
 function readColumns(table: SymbolTable, bySection: Uint8Array, columns: SymbolColumns): void {

@@ -148,3 +148,7 @@ Deno.test("a file that changes after it is opened says so", () => {
   Deno.copyFileSync(fixture("elf/notes"), path);
   assert.throws(() => elf.symbols(), refusal("changed", /program: the file changed/));
 });
+
+Deno.test("an archive is refused as one", () => {
+  assert.throws(() => openElf(new TextEncoder().encode("!<arch>\n")), refusal("malformed", /an archive/));
+});

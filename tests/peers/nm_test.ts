@@ -3,7 +3,7 @@ import { startsLikeElf } from "../../lib/elf/header.ts";
 import { listSymbols } from "../../lib/open/symbols.ts";
 import { optionsOfFlags } from "../elf/nm.ts";
 import { testWith, VMLINUX } from "../support/needs.ts";
-import { objscopeOutput, output, run } from "../support/run.ts";
+import { objscopeOutput, output, run, temporaryDirectory } from "../support/run.ts";
 
 const LIBRARIES = "/usr/lib/x86_64-linux-gnu";
 const LLVM = `${LIBRARIES}/libLLVM-19.so`;
@@ -45,6 +45,26 @@ for (const folder of FOLDERS) {
     }
   });
 }
+
+testWith(["nm", "llvm-mc-19"], "the same marks are hidden as by nm, on each CPU that has some", async () => {
+  using directory = temporaryDirectory();
+  const input = ["$a", "$d.1", "$x", "$.str", "$L1", ".LX", "..x", "_.L_x", "plain"].map((name) =>
+    `"${name}": nop\n`
+  );
+  for (const cpu of ["mips", "mips64el", "armv7", "aarch64", "riscv64", "x86_64"]) {
+    const path = `${directory.path}/${cpu}.o`;
+    const assembler = [
+      "llvm-mc-19",
+      `-triple=${cpu}-linux`,
+      "-filetype=obj",
+      "--save-temp-labels",
+      "-o",
+      path,
+    ];
+    await output(assembler, { input: input.join("") });
+    assertSameLines(listSymbols(path).text(), await output(["nm", path]), cpu);
+  }
+});
 
 for (const [flags, path] of [["-n", VMLINUX], ["-DC", LLVM], ["-nCS", STDCXX]]) {
   testWith(["nm", path], `symbols ${flags} ${path} prints nm's lines`, async () => {
