@@ -10,23 +10,16 @@ import type { NamedRange } from "../symbol/symbol_list.ts";
 
 const PLT_NAMES = [".plt", ".plt.sec", ".plt.got", ".plt.bnd", ".iplt"];
 
+type IfuncNamer = (resolver: bigint) => string | undefined;
+
 /** `puts@plt` for each stub, and `.plt` for the code that binds them. `ifuncAt` names an IFUNC by its resolver. */
-export function pltSymbols(elf: Elf, ifuncAt: (address: bigint) => string | undefined): NamedRange[] {
+export function pltSymbols(elf: Elf, ifuncAt: IfuncNamer): NamedRange[] {
+  if (elf.machine === "EM_PPC64") return glinkSymbols(elf, ifuncAt);
   const sections = PLT_NAMES.flatMap((name) => elf.section(name) ?? [])
     .filter(({ type, flags }) => type === "PROGBITS" && flags.includes("X"));
   if (sections.length === 0 || elf.header.type === "REL") return [];
   const stubs = elf.machine in COUNTED_PLTS ? countedStubs(elf, sections[0]) : decodedStubs(elf, sections);
-  const symbols = stubs.map(({ address, size, relocation: { symbol, addend } }) => {
-    return {
-      // Naming an IFUNC takes a pass over the symbols, so it waits until the name is wanted.
-      get name() {
-        const name = symbol || (addend === null ? undefined : ifuncAt(addend));
-        return `${name || `ifunc_${hex(addend ?? address)}`}@plt`;
-      },
-      address,
-      size,
-    };
-  });
+  const symbols = stubs.map((stub) => named(stub, ifuncAt));
   const [{ name, address, size }] = sections;
   const headerBytes = Math.min(size, Number((symbols[0]?.address ?? address + BigInt(size)) - address));
   return name === ".plt" && headerBytes > 0 ? [{ name, address, size: headerBytes }, ...symbols] : symbols;
@@ -36,6 +29,35 @@ interface Stub {
   readonly address: bigint;
   readonly size: number;
   readonly relocation: Relocation;
+}
+
+function named({ address, size, relocation: { symbol, addend } }: Stub, ifuncAt: IfuncNamer): NamedRange {
+  return {
+    // Naming an IFUNC takes a pass over the symbols, so it waits until the name is wanted.
+    get name() {
+      const name = symbol || (addend === null ? undefined : ifuncAt(addend));
+      return `${name || `ifunc_${hex(addend ?? address)}`}@plt`;
+    },
+    address,
+    size,
+  };
+}
+
+/**
+ * ppc64's .plt is data. Its stubs are in .glink, from 32 bytes past DT_PPC64_GLINK: one branch each in ELFv2,
+ * and in ELFv1 a load of the index before it, which from 0x8000 on takes two instructions.
+ */
+function glinkSymbols(elf: Elf, ifuncAt: IfuncNamer): NamedRange[] {
+  const glink = dynamicValue(elf.dynamic(), "PPC64_GLINK");
+  const table = elf.section(".rela.plt");
+  if (glink === undefined || table?.type !== "RELA") return [];
+  const isElfV2 = (elf.header.flags & 3) === 2;
+  let next = glink + 32n;
+  return elf.relocations(table).map((relocation, index) => {
+    const [address, size] = [next, isElfV2 ? 4 : index < 0x8000 ? 8 : 12];
+    next += BigInt(size);
+    return named({ address, size, relocation }, ifuncAt);
+  });
 }
 
 function countedStubs(elf: Elf, plt: Section): Stub[] {

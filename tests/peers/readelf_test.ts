@@ -61,6 +61,21 @@ testWith(["nm", PPC64_LIBC], "a ppc64 function is at its code, where nm puts the
   }
 });
 
+for (const cpu of ["powerpc64", "aarch64", "riscv64", "s390x"]) {
+  const path = `/usr/${cpu}-linux-gnu/lib/libm.so.6`;
+  testWith(["nm", path], `${cpu}: each PLT stub is where nm puts it`, async () => {
+    const listing = await output(["nm", "-Dn", "--synthetic", path]);
+    const expected = [...listing.matchAll(/^(\w+) . (\w+@plt)$/gm)].map((
+      [, at, name],
+    ) => [BigInt(`0x${at}`), name]);
+    assert.ok(expected.length > 3);
+    assert.deepEqual(
+      openDso(path).findSymbols("*@plt").map(({ address, name }) => [address, name]),
+      expected,
+    );
+  });
+}
+
 const LIBC = "/usr/lib/x86_64-linux-gnu/libc.so.6";
 testWith([LIBC, "/usr/share/doc/libc6-dbg"], "libc's aliases go by the names in its manual", () => {
   const dso = openDso(LIBC);
