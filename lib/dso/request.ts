@@ -34,6 +34,8 @@ export interface SearchOptions {
   readonly demangle?: boolean;
   /** @internal Stands for `root` as the tree of the user's own paths and caches. */
   readonly userHost?: Host;
+  /** @internal The user has asked for debuginfod, whose cache lies outside any root. */
+  readonly downloads?: boolean;
 }
 
 /** All that is known of one binary before any file is opened. */

@@ -122,6 +122,9 @@ export class Search {
     const { rule, host, path } = candidate;
     return this.attempt(rule, host.display(path), () => {
       const source = host.open(path);
+      if (source.size === 0 && rule === "debuginfod-cache") {
+        return { outcome: "missing", detail: "elfutils noted here that no server had it" };
+      }
       const content = uncompressed(source);
       const elf = new Elf(content);
       const { isVerified, refusal } = this.check(elf);

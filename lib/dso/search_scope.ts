@@ -1,6 +1,6 @@
 import { type Architecture, architectureNamed } from "../arch/machines.ts";
 import { unlessUnreachable } from "../bytes/error.ts";
-import { baseName, directoryName, type Host, hostAt, normalize } from "../host/host.ts";
+import { baseName, directoryName, type Host, hostAt, normalize, textOf } from "../host/host.ts";
 import {
   absolutePath,
   debuginfodCache,
@@ -29,16 +29,15 @@ export class SearchScope {
   /** The target runs the kernel that this machine runs. */
   readonly isThisKernel: boolean;
 
-  /** `downloads` is true once the user has asked for debuginfod, whose cache lies outside any root. */
   constructor(
     readonly request: DsoRequest,
     readonly options: SearchOptions,
     readonly host: Host,
-    readonly downloads = false,
+    readonly downloads = options.downloads ?? false,
   ) {
     this.userHost = options.userHost ?? hostAt(options.root);
     const isHere = host.isLocal && !request.guest;
-    this.release = options.release ?? (isHere ? localRelease() : undefined);
+    this.release = options.release ?? (isHere ? localRelease() : recordedRelease(request, host));
     this.isThisKernel = isHere && this.release !== undefined && this.release === localRelease() &&
       architectureNamed(options.arch ?? localArchitecture()).machine ===
         architectureNamed(localArchitecture()).machine;
@@ -70,7 +69,10 @@ export class SearchScope {
     const fields = { release: this.release, arch, ...binary };
     for (const [host, place] of this.#places(pattern)) {
       for (const path of expand(pattern, { ...fields, ...place })) {
-        yield { rule, host, path: path.replace(/\/{2,}/g, "/") };
+        // In a cache of an old perf, the link is the binary itself rather than its folder.
+        const isOldEntry = rule === "build-id-cache" &&
+          unlessUnreachable(() => host.open(directoryName(path)));
+        yield { rule, host, path: (isOldEntry ? directoryName(path) : path).replace(/\/{2,}/g, "/") };
       }
     }
   }
@@ -103,6 +105,12 @@ export class SearchScope {
       ? [...places, [this.userHost, { debugDir: SYSTEM_DEBUG_DIR }]]
       : places;
   }
+}
+
+/** A copy of a machine's tree, or a guest's mounted one, may have its /proc. */
+function recordedRelease({ kind }: DsoRequest, host: Host): string | undefined {
+  if (host.isLocal || !["kernel", "module", "vdso"].includes(kind)) return undefined;
+  return textOf(host, "/proc/sys/kernel/osrelease")?.trim() || undefined;
 }
 
 /** The path within `root` that the user means. `ROOT/usr/bin/x`, as a shell completes it, is `/usr/bin/x`. */

@@ -1,6 +1,7 @@
-import { ObjscopeError } from "../bytes/error.ts";
+import { ObjscopeError, unlessUnreachable } from "../bytes/error.ts";
 import { LIMITS } from "../bytes/limits.ts";
 import type { ByteSource } from "../bytes/source.ts";
+import { decodeText } from "../bytes/text.ts";
 import { fileSource, onFile, readWholeFile } from "./file.ts";
 
 export interface DirectoryEntry {
@@ -39,6 +40,11 @@ export function hostAt(root?: string): Host {
     readFile: (path) => readWholeFile(locate(path), display(path)),
     list: (directory) => onFile(display(directory), () => [...Deno.readDirSync(locate(directory) || "/")]),
   };
+}
+
+/** Undefined for a file that cannot be read. */
+export function textOf(host: Host, path: string): string | undefined {
+  return unlessUnreachable(() => decodeText(host.readFile(path)));
 }
 
 /** An absolute path without `.`, `..` or doubled slashes. `..` stops at the top. */

@@ -1,8 +1,7 @@
 import { parseHex } from "../bytes/address.ts";
 import { unlessUnreachable } from "../bytes/error.ts";
-import { decodeText } from "../bytes/text.ts";
 import type { Dso } from "../dso/dso.ts";
-import type { Host } from "../host/host.ts";
+import { type Host, textOf } from "../host/host.ts";
 
 export interface AddressRange {
   start: bigint;
@@ -14,10 +13,6 @@ export interface SymbolRun extends AddressRange {
   readonly owner: string | undefined;
   /** A BPF program's name. */
   readonly program?: string;
-}
-
-export function textOf(host: Host, path: string): string | undefined {
-  return unlessUnreachable(() => decodeText(host.readFile(path)));
 }
 
 /** /proc/modules. Under kptr_restrict its addresses are zero, and it gives nothing. */

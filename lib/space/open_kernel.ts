@@ -6,19 +6,12 @@ import { moduleName } from "../dso/module_search.ts";
 import type { SearchOptions } from "../dso/request.ts";
 import { isSameBuildId } from "../dso/search.ts";
 import { pathInRoot } from "../dso/search_scope.ts";
-import { directoryName, type Host, hostAt } from "../host/host.ts";
+import { directoryName, type Host, hostAt, textOf } from "../host/host.ts";
 import { CoreMemory } from "./core_memory.ts";
 import { DsoCache, type Image } from "./dso_cache.ts";
 import { mapModule, type ModulePlace } from "./kernel.ts";
 import { kernelRelease, slideBetween } from "./kernel_identity.ts";
-import {
-  type AddressRange,
-  imageRange,
-  moduleSections,
-  parseModules,
-  symbolRuns,
-  textOf,
-} from "./kernel_tables.ts";
+import { type AddressRange, imageRange, moduleSections, parseModules, symbolRuns } from "./kernel_tables.ts";
 import { Space } from "./space.ts";
 
 /** Options of `openKernel`. */
@@ -57,15 +50,15 @@ export function openKernel(options: KernelOptions = {}): Space {
   for (const path of [vmlinux, kallsyms]) if (path) host.open(path);
   const { guest } = options;
   const path = guest ? "[guest.kernel.kallsyms]" : "[kernel.kallsyms]";
-  const recorded = host.isLocal ? undefined : textOf(host, "/proc/sys/kernel/osrelease")?.trim();
   const open = (extra: SearchOptions) =>
     new Dso(
       { kind: "kernel", path, guest },
-      { ...options, release: options.release ?? recorded, ...extra },
+      { ...options, ...extra },
       host,
     );
   const main = open({});
-  const release = options.release ?? kernelRelease(main) ?? recorded;
+  const release = options.release ?? kernelRelease(main) ??
+    (host.isLocal ? undefined : main.files.scope.release);
   const cache = new DsoCache({ ...options, release }, host);
   const space = new Space(guest ? "guest kernel" : "kernel", cache);
 

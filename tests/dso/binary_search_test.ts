@@ -222,3 +222,12 @@ Deno.test("5,000 DSOs work at once with 64 descriptors", async () => {
   const printed = await output(["sh", "-c", 'ulimit -n 64 && exec "$@"', "sh", ...OBJSCOPE, "eval", code]);
   assert.equal(printed.trim(), "5000");
 });
+
+Deno.test("an old perf's cache links straight to the binary", () => {
+  using root = tree({
+    [`/.debug/usr/bin/app/${APP_ID}`]: "app-full",
+    [`/.debug/.build-id/${splitId(APP_ID)}`]: { link: `../../usr/bin/app/${APP_ID}` },
+  });
+  const dso = openDso("/usr/bin/app", { root: root.path, buildId: APP_ID });
+  assert.deepEqual([dso.type, dso.trust], ["build-id-cache", "verified"]);
+});

@@ -224,3 +224,11 @@ testWith([KERNEL_ROOT], "every function of Debian's System.map is at its address
     assert.ok(vmlinux.findSymbols(name).some((symbol) => symbol.address === address), name);
   }
 });
+
+Deno.test("a root's own /proc gives its release", () => {
+  using root = tree({ "/proc/sys/kernel/osrelease": { text: "9.8.7\n" }, "/boot/vmlinux-9.8.7": "vmlinux" });
+  assert.deepEqual(verdicts(openDso("[kernel.kallsyms]", { root: root.path }), root), [[
+    "/boot/vmlinux-9.8.7",
+    "found",
+  ]]);
+});

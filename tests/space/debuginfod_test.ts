@@ -1,5 +1,6 @@
 import assert from "node:assert/strict";
 import { openElf } from "../../lib/mod.ts";
+import { KERNEL_ID, STALE_ID, tree } from "../dso/tree.ts";
 import { fixture, objscopeOutput, temporaryDirectory } from "../support/run.ts";
 
 Deno.test("--debuginfod fetches a core's or a report's missing program by its build id", async () => {
@@ -26,4 +27,27 @@ Deno.test("--debuginfod fetches a core's or a report's missing program by its bu
     await withServer(["decode"], `#0 0x1 (/srv/app+0x1560) (BuildId: ${buildId})\n`),
     /-> first_instruction at/,
   );
+});
+
+Deno.test("--kernel uses what --debuginfod fetched, also under --root", async () => {
+  const vmlinux = Deno.readFileSync(fixture("dso/vmlinux"));
+  await using server = Deno.serve(
+    { hostname: "127.0.0.1", port: 0, onListen() {} },
+    () => new Response(vmlinux),
+  );
+  const elf = openElf(vmlinux);
+  using root = tree({
+    "/sys/kernel/notes": elf.sectionData(elf.sections().find(({ type }) => type === "NOTE")),
+  });
+  using cache = temporaryDirectory();
+  const env = { DEBUGINFOD_URLS: `http://127.0.0.1:${server.addr.port}`, DEBUGINFOD_CACHE_PATH: cache.path };
+  const maps = await objscopeOutput(["maps", "--kernel", "--root", root.path, "--debuginfod"], { env });
+  assert.ok(maps.includes(`${cache.path}/${KERNEL_ID}/debuginfo`), maps);
+});
+
+Deno.test("elfutils' note of a failed download is no damaged file", async () => {
+  using cache = tree({ [`/${STALE_ID}/debuginfo`]: { text: "" } });
+  const env = { DEBUGINFOD_CACHE_PATH: cache.path };
+  const { attempts } = JSON.parse(await objscopeOutput(["dso", "--json", fixture("dso/stale")], { env }));
+  assert.equal(attempts.find(({ path }) => path.endsWith("/debuginfo")).outcome, "missing");
 });

@@ -63,8 +63,11 @@ export async function openTargetIfGiven(flags: TargetFlags): Promise<Target | un
   const { openKernel } = await import("../../space/mod.ts");
   const modules = Object.fromEntries(module.map(moduleAndAddress));
   const open = () => openKernel({ ...searchOptions(flags), slide, modules, guest });
-  // A vmlinux that arrives takes the place of kallsyms, so the kernel is opened again.
-  if (flags.debuginfod) await fetchMissing(open().dsos());
+  if (flags.debuginfod) {
+    // A kernel without symbols maps nothing, and each file that arrives changes what is mapped.
+    await fetchMissing([openDso("[kernel.kallsyms]", { ...searchOptions(flags), guest })]);
+    await fetchMissing(open().dsos().filter(({ path }) => !path.endsWith("kernel.kallsyms]")));
+  }
   return open();
 }
 
