@@ -23,6 +23,8 @@ export interface UnwindRow {
   readonly returnRegister: number;
   /** The "caller" was interrupted, so its address is not a return address. */
   readonly isSignalFrame: boolean;
+  /** The same holds, though this is a function like any other: a runtime has made it look called. */
+  readonly isInjected?: boolean;
 }
 
 /** Higher numbers are vector and control registers, which no caller's address depends on. */

@@ -10,6 +10,9 @@ import type { Host } from "../host/host.ts";
 /** A long profile of a large program meets fewer addresses than this in one binary. */
 const CACHED_ROWS = 200_000;
 
+/** Go's signal handler pushes the interrupted instruction's address, and resumes in one of these. */
+const GO_INJECTED = /^runtime\.(sigpanic0?|asyncPreempt)(\.abi0)?$/;
+
 /** A binary that spaces map. Nothing is opened until `dso` is asked for. */
 export class Image {
   /** Stands for the DSO's own trust, where a recording knows better how sure its identity is. */
@@ -48,8 +51,14 @@ export class Image {
       if (!file || (index === 2 && file === elf)) continue;
       if (!(index in this.#tables)) this.#tables[index] = callFramesOf(file, name, files.warnings);
       const row = this.#tables[index]?.rowAt(address - debugShift(elf ?? undefined, file));
-      if (row) return row;
+      if (row) return this.#isInjected(address) ? { ...row, isInjected: true } : row;
     }
+  }
+
+  #isInjected(address: bigint): boolean {
+    const { elf, files } = this.dso;
+    if (!elf?.section(".note.go.buildid")) return false;
+    return GO_INJECTED.test(files.symbols.symbolAt(address)?.rawName ?? "");
   }
 }
 

@@ -84,19 +84,24 @@ function sanitizerFrames(line: string): FrameText[] {
   }];
 }
 
-/** `path(symbol+0x1a)[0x55d0]`, `path(+0x11a9)[0x55d0]` or, for a program that cannot move, `path[0x4011a9]`. */
+/**
+ * `path(symbol+0x1a)[0x55d0]` or `path(+0x11a9)[0x55d0]`. A program that cannot move has `path[0x4011a9]`, and
+ * a static one only `[0x4011a9]`.
+ */
 function glibcFrames(line: string): FrameText[] {
   const match = GLIBC.exec(line);
   const before = line.slice(0, match?.index);
-  if (!match || !/[^\s:=(]$/.test(before)) return [];
+  if (!match) return [];
   const [text, symbol, sign, distance, address] = match;
   // Without the parentheses it might as well be an array's element.
   if (symbol === undefined && line.slice(match.index + text.length).trim()) return [];
-  const paths = pathsEnding(before);
+  const hasPath = /[^\s:=(]$/.test(before);
+  if (!hasPath && (symbol !== undefined || /\S$/.test(before))) return [];
+  const paths = hasPath ? pathsEnding(before) : [];
   const offset = sign ? number(distance) * (sign === "-" ? -1n : 1n) : symbol ? 0n : number(address);
   return [{
     format: "glibc",
-    text: paths[0] + text,
+    text: (paths[0] ?? "") + text,
     paths,
     symbol: symbol || undefined,
     offset,

@@ -1,5 +1,6 @@
 import { unlessUnreachable } from "../bytes/error.ts";
 import { Dso } from "../dso/dso.ts";
+import { spanWithAddress } from "../dso/file_layout.ts";
 import { moduleName } from "../dso/module_search.ts";
 import type { DsoRequest, SearchOptions } from "../dso/request.ts";
 import { isSameBuildId } from "../dso/search.ts";
@@ -35,7 +36,9 @@ export class ReportBinaries {
 
   /** Undefined when nothing says that the text is a frame at all. */
   of(frame: FrameText): Dso | undefined {
-    if (frame.format !== "kernel") return this.#userBinary(frame);
+    if (frame.format !== "kernel") {
+      return frame.paths.length > 0 ? this.#userBinary(frame) : this.#fixedProgramWith(frame.offset);
+    }
     return frame.module ? this.#module(frame.module, frame.buildId) : this.#kernel();
   }
 
@@ -69,14 +72,20 @@ export class ReportBinaries {
     const request = { kind: "module", path: `[${name}]`, buildId } as const;
     const installed = this.#open(request, release);
     if (installed.debugSearch().dwarfFile) return installed;
-    // In a build tree the modules lie below vmlinux.
-    const folders = [
-      ...this.options.debugDirs ?? [],
-      ...[vmlinux ?? given?.path ?? []].flat().map(directoryName),
-    ]
+    // In a build tree the modules lie below vmlinux; in an unpacked package, beside its /boot.
+    const home = directoryName(vmlinux ?? given?.path ?? "/");
+    const packaged = release && baseName(home) === "boot" ? [`${home}/../lib/modules/${release}`] : [];
+    const folders = [...this.options.debugDirs ?? [], home, ...packaged]
       .map((folder) => pathInRoot(folder, this.options.root)).filter((folder) => !/^\/$|[{}]/.test(folder));
     const built = folders.length > 0 ? this.#open(request, release, folders) : installed;
     return built.debugSearch().dwarfFile || (isFound(built) && !isFound(installed)) ? built : installed;
+  }
+
+  /** Only in a program that cannot move is a run-time address a link address. */
+  #fixedProgramWith(address: bigint): Dso | undefined {
+    const dso = this.#given ?? this.#space?.locate(address).image?.dso;
+    const isFixed = dso?.request.kind === "user" && (dso.elf ?? dso.debugElf)?.header.type === "EXEC";
+    return isFixed && spanWithAddress(dso.files.spans, address) ? dso : undefined;
   }
 
   #userBinary({ paths, buildId, format }: FrameText): Dso | undefined {

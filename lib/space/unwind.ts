@@ -25,10 +25,10 @@ export interface Code {
  */
 export type UnwindStop = "end" | "no-unwind-info" | "no-memory" | "bad-frame" | "limit";
 
-/** How a frame's address was found. After `registers` and `signal` it is exact; else a return address. */
+/** How a frame's address was found. After `registers`, `signal` and `injected` it is exact; else a return address. */
 export type UnwindMethod = typeof METHODS[number];
-const METHODS = ["registers", "signal", "call-frames", "frame-pointer", "call"] as const;
-const [REGISTERS, SIGNAL, CALL_FRAMES, FRAME_POINTER, CALL] = METHODS.keys();
+const METHODS = ["registers", "signal", "injected", "call-frames", "frame-pointer", "call"] as const;
+const [REGISTERS, SIGNAL, INJECTED, CALL_FRAMES, FRAME_POINTER, CALL] = METHODS.keys();
 
 /** Pointer authentication signs a return address in the bits above these. */
 const ARM64_ADDRESS_BITS = 48;
@@ -71,7 +71,7 @@ export class Unwinder {
   }
 
   isReturnAddress(frame: number): boolean {
-    return this.#methods[frame] > SIGNAL;
+    return this.#methods[frame] > INJECTED;
   }
 
   setRegisters(values: Readonly<Record<string, bigint>>): void {
@@ -127,7 +127,7 @@ export class Unwinder {
       if (count === LIMITS.stackFrames) return this.#finish(count, "limit");
       const address = registers[programCounter];
       const stack = registers[stackPointer];
-      const isExact = method <= SIGNAL;
+      const isExact = method <= INJECTED;
       this.addresses[count] = address;
       this.#methods[count++] = method;
 
@@ -144,6 +144,7 @@ export class Unwinder {
       const isGuess = row === this.#rows.framePointer || row === this.#rows.justCalled;
       if (row.isSignalFrame) method = SIGNAL;
       else if (caller === 0) return this.#finish(count, "end");
+      else if (row.isInjected && this.#cpu.linkRegister === undefined) method = INJECTED;
       else if (isGuess && !code.isExecutable(caller)) return this.#finish(count, "no-unwind-info");
       else method = !isGuess ? CALL_FRAMES : row === this.#rows.framePointer ? FRAME_POINTER : CALL;
       const isStuck = caller === address && registers[stackPointer] === stack;

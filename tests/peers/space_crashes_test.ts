@@ -60,6 +60,21 @@ for (const compiler of [["gcc"], ["gcc", "-m32"], ["gcc", "-static"], ["clang-19
   );
 }
 
+const GO = "/usr/lib/go-1.19/bin/go";
+testWith([GO, "gdb"], "a Go panic's stack goes on through the instruction that faulted", async () => {
+  using directory = temporaryDirectory();
+  const [program, path] = ["panic", "core"].map((name) => `${directory.path}/${name}`);
+  const env = { GOCACHE: `${directory.path}/cache`, CGO_ENABLED: "0" };
+  await output([GO, "build", "-o", program, fixture("space/panic.go")], { env });
+  await gdb(["handle SIGSEGV SIGURG nostop pass", "run", `gcore ${path}`], program);
+  const own = openCore(path).threads()[0].stack().filter(({ symbol }) => symbol?.name.startsWith("main."));
+  assert.deepEqual(
+    own.map(({ symbol, frames }) => [symbol.name, frames[0].line]),
+    ["load", "outer", "main"].map((name) => [`main.${name}`, lineMarks("panic.go")(name)]),
+  );
+  assert.equal(own[0].foundBy, "injected");
+});
+
 const decodeAll = (decoder, text) => text.split("\n").flatMap((line) => decoder.decode(line));
 const ownPlaces = (frames) =>
   frames.flatMap(({ locations }) => locations[0]?.frames ?? []).filter(({ file }) => file === SOURCE).map((
@@ -80,6 +95,16 @@ for (const flags of [["-pie"], ["-no-pie"], ["-rdynamic"]]) {
     },
   );
 }
+
+testWith(["gcc"], "a static program's backtrace has no paths, and decodes with a target", async () => {
+  using directory = temporaryDirectory();
+  const program = `${directory.path}/faulty`;
+  await output(["gcc", ...OPTIMIZED, "-static", "-o", program, SOURCE]);
+  const report = await output([program, "print"]);
+  const frames = decodeAll(openDecoder({ target: openDso(program) }), report);
+  assert.deepEqual(ownPlaces(frames), marked("handler", "fault", "weigh", "compare", "sort", "main"));
+  assert.deepEqual(decodeAll(openDecoder(), report), []);
+});
 
 testWith(["clang-19"], "a real AddressSanitizer report decodes to the source's lines", async () => {
   using directory = temporaryDirectory();
@@ -123,10 +148,10 @@ testWith(
     const path = `${KERNEL_ROOT}/usr/lib/debug/lib/modules/${KERNEL_RELEASE}/kernel/drivers/net/dummy.ko`;
     assert.equal(openElf(path).symbols().find(({ name }) => name === "init_module").address, 0n);
     const expected = /:(\d+)/.exec(await output(["eu-addr2line", "-e", path, "-j", ".init.text", "0xf"]))[1];
-    const [frame] = openDecoder({ root: KERNEL_ROOT, release: KERNEL_RELEASE }).decode(
-      " init_module+0x10/0x1000 [dummy]",
-    );
-    const { frames } = frame.locations[0];
-    assert.deepEqual([frames[0].line, frames.at(-1).function], [Number(expected), "dummy_init_module"]);
+    for (const options of [{ root: KERNEL_ROOT, release: KERNEL_RELEASE }, { target: openDso(VMLINUX) }]) {
+      const [frame] = openDecoder(options).decode(" init_module+0x10/0x1000 [dummy]");
+      const { frames } = frame.locations[0];
+      assert.deepEqual([frames[0].line, frames.at(-1).function], [Number(expected), "dummy_init_module"]);
+    }
   },
 );
