@@ -56,6 +56,7 @@ export class LiveProcess {
   readonly #rootPrefix: string;
   readonly #directory: string;
   readonly #startTicks: string | undefined;
+  #descriptorPaths?: string[];
 
   constructor(readonly pid: number) {
     if (!Number.isSafeInteger(pid) || pid <= 0) {
@@ -116,7 +117,9 @@ export class LiveProcess {
         `${this.#directory}/exe`,
         (info) => info.ino === inode && this.#executablePath() === mapping.path,
       ) ??
-      open(`${this.#directory}/root${name}`, (info) => isPresent ? info.ino === inode : isExact(info));
+      open(`${this.#directory}/root${name}`, (info) => isPresent ? info.ino === inode : isExact(info)) ??
+      // A memfd or a deleted file is often still open.
+      (isPresent ? [] : this.#descriptors()).values().map((path) => open(path, isExact)).find(Boolean);
   }
 
   /** As many as `length` of the bytes at an address. It takes the right to trace the process. */
@@ -138,6 +141,12 @@ export class LiveProcess {
   checkAlive(): void {
     if (this.#readStartTicks() === this.#startTicks && this.#executablePath() !== undefined) return;
     throw new ObjscopeError("not-found", `process ${this.pid} has exited`);
+  }
+
+  #descriptors(): string[] {
+    const directory = `${this.#directory}/fd`;
+    return this.#descriptorPaths ??=
+      orUndefined(() => Array.from(Deno.readDirSync(directory), ({ name }) => `${directory}/${name}`)) ?? [];
   }
 
   #executablePath(): string | undefined {

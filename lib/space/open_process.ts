@@ -21,7 +21,7 @@ export function openProcess(pid: number, options: SearchOptions = {}): Space {
   const process = new LiveProcess(pid);
   const userHost = hostAt(options.root);
   if (!userHost.isLocal) userHost.list("/");
-  const cache = new DsoCache({ ...options, userHost }, hostAt(process.root));
+  const cache = new DsoCache({ ...options, userHost }, userHost.isLocal ? hostAt(process.root) : userHost);
   const space = new Space(`process ${pid}`, cache);
   space.memory = process;
   const files = Map.groupBy(process.mappings, ({ device, inode }) => `${device} ${inode}`);
@@ -30,19 +30,13 @@ export function openProcess(pid: number, options: SearchOptions = {}): Space {
     const image = fileImage(process, mappings, cache, space.ownWarnings);
     if (image) mappings.forEach((mapping) => images.set(mapping, image));
   }
-  let jit: Image | undefined;
+  const jit = space.jit = jitImage(process, cache, space.ownWarnings);
   for (const mapping of process.mappings) {
     const image = mapping.path === "[vdso]" ? vdsoImage(process, mapping, cache) : images.get(mapping);
     const isJit = !image && mapping.permissions.includes("x") &&
       !/^\[(vsyscall|vectors|uprobes|sigpage)/.test(mapping.path);
     const fileOffset = mapping.inode !== 0 || image ? mapping.fileOffset : undefined;
-    if (!isJit) space.map({ ...mapping, fileOffset, image });
-    else {space.map({
-        ...mapping,
-        fileOffset,
-        image: jit ??= jitImage(process, cache, space.ownWarnings),
-        bias: 0n,
-      });}
+    space.map({ ...mapping, fileOffset, ...isJit ? { image: jit, bias: 0n } : { image } });
   }
   return space;
 }
@@ -100,7 +94,7 @@ function vdsoImage(process: LiveProcess, { start, end }: ProcessMapping, cache: 
 /** The runtime writes its map in its own /tmp, under the id that it knows itself by. */
 function jitImage(process: LiveProcess, cache: DsoCache, warnings: string[]): Image {
   const places: [Host, string][] = [
-    [cache.host, `/tmp/perf-${process.innerPid}.map`],
+    [hostAt(process.root), `/tmp/perf-${process.innerPid}.map`],
     [cache.options.userHost!, `/tmp/perf-${process.pid}.map`],
   ];
   const [host, path] = places.find(([host, path]) => unlessUnreachable(() => host.realPath(path))) ??

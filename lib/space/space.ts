@@ -56,6 +56,8 @@ export class Space {
   readonly ownWarnings: string[] = [];
   /** @internal */
   memory?: SpaceMemory;
+  /** @internal Also names anonymous memory that is not executable: a perf map lists bytecode too. */
+  jit?: Image;
   /** @internal The answer for an address in no mapping. */
   unmapped: { reason: MissReason; explanation: string } = {
     reason: "unmapped",
@@ -262,7 +264,13 @@ export class Space {
     const sought = returnAddress && address > 0n ? address - 1n : address;
     const position = positionOf(this.#layout.areas, sought);
     const area = this.#layout.areas[position];
-    return area && sought < area.end ? { area, region: this.#regionIn(position, sought) } : {};
+    if (!area || sought >= area.end) return {};
+    return { area, region: this.#regionIn(position, sought) ?? this.#jitRegion(area, sought) };
+  }
+
+  #jitRegion({ start, end, fileOffset }: Area, address: bigint): Region | undefined {
+    const image = fileOffset === null ? this.jit : undefined;
+    return image?.dso.files.symbols.symbolAt(address) && { start, end, image, bias: 0n };
   }
 
   #regionIn(position: number, address: bigint): Region | undefined {

@@ -31,6 +31,7 @@ int main(int count, char **arguments) {
   void *vdso = dlopen(sizeof(long) == 8 ? "linux-vdso.so.1" : "linux-gate.so.1", RTLD_NOW);
   printf("__vdso_clock_gettime %p\n", dlsym(vdso, "__vdso_clock_gettime"));
   if (count > 1) {
+    if (count > 2) fopen(arguments[1], "r"); // As a program that loads from a memfd keeps it open.
     void *library = dlopen(arguments[1], RTLD_NOW);
     void *(*hidden)(void) = dlsym(library, "hidden_address");
     printf("exported %p\nhidden %p\n", dlsym(library, "exported"), hidden());

@@ -145,6 +145,22 @@ testWith(["gcc", "setpriv", "root"], "replaced binaries give the names of the ru
 });
 
 testWith(
+  ["gcc", "setpriv", "root"],
+  "a deleted library that is still open is read without root",
+  async () => {
+    using directory = temporaryDirectory();
+    const [program, library] = ["program", "libdemo.so"].map((name) => `${directory.path}/${name}`);
+    await Promise.all([build(program), buildLibrary(library, "exported")]);
+    await using child = await startChild([program, library, "keep it open"]);
+    Deno.removeSync(library);
+    const rights = "-sys_admin,-checkpoint_restore";
+    const lookup = [...OBJSCOPE, "lookup", "--json", "--pid", String(child.pid), "hidden_exported"];
+    const { stdout } = await run(["setpriv", `--bounding-set=${rights}`, `--inh-caps=${rights}`, ...lookup]);
+    assert.equal(BigInt(JSON.parse(stdout).address), child.addresses.hidden);
+  },
+);
+
+testWith(
   ["gcc", "unshare", "root"],
   "a chroot's or mount namespace's binary is never the host's",
   async () => {
@@ -188,10 +204,27 @@ testWith(["node"], "JIT code is named through node's perf map", async () => {
     const { symbol, dso } = space.symbolize(address + 8n);
     assert.deepEqual([symbol.name, symbol.size, dso], [name, parseInt(size, 16), map]);
     assert.ok(space.findSymbols(/hotFunction/, { dso: map }).some((each) => each.address === address));
+    // Bytecode lies in memory that is not executable.
+    const [, at, interpreted] = /^(?:0x)?(\w+) \w+ (\w+:~hotFunction.*)$/m.exec(Deno.readTextFileSync(map));
+    assert.equal(space.symbolize(at).symbol.name, interpreted);
   } finally {
     Deno.removeSync(map);
   }
 });
+
+testWith(
+  ["gcc", "/usr/share/doc/libc6-dbg"],
+  "with a root, a process's debug files come only from there",
+  async () => {
+    using directory = temporaryDirectory();
+    await build(`${directory.path}/program`);
+    await using child = await startChild([`${directory.path}/program`]);
+    const space = openProcess(child.pid, { root: directory.path });
+    assert.equal(nameAt(space, child.addresses.malloc), "malloc");
+    assert.equal(space.findSymbol("libc.so.6!_int_malloc"), undefined);
+    assert.ok(openProcess(child.pid).findSymbol("libc.so.6!_int_malloc"));
+  },
+);
 
 testWith(["/proc/kallsyms", "root"], "the running kernel's symbols are where kallsyms says", () => {
   const address = BigInt(`0x${/^(\w+) T schedule$/m.exec(Deno.readTextFileSync("/proc/kallsyms"))[1]}`);
