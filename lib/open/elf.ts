@@ -1,12 +1,14 @@
+import { uncompressed } from "../bytes/compressed_file.ts";
 import { Elf } from "../elf/elf.ts";
 import { sourceOf } from "../host/file.ts";
 
 /**
- * Opens an ELF file, from a path or from bytes. There is nothing to close.
+ * Opens an ELF file, from a path or from bytes. One compressed with gzip, xz or zstd, as kernel modules
+ * are, is unpacked in memory. There is nothing to close.
  *
  * @example
  * openElf("/bin/ls").sections()
  */
 export function openElf(file: string | Uint8Array): Elf {
-  return new Elf(sourceOf(file));
+  return new Elf(uncompressed(sourceOf(file)));
 }

@@ -152,3 +152,10 @@ Deno.test("a file that changes after it is opened says so", () => {
 Deno.test("an archive is refused as one", () => {
   assert.throws(() => openElf(new TextEncoder().encode("!<arch>\n")), refusal("malformed", /an archive/));
 });
+
+Deno.test("a compressed module reads like the plain one", () => {
+  const symbols = openElf(fixture("dso/demo-fs.ko")).symbols();
+  for (const suffix of ["gz", "xz", "zst"]) {
+    assert.deepEqual(openElf(fixture(`dso/demo-fs.ko.${suffix}`)).symbols(), symbols);
+  }
+});
