@@ -160,7 +160,9 @@ function membersByOffset({ kinds, starts, words }: FlatTypes, id: number): numbe
     members.push(at);
   }
   if (isInOrder || kinds[id] === UNION) return members;
-  return members.sort((a, b) => bitOffset(words[a + 2], hasBitfields) - bitOffset(words[b + 2], hasBitfields));
+  return members.sort((a, b) =>
+    bitOffset(words[a + 2], hasBitfields) - bitOffset(words[b + 2], hasBitfields)
+  );
 }
 
 /** Whether C has a scalar of this size on every 64-bit target. BPF's `long double` is a `double`. */

@@ -4,7 +4,7 @@ import { baseName, type Host } from "../host/host.ts";
 import { searchBinary, searchDebugFiles } from "./binary_search.ts";
 import { patternsFor } from "./patterns.ts";
 import { Search } from "./search.ts";
-import type { SearchScope } from "./search_scope.ts";
+import type { Candidate, SearchScope } from "./search_scope.ts";
 
 const MODULE_SUFFIX = /\.ko(\.(gz|xz|zst|debug))?$/;
 
@@ -20,26 +20,23 @@ export function searchModule(scope: SearchScope): Search {
   const search = request.path.startsWith("[") ? new Search(request.buildId) : searchBinary(scope, ownRule);
   if (request.isNamed) return search;
   const name = moduleName(request.path);
-  for (const [rule, pattern] of patternsFor("module", scope.options.patterns)) {
-    for (
-      const place of scope.candidates([rule === "system-path-kmodule" ? ownRule : rule, pattern], {
-        base: name,
-      })
-    ) {
-      if (search.hasDebugInfo || (search.runtime && place.rule === ownRule)) continue;
-      const paths = MODULE_SUFFIX.test(place.path)
-        ? [place.path]
-        : modulesUnder(place.host, place.path).get(name);
-      if (paths) paths.some((path) => search.tryFile({ ...place, path }));
-      else {search.attempt(
-          place.rule,
-          place.host.display(`${place.path}/**/${name}.ko`),
-          () => ({ outcome: "missing" }),
-        );}
+  for (const [listedRule, pattern] of patternsFor("module", scope.options.patterns)) {
+    const rule = listedRule === "system-path-kmodule" ? ownRule : listedRule;
+    for (const place of scope.candidates([rule, pattern], { base: name })) {
+      const isWanted = !search.hasDebugInfo && !(search.runtime && rule === ownRule);
+      if (isWanted) tryPlace(search, place, name);
     }
   }
   searchDebugFiles(search, scope, search.runtime?.candidate?.path ?? request.path);
   return search;
+}
+
+/** A place is a module's file, or a folder to walk. */
+function tryPlace(search: Search, place: Candidate, name: string): void {
+  const { rule, host, path } = place;
+  const paths = MODULE_SUFFIX.test(path) ? [path] : modulesUnder(host, path).get(name);
+  if (paths) paths.some((each) => search.tryFile({ ...place, path: each }));
+  else search.attempt(rule, host.display(`${path}/**/${name}.ko`), () => ({ outcome: "missing" }));
 }
 
 /** A kernel has thousands of modules, so each tree is walked once for as long as its host lives. */

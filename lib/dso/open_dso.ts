@@ -4,7 +4,7 @@ import { ObjscopeError } from "../bytes/error.ts";
 import type { ByteSource } from "../bytes/source.ts";
 import { readLayout, startsLikeElf } from "../elf/header.ts";
 import { sourceOf } from "../host/file.ts";
-import { baseName, directoryName, type Host, hostAt } from "../host/host.ts";
+import { baseName, directoryName, type Host, openHost } from "../host/host.ts";
 import { textTableKind } from "../symbol/text_tables.ts";
 import { Dso } from "./dso.ts";
 import { type DsoKind, type DsoRequest, kindOfName, type SearchOptions } from "./request.ts";
@@ -34,8 +34,7 @@ export interface DsoOptions extends SearchOptions {
  * openDso("/bin/ls").findSymbol("malloc@plt")
  */
 export function openDso(file: string | Uint8Array, options: DsoOptions = {}): Dso {
-  const host = hostAt(options.root);
-  if (!host.isLocal) host.list("/");
+  const host = openHost(options.root);
   const known = {
     buildId: options.buildId?.toLowerCase(),
     guest: options.guest ?? (typeof file === "string" && file.startsWith("[guest.")),

@@ -61,12 +61,6 @@ export function segmentWithAddress(segments: readonly Segment[], address: bigint
   );
 }
 
-export function segmentWithOffset(segments: readonly Segment[], offset: bigint): Segment | undefined {
-  return segments.find((each) =>
-    each.type === "LOAD" && offset >= each.fileOffset && offset - each.fileOffset < each.fileSize
-  );
-}
-
 export function offsetOfAddress(segments: readonly Segment[], address: bigint): bigint | undefined {
   const segment = segmentWithAddress(segments, address);
   return segment && address - segment.address + segment.fileOffset;

@@ -42,6 +42,13 @@ export function hostAt(root?: string): Host {
   };
 }
 
+/** The same for a root that the user gave, which is refused at once unless it is a readable folder. */
+export function openHost(root: string | undefined): Host {
+  const host = hostAt(root);
+  if (!host.isLocal) onFile(root!, () => [...Deno.readDirSync(root!)]);
+  return host;
+}
+
 /** Undefined for a file that cannot be read. */
 export function textOf(host: Host, path: string): string | undefined {
   return unlessUnreachable(() => decodeText(host.readFile(path)));

@@ -2,7 +2,7 @@ import { ObjscopeError } from "../bytes/error.ts";
 import type { SearchOptions } from "../dso/request.ts";
 import { fileSource, onFile, sourceOf } from "../host/file.ts";
 import { identityOfFile } from "../host/file_identity.ts";
-import { directoryName, hostAt } from "../host/host.ts";
+import { directoryName, hostAt, openHost } from "../host/host.ts";
 import { Spool } from "../host/spool.ts";
 import { isTar, TAR_HEADER_BYTES } from "../host/tar.ts";
 import { readPack } from "../profile/pack_reader.ts";
@@ -28,8 +28,7 @@ export function openProfile(
   file: string | Uint8Array,
   { onProgress, ...options }: ProfileOptions = {},
 ): Profile {
-  const host = hostAt(options.root);
-  if (!host.isLocal) host.list("/");
+  const host = openHost(options.root);
   const { input, mainFile } = openInput(file);
   if (!isPerfData(readRange(input, 0, 8)) && isTar(readRange(input, 0, TAR_HEADER_BYTES))) {
     return new Profile({ ...readPack(sourceOfInput(input), options), onProgress });

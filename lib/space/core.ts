@@ -4,7 +4,7 @@ import type { SearchOptions } from "../dso/request.ts";
 import { pathInRoot } from "../dso/search_scope.ts";
 import { Elf } from "../elf/elf.ts";
 import { sourceOf } from "../host/file.ts";
-import { hostAt } from "../host/host.ts";
+import { openHost } from "../host/host.ts";
 import { filesByLinkMap } from "./core_link_map.ts";
 import { coreMappings } from "./core_mappings.ts";
 import { CoreMemory } from "./core_memory.ts";
@@ -55,9 +55,8 @@ export class Core extends Space {
     if (header.type !== "CORE") {
       throw new ObjscopeError("malformed", `not a core file: its ELF type is ${header.type}`, { path });
     }
-    const host = hostAt(options.root);
+    const host = openHost(options.root);
     const executable = options.executable && pathInRoot(options.executable, options.root);
-    if (!host.isLocal) host.list("/");
     if (executable) host.open(executable);
     const cache = new DsoCache(options, host);
     super(path, cache);

@@ -5,7 +5,7 @@ import type { Location, Trust } from "../dso/location.ts";
 import type { SearchOptions } from "../dso/request.ts";
 import { isSameBuildId } from "../dso/search.ts";
 import { pathInRoot } from "../dso/search_scope.ts";
-import { hostAt } from "../host/host.ts";
+import { openHost } from "../host/host.ts";
 import { Image } from "./dso_cache.ts";
 import { type FrameText, parseFrames, parseKernelIdentity, plainText } from "./frame_text.ts";
 import { withKernelSize } from "./kernel_sizes.ts";
@@ -40,8 +40,7 @@ export interface DecodedFrame {
  * openDecoder().decode("/bin/ls(+0x4031)[0x55d0c8a04031]")
  */
 export function openDecoder(options: DecoderOptions = {}): Decoder {
-  const host = hostAt(options.root);
-  if (!host.isLocal) host.list("/");
+  const host = openHost(options.root);
   for (const path of [options.vmlinux, options.kallsyms]) if (path) host.open(pathInRoot(path, options.root));
   return new Decoder(options);
 }

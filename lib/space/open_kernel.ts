@@ -6,7 +6,7 @@ import { moduleName } from "../dso/module_search.ts";
 import type { SearchOptions } from "../dso/request.ts";
 import { isSameBuildId } from "../dso/search.ts";
 import { pathInRoot } from "../dso/search_scope.ts";
-import { directoryName, type Host, hostAt, textOf } from "../host/host.ts";
+import { directoryName, type Host, openHost, textOf } from "../host/host.ts";
 import { CoreMemory } from "./core_memory.ts";
 import { DsoCache, type Image } from "./dso_cache.ts";
 import { mapModule, type ModulePlace } from "./kernel.ts";
@@ -42,8 +42,7 @@ const LIVE_KALLSYMS = "/proc/kallsyms";
  * openKernel().findSymbol("schedule")
  */
 export function openKernel(options: KernelOptions = {}): Space {
-  const host = hostAt(options.root);
-  if (!host.isLocal) host.list("/");
+  const host = openHost(options.root);
   const [vmlinux, kallsyms] = [options.vmlinux, options.kallsyms].map((path) =>
     path && pathInRoot(path, options.root)
   );

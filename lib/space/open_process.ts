@@ -3,7 +3,7 @@ import { memorySource } from "../bytes/source.ts";
 import { Dso } from "../dso/dso.ts";
 import type { DsoRequest, SearchOptions } from "../dso/request.ts";
 import { startsLikeElf } from "../elf/header.ts";
-import { type Host, hostAt } from "../host/host.ts";
+import { type Host, hostAt, openHost } from "../host/host.ts";
 import { LiveProcess, type ProcessMapping } from "../host/process.ts";
 import { DsoCache, type Image } from "./dso_cache.ts";
 import { ANONYMOUS, LIBRARY_NAME } from "./image_names.ts";
@@ -19,8 +19,7 @@ import { Space } from "./space.ts";
  */
 export function openProcess(pid: number, options: SearchOptions = {}): Space {
   const process = new LiveProcess(pid);
-  const userHost = hostAt(options.root);
-  if (!userHost.isLocal) userHost.list("/");
+  const userHost = openHost(options.root);
   const cache = new DsoCache({ ...options, userHost }, userHost.isLocal ? hostAt(process.root) : userHost);
   const space = new Space(`process ${pid}`, cache);
   space.memory = process;
