@@ -1,6 +1,6 @@
 import { hex } from "../bytes/address.ts";
 import type { ElfSymbol } from "../elf/symbols.ts";
-import type { CodeSection } from "./code_sections.ts";
+import type { CodeSection, ObjectCode, Reference } from "./code_sections.ts";
 import type { ObjectFile } from "./object_file.ts";
 import { itemAtOrBefore } from "./ranges.ts";
 import { type SectionMeaning, sectionMeaning } from "./section_names.ts";
@@ -18,31 +18,40 @@ export interface FunctionRange {
   readonly isSubprogram: boolean;
 }
 
+interface Start {
+  readonly slot: number;
+  readonly symbol: ElfSymbol | undefined;
+}
+
+const NO_SLOTS: ReadonlySet<number> = new Set();
+
 /** Splits the sections into functions, in file order. Every slot belongs to exactly one. */
-export function splitFunctions(file: ObjectFile, sections: readonly CodeSection[]): FunctionRange[] {
-  const called = calledSlots(sections);
+export function splitFunctions(file: ObjectFile, { sections, references }: ObjectCode): FunctionRange[] {
+  const called = calledSlots(references);
   const hasNamedSections = sections.some(({ section }) => !isText(section.name));
-  return sections.flatMap((code) => {
+  const ranges: FunctionRange[] = [];
+  for (const code of sections) {
     const { section, slots } = code;
-    const calledHere = called.get(section.index)!;
+    const calledHere = called.get(section.index) ?? NO_SLOTS;
     const meaning = sectionMeaning(section.name);
-    const starts = [...functionStarts(file, code, calledHere)].sort(([a], [b]) => a - b);
-    return starts.map(([start, symbol], position) => {
+    const starts = tilingStarts(file, code) ?? inferredStarts(file, code, calledHere);
+    starts.forEach(({ slot: start, symbol }, position) => {
       const isGlobal = symbol !== undefined && symbol.binding !== "LOCAL";
       // Code that no symbol names is a program only if it is all that its section offers.
-      const isLeftOver = !symbol && (start > 0 || starts.some(([, other]) => other?.type === "FUNC"));
-      return {
+      const isLeftOver = !symbol && (start > 0 || starts.some((other) => other.symbol?.type === "FUNC"));
+      ranges.push({
         code,
         name: symbol?.name || (start === 0 ? section.name : `${section.name}+${hex(start * SLOT_BYTES)}`),
         start,
-        end: starts[position + 1]?.[0] ?? slots.count,
+        end: position + 1 < starts.length ? starts[position + 1].slot : slots.count,
         meaning,
         isGlobal,
-        isSubprogram: isLeftOver || (isText(section.name) && hasNamedSections) ||
+        isSubprogram: isLeftOver || (hasNamedSections && isText(section.name)) ||
           (calledHere.has(start) && !(isGlobal && meaning.type !== null)),
-      };
+      });
     });
-  });
+  }
+  return ranges;
 }
 
 /** Rust and -ffunction-sections make `.text.NAME` sections. */
@@ -51,23 +60,36 @@ function isText(section: string): boolean {
 }
 
 /** For each section index, the slots that are called or whose address is taken. */
-function calledSlots(sections: readonly CodeSection[]): Map<number | null, Set<number>> {
-  const called = new Map(sections.map(({ section }) => [section.index as number | null, new Set<number>()]));
-  for (const { slots, references } of sections) {
-    for (const { slot, sectionIndex, offset } of references) {
-      if (slots.opcode(slot) === OPCODE.CALL || slots.isWide(slot)) {
-        called.get(sectionIndex)?.add(offset / SLOT_BYTES);
-      }
-    }
+function calledSlots(references: readonly Reference[]): Map<number | null, Set<number>> {
+  const called = new Map<number | null, Set<number>>();
+  for (const { code: { slots }, slot, sectionIndex, offset } of references) {
+    if (slots.opcode(slot) !== OPCODE.CALL && !slots.isWide(slot)) continue;
+    called.set(sectionIndex, (called.get(sectionIndex) ?? new Set<number>()).add(offset / SLOT_BYTES));
   }
   return called;
 }
 
-function functionStarts(
+/** The usual case: function symbols that follow one another from the section's start to its end. */
+function tilingStarts(file: ObjectFile, { section, slots }: CodeSection): Start[] | undefined {
+  const starts: Start[] = [];
+  let end = 0;
+  for (const symbol of file.symbolsIn(section)) {
+    if (symbol.type !== "FUNC") continue;
+    if (file.offsetOf(symbol) !== end || symbol.size === 0 || symbol.size % SLOT_BYTES !== 0) {
+      return undefined;
+    }
+    starts.push({ slot: end / SLOT_BYTES, symbol });
+    end += symbol.size;
+  }
+  return end > 0 && end === slots.bytes.length ? starts : undefined;
+}
+
+/** With aliases, gaps, or symbols of no type or size. */
+function inferredStarts(
   file: ObjectFile,
   { section, slots }: CodeSection,
   called: ReadonlySet<number>,
-): Map<number, ElfSymbol | undefined> {
+): Start[] {
   const starts = new Map<number, ElfSymbol | undefined>([[0, undefined]]);
   const isSlot = (slot: number) => Number.isInteger(slot) && slot >= 0 && slot < slots.count;
   const slotOf = (symbol: ElfSymbol) => file.offsetOf(symbol) / SLOT_BYTES;
@@ -103,5 +125,5 @@ function functionStarts(
     if (symbol.type === "NOTYPE" && !isLabel && isFree(slot)) add(slot, symbol);
   }
   for (const slot of called) if (isFree(slot)) add(slot);
-  return starts;
+  return [...starts].map(([slot, symbol]) => ({ slot, symbol })).sort((a, b) => a.slot - b.slot);
 }

@@ -1,7 +1,7 @@
 import type { BtfValue } from "../btf/decode.ts";
 import type { BtfType } from "../btf/type.ts";
 import type { Section } from "../elf/sections.ts";
-import type { CodeSection } from "./code_sections.ts";
+import type { Reference } from "./code_sections.ts";
 import { isMapSection } from "./maps.ts";
 import { JUMP_TABLES, type ObjectFile } from "./object_file.ts";
 import { pointersOf } from "./pointers.ts";
@@ -44,9 +44,9 @@ export function holdsData(section: Section): boolean {
 /** The sections that libbpf takes for data, and any other that the code refers to, by section index. */
 export function readDataSections(
   file: ObjectFile,
-  code: readonly CodeSection[],
+  references: readonly Reference[],
 ): Map<number, BpfDataSection> {
-  const used = new Set(code.flatMap(({ references }) => references.map(({ sectionIndex }) => sectionIndex)));
+  const used = new Set(references.map(({ sectionIndex }) => sectionIndex));
   const found = new Map<number, BpfDataSection>();
   for (const section of file.elf.sections()) {
     const { name, size, index, type } = section;

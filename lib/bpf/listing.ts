@@ -101,7 +101,7 @@ export class Lister {
     out.length = at;
     writeInstruction(out, this.#slots, index);
     at = out.length;
-    const isMarked = this.#origins.isMarked[index] !== 0;
+    const isMarked = this.#origins.isMarked(index);
     if (comment !== undefined || isMarked) {
       do buffer[at++] = SPACE; while (at < column);
       if (comment !== undefined) at = putComment(buffer, at, comment);

@@ -14,8 +14,9 @@ export function headingsOf(
   withNames: boolean,
 ): (string | undefined)[] {
   const headings = new Array<string | undefined>(slots.count);
+  if (!withSource && !notes.isLinked) return headings;
   const add = (index: number, line: string) => headings[index] = `${headings[index] ?? ""}${line}\n`;
-  for (const each of withSource || notes.isLinked ? notes.functions : []) {
+  for (const each of notes.functions) {
     if (withNames && each.instruction > 0) add(each.instruction, `\n${printable(each.name)}:`);
     if (withSource && each.signature) add(each.instruction, `; ${printable(each.signature)}`);
   }
@@ -51,12 +52,12 @@ export function commentsOf({ slots, notes }: BpfCode, withTables: boolean): (Uin
     const earlier = comments[index];
     comments[index] = earlier ? concatBytes([earlier, encodeText(`; ${text}`)]) : encodeText(text);
   };
-  for (const [position, { instruction, description }] of notes.coreRelocations.entries()) {
+  notes.coreRelocations.forEach(({ instruction, description }, position) => {
     // No compiler gives one instruction two, and a damaged file must not make its line endless.
     if (instruction !== notes.coreRelocations[position - 1]?.instruction) {
       add(instruction, `CO-RE ${printable(description)}`);
     }
-  }
+  });
   for (const index of slots.withOpcode(OPCODE.CALLX)) {
     add(index, "a call through a register, which the kernel refuses");
   }

@@ -118,9 +118,8 @@ export class FunctionNotes implements CodeNotes {
   get tableTargets(): CodeNotes["tableTargets"] {
     if (this.#tableTargets) return this.#tableTargets;
     const { object: { file }, range: { start, end } } = this;
-    const uses = file.jumpTables().length > 0
-      ? this.relocations.filter(({ kind }) => kind === "jump-table")
-      : [];
+    if (file.jumpTables().length === 0) return [];
+    const uses = this.relocations.filter(({ kind }) => kind === "jump-table");
     const tables = new Map(uses.map(({ offset, sectionIndex }) => [offset!, sectionIndex!]));
     const targets = new Set(
       [...tables].flatMap(([offset, sectionIndex]) => jumpTable(file, sectionIndex, offset)),
@@ -134,6 +133,7 @@ export class FunctionNotes implements CodeNotes {
   #records<Kind extends keyof BtfExt>(kind: Kind): BtfExt[Kind][number][] {
     const { code, start, end } = this.range;
     const records: readonly BtfExt[Kind][number][] = this.object.file.extRecords(kind, code.section.name);
+    if (records.length === 0) return [];
     return itemsBetween(records, ({ offset }) => offset, start * SLOT_BYTES, end * SLOT_BYTES);
   }
 

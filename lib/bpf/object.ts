@@ -3,7 +3,7 @@ import type { ByteOrder } from "../bytes/cursor.ts";
 import { ObjscopeError } from "../bytes/error.ts";
 import { decodeText, stringAt } from "../bytes/text.ts";
 import type { Elf } from "../elf/elf.ts";
-import { type CodeSection, readCodeSections } from "./code_sections.ts";
+import { type ObjectCode, readCode } from "./code_sections.ts";
 import { type BpfExtern, readExterns } from "./externs.ts";
 import { splitFunctions } from "./functions.ts";
 import { type BpfDataSection, type BpfGlobal, readDataSections, readGlobals } from "./globals.ts";
@@ -41,7 +41,7 @@ export class BpfObject {
   readonly warnings: string[];
   /** @internal */
   readonly file: ObjectFile;
-  readonly #code: readonly CodeSection[];
+  readonly #code: ObjectCode;
   readonly #programs: readonly BpfProgram[];
   readonly #programsBySection: Map<number, BpfProgram[]>;
   #programsByName?: Map<string, BpfProgram>;
@@ -58,7 +58,7 @@ export class BpfObject {
     this.path = elf.path;
     this.byteOrder = elf.byteOrder;
     this.warnings = this.file.warnings;
-    this.#code = readCodeSections(this.file);
+    this.#code = readCode(this.file);
     this.#programs = splitFunctions(this.file, this.#code).map((range) => new BpfProgram(this, range));
     this.#programsBySection = Map.groupBy(this.#programs, (program) => program.sectionIndex);
   }
@@ -217,7 +217,7 @@ export class BpfObject {
   }
 
   #dataSectionsByIndex(): Map<number, BpfDataSection> {
-    return this.#dataSections ??= readDataSections(this.file, this.#code);
+    return this.#dataSections ??= readDataSections(this.file, this.#code.references);
   }
 
   #externsByName(): Map<string, BpfExtern> {

@@ -5,7 +5,6 @@ import { SLOT_BYTES } from "./slots.ts";
 
 /** An instruction that an ELF relocation names. */
 export interface RelocatedSite {
-  readonly slot: number;
   readonly symbol: ElfSymbol;
   readonly addend: number;
   readonly immediate: number;

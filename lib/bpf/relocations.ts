@@ -1,8 +1,7 @@
 import { hex } from "../bytes/address.ts";
-import { countAtMost } from "../bytes/search.ts";
 import { decodeText } from "../bytes/text.ts";
 import type { ElfSymbol } from "../elf/symbols.ts";
-import type { CodeSection, Reference } from "./code_sections.ts";
+import type { Reference } from "./code_sections.ts";
 import type { BpfExtern } from "./externs.ts";
 import type { FunctionRange } from "./functions.ts";
 import { holdsData } from "./globals.ts";
@@ -53,30 +52,24 @@ export function forEachReferent(
   { code, start, end }: FunctionRange,
   visit: (instruction: number, referent: Referent) => void,
 ): void {
-  const { referringSlots, referenceAt, references } = code;
-  let position = countAtMost(referringSlots.length, (each) => referringSlots[each], start - 1);
-  for (; position < referringSlots.length && referringSlots[position] < end; position++) {
-    const slot = referringSlots[position];
-    const reference = references[referenceAt[slot] - 1];
-    visit(slot - start, reference.referent ??= classify(object, code, reference));
+  const { referenceAt } = code;
+  for (let slot = start; slot < end; slot++) {
+    const reference = referenceAt[slot];
+    if (reference !== undefined) visit(slot - start, reference.referent ??= classify(object, reference));
   }
 }
 
-function classify(
-  object: BpfObject,
-  code: CodeSection,
-  reference: Reference,
-): Referent {
-  const { slot, sectionIndex, offset } = reference;
+function classify(object: BpfObject, reference: Reference): Referent {
+  const { code, slot, sectionIndex, offset } = reference;
   const section = object.elf.sectionAt(sectionIndex ?? -1)?.name ?? null;
-  const found = targetOf(object, code, reference);
+  const found = targetOf(object, reference);
   const { kind, name, start = offset, text }: Target = found ??
     { kind: "unknown", name: reference.symbol?.name ?? code.section.name };
   if (!found) {
     const target = section === null ? name : `${section}${offset < 0 ? "" : "+"}${hex(offset)}`;
     object.file.warn(
       code.section,
-      `instruction ${slot} refers to ${target}, ${whyUnusable(object, code, reference)}`,
+      `instruction ${slot} refers to ${target}, ${whyUnusable(object, reference)}`,
     );
   }
   return {
@@ -90,8 +83,8 @@ function classify(
   };
 }
 
-function targetOf(object: BpfObject, code: CodeSection, reference: Reference): Target | undefined {
-  const { slot, symbol, sectionIndex, offset } = reference;
+function targetOf(object: BpfObject, reference: Reference): Target | undefined {
+  const { code, slot, symbol, sectionIndex, offset } = reference;
   const isCall = code.slots.opcode(slot) === OPCODE.CALL;
   if (symbol?.section === "UND") {
     return { kind: object.externNamed(symbol.name)?.kind ?? "undefined", name: symbol.name, start: 0 };
@@ -147,8 +140,7 @@ function stringIn(bytes: Uint8Array): string | undefined {
 
 function whyUnusable(
   object: BpfObject,
-  { slots }: CodeSection,
-  { slot, symbol, sectionIndex }: Reference,
+  { code: { slots }, slot, symbol, sectionIndex }: Reference,
 ): string {
   if (slots.opcode(slot) === OPCODE.CALL) return "where there is no function to call";
   if (!slots.isWide(slot)) {

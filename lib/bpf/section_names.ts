@@ -88,19 +88,21 @@ export const NO_MEANING: SectionMeaning = {
 
 export function sectionMeaning(section: string): SectionMeaning {
   // A leading question mark tells libbpf not to load the program unless asked to.
-  const name = section.replace(/^\?/, "");
+  const name = section.startsWith("?") ? section.slice(1) : section;
   return byLibbpf(name) ?? byPerf(name) ?? byPrefix(name) ?? NO_MEANING;
 }
 
 function byLibbpf(name: string): SectionMeaning | undefined {
-  const [first, second] = name.split("/", 2);
-  for (const prefix of [`${first}/${second}`, first]) {
-    const kind = prefix.replace(/\.s$/, "");
+  const parts = name.split("/", 2);
+  for (; parts.length > 0; parts.pop()) {
+    const prefix = parts.join("/");
+    const kind = prefix.endsWith(".s") ? prefix.slice(0, -2) : prefix;
     const rule = RULES.get(kind);
     if (!rule) continue;
     const isSleepable = kind !== prefix || kind === "syscall";
     return {
-      ...rule,
+      type: rule.type,
+      attachType: rule.attachType,
       attachKind: kind,
       attachTarget: (TARGETED_TYPES.test(rule.type) && name.slice(prefix.length + 1)) || null,
       flags: isSleepable

@@ -112,6 +112,7 @@ export class Slots {
   }
 
   slice(start: number, end: number): Slots {
+    if (start === 0 && end === this.count) return this;
     return new Slots(this.bytes.subarray(start * SLOT_BYTES, end * SLOT_BYTES), this.byteOrder);
   }
 }

@@ -68,20 +68,26 @@ const FLAG_LETTERS = Object.entries({
   E: 0x80000000,
 });
 
+function flagLetters(flags: number): string {
+  return FLAG_LETTERS.reduce((letters, [letter, mask]) => flags & mask ? letters + letter : letters, "");
+}
+
 export function readSections(layout: ElfLayout, warnings: string[]): Section[] {
   const { header, sectionTable } = layout;
   const word = header.bits / 8;
   const systemTypes = header.osAbi === "SOLARIS" ? SOLARIS_TYPES : undefined;
   const nameOffsets: number[] = [];
+  const lettersByFlags = new Map<number, string>();
   const readEntry = (cursor: Cursor, index: number) => {
     nameOffsets[index] = cursor.u32();
     const type = cursor.u32();
     const flags = Number(cursor.address(word) & 0xffffffffn);
+    if (!lettersByFlags.has(flags)) lettersByFlags.set(flags, flagLetters(flags));
     return {
       index,
       name: "",
       type: systemTypes?.(type) ?? TYPES(type) ?? MACHINE_TYPES[header.machine]?.(type) ?? hex(type),
-      flags: FLAG_LETTERS.reduce((letters, [letter, mask]) => flags & mask ? letters + letter : letters, ""),
+      flags: lettersByFlags.get(flags)!,
       address: cursor.address(word),
       fileOffset: cursor.address(word),
       size: cursor.amount(word),
