@@ -107,12 +107,9 @@ export function followConstants(input: FlowInput): Flow {
       if (!(instruction >= 0 && instruction < slots.count)) return;
       let node = activation.nodes.get(instruction);
       const before = node?.state;
+      const closesLoop = from !== caller && ranks[instruction] <= ranks[from.instruction];
       if (!node) activation.nodes.set(instruction, node = newNode(instruction, state));
-      else {node.state = mergeStates(
-          node.state,
-          state,
-          from !== caller && ranks[instruction] <= ranks[from.instruction],
-        );}
+      else node.state = mergeStates(node.state, state, closesLoop);
       from.successors.add(node);
       if (node.state === before) return;
       // In reverse postorder, paths have met before what follows them is looked at.

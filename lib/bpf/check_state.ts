@@ -33,7 +33,7 @@ export interface Choice {
 const FRAME_POINTER = 10;
 const FRAME_BYTES = 512;
 /** The bytes that BPF_W, BPF_H, BPF_B and BPF_DW move. */
-export const ACCESS_BYTES = [4, 2, 1, 8];
+const ACCESS_BYTES = [4, 2, 1, 8];
 
 /** The state at the start of a function, `depth` calls deep, with r1 and up as given. */
 export function entryState(depth: number, parameters: readonly Value[] = [], caller?: State): State {

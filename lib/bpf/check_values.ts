@@ -38,7 +38,7 @@ function partly(ones: bigint, unknown: bigint, setting?: string): Value {
   return { ones: ones & ALL & ~unknown, unknown, setting: unknown === 0n ? undefined : setting };
 }
 
-export function sameValue(a: Value, b: Value): boolean {
+function sameValue(a: Value, b: Value): boolean {
   return a === b ||
     (a.ones === b.ones && a.unknown === b.unknown && a.setting === b.setting && a.region === b.region &&
       a.offset === b.offset);

@@ -2,14 +2,13 @@ import type { BtfType } from "../btf/type.ts";
 import type { ByteOrder } from "../bytes/cursor.ts";
 import { viewOf } from "../bytes/source.ts";
 import type { CoreResult } from "./core.ts";
+import { CLASS, FROM_REGISTER, OPCODE } from "./slots.ts";
 
 /** A poisoned instruction calls this helper, which no kernel has: "bad relo". The verifier names it if reached. */
-export const CORE_POISON = 0xbad2310;
+const CORE_POISON = 0xbad2310;
 
-const CALL = 0x85;
-const LOAD_WIDE = 0x18;
-const [LDX, ST, STX, ALU, ALU64] = [1, 2, 3, 4, 7];
-const FROM_REGISTER = 0x08;
+const { CALL, LOAD_WIDE } = OPCODE;
+const { LDX, ST, STX, ALU, ALU64 } = CLASS;
 const SIZE_MASK = 0x18;
 /** The bytes that BPF_W, BPF_H, BPF_B and BPF_DW move. */
 const SIZES = [4, 2, 1, 8];

@@ -29,7 +29,6 @@ export const FLOAT = 16;
 export const DECL_TAG = 17;
 export const TYPE_TAG = 18;
 export const ENUM64 = 19;
-export const LOC_PARAM = 20;
 export const LOC_PROTO = 21;
 export const LOCSEC = 22;
 

@@ -38,7 +38,7 @@ function formatsFor(flag: boolean): Partial<Record<BtfKind, Format>> {
   };
 }
 
-export function kindText(kind: number): string {
+function kindText(kind: number): string {
   return (kind > 0 && KIND_NAMES[kind] || "unknown").toUpperCase();
 }
 

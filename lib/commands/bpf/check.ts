@@ -27,8 +27,8 @@ The exit status is 1 if a program cannot load. "unknown" means that a value set 
     "objscope bpf check trace.bpf.o",
     "objscope bpf check trace.bpf.o --btf 5.15.btf 6.1.btf --relocations",
   ],
-  async run(flags, [path, ...moreTargets]) {
-    const object = await openOperand(path);
+  run(flags, [path, ...moreTargets]) {
+    const object = openOperand(path);
     const targets = [...flags.btf, ...moreTargets];
     const programs = flags.program.length > 0 ? flags.program : undefined;
     const check = checkBpf(object, targets.length > 0 ? targets : [RUNNING_KERNEL], {
