@@ -9,7 +9,10 @@ v8_flags=
 case "$1 $2" in
 # These runs are too short to repay V8's top-tier compiler.
 "symbols "* | "bpf -d" | "bpf disasm" | "bpf list" | "bpf needs" | "bpf cfg" | "bpf check" | "btf "*) v8_flags=--no-turbofan ;;
-# These repay it only in their few hottest functions, and their large buffers need not set off the collector.
+# Nor are these long enough to repay its helper threads, and their large buffers need not set off its collector.
 "symbolize "* | "addr2line "* | "llvm-symbolizer "*)
-  v8_flags=--no-osr-from-maglev,--invocation-count-for-turbofan=200000,--initial-old-space-size=256 ;;
+  case " $* " in
+  *" --symbols-only "*) v8_flags=--no-osr-from-maglev,--invocation-count-for-turbofan=200000 ;;
+  *) v8_flags=--no-turbofan,--single-threaded,--initial-old-space-size=256 ;;
+  esac ;;
 esac
