@@ -7,6 +7,8 @@ import { ALL_ROUTES } from "./repl/routes.ts";
 /** Sanitizers and perf start these by name, so a link of that name is that command. */
 const TOOL_NAMES = /(?:^|[/-])(addr2line|llvm-symbolizer)[^/]*$/;
 
+const PROMPT_FLAG = /^(--pid\b|--kernel$|-p\d*$)/;
+
 /** The shell launchers look at their own name; only the compiled executable has to ask the kernel. */
 function commandOfOwnName(): string[] {
   if (!Deno.build.standalone || Deno.build.os !== "linux") return [];
@@ -19,5 +21,5 @@ runToExit(() => {
   if (["--version", "-V", "version"].includes(args[0])) {
     return print(`objscope ${manifest.version} (Deno ${Deno.version.deno}, ${Deno.build.target})\n`);
   }
-  return dispatch(ALL_ROUTES, args.length === 0 ? ["repl"] : args);
+  return dispatch(ALL_ROUTES, args.length === 0 || PROMPT_FLAG.test(args[0]) ? ["repl", ...args] : args);
 });

@@ -1,14 +1,10 @@
+import { encodeText } from "../lib/bytes/text.ts";
 import { inputLines } from "../lib/commands/cli/input.ts";
 import { complete } from "./complete/complete.ts";
 import { Editor, PROMPT } from "./editor/editor.ts";
 import { CONTINUATION_PROMPT, write } from "./editor/screen.ts";
 import { needsMore, type Prompt } from "./prompt.ts";
-
-/** An error in a timer or a forgotten promise must not end the session. */
-function onStrayError(report: (error: unknown) => void): void {
-  addEventListener("error", (event) => (event.preventDefault(), report(event.error)));
-  addEventListener("unhandledrejection", (event) => (event.preventDefault(), report(event.reason)));
-}
+import { onStrayError } from "./runtime.ts";
 
 export async function readFromEditor(prompt: Prompt): Promise<void> {
   const { scope, interrupts } = prompt.session;
@@ -31,7 +27,7 @@ export async function readPlainLines(prompt: Prompt): Promise<void> {
   let pending: string[] = [];
   const ask = () => {
     if (isTyped) {
-      Deno.stderr.writeSync(new TextEncoder().encode(pending.length > 0 ? CONTINUATION_PROMPT : PROMPT));
+      Deno.stderr.writeSync(encodeText(pending.length > 0 ? CONTINUATION_PROMPT : PROMPT));
     }
   };
   const answer = async () => {

@@ -18,6 +18,7 @@ import { continuesStatement, isIncomplete } from "./evaluate/parse.ts";
 import { Session } from "./evaluate/session.ts";
 import { scriptOf } from "./evaluate/transcript.ts";
 import { page } from "./pager.ts";
+import { stopAtFailedOutput } from "./runtime.ts";
 
 const DOT_COMMAND = /^\s*\.([a-z]+)(?:\s+([^]*?))?\s*$/i;
 /** The input, a heading, the counts left out and the next prompt share the screen with a list. */
@@ -35,6 +36,7 @@ export class Prompt {
   #hasHinted = false;
 
   constructor() {
+    stopAtFailedOutput();
     const help = (...topics: unknown[]) => this.#help(topics);
     Object.assign(this.session.builtIns, {
       help,

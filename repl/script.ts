@@ -2,7 +2,7 @@ import { ObjscopeError } from "../lib/bytes/error.ts";
 import { decodeText, encodeText, printable } from "../lib/bytes/text.ts";
 import { tell } from "../lib/commands/cli/output.ts";
 import { readWholeFile } from "../lib/host/file.ts";
-import { fileUrl, nodeModule } from "./runtime.ts";
+import { fileUrl, isOwnModule, nodeModule, onStrayError, pathOfUrl, stopAtFailedOutput } from "./runtime.ts";
 
 /** Runs a file as if Deno had started with it. A failure ends the process, as it would there. */
 export async function runScript(path: string, args: string[]): Promise<void> {
@@ -15,10 +15,10 @@ export async function runScript(path: string, args: string[]): Promise<void> {
   const url = fileUrl(realPath);
   process.argv = [process.argv[0], realPath, ...args];
   Object.defineProperties(Deno, { args: { value: args }, mainModule: { value: url } });
+  stopAtFailedOutput();
   // The script's own frame may lie under many of the library's.
   Error.stackTraceLimit = 50;
-  addEventListener("error", (event) => fail(event.error, url));
-  addEventListener("unhandledrejection", (event) => fail(event.reason, url));
+  onStrayError((error) => fail(error, url));
   try {
     // A loader hook takes as long as Deno's own start, so it is for the scripts that need one.
     const needsHook = source.includes("import.meta") || !/\.m?[jt]s$/.test(url) ||
@@ -63,12 +63,8 @@ function mainModuleCode(url: string, source: string): string {
 }
 
 function fail(error: unknown, scriptUrl: string): never {
-  const { unescape: unescapeUrl } = process.getBuiltinModule("node:querystring");
-  const ownFolder = import.meta.url.replace(/(repl\/)?[^/]*$/, "");
-  const isOurs = (frame: string) =>
-    /^(lib\/|repl\/|main\.ts|[\w-]+\.js)/.test(frame.split(ownFolder)[1] ?? "");
-  const isUsers = (frame: string) => frame.includes("file://") && !isOurs(frame);
-  const asPaths = (text: string) => text.replace(/file:\/\/([^\s"')]+)/g, (_, path) => unescapeUrl(path));
+  const isUsers = (frame: string) => frame.includes("file://") && !isOwnModule(frame);
+  const asPaths = (text: string) => text.replace(/file:\/\/\/[^\s"')?#]+/g, pathOfUrl);
   const lines = (error instanceof Error && error.stack || `Uncaught ${Deno.inspect(error)}`).split("\n");
   const isFrame = (line: string) => line.startsWith("    at ");
   const frames = lines.filter(isFrame);

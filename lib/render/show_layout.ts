@@ -30,6 +30,19 @@ export function shorten(text: string, width: number): string {
   return text.length <= width ? text : `${text.slice(0, Math.max(0, width - 1)).toWellFormed()}…`;
 }
 
+/** The same for a cell, which if it is a path keeps its end: the file's name. */
+export function shortenCell(text: string, width: number): string {
+  if (text.length <= width || !/^\.{0,2}\//.test(text)) return shorten(text, width);
+  return `…${text.slice(text.length - width + 1).toWellFormed()}`;
+}
+
+/** Breaks a text at spaces into lines of at most `width`, where its words allow. */
+export function wrapped(text: string, width: number): string[] {
+  if (width === Infinity) return [text];
+  const lines = text.match(new RegExp(`.{1,${Math.max(width, 20)}}(?: |$)|\\S+ ?`, "g")) ?? [];
+  return lines.map((line) => line.trimEnd());
+}
+
 export function leftOut(count: number | undefined, noun: string, { paint }: Layout): string[] {
   if (count === 0) return [];
   const amount = count === undefined ? `more ${noun}s` : `${count} more ${noun}${count === 1 ? "" : "s"}`;

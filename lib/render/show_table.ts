@@ -1,7 +1,7 @@
 import { checkInterrupt } from "../bytes/interrupt.ts";
 import { printable } from "../bytes/text.ts";
 import { cellText } from "./show_inline.ts";
-import { type Layout, shorten } from "./show_layout.ts";
+import { type Layout, shortenCell } from "./show_layout.ts";
 
 const GAP = 2;
 /** Text is shortened to this before a column is given up. */
@@ -54,7 +54,7 @@ export function tableLines(
   }
   const line = (textOf: (column: Column) => string) =>
     columns.map((column) => {
-      const text = room === Infinity ? textOf(column) : shorten(textOf(column), column.width);
+      const text = room === Infinity ? textOf(column) : shortenCell(textOf(column), column.width);
       return column.isNumeric ? text.padStart(column.width) : text.padEnd(column.width);
     }).join(" ".repeat(GAP)).trimEnd();
   const dropped = all.filter((column) => !columns.includes(column)).map(({ heading }) => heading);

@@ -23,6 +23,10 @@ export function valueLines(value: unknown, layout: Layout, enclosing: unknown[] 
   if (value instanceof Uint8Array) return dumpLines(value, layout);
   if (isLocation(value)) return locationLines(value, layout.paint);
   if (value instanceof Date || value instanceof Promise) return [inline(value)];
+  if (isLazyList(value)) {
+    const shown = Array.from({ length: Math.min(value.length, layout.rows) }, (_, index) => value.at(index));
+    return listLines(shown, value.length - shown.length, layout);
+  }
   if (hasSummary(value)) return textLines(String(value), layout);
   if (value instanceof Iterator) {
     const first = peek(value, layout.rows + 1);
@@ -44,6 +48,12 @@ export function valueLines(value: unknown, layout: Layout, enclosing: unknown[] 
   }
   if (!isRecord(value)) return textLines(Deno.inspect(value), layout);
   return recordLines(value, layout, [...enclosing, value]);
+}
+
+/** Such as the answers of `symbolizeMany`, whose records are made on request. */
+function isLazyList(value: object): value is { length: number; at(index: number): unknown } {
+  return hasSummary(value) && Symbol.iterator in value && "at" in value && "length" in value &&
+    !(value instanceof String);
 }
 
 function textLines(text: string, layout: Layout): string[] {

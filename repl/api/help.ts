@@ -1,7 +1,7 @@
 import { ObjscopeError } from "../../lib/bytes/error.ts";
 import { didYouMean } from "../../lib/commands/cli/suggest.ts";
 import { isRecord } from "../../lib/render/show_inline.ts";
-import { type Layout, shorten } from "../../lib/render/show_layout.ts";
+import { type Layout, shorten, wrapped } from "../../lib/render/show_layout.ts";
 import { type Api, type Declaration, type Documented, membersOf, publicNames } from "./model.ts";
 
 const PROMPT_HELP = `At the prompt:
@@ -29,9 +29,7 @@ export function overviewText(api: Api, { columns, paint }: Layout): string {
       `  ${paint("bold", name.padEnd(width))}${shorten(firstSentence(doc), columns - width - 2)}`
     ),
     "\nTypes:",
-    ...types.match(new RegExp(`.{1,${Math.max(30, Math.min(columns, 100) - 3)}}(?: |$)`, "g"))!.map((line) =>
-      `  ${line.trimEnd()}`
-    ),
+    ...wrapped(types, Math.min(columns, 100) - 3).map((line) => `  ${line}`),
     `\n${PROMPT_HELP}`,
   ].join("\n");
 }
@@ -107,10 +105,10 @@ function textsOf(api: Api, name: string, layout: Layout): string[] {
     );
 }
 
-function entryText({ signature, doc, examples }: Documented, { paint }: Layout): string {
+function entryText({ signature, doc, examples }: Documented, { paint, columns }: Layout): string {
   const indented = (text: string) => text.replace(/^(?=.)/gm, "  ");
   return [
-    paint("bold", signature) + (doc && `\n${indented(doc)}`),
+    paint("bold", signature) + (doc && `\n${indented(refilled(doc, columns - 2))}`),
     ...examples.map((example) => `  Example:\n${paint("cyan", indented(indented(example)))}`),
   ].join("\n\n");
 }
@@ -120,12 +118,19 @@ function declarationText(api: Api, declaration: Declaration, layout: Layout): st
   const lines = membersOf(api, declaration.name).map((member) => {
     const signature = memberSignature(member);
     const summary = firstSentence(member.doc);
+    const below = wrapped(summary, columns - 6).map((line) => `\n      ${paint("dim", line)}`).join("");
     const isBeside = signature.length <= 40 && summary.length + 44 <= Math.min(columns, 120);
-    return `  ${isBeside ? signature.padEnd(summary ? 42 : 0) : signature + (summary && "\n      ")}${
-      paint("dim", summary)
-    }`;
+    if (summary === "") return `  ${signature}`;
+    return `  ${isBeside ? signature.padEnd(42) + paint("dim", summary) : signature + below}`;
   });
   return entryText(declaration, layout) + (lines.length > 0 ? `\n\n${lines.join("\n")}` : "");
+}
+
+/** A comment's lines were broken for the source's width. Paragraphs and list items stay apart. */
+function refilled(doc: string, width: number): string {
+  if (width === Infinity) return doc;
+  const paragraphs = doc.replace(/(?<=.)\n(?!\n| *- ) */g, " ").split("\n");
+  return paragraphs.map((text) => wrapped(text, Math.min(width, 110)).join("\n")).join("\n");
 }
 
 function memberSignature({ signature }: Documented): string {

@@ -3,6 +3,7 @@ import { defineCommand, JSON_FLAG } from "../../lib/commands/cli/command.ts";
 import { printJson, tell } from "../../lib/commands/cli/output.ts";
 import { ObjscopeError, show } from "../../lib/mod.ts";
 import { Prompt } from "../prompt.ts";
+import { onStrayError } from "../runtime.ts";
 
 export const command = defineCommand({
   summary: "Run TypeScript as the prompt does, and print its value",
@@ -16,13 +17,17 @@ export const command = defineCommand({
   async run({ json }, [code, ...args]) {
     Object.defineProperty(Deno, "args", { value: args });
     const { session } = new Prompt();
+    const fail = (error: unknown) => {
+      tell(error instanceof ObjscopeError ? error.message : printable(session.describe(error)));
+      Deno.exit(1);
+    };
+    onStrayError(fail);
     try {
       const value = await (await session.evaluate(code))[0];
       if (json) printJson(value instanceof Iterator ? value.toArray() : value);
       else if (value !== undefined) show(value, { columns: Infinity });
     } catch (error) {
-      tell(error instanceof ObjscopeError ? error.message : printable(session.describe(error)));
-      return 1;
+      fail(error);
     }
   },
 });

@@ -30,6 +30,10 @@ export class Interrupts {
     return Atomics.load(this.#presses, 0) > 0;
   }
 
+  get isListening(): boolean {
+    return this.#listening !== undefined;
+  }
+
   listen(): Promise<void> {
     return this.#listening ??= new Promise((resolve) => {
       onInterruptCheck(this.check);

@@ -50,6 +50,17 @@ export function mixedOperators(onMixed: OnMixed): Record<string, (a: any, b: any
   };
 }
 
+/** `sort` refuses a comparison that gives a bigint, as `a.address - b.address` does. */
+export function comparator(onMixed: OnMixed, compare: Operation, site: number): Operation {
+  if (typeof compare !== "function") return compare;
+  return (a, b) => {
+    const order = compare(a, b);
+    if (typeof order !== "bigint") return order;
+    onMixed(site);
+    return Number(order);
+  };
+}
+
 /** `collection.method(key)`, with a warning when it missed only because of the key's kind. */
 export function search(
   warn: (message: string) => void,

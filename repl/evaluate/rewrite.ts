@@ -2,6 +2,7 @@ import type { AnyNode, ExpressionStatement, Program } from "acorn";
 import { OPERATORS, SEARCH_METHODS } from "./operators.ts";
 import type { Parsed } from "./parse.ts";
 import {
+  comparatorOf,
   descendants,
   importedNames,
   importOptions,
@@ -73,6 +74,8 @@ export function rewrite({ program, code }: Parsed): string {
         return isSimple ? `${text(node.left)} = ${operate(operator, node.left, node.right)}` : plain();
       }
       case "CallExpression": {
+        const compare = comparatorOf(node);
+        if (compare) return withBody(compare, (body) => `${RUNTIME}.comparator(${body}, ${compare.start})`);
         const { callee, arguments: [key, extra] } = node;
         const isSearch = callee.type === "MemberExpression" && !callee.computed &&
           callee.property.type === "Identifier" && SEARCH_METHODS.includes(callee.property.name) &&

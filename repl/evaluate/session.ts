@@ -3,8 +3,9 @@ import { tell } from "../../lib/commands/cli/output.ts";
 import { directoryName } from "../../lib/host/host.ts";
 import * as library from "../../lib/mod.ts";
 import { fileUrl } from "../runtime.ts";
+import { checkImportedLoops } from "./imported_loops.ts";
 import { Interrupted, Interrupts } from "./interrupt.ts";
-import { mixedOperators, search } from "./operators.ts";
+import { comparator, mixedOperators, search } from "./operators.ts";
 import { type Parsed, parseInput } from "./parse.ts";
 import { assignedNames, declaredNames, rewrite, RUNTIME } from "./rewrite.ts";
 
@@ -29,6 +30,7 @@ export class Session {
   readonly scope: Scope = Object.create(this.builtIns);
   readonly entries: Entry[] = [];
   readonly interrupts = new Interrupts();
+  #checksImports = false;
 
   /** The input's value, boxed so that a promise stays one. `path` is the absolute one of a loaded file. */
   async evaluate(text: string, path?: string): Promise<[value: unknown]> {
@@ -61,13 +63,24 @@ export class Session {
     // deno-lint-ignore no-control-regex
     const line = `${error.name}: ${error.message.replace(/\x1b\[[\d;]*m/g, "").split("\n")[0]}`;
     const missing = /^ReferenceError: (\S+) is not defined$/.exec(line)?.[1];
+    if (missing === "exit" || missing === "quit") return `${line} (.exit or Ctrl-D leaves)`;
     if (missing) {
       return line + didYouMean(missing, [...Object.keys(this.scope), ...Object.keys(this.builtIns)]);
     }
+    if (line.includes("serialize a BigInt")) return `${line} (toJson() writes addresses in hex)`;
     if (/BigInt value to a number|mix BigInt/.test(line)) {
       return `${line} (addresses are bigints: convert with Number(a - b) or BigInt(n))`;
     }
     return line.replace(new RegExp(`${RUNTIME}\\.[^ ]*\\(\\.\\.\\.\\)`, "g"), "(...)");
+  }
+
+  #import(specifier: string, options?: ImportCallOptions): Promise<unknown> {
+    if (specifier === "objscope") return Promise.resolve(library);
+    if (specifier.startsWith("file:") && this.interrupts.isListening && !this.#checksImports) {
+      this.#checksImports = true;
+      checkImportedLoops(this.interrupts.check);
+    }
+    return import(specifier, options);
   }
 
   /** What rewritten code calls. */
@@ -89,6 +102,7 @@ export class Session {
         check();
       },
       operators: mixedOperators((site) => mixedSites.add(site)),
+      comparator: comparator.bind(null, (site) => mixedSites.add(site)),
       search: search.bind(null, warn),
       switched(value: unknown) {
         if (typeof value === "bigint") warn("switch has a bigint, which matches no case that lacks an n");
@@ -96,9 +110,7 @@ export class Session {
       },
       meta: { main: false, url, dirname: folder },
       import: (specifier: string, options?: ImportCallOptions) =>
-        specifier === "objscope"
-          ? Promise.resolve(library)
-          : import(/^\.{0,2}\//.test(specifier) ? new URL(specifier, url).href : specifier, options),
+        this.#import(/^\.{0,2}\//.test(specifier) ? new URL(specifier, url).href : specifier, options),
       /** A name that the module lacks may be a type, so it is left undeclared. */
       bind(module: Scope, names: [string, string][]) {
         for (const [local, exported] of names) {

@@ -3,6 +3,7 @@ import * as library from "../../lib/mod.ts";
 import { assignedNames, asVar, declaredNames, resultStatement } from "./rewrite.ts";
 import type { Entry } from "./session.ts";
 import {
+  comparatorOf,
   descendants,
   importedNames,
   importOptions,
@@ -78,6 +79,10 @@ function entryText({ program, typed, mixedSites, hadValue, folder }: Entry, cont
     if (node.type === "MemberExpression" && typed.slice(node.start, node.end) === "import.meta.main") {
       return "false";
     }
+    const compare = comparatorOf(node);
+    if (compare && mixedSites.has(compare.start)) {
+      return withChildren(typed, node, (child) => child === compare ? givingNumber(child) : emit(child));
+    }
     const isOperation = node.type === "BinaryExpression" || node.type === "AssignmentExpression";
     if (!isOperation || !mixedSites.has(node.right.start)) return withChildren(typed, node, emit);
     if (node.operator.endsWith("==")) {
@@ -91,6 +96,15 @@ function entryText({ program, typed, mixedSites, hadValue, folder }: Entry, cont
       ? `${widen(node.left)} ${node.operator} ${widen(node.right)}`
       : `${emit(node.left)} = ${widen(node.left)} ${node.operator.slice(0, -1)} ${widen(node.right)}`;
   };
+
+  const givingNumber = (compare: AnyNode): string =>
+    compare.type === "ArrowFunctionExpression" && compare.expression
+      ? withChildren(
+        typed,
+        compare,
+        (child) => child === compare.body ? `Number(${emit(child)})` : emit(child),
+      )
+      : `(...pair) => Number((${emit(compare)})(...pair))`;
 
   const emitTop = (node: AnyNode): string => {
     const names = namesDeclaredBy(node);

@@ -28,6 +28,14 @@ export function isFunction(node: AnyNode): boolean {
   return node.type.includes("Function");
 }
 
+/** The argument of `list.sort(x)` or `list.toSorted(x)`. */
+export function comparatorOf(node: AnyNode): AnyNode | undefined {
+  if (node.type !== "CallExpression" || node.callee.type !== "MemberExpression") return undefined;
+  const { property, computed } = node.callee;
+  const isSort = !computed && property.type === "Identifier" && ["sort", "toSorted"].includes(property.name);
+  return isSort && node.arguments[0]?.type !== "SpreadElement" ? node.arguments[0] : undefined;
+}
+
 export function namesBoundBy(pattern: Pattern | null): string[] {
   switch (pattern?.type) {
     case "Identifier":

@@ -109,3 +109,13 @@ Deno.test("no value fails to print, or prints a control character", () => {
   });
   fc.assert(property, { seed: 3, numRuns: 500 });
 });
+
+Deno.test("a path that does not fit keeps its file's name", () => {
+  const rows = [{ path: "/usr/lib/x86_64-linux-gnu/libc.so.6" }];
+  assert.deepEqual(lines(rows, { columns: 14 }), ["path", "…gnu/libc.so.6"]);
+});
+
+Deno.test("a lazy list prints its first items rather than its summary", () => {
+  const list = { length: 1e9, at: (n) => ({ n }), toString: () => "Many", *[Symbol.iterator]() {} };
+  assert.deepEqual(lines(list, { rows: 2 }), ["n", "0", "1", "... 999999998 more rows"]);
+});

@@ -96,8 +96,9 @@ Deno.test(".save writes a script that prints what the session did, and .load rea
     hex(16)
     const hex = toJson
     total = hex(f() === 0xffffffff81000124 && 1n === 1)
+    ;[3n, 1n, 2n].toSorted((a, b) => a - b).sort(function (a, b) { return b - a })
     .save saved/s.ts`;
-  const printed = "true\n3\n6\n7\n0xffffffff81000124\n0x10\ntrue\n";
+  const printed = "true\n3\n6\n7\n0xffffffff81000124\n0x10\ntrue\n[0x3, 0x2, 0x1]\n";
   const cwd = folder.path;
   assert.equal((await objscope(["repl", WEAK], { input: session, cwd })).stdout, printed);
   assert.equal(await objscopeOutput(["run", "s.ts"], { cwd: `${cwd}/saved` }), printed);

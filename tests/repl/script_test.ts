@@ -68,3 +68,18 @@ Deno.test("a script's errors give its own file and line, and none of ours", asyn
     assert.match(stderr, expected);
   }
 });
+
+Deno.test("console.log into a closed pipe ends the run quietly, and into a full disk fails it", async () => {
+  using folder = folderWith({
+    "count.ts": 'console.error("%d%", 5); for (let n = 0;; n++) console.log("n", n);',
+  });
+  const shell = (line) => run(["bash", "-o", "pipefail", "-c", line, "-", ...OBJSCOPE], { cwd: folder.path });
+  for (const command of ["run count.ts", 'eval "$(cat count.ts)"']) {
+    const { code, stdout, stderr } = await shell(`"$@" ${command} | head -n 1`);
+    assert.deepEqual([code, stdout, stderr], [0, "n 0\n", "5%\n"]);
+  }
+  if (Deno.build.os !== "linux") return;
+  const { code, stderr } = await shell('"$@" run count.ts >/dev/full');
+  assert.equal(code, 1);
+  assert.match(stderr, /standard output: no space left/);
+});

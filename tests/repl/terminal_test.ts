@@ -62,11 +62,19 @@ testWith(["script"], "values are cut to the terminal, coloured, and paged on req
 });
 
 testWith(["script"], "Ctrl-C stops loops, waits and library calls, and keeps the variables", async () => {
-  await using terminal = await started(["repl", WEAK]);
+  using folder = temporaryDirectory();
+  const modules = {
+    "outer.ts": 'import { Elf, hex } from "objscope"; export * from "./inner.ts"; for (let elf: Elf; !hex;);',
+    "inner.ts": "export function spin(n: number): never { again: for (;;) while (n) continue again; }",
+  };
+  for (const [name, text] of Object.entries(modules)) Deno.writeTextFileSync(`${folder.path}/${name}`, text);
+  await using terminal = await started(["repl", WEAK], { cwd: folder.path });
+  assert.equal(await terminal.value('import { spin } from "./outer.ts"'), "");
   await terminal.value("let kept = 7; const fib = (n) => n < 2 ? n : fib(n - 1) + fib(n - 2)");
   const endless = [
     "while (true) try { kept = 7 } catch {}",
     "fib(99)",
+    "spin(1)",
     "await new Promise(() => {})",
     "for (;;) try { await new Promise((done) => setTimeout(done, 1e6)) } catch {}",
     // The loop is in a module, where no check is injected, so only the library can stop it.

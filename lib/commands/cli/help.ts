@@ -1,3 +1,4 @@
+import { wrapped } from "../../render/show_layout.ts";
 import type { Routes } from "../routes.ts";
 import { type Command, type Flag, flagSpellings } from "./command.ts";
 
@@ -73,6 +74,5 @@ function definitions(rows: string[][]): string {
 }
 
 function wrap(text: string, indent: number): string {
-  const lines = text.match(new RegExp(`.{1,${WIDTH - indent}}(?: |$)|\\S+ ?`, "g")) ?? [];
-  return lines.map((line) => line.trimEnd()).join(`\n${" ".repeat(indent)}`);
+  return wrapped(text, WIDTH - indent).join(`\n${" ".repeat(indent)}`);
 }
