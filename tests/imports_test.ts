@@ -75,7 +75,7 @@ Deno.test("each folder imports only what the architecture allows, and commands o
 Deno.test("formats and renderers touch no file, network, clock or environment", () => {
   const pure = SOURCES.filter((path) => folderOf(path) in FORMATS || folderOf(path) === "render");
   const outside =
-    /\bDeno\.(?!inspect)|\bfetch\(|\bDate\.now|\bperformance\.now|\bconsole\.|\bprocess\.env|node:(fs|net|os|child)/;
+    /\bDeno\.(?!inspect|customInspect)|\bfetch\(|\bDate\.now|\bperformance\.now|\bconsole\.|\bprocess\.env|node:(fs|net|os|child)/;
   assert.deepEqual(pure.filter((path) => outside.test(codeOf(path))), []);
 });
 

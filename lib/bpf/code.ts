@@ -1,4 +1,5 @@
 import { checkInterrupt } from "../bytes/interrupt.ts";
+import { printsAsSummary } from "../bytes/summary.ts";
 import { ByteWriter } from "../bytes/writer.ts";
 import { type BpfCfg, controlFlow } from "./cfg.ts";
 import { instructionText } from "./instruction_text.ts";
@@ -149,6 +150,10 @@ export class BpfCode {
     const line = itemAtOrBefore(lines, (each) => each.instruction, instruction);
     const start = itemAtOrBefore(functions, (each) => each.instruction, instruction)?.instruction ?? 0;
     return line && line.instruction >= start && instruction < this.instructionCount ? line : null;
+  }
+
+  static {
+    printsAsSummary(this);
   }
 
   /** A one-line summary. */

@@ -1,6 +1,7 @@
 import type { Btf } from "../btf/btf.ts";
 import type { ByteOrder } from "../bytes/cursor.ts";
 import { ObjscopeError } from "../bytes/error.ts";
+import { printsAsSummary } from "../bytes/summary.ts";
 import { decodeText, stringAt } from "../bytes/text.ts";
 import type { Elf } from "../elf/elf.ts";
 import { type ObjectCode, readCode } from "./code_sections.ts";
@@ -191,6 +192,10 @@ export class BpfObject {
   /** @internal */
   externNamed(name: string): BpfExtern | undefined {
     return this.#externsByName().get(name);
+  }
+
+  static {
+    printsAsSummary(this);
   }
 
   /** A one-line summary. */

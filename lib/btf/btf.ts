@@ -1,5 +1,6 @@
 import type { ByteOrder } from "../bytes/cursor.ts";
 import { type ErrorPlace, ObjscopeError } from "../bytes/error.ts";
+import { printsAsSummary } from "../bytes/summary.ts";
 import { decodeText } from "../bytes/text.ts";
 import { ByteWriter } from "../bytes/writer.ts";
 import { keyword } from "./c_name.ts";
@@ -203,6 +204,10 @@ export class Btf {
   /** @internal Whether any of this file's own types has a `decl_tag` of this text. */
   hasTag(text: string): boolean {
     return this.table.idsOfKind(DECL_TAG).some((id) => this.table.name(id) === text);
+  }
+
+  static {
+    printsAsSummary(this);
   }
 
   /** A one-line summary. */

@@ -1,3 +1,4 @@
+import { printsAsSummary } from "../bytes/summary.ts";
 import type { Btf } from "./btf.ts";
 import { declaration } from "./c_name.ts";
 import { type BtfValue, decodeValue } from "./decode.ts";
@@ -257,6 +258,10 @@ export class BtfType {
   /** @internal A C declaration of a variable of this type, such as `char comm[16]`. */
   declare(name: string): string {
     return declaration(this, name);
+  }
+
+  static {
+    printsAsSummary(this);
   }
 
   /** The type as C writes it, such as `const struct file *`. */

@@ -3,6 +3,7 @@ import { uncompressed } from "../bytes/compressed_file.ts";
 import type { ByteOrder } from "../bytes/cursor.ts";
 import { ObjscopeError } from "../bytes/error.ts";
 import { checkLimit } from "../bytes/limits.ts";
+import { printsAsSummary } from "../bytes/summary.ts";
 import type { Elf } from "../elf/elf.ts";
 import { readLayout } from "../elf/header.ts";
 import { sectionAddresses } from "../elf/placement.ts";
@@ -274,6 +275,10 @@ export class Dso {
     checkLength(length);
     if (!this.files.code) throw this.#notFound("there is no file with its bytes");
     return this.files.code.source.read(Number(toAddress(fileOffset)), length).slice();
+  }
+
+  static {
+    printsAsSummary(this);
   }
 
   /** A one-line summary. */

@@ -1,3 +1,4 @@
+import { printsAsSummary } from "../bytes/summary.ts";
 import type { FrameTable } from "../dwarf/frames.ts";
 import type { SymbolIndex } from "../symbol/symbol_index.ts";
 import type { Location, Trust } from "./location.ts";
@@ -41,6 +42,10 @@ export class Locations implements Iterable<Location> {
 
   *[Symbol.iterator](): Generator<Location> {
     for (let index = 0; index < this.length; index++) yield this.#record(index);
+  }
+
+  static {
+    printsAsSummary(this);
   }
 
   /** A one-line summary. */

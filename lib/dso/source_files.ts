@@ -1,4 +1,5 @@
 import { ObjscopeError, unlessUnreachable } from "../bytes/error.ts";
+import { printsAsSummary } from "../bytes/summary.ts";
 import { decodeText } from "../bytes/text.ts";
 import { type Host, hostAt } from "../host/host.ts";
 import { pathInRoot } from "./search_scope.ts";
@@ -44,6 +45,10 @@ export class SourceFiles {
     if (!lines || !line || line < 1 || line > lines.length) return null;
     const first = Math.max(1, line - context);
     return lines.slice(first - 1, line + context).map((text, index) => ({ line: first + index, text }));
+  }
+
+  static {
+    printsAsSummary(this);
   }
 
   /** A one-line summary. */

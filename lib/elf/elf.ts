@@ -1,6 +1,7 @@
 import { type ByteOrder, Cursor } from "../bytes/cursor.ts";
 import { ObjscopeError, tolerate } from "../bytes/error.ts";
 import { type ByteSource, checkRange, memorySource, sliceSource } from "../bytes/source.ts";
+import { printsAsSummary } from "../bytes/summary.ts";
 import { stringAt } from "../bytes/text.ts";
 import { type DynamicEntry, readDynamic } from "./dynamic.ts";
 import { type ElfHeader, type ElfLayout, readLayout } from "./header.ts";
@@ -199,6 +200,10 @@ export class Elf {
   /** @internal */
   cursor(bytes: Uint8Array, section?: string): Cursor {
     return new Cursor(bytes, this.byteOrder, { path: this.path, section });
+  }
+
+  static {
+    printsAsSummary(this);
   }
 
   /** A one-line summary. */

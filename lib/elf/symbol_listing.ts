@@ -1,5 +1,6 @@
 import { checkInterrupt } from "../bytes/interrupt.ts";
 import { checkLimit } from "../bytes/limits.ts";
+import { printsAsSummary } from "../bytes/summary.ts";
 import { decodeText } from "../bytes/text.ts";
 import { ByteWriter } from "../bytes/writer.ts";
 import type { Elf } from "./elf.ts";
@@ -81,6 +82,10 @@ export class SymbolListing {
   /** @internal Calls `drain` now and then. */
   write(output: ByteWriter, drain: () => void): void {
     if (this.#listed) writeSymbolLines(this.#listed, this.#options, this.#renamer, output, drain);
+  }
+
+  static {
+    printsAsSummary(this);
   }
 
   /** A one-line summary. */

@@ -1,4 +1,5 @@
 import { ObjscopeError } from "../bytes/error.ts";
+import { printsAsSummary } from "../bytes/summary.ts";
 import type { Dso } from "../dso/dso.ts";
 import { KERNEL_PID } from "../recording/events.ts";
 import type { Space } from "../space/space.ts";
@@ -165,6 +166,10 @@ export class Profile {
    */
   pack(path: string): PackSummary {
     return writePack(this.#session.source, path);
+  }
+
+  static {
+    printsAsSummary(this);
   }
 
   /** A one-line summary. */

@@ -1,5 +1,6 @@
 import { hex } from "../bytes/address.ts";
 import { addWarning } from "../bytes/error.ts";
+import { printsAsSummary } from "../bytes/summary.ts";
 import type { Dso, SymbolMatch } from "../dso/dso.ts";
 import type { Location, Trust } from "../dso/location.ts";
 import type { SearchOptions } from "../dso/request.ts";
@@ -77,6 +78,10 @@ export class Decoder {
   /** The binaries that `decode` would read for this line, so that their debug files can be fetched first. */
   dsosIn(line: string): Dso[] {
     return parseFrames(plainText(line)).flatMap((frame) => this.#binaries.of(frame) ?? []);
+  }
+
+  static {
+    printsAsSummary(this);
   }
 
   /** A one-line summary. */

@@ -3,6 +3,7 @@ import { ObjscopeError, unlessUnreachable } from "../bytes/error.ts";
 import { checkInterrupt } from "../bytes/interrupt.ts";
 import { checkLimit } from "../bytes/limits.ts";
 import { concatBytes } from "../bytes/source.ts";
+import { printsAsSummary } from "../bytes/summary.ts";
 import type { Dso, LineMatch } from "../dso/dso.ts";
 import type { MissReason, SymbolizeOptions } from "../dso/location.ts";
 import { Area, type MapRequest, positionOf, type Region, replaceRange } from "./areas.ts";
@@ -196,6 +197,10 @@ export class Space {
       left -= part.length;
     }
     return concatBytes(parts);
+  }
+
+  static {
+    printsAsSummary(this);
   }
 
   /** A one-line summary. */

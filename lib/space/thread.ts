@@ -1,5 +1,6 @@
 import { registerSetOf } from "../arch/registers.ts";
 import { ObjscopeError } from "../bytes/error.ts";
+import { printsAsSummary } from "../bytes/summary.ts";
 import type { SymbolizeOptions } from "../dso/location.ts";
 import type { Core } from "./core.ts";
 import type { ThreadState } from "./core_notes.ts";
@@ -52,6 +53,10 @@ export class CoreThread {
       const returnAddress = isReturnAddress && !isSignalFrame;
       return { ...this.#core.symbolize(address, { returnAddress, symbolsOnly }), foundBy, isSignalFrame };
     });
+  }
+
+  static {
+    printsAsSummary(this);
   }
 
   /** A one-line summary. */

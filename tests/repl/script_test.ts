@@ -83,3 +83,10 @@ Deno.test("console.log into a closed pipe ends the run quietly, and into a full 
   assert.equal(code, 1);
   assert.match(stderr, /standard output: no space left/);
 });
+
+Deno.test("console.log prints a handle as its summary", async () => {
+  const code =
+    "const elf = openElf(Deno.args[0]), dso = openDso(Deno.args[0]); console.log(elf); console.log([dso])";
+  const { stdout } = await objscope(["eval", code, "bin/weak"], { cwd: fixture("examples") });
+  assert.match(stdout, /^Elf bin\/weak: .*\n\[ Dso weak: .* \]\n$/);
+});

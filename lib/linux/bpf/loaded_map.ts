@@ -2,6 +2,7 @@ import type { BpfMapDefinition } from "../../bpf/map_records.ts";
 import type { BtfValue } from "../../btf/decode.ts";
 import { ObjscopeError } from "../../bytes/error.ts";
 import { checkInterrupt } from "../../bytes/interrupt.ts";
+import { printsAsSummary } from "../../bytes/summary.ts";
 import { bytesToHex } from "../../bytes/text.ts";
 import { type Descriptor, ERRNO, SystemError } from "../libc.ts";
 import { cpuList } from "../proc.ts";
@@ -110,6 +111,10 @@ export class LoadedBpfMap {
   /** @internal */
   rawValue(key: Uint8Array): Uint8Array | undefined {
     return this.#read("lookup", key);
+  }
+
+  static {
+    printsAsSummary(this);
   }
 
   /** A one-line summary. */

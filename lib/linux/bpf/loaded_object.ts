@@ -2,6 +2,7 @@ import type { BpfObject } from "../../bpf/object.ts";
 import type { BtfValue } from "../../btf/decode.ts";
 import type { BtfType } from "../../btf/type.ts";
 import { ObjscopeError } from "../../bytes/error.ts";
+import { printsAsSummary } from "../../bytes/summary.ts";
 import { type BpfEvent, EventReader, eventTypesOf } from "./events.ts";
 import { loadObject } from "./load_object.ts";
 import type { LoadedBpfMap } from "./loaded_map.ts";
@@ -112,6 +113,10 @@ export class LoadedBpf implements Disposable {
    */
   async trace(options: BpfTraceOptions): Promise<BpfTrace> {
     return await BpfTrace.start(this.#loader, this.#events(), options);
+  }
+
+  static {
+    printsAsSummary(this);
   }
 
   /** A one-line summary. */

@@ -2,6 +2,7 @@ import type { BtfValue } from "../../btf/decode.ts";
 import { type AddressLike, toAddress } from "../../bytes/address.ts";
 import { ObjscopeError } from "../../bytes/error.ts";
 import { checkInterrupt } from "../../bytes/interrupt.ts";
+import { printsAsSummary } from "../../bytes/summary.ts";
 import type { SymbolizeOptions } from "../../dso/location.ts";
 import type { SpaceLocation } from "../../space/records.ts";
 import { waitForInput } from "../libc.ts";
@@ -166,6 +167,10 @@ export class BpfTrace implements AsyncDisposable {
   /** An address of the process, which may have ended, or of the kernel. */
   symbolize(address: AddressLike, options: SymbolizeOptions = {}): SpaceLocation {
     return this.#names.symbolize(toAddress(address), options);
+  }
+
+  static {
+    printsAsSummary(this);
   }
 
   /** A one-line summary. */
