@@ -130,6 +130,7 @@ testInCi([], "deno compile embeds every module, package and the API's descriptio
   assert(apiAt > 0, "api.json");
   const embedded = executable.subarray(Math.max(0, apiAt - added), apiAt + added);
   assert(embedded.includes('\\"objscope\\": \\"./lib/mod.ts'), "the import map");
+  assert(embedded.includes('"--no-osr-from-maglev"'), "V8's flags");
   const { modules, roots } = JSON.parse(
     await output([Deno.execPath(), "info", "--json", "main.ts"], { cwd: ROOT }),
   );
