@@ -190,6 +190,12 @@ export class SymbolIndex {
     if (!ranked) {
       ranked = this.#distinct(order.subarray(firsts[extent], firsts[extent + 1]), () => extent);
       ranked = ranked.sort((a, b) => compareAliases(this.#list, a, b)).slice(0, 2 * MOST_ALIASES);
+      // A static PIE's linker makes `malloc` local, and leaves `__malloc` exported.
+      const bare = ranked[0].name.text.replace(/^_+/, "");
+      const known = ranked.findIndex(({ name }) => name.text === bare);
+      if (known > 0 && this.#list.type(ranked[known].row) === this.#list.type(ranked[0].row)) {
+        ranked.unshift(...ranked.splice(known, 1));
+      }
       this.#ranked.set(extent, ranked);
     }
     return ranked;

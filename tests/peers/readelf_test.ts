@@ -4,7 +4,7 @@ import { openDso } from "../../lib/dso/mod.ts";
 import { openElf } from "../../lib/open/elf.ts";
 import { assertMatchesReadelf, READELF_FLAGS } from "../elf/readelf.ts";
 import { testWith } from "../support/needs.ts";
-import { output, run } from "../support/run.ts";
+import { fixture, output, run, temporaryDirectory } from "../support/run.ts";
 
 const CROSS_FOLDERS = ["s390x-linux-gnu", "powerpc64-linux-gnu", "aarch64-linux-gnu", "arm-linux-gnueabihf"]
   .concat(["mips-linux-gnu", "riscv64-linux-gnu"]).map((triple) => `/usr/${triple}/lib`);
@@ -95,5 +95,15 @@ testWith([LIBC, "/usr/share/doc/libc6-dbg"], "libc's aliases go by the names in 
     ]
   ) {
     assert.equal(dso.symbolize(dso.findSymbol(name).address, { symbolsOnly: true }).symbol.name, name);
+  }
+});
+
+testWith(["gcc"], "so do those of a static PIE, where most are local", async () => {
+  using directory = temporaryDirectory();
+  const path = `${directory.path}/hello`;
+  await output(["gcc", "-static-pie", "-o", path, fixture("elf/hello.c")]);
+  const dso = openDso(path);
+  for (const name of ["malloc", "free", "puts"]) {
+    assert.equal(dso.symbolize(dso.findSymbol(name).address).symbol.name, name);
   }
 });
