@@ -8,7 +8,17 @@ import { isSpace, openTarget, type Target, TARGET_FLAGS } from "./cli/target.ts"
 /** `path:line`. A C++ name has no digits after a single colon. */
 const SOURCE_LINE = /^(.*[^:]):([1-9]\d{0,8})$/s;
 
+/** `DSO!NAME`, but not `operator!` or a glob's `[!a]`. */
+const IN_BINARY = /^([^!]+)(?<!operator|\[)!(.+)$/s;
+
 type Match = SymbolMatch | SpaceSymbol | LineMatch;
+
+/** A single binary may be named too, so that one name serves every target. */
+function withoutOwnName(target: Target, text: string): string {
+  const [, dso, name] = IN_BINARY.exec(text) ?? [];
+  if (!dso || isSpace(target)) return text;
+  return [target.path, target.path.split("/").at(-1), target.elf?.soname].includes(dso) ? name : text;
+}
 
 function find(target: Target, name: string): Match[] {
   const [, path, line] = SOURCE_LINE.exec(name) ?? [];
@@ -16,7 +26,7 @@ function find(target: Target, name: string): Match[] {
 }
 
 function whyMissingIn(space: Space, text: string): string {
-  const [, dso, name] = /^([^!]+)(?<!operator|\[)!(.+)$/s.exec(text) ?? [];
+  const [, dso, name] = IN_BINARY.exec(text) ?? [];
   if (!dso) return `no mapped binary has ${text}`;
   const [binary] = space.dsos(dso);
   return binary
@@ -27,13 +37,24 @@ function whyMissingIn(space: Space, text: string): string {
 function whyMissing(target: Dso, name: string): string {
   const [, path, line] = SOURCE_LINE.exec(name) ?? [];
   const { explanation } = target.debugSearch();
-  if (!path) return `no symbol named ${name}${explanation ? `; ${explanation}` : ""}`;
+  if (!path) {
+    return whyNoAddress(target, name) ?? `no symbol named ${name}${explanation ? `; ${explanation}` : ""}`;
+  }
   const search = target.files.lines?.findLine(path, Number(line));
   if (!search) return `no DWARF was found, so ${name} is not known (see objscope dso)`;
   if (search.files.length === 0) return `no source file's path ends in ${path}`;
   return `no code for ${name}${
     search.nextLine === null ? "" : `; the next line with code is ${search.nextLine}`
   }`;
+}
+
+/** For a name that nm lists, and that is no place in the binary. */
+function whyNoAddress({ elf, debugElf }: Dso, name: string): string | undefined {
+  const symbol = [elf?.dynamicSymbols(), debugElf?.symbols()].flatMap((table) => table ?? [])
+    .find((each) => each.name === name && each.type !== "FILE");
+  if (symbol?.section === "UND") return `${name} is only imported here; another binary defines it`;
+  if (symbol?.type === "TLS") return `${name} is thread-local, so each thread has it at another address`;
+  return symbol?.section === "ABS" ? `${name} is a constant, not an address` : undefined;
 }
 
 function rowOf(match: Match): (bigint | number | string | null)[] {
@@ -58,7 +79,7 @@ export const command = defineCommand({
   operands: ["NAME..."],
   details:
     "A NAME may be mangled or demangled, have an @VERSION, or be a glob. PATH:LINE finds the code of " +
-    "that line in each file whose path ends in PATH. In a process, core or kernel, DSO!NAME looks in one binary. " +
+    "that line in each file whose path ends in PATH. DSO!NAME looks in one binary. " +
     "Every match is listed. The exit status is 1 when a name " +
     "has none.",
   flags: { ...TARGET_FLAGS, ...JSON_FLAG },
@@ -69,7 +90,8 @@ export const command = defineCommand({
   ],
   async run(flags, names) {
     const target = await openTarget(flags);
-    const results = names.map((name) => ({ name, matches: find(target, name) }));
+    const results = names.map((text) => withoutOwnName(target, text))
+      .map((name) => ({ name, matches: find(target, name) }));
     const matches = results.flatMap((result) => result.matches);
     if (flags.json) matches.forEach(printJsonLine);
     else if (matches.length > 0) {

@@ -81,6 +81,21 @@ Deno.test("symbolize --json and lookup --json have the documented fields", async
   assert.equal((await objscope(["lookup", "-e", SHAPES, "absent"])).code, 1);
 });
 
+Deno.test("lookup takes the file's own name, and says why a listed symbol has no address", async () => {
+  const { stdout, stderr } = await objscope([
+    "lookup",
+    "-e",
+    SHAPES,
+    "shapes!inner",
+    "per_thread",
+    "absolute",
+  ]);
+  assert.match(stdout, /0x1030 .* inner/);
+  assert.match(stderr, /per_thread is thread-local.*absolute is a constant/s);
+  const imported = await objscope(["lookup", "-e", fixture("elf/hello"), "__libc_start_main"]);
+  assert.match(imported.stderr, /only imported/);
+});
+
 Deno.test("an address list as people save it reads like a clean one, and a bad line keeps its place", async () => {
   const symbolize = (input) => objscope(["symbolize", "-e", SHAPES], { input });
   const clean = await symbolize("100a\n103f\n10ff\n");
