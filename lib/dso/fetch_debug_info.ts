@@ -5,7 +5,7 @@ import { debuginfodSettings, download } from "../host/debuginfod.ts";
 import { fileSource } from "../host/file.ts";
 import { debuginfodCache } from "../host/local_system.ts";
 import type { Dso } from "./dso.ts";
-import { isSameBuildId } from "./search.ts";
+import { hasDwarf, hasSymtab, isSameBuildId } from "./search.ts";
 
 /** Options of `fetchDebugInfo`. The defaults are elfutils': DEBUGINFOD_URLS, _TIMEOUT and _MAXSIZE. */
 export interface FetchOptions {
@@ -19,6 +19,8 @@ export interface FetchOptions {
   /** `total` is null when the server does not give it. */
   readonly onProgress?: (received: number, total: number | null) => void;
 }
+
+type Artifact = NonNullable<FetchOptions["artifact"]>;
 
 const DEFAULT_TIMEOUT_MS = 90_000;
 
@@ -39,8 +41,8 @@ export async function fetchDebugInfo(target: Dso | string, options: FetchOptions
   if (!cache) throw new ObjscopeError("usage", "Cannot keep a download: set HOME or DEBUGINFOD_CACHE_PATH");
   const artifact = options.artifact === "executable" ? "executable" : "debuginfo";
   const destination = `${cache}/${buildId}/${artifact}`;
-  if (!unlessUnreachable(() => verify(destination, destination, buildId))) {
-    const failures = await downloadFromAny(`buildid/${buildId}/${artifact}`, destination, buildId, options);
+  if (!unlessUnreachable(() => verify(destination, destination, buildId, artifact))) {
+    const failures = await downloadFromAny(artifact, destination, buildId, options);
     if (failures) {
       const code = failures.find((failure) => failure.code !== "not-found")?.code ?? "not-found";
       throw new ObjscopeError(
@@ -56,7 +58,7 @@ export async function fetchDebugInfo(target: Dso | string, options: FetchOptions
 
 /** Each server's failure, or undefined once one has given the file. */
 async function downloadFromAny(
-  resource: string,
+  artifact: Artifact,
   destination: string,
   buildId: string,
   options: FetchOptions,
@@ -68,7 +70,9 @@ async function downloadFromAny(
   }
   const failures: ObjscopeError[] = [];
   for (const server of servers) {
-    const url = `${server.includes("://") ? "" : "http://"}${server.replace(/\/+$/, "")}/${resource}`;
+    const url = `${server.includes("://") ? "" : "http://"}${
+      server.replace(/\/+$/, "")
+    }/buildid/${buildId}/${artifact}`;
     try {
       await download({
         url,
@@ -76,7 +80,7 @@ async function downloadFromAny(
         timeoutMs: options.timeoutMs ?? settings.timeoutMs ?? DEFAULT_TIMEOUT_MS,
         maxBytes: options.maxBytes ?? settings.maxBytes ?? LIMITS.downloadBytes,
         onProgress: options.onProgress,
-        verify: (path) => verify(path, url, buildId),
+        verify: (path) => verify(path, url, buildId, artifact),
       });
       return undefined;
     } catch (error) {
@@ -88,10 +92,13 @@ async function downloadFromAny(
 }
 
 /** Opening reads the section headers, which end the file, so a cut-off one fails too. */
-function verify(path: string, name: string, buildId: string): true {
-  const actual = new Elf(fileSource(path, { name })).buildId;
-  if (actual && isSameBuildId(actual, buildId)) return true;
-  throw new ObjscopeError("malformed", `wrong content: its build id is ${actual ?? "absent"}`, {
-    path: name,
-  });
+function verify(path: string, name: string, buildId: string, artifact: Artifact): true {
+  const elf = new Elf(fileSource(path, { name }));
+  const wrong = (cause: string) => new ObjscopeError("malformed", `wrong content: ${cause}`, { path: name });
+  if (!elf.buildId || !isSameBuildId(elf.buildId, buildId)) {
+    throw wrong(`its build id is ${elf.buildId ?? "absent"}`);
+  }
+  // The stripped binary has the same id, and in the cache it would hide the debug file for good.
+  if (artifact === "debuginfo" && !hasSymtab(elf) && !hasDwarf(elf)) throw wrong("it is stripped");
+  return true;
 }

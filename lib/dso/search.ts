@@ -60,7 +60,7 @@ export function hasSymtab(elf: Elf): boolean {
   return elf.sections().some(({ type }) => type === "SYMTAB");
 }
 
-function hasDwarf(elf: Elf): boolean {
+export function hasDwarf(elf: Elf): boolean {
   return [".debug_info", ".debug_line"].some((name) => (elf.section(name)?.type ?? "NOBITS") !== "NOBITS");
 }
 

@@ -23,6 +23,7 @@ const BEHAVIOURS = {
   stalled: () => partly(false),
   cut: () => partly(true),
   stale: () => new Response(Deno.readFileSync(fixture("dso/stale.debug"))),
+  stripped: () => new Response(Deno.readFileSync(fixture("dso/app"))),
   html: () => new Response("<html>Please log in</html>"),
 };
 
@@ -41,7 +42,6 @@ function setUp() {
   const env = (names, extra) => ({
     HOME: root.path,
     DEBUGINFOD_CACHE_PATH: `${root.path}/cache`,
-    DEBUGINFOD_TIMEOUT: "1",
     DEBUGINFOD_URLS: names.map((name) => `http://127.0.0.1:${server.addr.port}/${name}/`).join(" "),
     ...extra,
   });
@@ -80,10 +80,9 @@ Deno.test("each failure is named, and leaves nothing in the cache", async () => 
   const causes = {
     missing: "not found",
     broken: "HTTP 500",
-    silent: "timed out",
-    stalled: "timed out",
     cut: "truncated",
     stale: "wrong content: its build id is bb11",
+    stripped: "wrong content: it is stripped",
     html: "not an ELF file",
   };
   const { code, stdout, stderr } = await mock.symbolize(Object.keys(causes), ["--debuginfod"]);
@@ -92,6 +91,15 @@ Deno.test("each failure is named, and leaves nothing in the cache", async () => 
   }
   assert.match(stdout, /no-debug-file/);
   assert.deepEqual([code, await mock.cached()], [0, []]);
+});
+
+Deno.test("a server that falls silent, before its answer or within it, is given up", async () => {
+  await using mock = setUp();
+  const { stderr } = await mock.symbolize(["silent", "stalled"], ["--debuginfod"], {
+    DEBUGINFOD_TIMEOUT: "1",
+  });
+  assert.match(stderr, /\/silent\/\S+: timed out.*\/stalled\/\S+: timed out/);
+  assert.deepEqual(await mock.cached(), []);
 });
 
 Deno.test("the size cap holds whether or not the server states a size", async () => {
@@ -107,7 +115,7 @@ Deno.test("a killed download leaves nothing that looks whole", async () => {
   const args = [...OBJSCOPE.slice(1), ...mock.args, "--debuginfod"];
   const child = new Deno.Command(OBJSCOPE[0], {
     args,
-    env: mock.env(["stalled"], { DEBUGINFOD_TIMEOUT: "60" }),
+    env: mock.env(["stalled"]),
   }).spawn();
   for (let tries = 0; tries < 600 && (await mock.cached()).length === 0; tries++) await pause();
   child.kill("SIGKILL");
