@@ -19,6 +19,23 @@ export function toAddress(input: AddressLike): bigint {
   return address;
 }
 
+/** A copy, so that the caller may go on to change its own list. */
+export function toAddresses(input: Iterable<AddressLike>): BigUint64Array {
+  if (input instanceof BigUint64Array) return input.slice();
+  // A string is iterable too, and each of its digits would pass for an address.
+  if (typeof input !== "object" || !input?.[Symbol.iterator]) {
+    throw new ObjscopeError("usage", "Cannot use that as addresses: expected an array or another iterable");
+  }
+  return BigUint64Array.from(input, toAddress);
+}
+
+/** Each byte's value as a hex digit, or -1. */
+export const HEX_VALUES: Int8Array = new Int8Array(256).fill(-1);
+for (let value = 0; value < 16; value++) {
+  const digit = value.toString(16);
+  HEX_VALUES[digit.charCodeAt(0)] = HEX_VALUES[digit.toUpperCase().charCodeAt(0)] = value;
+}
+
 /** Hex digits, with or without 0x; undefined for any other text. */
 export function parseHex(text: string): bigint | undefined {
   const digits = /^(?:0x)?([0-9a-f]+)$/i.exec(text.trim())?.[1];

@@ -60,3 +60,11 @@ export function checkLimit(
   if (amount <= LIMITS[name]) return;
   throw new ObjscopeError("limit", `${what} (${amount}) exceeds the ${name} limit of ${LIMITS[name]}`, place);
 }
+
+/** For the length that a caller asks to read. */
+export function checkLength(length: number): void {
+  if (!Number.isSafeInteger(length) || length < 0) {
+    throw new ObjscopeError("usage", `Cannot read ${length} bytes`);
+  }
+  checkLimit("bufferBytes", length, "the length to read");
+}

@@ -1,8 +1,8 @@
-import { type AddressLike, hex, toAddress } from "../bytes/address.ts";
+import { type AddressLike, hex, toAddress, toAddresses } from "../bytes/address.ts";
 import { uncompressed } from "../bytes/compressed_file.ts";
 import type { ByteOrder } from "../bytes/cursor.ts";
 import { ObjscopeError } from "../bytes/error.ts";
-import { checkLimit } from "../bytes/limits.ts";
+import { checkLength } from "../bytes/limits.ts";
 import { printsAsSummary } from "../bytes/summary.ts";
 import type { Elf } from "../elf/elf.ts";
 import { readLayout } from "../elf/header.ts";
@@ -15,7 +15,7 @@ import { spanWithAddress, spanWithOffset } from "./file_layout.ts";
 import type { Location, MissReason, SymbolizeOptions, Trust } from "./location.ts";
 import type { Locations } from "./locations.ts";
 import { Locator } from "./locator.ts";
-import { checkPatterns, type DsoType } from "./patterns.ts";
+import { checkSearchOptions, type DsoType } from "./patterns.ts";
 import type { DsoRequest, SearchOptions } from "./request.ts";
 import type { Attempt } from "./search.ts";
 import { SearchScope } from "./search_scope.ts";
@@ -68,7 +68,7 @@ export class Dso {
 
   /** @internal `host` is the tree in which `request.path` lies. */
   constructor(request: DsoRequest, options: SearchOptions, host: Host) {
-    checkPatterns(options.patterns);
+    checkSearchOptions(options);
     if (request.buildId !== undefined && !/^([0-9a-f]{2})+$/.test(request.buildId)) {
       throw new ObjscopeError(
         "usage",
@@ -173,10 +173,7 @@ export class Dso {
    * [...openDso("/bin/ls").symbolizeMany([0x4030, 0x4040])]
    */
   symbolizeMany(addresses: Iterable<AddressLike>, options: SymbolizeOptions = {}): Locations {
-    const batch = addresses instanceof BigUint64Array
-      ? addresses.slice()
-      : BigUint64Array.from(addresses, toAddress);
-    return this.locator.locateMany(batch, options);
+    return this.locator.locateMany(toAddresses(addresses), options);
   }
 
   /**
@@ -305,11 +302,4 @@ export class Dso {
   #notFound(cause: string): ObjscopeError {
     return new ObjscopeError("not-found", cause, { path: this.path });
   }
-}
-
-function checkLength(length: number): void {
-  if (!Number.isSafeInteger(length) || length < 0) {
-    throw new ObjscopeError("usage", `Cannot read ${length} bytes`);
-  }
-  checkLimit("bufferBytes", length, "the length to read");
 }

@@ -1,5 +1,5 @@
 import { ObjscopeError } from "../bytes/error.ts";
-import type { SearchPatterns } from "./request.ts";
+import type { SearchOptions, SearchPatterns } from "./request.ts";
 
 /** Where a DSO's symbols came from. The names are those of perf's binary types. */
 export type DsoType =
@@ -133,8 +133,11 @@ export function patternsFor(search: keyof SearchPatterns, custom: SearchPatterns
 
 const FIELD = /\{(\w+)\}/g;
 
-export function checkPatterns(custom: SearchPatterns = {}): void {
-  for (const [search, paths] of Object.entries(custom)) {
+export function checkSearchOptions({ patterns = {}, debugDirs }: SearchOptions): void {
+  if (![debugDirs, ...Object.values(patterns)].every((paths) => Array.isArray(paths ?? []))) {
+    throw new ObjscopeError("usage", "Cannot use these options: debugDirs and each of patterns are arrays");
+  }
+  for (const [search, paths] of Object.entries(patterns)) {
     if (!Object.hasOwn(CUSTOM_RULES, search)) {
       throw new ObjscopeError(
         "usage",

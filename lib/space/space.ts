@@ -1,7 +1,7 @@
-import { type AddressLike, hex, toAddress } from "../bytes/address.ts";
+import { type AddressLike, hex, toAddress, toAddresses } from "../bytes/address.ts";
 import { ObjscopeError, unlessUnreachable } from "../bytes/error.ts";
 import { checkInterrupt } from "../bytes/interrupt.ts";
-import { checkLimit } from "../bytes/limits.ts";
+import { checkLength } from "../bytes/limits.ts";
 import { concatBytes } from "../bytes/source.ts";
 import { printsAsSummary } from "../bytes/summary.ts";
 import type { Dso, LineMatch } from "../dso/dso.ts";
@@ -124,9 +124,8 @@ export class Space {
 
   /** The same for any number of addresses, in their order, and faster than one at a time. */
   symbolizeMany(addresses: Iterable<AddressLike>, options: SymbolizeOptions = {}): SpaceLocation[] {
-    const wanted = Array.from(addresses, (each, index) => {
+    const wanted = Array.from(toAddresses(addresses), (address, index) => {
       if (index % 4096 === 0) checkInterrupt();
-      const address = toAddress(each);
       return { index, address, ...this.#find(address, options) };
     });
     const locations = new Array<SpaceLocation>(wanted.length);
@@ -179,10 +178,7 @@ export class Space {
    * const space = openProcess(Deno.pid); space.readAddress(space.mappings()[0].start, 4)
    */
   readAddress(address: AddressLike, length: number): Uint8Array {
-    if (!Number.isSafeInteger(length) || length < 0) {
-      throw new ObjscopeError("usage", `Cannot read ${length} bytes`);
-    }
-    checkLimit("bufferBytes", length, "the length to read");
+    checkLength(length);
     const parts: Uint8Array[] = [];
     for (let next = toAddress(address), left = length; left > 0;) {
       const held = this.memory?.readSome(next, left);

@@ -196,6 +196,7 @@ Deno.test("debug folders and patterns add to the search", () => {
     ),
     [undefined, "/a", "/b", "/c"],
   );
+  assert.throws(() => found({ debugDirs: "/a" }), refusal("usage", /arrays/));
   assert.throws(() => found({ patterns: { debug: ["{typo}"] } }), refusal("usage", /\{typo\}/));
 });
 

@@ -78,6 +78,7 @@ Deno.test("a batch gives what single lookups give", () => {
 Deno.test("an address that may have been rounded is refused", () => {
   assert.throws(() => shapes.symbolize(2 ** 63), refusal("usage", /inexact/));
   assert.throws(() => shapes.symbolizeMany(["1" + "0".repeat(16)]), refusal("usage", /16 hex digits/));
+  assert.throws(() => shapes.symbolizeMany("1000"), refusal("usage", /expected an array/));
   assert.throws(() => shapes.symbolize(-1), refusal("usage", /as an address/));
 });
 

@@ -1,4 +1,4 @@
-import { halvesOf, toAddress } from "../../bytes/address.ts";
+import { halvesOf, HEX_VALUES, toAddress } from "../../bytes/address.ts";
 import { ObjscopeError } from "../../bytes/error.ts";
 import { decodeText } from "../../bytes/text.ts";
 import { gatheredChunks } from "./gathered_input.ts";
@@ -13,10 +13,6 @@ export type AddressRun = { readonly addresses: BigUint64Array } | {
 export type AddressParser = (text: string) => bigint;
 
 const NEWLINE = 10;
-const DIGITS = new Int8Array(256).fill(-1);
-for (let value = 0; value < 16; value++) {
-  DIGITS[value.toString(16).charCodeAt(0)] = DIGITS[value.toString(16).toUpperCase().charCodeAt(0)] = value;
-}
 
 /** Lines that arrived together. Each has a place in `addresses`; those that are no bare hex are in `others`. */
 export interface LineBatch {
@@ -95,7 +91,7 @@ function scanPlainLines(
 
 /** Says whether it took lines until there were `most`. */
 function scanSomeLines(chunk: Uint8Array, halves: Uint32Array, scan: Scan, most: number): boolean {
-  const digits = DIGITS;
+  const digits = HEX_VALUES;
   let { offset, count } = scan;
   if (count === most) return false;
   while (offset < chunk.length && count < most) {
