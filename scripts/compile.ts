@@ -1,11 +1,9 @@
 // Writes the executable with `deno compile`: `deno task compile [FILE]`.
-import { decodeText } from "../lib/bytes/text.ts";
 import { execute, outputPath, ROOT, writeApi } from "./build.ts";
 
-// An executable has one set of V8 flags. Those of `symbolize` come close to the best for the other commands too.
-const v8Flags = decodeText(
-  execute(["sh", "-c", '. bin/arguments.sh; printf %s "$v8_flags"', "-", "symbolize"]),
-);
+// An executable has one set of flags for short commands and long scripts alike: the top-tier compiler is kept,
+// but only for the hottest functions.
+const V8_FLAGS = "--no-osr-from-maglev,--invocation-count-for-turbofan=200000,--initial-old-space-size=256";
 
 Deno.mkdirSync(`${ROOT}/dist`, { recursive: true });
 writeApi(`${ROOT}/dist/api.json`);
@@ -13,7 +11,7 @@ execute([
   Deno.execPath(),
   "compile",
   "--allow-all",
-  `--v8-flags=${v8Flags}`,
+  `--v8-flags=${V8_FLAGS}`,
   // Without these two, all of node_modules is embedded, and npm's Deno with it.
   "--node-modules-dir=none",
   "--exclude-unused-npm",
