@@ -39,7 +39,7 @@ export function explainRefusal(error: unknown, highestLevel: number): unknown {
   if (!isRefusal(error)) return error;
   const level = kernelSetting("perf_event_paranoid");
   const advice = level !== undefined && level > highestLevel
-    ? `run as root with CAP_PERFMON, or lower it: sysctl kernel.perf_event_paranoid=${highestLevel}`
+    ? `run as root or with CAP_PERFMON, or lower it: sysctl kernel.perf_event_paranoid=${highestLevel}`
     : "another user's process needs root, and a container may need CAP_PERFMON";
   return new ObjscopeError(
     "denied",

@@ -104,7 +104,6 @@ export class RecordEvents implements Disposable {
     const [sampler, watcher] = [this.#samplerAttribute(), this.#watcherAttribute()];
     for (const cpu of cpuList("online")) {
       const samplers = this.#openOn(threads, cpu, sampler);
-
       this.#byCpu.push({ samplers, watchers: this.#openOn(threads, cpu, watcher) });
     }
   }
@@ -169,6 +168,8 @@ export class RecordEvents implements Disposable {
         excludeKernel: only === "u",
         excludeHypervisor: only !== "",
         excludeGuest: true,
+        // Newer kernels want privileges for the kernel's frames, even if no sample is taken there.
+        excludeKernelCallChain: only === "u" && callGraph !== undefined,
         excludeUserCallChain: copiesStacks,
       },
     };

@@ -16,6 +16,7 @@ const FLAG_BITS = {
   mmapData: 17,
   sampleIdAll: 18,
   excludeGuest: 20,
+  excludeKernelCallChain: 21,
   excludeUserCallChain: 22,
   mmap2: 23,
   commExec: 24,

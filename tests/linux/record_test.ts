@@ -235,8 +235,10 @@ testWith(
     assert.deepEqual([kernelOnly.code, kernelOnly.stdout], [1, ""]);
     assert.match(kernelOnly.stderr, /^objscope: .*kernel.perf_event_paranoid is \d.*\n$/);
     if (level > 2) return;
-    assert.match((await unprivileged()).stderr, /only user code.*\n.* samples of \S+:u/);
-    assert.ok(shop.counts().burn > 0);
+    for (const flags of [[], ["-g"], ["--call-graph", "dwarf"]]) {
+      assert.match((await unprivileged(...flags)).stderr, /only user code.*\n.* samples of \S+:u/);
+      assert.ok(shop.counts().burn > 0);
+    }
   },
 );
 
