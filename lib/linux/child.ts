@@ -2,6 +2,9 @@ import { ObjscopeError } from "../bytes/error.ts";
 import { onFile } from "../host/file.ts";
 import { ifReadable, processStatus } from "./proc.ts";
 
+/** Under `strace -f` a stopped process has state `t`, as it has at each system call, so that must last. */
+const TRACED_POLLS = 200;
+
 /**
  * A command that is stopped just before its exec, so that events can be opened on it first (with
  * `disabled` and `enableOnExec`). It shares our terminal, and so gets Ctrl-C when we do.
@@ -17,7 +20,10 @@ export class HeldChild implements AsyncDisposable {
   static async start(command: readonly string[]): Promise<HeldChild> {
     findProgram(command[0] ?? "");
     const child = new HeldChild(command);
-    while (processStatus(child.pid)?.state !== "T") {
+    for (let tracedPolls = 0; tracedPolls < TRACED_POLLS;) {
+      const state = processStatus(child.pid)?.state;
+      if (state === "T") break;
+      tracedPolls = state === "t" ? tracedPolls + 1 : 0;
       if (child.hasEnded) throw new ObjscopeError("io", "ended before it could start", { path: command[0] });
       await new Promise((resolve) => setTimeout(resolve, 1));
     }
