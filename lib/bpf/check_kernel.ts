@@ -4,6 +4,7 @@ import type { BtfType } from "../btf/type.ts";
 import type { BpfProblem } from "./check_records.ts";
 import { essentialName, typesAreCompatible } from "./core_types.ts";
 import type { BpfExtern } from "./externs.ts";
+import { HOOK_TYPES } from "./hook_types.ts";
 import { helperName } from "./kernel_names.ts";
 import type { BpfMap } from "./map_records.ts";
 import type { BpfProgram } from "./program.ts";
@@ -21,18 +22,6 @@ export interface ExternStatus {
   /** Stops the verifier, if it reaches a call. */
   readonly callFault?: Fault;
 }
-
-/** By kind of section: the type whose id the loader must give to the kernel. */
-const ATTACH_POINTS: Readonly<Record<string, [prefix: string, kind: BtfKind, what: string] | undefined>> = {
-  fentry: ["", "func", "function"],
-  fexit: ["", "func", "function"],
-  fsession: ["", "func", "function"],
-  fmod_ret: ["", "func", "function"],
-  tp_btf: ["btf_trace_", "typedef", "tracepoint"],
-  lsm: ["bpf_lsm_", "func", "LSM hook"],
-  lsm_cgroup: ["bpf_lsm_", "func", "LSM hook"],
-  iter: ["bpf_iter_", "func", "iterator"],
-};
 
 /** For the other program types, the kernel looks at the attach type only when the program is attached. */
 const TYPES_BOUND_AT_LOAD = /^(tracing|lsm|cgroup_sock(_addr|opt)?|sk_reuseport)$/;
@@ -92,9 +81,9 @@ export class TargetKernel {
     ) {
       return fails("program-type", `the kernel has no attach type ${attachType}`);
     }
-    const point = ATTACH_POINTS[attachKind!];
+    const point = HOOK_TYPES[attachKind!];
     if (!point || attachTarget === null) return undefined;
-    const [prefix, kind, what] = point;
+    const { prefix, kind, what } = point;
     // The name may be MODULE:FUNCTION.
     const name = attachTarget.slice(attachTarget.indexOf(":") + 1);
     return this.#find(prefix + name, kind)

@@ -1,4 +1,5 @@
 import { essentialName } from "../../bpf/core_types.ts";
+import { HOOK_TYPES } from "../../bpf/hook_types.ts";
 import { ATTACH_TYPES, PROGRAM_TYPES } from "../../bpf/kernel_names.ts";
 import type { BpfProgram } from "../../bpf/program.ts";
 import { type SectionMeaning, sectionMeaning } from "../../bpf/section_names.ts";
@@ -7,14 +8,6 @@ import type { Fields } from "./call.ts";
 import type { BpfLoadOptions } from "./options.ts";
 import { Unloadable } from "./relocate.ts";
 import type { RunningKernel } from "./running_kernel.ts";
-
-/** By attach type, the kind and the prefix of the kernel type that stands for a program's target. */
-const TARGET_TYPES: Record<string, readonly ["func" | "typedef", string, string]> = {
-  trace_raw_tp: ["typedef", "btf_trace_", "tracepoint"],
-  trace_iter: ["func", "bpf_iter_", "iterator"],
-  lsm_mac: ["func", "bpf_lsm_", "LSM hook"],
-  lsm_cgroup: ["func", "bpf_lsm_", "LSM hook"],
-};
 
 /** What the program's section says of it, or the section that the options put in its place. */
 export function meaningOf(program: BpfProgram, { sections = {} }: BpfLoadOptions): SectionMeaning {
@@ -46,9 +39,10 @@ export function kindFields(
     throw new Unloadable("an freplace program loads only against the running program that it replaces");
   }
   if (type === "struct_ops") return { ...fields, ...callbackFields(program, kernel) };
-  if ((type !== "tracing" && type !== "lsm") || attachType!.endsWith("_multi")) return fields;
+  const hook = HOOK_TYPES[attachKind!];
+  if (!hook) return fields;
   if (!attachTarget) throw new Unloadable(`its section names no target ${advice(`${attachKind}/NAME`)}`);
-  const [kind, prefix, what] = TARGET_TYPES[attachType!] ?? ["func", "", "function"];
+  const { kind, prefix, what } = hook;
   const [name, module] = attachTarget.split(":").reverse();
   const found = kernel.findType(prefix + name, kind, module);
   if (!found) throw new Unloadable(`this kernel has no ${what} ${attachTarget}`);
