@@ -42,6 +42,12 @@ export function threadsOf(pid: number): number[] {
   return numberedEntries(`/proc/${pid}/task`);
 }
 
+/** The process that a thread belongs to. top and ps may show a thread's id where users expect the other. */
+export function processOf(id: number): number | undefined {
+  const pid = /^Tgid:\s*(\d+)/m.exec(readText(`/proc/${id}/status`) ?? "")?.[1];
+  return pid === undefined ? undefined : Number(pid);
+}
+
 /** `state` is ps's letter: `T` is stopped and `Z` has ended. */
 export function processStatus(pid: number): { state: string; parent: number } | undefined {
   const stat = readText(`/proc/${pid}/stat`);

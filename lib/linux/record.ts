@@ -7,7 +7,7 @@ import { PerfFileWriter } from "../recording/perf_file_writer.ts";
 import { threadNameRecord } from "../recording/perf_record_writer.ts";
 import { HeldChild } from "./child.ts";
 import { pageSize, waitForInput } from "./libc.ts";
-import { cpuList, processTree, readText, threadsOf } from "./proc.ts";
+import { cpuList, processOf, processTree, threadsOf } from "./proc.ts";
 import { RecordedBinaries } from "./record_binaries.ts";
 import { BuildIdCacheWriter } from "./record_cache.ts";
 import { RecordEvents } from "./record_events.ts";
@@ -52,7 +52,7 @@ export async function record(options: RecordOptions): Promise<RecordResult> {
   const plan = planSampling(options ?? {}, warn);
   using output = createOutput(options.output ?? "perf.data");
   await using child = plan.startsAtExec ? await HeldChild.start(options.command!) : undefined;
-  const processes = child ? [child.pid] : processTree(processOf(options.pid!));
+  const processes = child ? [child.pid] : runningTree(options.pid!);
   using events = RecordEvents.open(plan, processes.flatMap(threadsOf), warnings);
   const cacheRoot = options.buildIdCache ?? localBuildIdCache();
   const cache = cacheRoot ? new BuildIdCacheWriter(cacheRoot, warn) : undefined;
@@ -110,11 +110,10 @@ export async function record(options: RecordOptions): Promise<RecordResult> {
   }
 }
 
-/** top and ps may show a thread's id. */
-function processOf(id: number): number {
-  const pid = /^Tgid:\s*(\d+)/m.exec(readText(`/proc/${id}/status`) ?? "")?.[1];
+function runningTree(id: number): number[] {
+  const pid = processOf(id);
   if (!pid) throw new ObjscopeError("not-found", `no process has the id ${id}`);
-  return Number(pid);
+  return processTree(pid);
 }
 
 /** Returns the build-id records of the kernel and its modules. */

@@ -5,6 +5,7 @@
 //   spin=MS    burn CPU time
 //   wait       print "ready", then wait for a byte on standard input
 //   endless    call hit(), changing CPU now and then, until SIGUSR1
+//   orphan     end the main thread, and leave another asleep
 //   exit=N
 #define _GNU_SOURCE
 #include <pthread.h>
@@ -68,6 +69,7 @@ int main(int count, char **steps) {
     if IS("spin") spin(number);
     if IS("wait") puts("ready"), fflush(stdout), read(0, &number, 1);
     if IS("endless") endless();
+    if IS("orphan") pthread_create(threads, 0, (void *)pause, 0), pthread_exit(0);
     if IS("exit") return number;
   }
 }

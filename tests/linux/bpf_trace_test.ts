@@ -43,6 +43,16 @@ tracingTest("each hook counts all the threads from the exec on, and no forked ch
   // No EXECS: that call is made by the shell that holds the command.
   assert.deepEqual(countsIn(loaded), { ...eachHook(420), TYPED: 420, MULTI: 420 });
   assert.equal(await trace.end(), 0);
+  assert.match(loaded.warnings.join(), /started others, which were not traced/);
+});
+
+tracingTest("a main thread that ends first, which costs the uprobes, is reported", async (workload) => {
+  using loaded = loadBpf(COUNT, { programs: ["on_call"] });
+  await using trace = await loaded.trace({ command: [workload, "threads=1", "orphan"], duration: 60 });
+  while (trace.isAttached && loaded.warnings.length === 0) {
+    await new Promise((resolve) => setTimeout(resolve, 20));
+  }
+  assert.match(loaded.warnings.join(), /^the main thread ended before the others/);
 });
 
 tracingTest("another process that runs the same code meanwhile is not counted", async (workload) => {

@@ -26,6 +26,8 @@ interface CodeMapping {
 
 /** PERF_COUNT_SW_DUMMY takes no samples, but the mappings are reported all the same. */
 const NO_SAMPLES = { name: "dummy", type: EVENT_TYPE.software, config: 9n, only: "u" };
+const HAS_CHILDREN = "the process started others, which were not traced: if it is a shell or a wrapper, " +
+  "trace the program itself, or have the wrapper exec it";
 const MOST_KNOWN = 100_000;
 const KERNEL_START = 1n << 63n;
 
@@ -67,13 +69,14 @@ export class AddressNames {
     }
   }
 
-  /** Takes in the kernel's reports of new mappings. */
+  /** Takes in the kernel's reports of new mappings. The same reports show that the process has forked. */
   update(): void {
     for (const ring of this.#events?.sideRings ?? []) {
       const records = ring.take();
       forEachRecord(records, (_type, _view, offset, size) => {
         const event = readSideRecord(new Cursor(records.subarray(offset, offset + size), "little"), 0);
         if (event?.kind === "map" && event.pid === this.process.pid) this.#add(event);
+        if (event?.kind === "fork" && event.pid !== this.process.pid) addWarning(this.warnings, HAS_CHILDREN);
       });
     }
   }

@@ -1,6 +1,6 @@
 import type { BtfValue } from "../../btf/decode.ts";
 import { type AddressLike, toAddress } from "../../bytes/address.ts";
-import { ObjscopeError } from "../../bytes/error.ts";
+import { addWarning, ObjscopeError } from "../../bytes/error.ts";
 import { checkInterrupt } from "../../bytes/interrupt.ts";
 import { printsAsSummary } from "../../bytes/summary.ts";
 import type { SymbolizeOptions } from "../../dso/location.ts";
@@ -21,6 +21,8 @@ const DEFAULT_FREQUENCY = 999;
 const CHECK_MS = 50;
 /** A command that got the terminal's Ctrl-C as we did may be ending by itself. */
 const GRACE_MS = 200;
+const NO_MAIN_THREAD =
+  "the main thread ended before the others, and uprobes may have missed their later calls";
 
 /**
  * Programs that are attached to one process, with all its threads. They are detached when it ends, at `stop()`,
@@ -201,9 +203,21 @@ export class BpfTrace implements AsyncDisposable {
     const check = () =>
       this.#process.hasEnded || performance.now() >= deadline ? stop() : this.#names.update();
     owner.adopt(setInterval(check, CHECK_MS), clearInterval);
+    if (this.#attachments.some(({ kind }) => kind.startsWith("u"))) this.#watchMainThread();
     signal?.addEventListener("abort", stop);
     owner.defer(() => signal?.removeEventListener("abort", stop));
     child?.status.then(stop);
     child?.release();
+  }
+
+  /** The kernel knows a uprobe's process by the memory of its main thread, and removes the probe without it. */
+  #watchMainThread(): void {
+    let wasGone = false;
+    const check = () => {
+      const isGone = this.#process.outlivesMainThread;
+      if (wasGone && isGone) addWarning(this.#state.warnings, NO_MAIN_THREAD);
+      wasGone = isGone;
+    };
+    this.#attached.adopt(setInterval(check, CHECK_MS), clearInterval);
   }
 }

@@ -3,7 +3,7 @@ import { onFile } from "../../host/file.ts";
 import { LiveProcess } from "../../host/process.ts";
 import { findProgram, HeldChild } from "../child.ts";
 import { ERRNO, SystemError } from "../libc.ts";
-import { ifReadable, readText, threadsOf } from "../proc.ts";
+import { ifReadable, processOf, processStatus, threadsOf } from "../proc.ts";
 
 /** A file that a process has mapped. */
 export interface MappedFile {
@@ -30,9 +30,7 @@ export class TracedProcess {
       throw new ObjscopeError("usage", "Cannot trace: give either a command or a process id");
     }
     if (pid === undefined) return new TracedProcess(await HeldChild.start(command), findProgram(command[0]));
-    // A thread's id stands for its process.
-    const leader = /^Tgid:\s*(\d+)/m.exec(readText(`/proc/${pid}/status`) ?? "")?.[1];
-    return new TracedProcess(new LiveProcess(leader ? Number(leader) : pid));
+    return new TracedProcess(new LiveProcess(processOf(pid) ?? pid));
   }
 
   private constructor(process: HeldChild | LiveProcess, program?: string) {
@@ -46,6 +44,11 @@ export class TracedProcess {
 
   get hasEnded(): boolean {
     return this.child?.hasEnded ?? !ifReadable(() => (this.running!.checkAlive(), true));
+  }
+
+  /** As after `pthread_exit` in `main`. It is also true for a moment as any process with threads ends. */
+  get outlivesMainThread(): boolean {
+    return processStatus(this.pid)?.state === "Z" && threadsOf(this.pid).length > 1;
   }
 
   executable(): MappedFile {
