@@ -16,9 +16,10 @@ interface Slot {
   readonly depth: number;
 }
 
-export function encodeValue(root: BtfType, rootValue: BtfValue): Uint8Array {
+/** `path` is what messages call the value. */
+export function encodeValue(root: BtfType, rootValue: BtfValue, path = String(root)): Uint8Array {
   const { byteOrder, table } = root.btf;
-  const top: Slot = { type: root, bitOffset: 0, bitSize: null, path: String(root), depth: 0 };
+  const top: Slot = { type: root, bitOffset: 0, bitSize: null, path, depth: 0 };
   const size = root.size ?? refuse(top, "the type has no size");
   checkLimit("bufferBytes", size, `the size of type ${root.id}`, table.place);
   const bytes = new Uint8Array(size);

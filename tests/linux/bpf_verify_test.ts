@@ -119,7 +119,7 @@ Deno.test("a big-endian object and bad options are refused before the kernel is 
     assert.throws(() => verifyBpf(REJECTED, options), refusal(code, message));
   assert.throws(() => verifyBpf(fixture("bpf/trace-big.bpf.o")), refusal("unsupported", /big-endian/));
   refuses({ globals: { musk: 1 } }, "not-found", /no global named musk \(it has mask\)/);
-  refuses({ globals: { mask: "4294967296" } }, "usage", /Cannot encode/);
+  refuses({ globals: { mask: "4294967296" } }, "usage", /Cannot encode mask: 4294967296 is not within/);
   refuses({ maxEntries: { tables: NaN } }, "usage", /positive/);
   refuses({ sections: { fine: "elsewhere" } }, "usage", /"elsewhere" as a section/);
   refuses({ programs: ["cell"] }, "usage", /subprogram/);

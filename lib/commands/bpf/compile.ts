@@ -32,6 +32,7 @@ export const command = defineCommand({
     if (target.endsWith(".c")) {
       throw new ObjscopeError("usage", "refusing to write an object over a C file", { path: target });
     }
+    if (target === "-") throw new ObjscopeError("usage", "--output takes a file, not standard output");
     const { object, bytes } = compileBpf(path, { btf, arch, clang, flags, onDiagnostics: showDiagnostics });
     writeFileAtomically(target, bytes);
     const count = object.entryPoints().length;

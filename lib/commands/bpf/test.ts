@@ -62,7 +62,7 @@ export const command = defineCommand({
 function readInput(path: string): Uint8Array {
   const buffer = new Uint8Array(MOST_INPUT_BYTES + 1);
   const bytes = onFile(path, () => {
-    using file = Deno.openSync(path);
+    using file = Deno.openSync(path === "-" ? "/dev/stdin" : path);
     return buffer.subarray(0, fill(file, buffer));
   });
   const fail = (cause: string) => new ObjscopeError("malformed", cause, { path });

@@ -1,4 +1,5 @@
 import type { BtfValue } from "../../btf/decode.ts";
+import { encodeValue } from "../../btf/encode.ts";
 import type { BtfType } from "../../btf/type.ts";
 import { ObjscopeError } from "../../bytes/error.ts";
 
@@ -10,7 +11,9 @@ export interface Codec {
 
 /** Without a type, 1, 2, 4 or 8 bytes are an unsigned number, and any other size stays bytes. */
 export function codecOf(type: BtfType | null, size: number, what: string): Codec {
-  if (type?.size === size) return type;
+  if (type?.size === size) {
+    return { decode: (bytes) => type.decode(bytes), encode: (value) => encodeValue(type, value, what) };
+  }
   const isNumber = [1, 2, 4, 8].includes(size);
   return {
     decode(bytes) {

@@ -66,7 +66,11 @@ export class RunningKernel implements Disposable {
     const paths = [`/boot/config-${Deno.osRelease()}`, "/proc/config.gz"];
     const bytes = paths.values().map((path) => ifReadable(() => hostAt().readFile(path))).find(Boolean);
     if (!bytes) {
-      throw new ObjscopeError("not-found", `the kernel's configuration is in neither ${paths.join(" nor ")}`);
+      const cause = `the kernel's configuration is in neither ${paths.join(" nor ")}`;
+      throw new ObjscopeError(
+        "not-found",
+        `${cause} (give the kconfig externs with --set CONFIG_NAME=VALUE)`,
+      );
     }
     const source = uncompressed(memorySource(bytes));
     const lines = decodeText(source.read(0, source.size)).matchAll(/^(CONFIG_\w+)=(.*)/gm);
