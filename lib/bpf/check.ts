@@ -6,6 +6,12 @@ import { resolveCore } from "./core.ts";
 import type { BpfObject } from "./object.ts";
 import type { BpfProgram } from "./program.ts";
 
+const STRIPPED: Fault = {
+  kind: "reference",
+  cause: "the object has no symbol table, which loaders need (strip it with llvm-strip -g, not -s)",
+  verdict: "fails",
+};
+
 /** Checks the programs that are `chosen` or, with none, all of an object's. */
 export function checkAgainst(
   object: BpfObject,
@@ -66,6 +72,7 @@ export function checkAgainst(
 
 function objectFaults(object: BpfObject, kernel: TargetKernel): (Fault | undefined)[] {
   return [
+    object.file.symbols.length === 0 ? STRIPPED : undefined,
     ...object.maps().map((map) => kernel.mapFault(map)),
     ...object.externs().filter(({ kind }) => kind === "kfunc" || kind === "ksym").map((each) =>
       kernel.statusOf(each).fault

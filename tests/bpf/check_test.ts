@@ -4,6 +4,7 @@ import { TargetKernel } from "../../lib/bpf/check_kernel.ts";
 import { calculate, constant, decide, merge } from "../../lib/bpf/check_values.ts";
 import { checkBpf } from "../../lib/open/bpf_check.ts";
 import { openBtf } from "../../lib/open/btf.ts";
+import { elfBytes } from "../support/elf_bytes.ts";
 import { fixture, objscope, ROOT } from "../support/run.ts";
 
 const FOLDER = fixture("btf/kernel");
@@ -22,6 +23,14 @@ Deno.test("each way to guard an access gets the verdict in its program's name", 
     assert.equal(programs.length, 35);
     assert.deepEqual(programs.filter(({ name, verdict }) => !name.startsWith(verdict)), []);
   }
+});
+
+Deno.test("an object without a symbol table fails, as it does in libbpf", () => {
+  const exit = new Uint8Array([0x95, 0, 0, 0, 0, 0, 0, 0]);
+  const stripped = elfBytes({ type: 1, machine: 247, sections: [{ name: "raw_tp", flags: 6, data: exit }] });
+  const { ok, targets: [{ problems }] } = checkBpf(stripped, [NEW]);
+  assert.equal(ok, false);
+  assert.match(problems[0].cause, /no symbol table/);
 });
 
 Deno.test("an older verifier checks a global function that is not called", () => {
