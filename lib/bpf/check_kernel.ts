@@ -1,6 +1,7 @@
 import type { Btf } from "../btf/btf.ts";
 import { type BtfKind, HEAD_WORDS } from "../btf/kinds.ts";
 import type { BtfType } from "../btf/type.ts";
+import { encodeText } from "../bytes/text.ts";
 import type { BpfProblem } from "./check_records.ts";
 import { essentialName, typesAreCompatible } from "./core_types.ts";
 import type { BpfExtern } from "./externs.ts";
@@ -30,11 +31,13 @@ function fails(kind: Fault["kind"], cause: string): Fault {
   return { kind, cause, verdict: "fails" };
 }
 
+const RESERVED = encodeText("__");
+
 /** An enum's values but for its count, such as `__BPF_FUNC_MAX_ID`. Decoding every name would cost a millisecond. */
 function offeredValues({ btf: { table }, id }: BtfType): number[] {
   const values = [];
   for (let at = HEAD_WORDS, left = table.count(id); left > 0; left--, at += 2) {
-    if (!table.startsWith(table.word(id, at), "__")) values.push(table.word(id, at + 1));
+    if (!table.startsWith(table.word(id, at), RESERVED)) values.push(table.word(id, at + 1));
   }
   return values;
 }

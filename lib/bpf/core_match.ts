@@ -1,7 +1,11 @@
 import type { CoreKind } from "../btf/ext.ts";
+import { HEAD_WORDS, isComposite } from "../btf/kinds.ts";
 import type { BtfType } from "../btf/type.ts";
+import { encodeText } from "../bytes/text.ts";
 import { type AccessStep, type CoreAccess, subjectOf } from "./core_access.ts";
 import { fieldsAreCompatible, sameName, typesAreCompatible, typesMatch } from "./core_types.ts";
+
+const NO_NAME = new Uint8Array(1);
 
 /** The same access within one of the kernel's types, or the reason why there is none. */
 export function matchAccess(local: CoreAccess, kind: CoreKind, root: BtfType): CoreAccess | string {
@@ -31,7 +35,7 @@ function matchField(local: CoreAccess, root: BtfType): CoreAccess | string {
       steps.push({ owner, index });
       current = owner.target!;
     } else if (member.name !== "") {
-      const way = findMember(owner, member.name, member.type, new Set());
+      const way = findMember(owner, encodeText(`${member.name}\0`), member.type, new Set());
       if (!way) return missingMember(current, member.name, member.type);
       steps.push(...way);
       current = way.at(-1)!.member!.type;
@@ -46,23 +50,27 @@ export function holdsIndex(array: BtfType, index: number, before: AccessStep | u
   return index < array.length! || (array.length === 0 && isLastMember);
 }
 
+/** `name` is in bytes, with its NUL: decoding each name of a kernel's struct would cost more than the search. */
 function findMember(
   owner: BtfType,
-  name: string,
+  name: Uint8Array,
   localType: BtfType,
   seen: Set<BtfType>,
   depth = 0,
 ): AccessStep[] | undefined {
-  if (seen.has(owner)) return undefined;
+  const { btf: { table }, id } = owner;
+  if (seen.has(owner) || !isComposite(table.kind(id))) return undefined;
   seen.add(owner);
-  owner.btf.table.checkDepth(depth, owner.id);
-  const members = owner.members();
-  for (let index = 0; index < members.length; index++) {
-    const member = members[index];
-    if (member.name === name) {
+  table.checkDepth(depth, id);
+  for (let index = 0, count = table.count(id); index < count; index++) {
+    const nameOffset = table.word(id, HEAD_WORDS + index * 3);
+    const isAnonymous = table.startsWith(nameOffset, NO_NAME);
+    if (!isAnonymous && !table.startsWith(nameOffset, name)) continue;
+    const member = owner.memberAt(index);
+    if (!isAnonymous) {
       return fieldsAreCompatible(localType, member.type) ? [{ owner, member, index }] : undefined;
     }
-    const rest = member.name === "" && findMember(member.type.resolved, name, localType, seen, depth + 1);
+    const rest = findMember(member.type.resolved, name, localType, seen, depth + 1);
     if (rest) return [{ owner, member, index }, ...rest];
   }
 }

@@ -161,11 +161,11 @@ export class TypeTable {
     return text;
   }
 
-  /** Whether the string at `offset` starts with some ASCII text. It is not decoded. */
-  startsWith(offset: number, prefix: string): boolean {
+  /** Whether the string at `offset` starts with some bytes, which may end with its NUL. It is not decoded. */
+  startsWith(offset: number, prefix: Uint8Array): boolean {
     const { strings, firstString } = this.ownerOfString(offset);
     let matched = 0;
-    while (strings[offset - firstString + matched] === prefix.charCodeAt(matched)) matched++;
+    while (matched < prefix.length && strings[offset - firstString + matched] === prefix[matched]) matched++;
     return matched === prefix.length;
   }
 

@@ -137,14 +137,17 @@ export class BtfType {
   /** The members of the struct or union that this is, or is a typedef of. */
   members(): readonly BtfMember[] {
     if (!isComposite(this.#kind)) return this.resolved === this ? [] : this.resolved.members();
+    return this.#members ??= this.#list((index) => this.memberAt(index));
+  }
+
+  /** @internal One member of a struct or union. */
+  memberAt(index: number): BtfMember {
     const table = this.#table;
-    return this.#members ??= this.#list((index) => {
-      const type = this.#at(table.memberType(this.id, index));
-      const bitOffset = table.memberBitOffset(this.id, index);
-      const bitSize = table.memberBitSize(this.id, index) || null;
-      const name = table.memberName(this.id, index);
-      return { name, type, offset: Math.floor(bitOffset / 8), size: type.size ?? 0, bitOffset, bitSize };
-    });
+    const type = this.#at(table.memberType(this.id, index));
+    const bitOffset = table.memberBitOffset(this.id, index);
+    const bitSize = table.memberBitSize(this.id, index) || null;
+    const name = table.memberName(this.id, index);
+    return { name, type, offset: Math.floor(bitOffset / 8), size: type.size ?? 0, bitOffset, bitSize };
   }
 
   /**
