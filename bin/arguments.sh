@@ -8,8 +8,11 @@ esac
 v8_flags=
 case "$1 $2" in
 # These runs are too short to repay V8's top-tier compiler.
-"symbols "* | "bpf -d" | "bpf disasm" | "bpf list" | "bpf needs" | "bpf cfg" | "bpf check" | "btf "*) v8_flags=--no-turbofan ;;
-# Nor are these long enough to repay its helper threads, and their large buffers need not set off its collector.
+"symbols "* | "bpf list" | "bpf needs" | "bpf cfg") v8_flags=--no-turbofan ;;
+# Nor do these repay its helper threads, or the compiling of functions that are only warm.
+"bpf -d" | "bpf disasm" | "bpf check" | "btf "*)
+  v8_flags=--no-turbofan,--single-threaded,--invocation-count-for-maglev=700,--no-maglev-loop-peeling,--min-semi-space-size=4 ;;
+# With DWARF these repay neither, and their large buffers need not set off its collector.
 "symbolize "* | "addr2line "* | "llvm-symbolizer "*)
   case " $* " in
   *" --symbols-only "*) v8_flags=--no-osr-from-maglev,--invocation-count-for-turbofan=200000 ;;

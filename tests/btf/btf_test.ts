@@ -1,5 +1,6 @@
 import assert from "node:assert/strict";
 import { gzipSync } from "node:zlib";
+import fc from "fast-check";
 import { Btf } from "../../lib/btf/btf.ts";
 import { rebase } from "../../lib/btf/rebase.ts";
 import { openBtf } from "../../lib/open/btf.ts";
@@ -136,6 +137,28 @@ Deno.test("the header renames namesakes, and keeps a forward declaration with it
   ) {
     assert(header.includes(text), `${text} in\n${header}`);
   }
+});
+
+const names = (letters) => fc.string({ unit: fc.constantFrom(...letters), minLength: 1, maxLength: 19 });
+
+Deno.test("the header spells any name as an identifier, up to the last byte of the strings", () => {
+  const spells = (name) => {
+    const header = openBtf(buildBtf([INT, ["struct", "s", 4, [[name, 1, 0]]]])).format("c");
+    const identifier = name.replace(/[^\w$]/g, "_").replace(/^\d/, "_$&");
+    assert(header.includes(`struct s {\n\tint ${identifier};\n};`), header);
+  };
+  fc.assert(fc.property(names("azAZ09_$/:@[`{ "), spells), { seed: 1 });
+});
+
+Deno.test("every type is found by its name, whatever was looked up before", () => {
+  const finds = (list) => {
+    const btf = openBtf(buildBtf([INT, ...list.map((name) => ["typedef", name, 1])]));
+    for (const name of list) {
+      const ids = list.flatMap((each, index) => each === name ? [index + 2] : []);
+      assert.deepEqual(btf.findTypes(name, "typedef").map(({ id }) => id), ids);
+    }
+  };
+  fc.assert(fc.property(fc.array(names("ab_"), { minLength: 40 }), finds), { seed: 1, numRuns: 30 });
 });
 
 Deno.test(".BTF.ext gives functions, lines and CO-RE records", () => {
