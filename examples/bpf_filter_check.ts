@@ -11,6 +11,10 @@ function udpPacket(port: number): Uint8Array {
   return packet;
 }
 
+if (Deno.args.length !== 1) {
+  console.error("usage: bpf_filter_check.ts OBJECT");
+  Deno.exit(2);
+}
 using loaded = loadBpf(Deno.args[0], { globals: { blocked_port: 23 } });
 loaded.map("rules").set(53, { action: "BOUNCE", note: "dns" });
 

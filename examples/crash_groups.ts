@@ -2,6 +2,10 @@
 // Usage: objscope run examples/crash_groups.ts ROOT CORE...   (ROOT is / on the machine that crashed)
 import { openCore } from "objscope";
 
+if (Deno.args.length < 2) {
+  console.error("usage: crash_groups.ts ROOT CORE...");
+  Deno.exit(2);
+}
 const [root, ...paths] = Deno.args;
 
 const groups = Map.groupBy(paths, (path) => {

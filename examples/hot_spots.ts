@@ -2,6 +2,10 @@
 // Usage: objscope run examples/hot_spots.ts COMMAND [ARGUMENT...]
 import { openProfile, record } from "objscope";
 
+if (Deno.args.length === 0) {
+  console.error("usage: hot_spots.ts COMMAND [ARGUMENT...]");
+  Deno.exit(2);
+}
 const folder = Deno.makeTempDirSync();
 try {
   const { path, samples } = await record({ command: Deno.args, output: `${folder}/perf.data` });

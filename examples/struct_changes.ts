@@ -9,6 +9,10 @@ function declarations({ members }: BtfLayout): [string, string][] {
   );
 }
 
+if (Deno.args.length !== 3) {
+  console.error("usage: struct_changes.ts OLD NEW STRUCT");
+  Deno.exit(2);
+}
 const [oldPath, newPath, struct] = Deno.args;
 const [before, after] = [oldPath, newPath].map((path) =>
   new Map(declarations(openBtf(path).type(`struct ${struct}`).layout()!))

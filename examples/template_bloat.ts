@@ -2,6 +2,10 @@
 // Usage: objscope run examples/template_bloat.ts FILE
 import { demangle, listSymbols } from "objscope";
 
+if (Deno.args.length !== 1) {
+  console.error("usage: template_bloat.ts FILE");
+  Deno.exit(2);
+}
 const [file] = Deno.args;
 const listing = listSymbols(file, { sort: "size", dynamic: listSymbols(file, { sort: "none" }).isMissing });
 

@@ -8,8 +8,9 @@ import { Interrupted, Interrupts } from "./interrupt.ts";
 import { comparator, mixedOperators, search } from "./operators.ts";
 import { type Parsed, parseInput } from "./parse.ts";
 import { assignedNames, declaredNames, rewrite, RUNTIME } from "./rewrite.ts";
+import { namesDeclaredBy } from "./tree.ts";
 
-/** An input that ran to its end. */
+/** An input that ran to its end, or the start of one that declared variables before it failed. */
 export interface Entry extends Parsed {
   /** The operations that have met a bigint with a number, by where their right operand starts. */
   readonly mixedSites: ReadonlySet<number>;
@@ -20,6 +21,19 @@ export interface Entry extends Parsed {
 }
 
 export type Scope = Record<string, unknown>;
+
+/** The statements up to the last that gave one of `names` its value. A function has one before it is reached. */
+function upToDeclarationOf(parsed: Parsed, names: string[]): Parsed | undefined {
+  const { program } = parsed;
+  const last = program.body.findLastIndex((node) =>
+    node.type === "VariableDeclaration" && namesDeclaredBy(node).some((name) => names.includes(name))
+  );
+  if (last < 0) return undefined;
+  return {
+    ...parsed,
+    program: { ...program, body: program.body.slice(0, last + 1), end: program.body[last].end },
+  };
+}
 
 const AsyncFunction = (async () => {}).constructor as FunctionConstructor;
 
@@ -41,8 +55,8 @@ export class Session {
     for (const name of fresh) this.scope[name] = undefined;
     const mixedSites = new Set<number>();
     let hasFailed = false;
+    const folder = path ? directoryName(path) : Deno.cwd();
     try {
-      const folder = path ? directoryName(path) : Deno.cwd();
       const runtime = this.#runtime(folder, mixedSites, () => hasFailed);
       const [value] = await this.interrupts.untilInterrupt(run(runtime)) as [unknown] ?? [];
       this.entries.push({ ...parsed, mixedSites, folder, hadValue: !path && value !== undefined });
@@ -51,6 +65,8 @@ export class Session {
     } catch (error) {
       hasFailed = true;
       for (const name of fresh) if (this.scope[name] === undefined) delete this.scope[name];
+      const kept = upToDeclarationOf(parsed, fresh.filter((name) => name in this.scope));
+      if (kept) this.entries.push({ ...kept, mixedSites, folder, hadValue: false });
       this.builtIns._error = error;
       throw error;
     }

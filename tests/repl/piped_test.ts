@@ -87,7 +87,8 @@ Deno.test(".save writes a script that prints what the session did, and .load rea
     n += 1
     broken(
     )
-    twice(n)
+    const half = n; const never = missing(); function late() {}
+    twice(half)
     _ + 1
     ;[1].forEach(() => {})
     function f() { return 1 }
