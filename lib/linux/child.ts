@@ -1,6 +1,6 @@
-import { ObjscopeError } from "../bytes/error.ts";
+import { ObjscopeError, unlessUnreachable } from "../bytes/error.ts";
 import { onFile } from "../host/file.ts";
-import { ifReadable, processStatus } from "./proc.ts";
+import { processStatus } from "./proc.ts";
 
 /** Under `strace -f` a stopped process has state `t`, as it has at each system call, so that must last. */
 const TRACED_POLLS = 200;
@@ -60,7 +60,7 @@ export class HeldChild implements AsyncDisposable {
   }
 
   #signal(signal: Deno.Signal): void {
-    if (!this.#hasEnded) ifReadable(() => onFile("the command", () => this.#process.kill(signal)));
+    if (!this.#hasEnded) unlessUnreachable(() => onFile("the command", () => this.#process.kill(signal)));
   }
 }
 
@@ -68,7 +68,7 @@ export class HeldChild implements AsyncDisposable {
 export function findProgram(name: string): string {
   const directories = (Deno.env.get("PATH") ?? "/usr/bin:/bin").split(":");
   const paths = name.includes("/") ? [name] : directories.map((directory) => `${directory || "."}/${name}`);
-  const modes = paths.map((path) => ifReadable(() => onFile(path, () => Deno.statSync(path))));
+  const modes = paths.map((path) => unlessUnreachable(() => onFile(path, () => Deno.statSync(path))));
   const found = modes.findIndex((info) => info?.isFile && info.mode! & 0o111);
   if (found >= 0) return paths[found];
   throw name && modes.some(Boolean)

@@ -1,19 +1,9 @@
-import { ObjscopeError } from "../bytes/error.ts";
+import { unlessUnreachable } from "../bytes/error.ts";
 import { decodeText } from "../bytes/text.ts";
 import { hostAt } from "../host/host.ts";
 
-/** Undefined when the call fails as a file would: a process may end, or be hidden, at any moment. */
-export function ifReadable<T>(read: () => T): T | undefined {
-  try {
-    return read();
-  } catch (error) {
-    if (error instanceof ObjscopeError) return undefined;
-    throw error;
-  }
-}
-
 export function readText(path: string): string | undefined {
-  return ifReadable(() => decodeText(hostAt().readFile(path)));
+  return unlessUnreachable(() => decodeText(hostAt().readFile(path)));
 }
 
 /** A number under /proc/sys/kernel. */
@@ -33,7 +23,7 @@ export function cpuList(kind: "online" | "possible"): number[] {
 }
 
 function numberedEntries(directory: string): number[] {
-  const entries = ifReadable(() => hostAt().list(directory)) ?? [];
+  const entries = unlessUnreachable(() => hostAt().list(directory)) ?? [];
   return entries.map(({ name }) => Number(name)).filter(Number.isInteger);
 }
 

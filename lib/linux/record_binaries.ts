@@ -1,3 +1,4 @@
+import { unlessUnreachable } from "../bytes/error.ts";
 import { type ByteSource, checkRange, memorySource, viewOf } from "../bytes/source.ts";
 import { bytesToHex, encodeText, stringAt } from "../bytes/text.ts";
 import { Elf } from "../elf/elf.ts";
@@ -12,7 +13,6 @@ import {
   MMAP2_IDENTITY_OFFSET,
   setMappingBuildId,
 } from "../recording/perf_record_writer.ts";
-import { ifReadable } from "./proc.ts";
 import { type BuildIdCacheWriter, isSameVersion, statIfThere } from "./record_cache.ts";
 
 /** An id that no file has, so that readers refuse whatever has taken a binary's place. */
@@ -88,8 +88,8 @@ export class RecordedBinaries {
 
   #identifyVdso(record: Uint8Array): void {
     if (this.#vdsoId === undefined) {
-      const image = ifReadable(readOwnVdso);
-      this.#vdsoId = (image && ifReadable(() => new Elf(memorySource(image)).buildId)) ?? null;
+      const image = unlessUnreachable(readOwnVdso);
+      this.#vdsoId = (image && unlessUnreachable(() => new Elf(memorySource(image)).buildId)) ?? null;
       if (this.#vdsoId) this.cache?.addBytes("[vdso]", this.#vdsoId, "vdso", image!);
     }
     if (this.#vdsoId) setMappingBuildId(record, this.#vdsoId);
@@ -100,11 +100,11 @@ export class RecordedBinaries {
     const mapping = `/proc/${pid}/map_files/${start.toString(16)}-${end.toString(16)}`;
     for (const candidate of [mapping, `/proc/${pid}/exe`, `/proc/${pid}/root${path}`, path]) {
       const file = statIfThere(candidate)?.isFile &&
-        ifReadable(() => onFile(path, () => Deno.openSync(candidate)));
+        unlessUnreachable(() => onFile(path, () => Deno.openSync(candidate)));
       if (!file) continue;
       const info = file.statSync();
       const found = buildId || info.ino === inode
-        ? ifReadable(() => new Elf(openSource(file, path)).buildId)
+        ? unlessUnreachable(() => new Elf(openSource(file, path)).buildId)
         : undefined;
       const isRight = buildId ? found === buildId : info.ino === inode;
       const id = found && found.length <= 2 * LONGEST_BUILD_ID_BYTES ? found : null;

@@ -1,11 +1,10 @@
-import { ObjscopeError } from "../bytes/error.ts";
+import { ObjscopeError, unlessUnreachable } from "../bytes/error.ts";
 import { Elf } from "../elf/elf.ts";
 import { fileError, fileSource, onFile } from "../host/file.ts";
 import { directoryName, normalize } from "../host/host.ts";
-import { ifReadable } from "./proc.ts";
 
 export function statIfThere(path: string): Deno.FileInfo | undefined {
-  return ifReadable(() => onFile(path, () => Deno.statSync(path)));
+  return unlessUnreachable(() => onFile(path, () => Deno.statSync(path)));
 }
 
 export function isSameVersion(a: Deno.FileInfo, b: Deno.FileInfo | undefined): boolean {
@@ -47,7 +46,7 @@ export class BuildIdCacheWriter {
 
   /** Whether an earlier recording left this binary. */
   has(id: string): boolean {
-    return ifReadable(() => new Elf(fileSource(`${this.#link(id)}/elf`)).buildId) === id;
+    return unlessUnreachable(() => new Elf(fileSource(`${this.#link(id)}/elf`)).buildId) === id;
   }
 
   idle(): Promise<void> {
@@ -97,7 +96,7 @@ export class BuildIdCacheWriter {
       Deno.symlinkSync(`../..${entry}`, partial);
       Deno.renameSync(partial, link);
     } finally {
-      ifReadable(() => onFile(partial, () => Deno.removeSync(partial)));
+      unlessUnreachable(() => onFile(partial, () => Deno.removeSync(partial)));
     }
   }
 }

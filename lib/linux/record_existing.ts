@@ -1,3 +1,4 @@
+import { unlessUnreachable } from "../bytes/error.ts";
 // The kernel tells only of what happens after an event is opened. These describe what was already there.
 import { decodeText } from "../bytes/text.ts";
 import { buildIdInNotes } from "../dso/kernel_search.ts";
@@ -13,7 +14,7 @@ import {
   userMappingRecord,
 } from "../recording/perf_record_writer.ts";
 import { parseModules } from "../space/kernel_tables.ts";
-import { ifReadable, processStatus, readText, threadsOf } from "./proc.ts";
+import { processStatus, readText, threadsOf } from "./proc.ts";
 
 const KERNEL = "[kernel.kallsyms]";
 
@@ -41,7 +42,7 @@ export interface KernelDescription {
 
 /** Where the kernel and its modules lie. Undefined if the addresses are hidden from this user. */
 export function describeKernel(host: Host): KernelDescription | undefined {
-  const read = (path: string) => ifReadable(() => host.readFile(path)) ?? new Uint8Array();
+  const read = (path: string) => unlessUnreachable(() => host.readFile(path)) ?? new Uint8Array();
   const idIn = (path: string) => buildIdInNotes(host, path)?.slice(0, 2 * LONGEST_BUILD_ID_BYTES);
   const kallsyms = read("/proc/kallsyms");
   const symbols = decodeText(kallsyms);

@@ -1,5 +1,5 @@
 import { Cursor } from "../../bytes/cursor.ts";
-import { addWarning, ObjscopeError } from "../../bytes/error.ts";
+import { addWarning, ObjscopeError, unlessUnreachable } from "../../bytes/error.ts";
 import type { SymbolizeOptions } from "../../dso/location.ts";
 import type { SearchOptions } from "../../dso/request.ts";
 import { Elf } from "../../elf/elf.ts";
@@ -12,7 +12,7 @@ import { missedLocation, type SpaceLocation } from "../../space/records.ts";
 import { Space } from "../../space/space.ts";
 import { EVENT_TYPE } from "../perf_event_names.ts";
 import { forEachRecord } from "../perf_event_ring.ts";
-import { ifReadable, threadsOf } from "../proc.ts";
+import { threadsOf } from "../proc.ts";
 import { RecordEvents } from "../record_events.ts";
 import type { TracedProcess } from "./traced_process.ts";
 
@@ -64,7 +64,7 @@ export class AddressNames {
     }
     for (const mapping of running?.mappings.filter(({ permissions }) => permissions.includes("x")) ?? []) {
       const source = mapping.inode !== 0 && running!.openMapped(mapping);
-      const buildId = source && ifReadable(() => new Elf(source).buildId) || null;
+      const buildId = source && unlessUnreachable(() => new Elf(source).buildId) || null;
       this.#add({ ...mapping, path: running!.innerPath(mapping), buildId });
     }
   }
@@ -115,7 +115,7 @@ export class AddressNames {
     // While it runs, the very files are within reach: deleted ones, and those of a container.
     const live = this.process.hasEnded
       ? undefined
-      : ifReadable(() =>
+      : unlessUnreachable(() =>
         (this.#live ??= openProcess(this.process.pid, this.options)).symbolize(address, options)
       );
     return live?.symbol ? live : this.#followed.symbolize(address, options);

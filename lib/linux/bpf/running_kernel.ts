@@ -2,12 +2,12 @@ import { Btf } from "../../btf/btf.ts";
 import type { BtfKind } from "../../btf/kinds.ts";
 import type { BtfType } from "../../btf/type.ts";
 import { uncompressed } from "../../bytes/compressed_file.ts";
-import { ObjscopeError } from "../../bytes/error.ts";
+import { ObjscopeError, unlessUnreachable } from "../../bytes/error.ts";
 import { memorySource } from "../../bytes/source.ts";
 import { decodeText, stringAt } from "../../bytes/text.ts";
 import { hostAt } from "../../host/host.ts";
 import { addressOf, checked, Descriptor, ERRNO, syscall } from "../libc.ts";
-import { ifReadable, readText } from "../proc.ts";
+import { readText } from "../proc.ts";
 import { bpf } from "./call.ts";
 
 const BTF_DIRECTORY = "/sys/kernel/btf";
@@ -27,7 +27,7 @@ export class RunningKernel implements Disposable {
   #config?: Map<string, string>;
 
   get btf(): Btf {
-    const btf = this.#btf ??= ifReadable(() => readBtf("vmlinux"));
+    const btf = this.#btf ??= unlessUnreachable(() => readBtf("vmlinux"));
     if (btf) return btf;
     throw new ObjscopeError(
       "unsupported",
@@ -37,7 +37,7 @@ export class RunningKernel implements Disposable {
 
   get modules(): Btf[] {
     return this.#modules ??= hostAt().list(BTF_DIRECTORY).filter(({ name }) => name !== "vmlinux").flatMap(
-      ({ name }) => ifReadable(() => readBtf(name, () => this.btf)) ?? [],
+      ({ name }) => unlessUnreachable(() => readBtf(name, () => this.btf)) ?? [],
     );
   }
 
@@ -64,7 +64,9 @@ export class RunningKernel implements Disposable {
   get config(): ReadonlyMap<string, string> {
     if (this.#config) return this.#config;
     const paths = [`/boot/config-${Deno.osRelease()}`, "/proc/config.gz"];
-    const bytes = paths.values().map((path) => ifReadable(() => hostAt().readFile(path))).find(Boolean);
+    const bytes = paths.values().map((path) => unlessUnreachable(() => hostAt().readFile(path))).find(
+      Boolean,
+    );
     if (!bytes) {
       const cause = `the kernel's configuration is in neither ${paths.join(" nor ")}`;
       throw new ObjscopeError(

@@ -1,9 +1,9 @@
-import { ObjscopeError } from "../../bytes/error.ts";
+import { ObjscopeError, unlessUnreachable } from "../../bytes/error.ts";
 import { onFile } from "../../host/file.ts";
 import { LiveProcess } from "../../host/process.ts";
 import { findProgram, HeldChild } from "../child.ts";
 import { ERRNO, SystemError } from "../libc.ts";
-import { ifReadable, processOf, processStatus, threadsOf } from "../proc.ts";
+import { processOf, processStatus, threadsOf } from "../proc.ts";
 
 /** A file that a process has mapped. */
 export interface MappedFile {
@@ -43,7 +43,7 @@ export class TracedProcess {
   }
 
   get hasEnded(): boolean {
-    return this.child?.hasEnded ?? !ifReadable(() => (this.running!.checkAlive(), true));
+    return this.child?.hasEnded ?? !unlessUnreachable(() => (this.running!.checkAlive(), true));
   }
 
   /** As after `pthread_exit` in `main`. It is also true for a moment as any process with threads ends. */
@@ -87,7 +87,7 @@ function endOnExit(child: HeldChild): void {
   // One that is still held acts on the first signal only after the second.
   const end = () =>
     (["SIGTERM", "SIGCONT"] as const).forEach((signal) =>
-      ifReadable(() => onFile("the command", () => Deno.kill(child.pid, signal)))
+      unlessUnreachable(() => onFile("the command", () => Deno.kill(child.pid, signal)))
     );
   addEventListener("unload", end);
   child.status.then(() => removeEventListener("unload", end));

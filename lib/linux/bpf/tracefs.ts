@@ -1,7 +1,7 @@
-import { ObjscopeError } from "../../bytes/error.ts";
+import { ObjscopeError, unlessUnreachable } from "../../bytes/error.ts";
 import { hostAt } from "../../host/host.ts";
 import { checked, Descriptor, ERRNO, syscall } from "../libc.ts";
-import { ifReadable, readText } from "../proc.ts";
+import { readText } from "../proc.ts";
 import { cString } from "./call.ts";
 
 const MOUNT_POINTS = ["/sys/kernel/tracing", "/sys/kernel/debug/tracing"];
@@ -12,7 +12,7 @@ export function tracepointId(name: string): bigint {
   if (!/^[\w-]+\/\w+$/.test(name)) {
     throw new ObjscopeError("usage", `"${name}" is no tracepoint's name: expected CATEGORY/NAME`);
   }
-  const mounted = MOUNT_POINTS.find((path) => ifReadable(() => hostAt().realPath(`${path}/events`)));
+  const mounted = MOUNT_POINTS.find((path) => unlessUnreachable(() => hostAt().realPath(`${path}/events`)));
   using own = mounted ? undefined : mountPrivately();
   const id = readText(`${mounted ?? `/proc/self/fd/${own!.fd}`}/events/${name}/id`);
   if (id === undefined) throw new ObjscopeError("not-found", `this kernel has no tracepoint ${name}`);

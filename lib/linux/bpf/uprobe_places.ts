@@ -1,11 +1,10 @@
 import { hex } from "../../bytes/address.ts";
-import { ObjscopeError } from "../../bytes/error.ts";
+import { ObjscopeError, unlessUnreachable } from "../../bytes/error.ts";
 import { openDso } from "../../dso/open_dso.ts";
 import type { SearchOptions } from "../../dso/request.ts";
 import { baseName, hostAt } from "../../host/host.ts";
 import { openProcess } from "../../space/open_process.ts";
 import { findProgram } from "../child.ts";
-import { ifReadable } from "../proc.ts";
 import type { TracedProcess } from "./traced_process.ts";
 
 /** Where a uprobe goes. */
@@ -83,13 +82,13 @@ function findBinary(name: string | undefined, process: TracedProcess): { path: s
   if (name.includes("/")) return { path: name.startsWith("/") ? process.root + name : name, shown: name };
   const library =
     libraryDirectories().values().flatMap((directory) =>
-      (ifReadable(() => hostAt().list(process.root + directory)) ?? []).map((entry) =>
+      (unlessUnreachable(() => hostAt().list(process.root + directory)) ?? []).map((entry) =>
         `${directory}/${entry.name}`
       )
         // `libc.so` itself is a linker script.
         .filter((path) => isNamed(path) && /\.so\b/.test(path)).sort().reverse()
     ).next().value;
-  const program = name.includes(".so") ? undefined : ifReadable(() => findProgram(name));
+  const program = name.includes(".so") ? undefined : unlessUnreachable(() => findProgram(name));
   const shown = program ?? library;
   if (shown) return { path: process.root + shown, shown };
   throw new ObjscopeError("not-found", `no program or library named ${name} was found: give its path`);
