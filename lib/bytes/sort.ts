@@ -5,6 +5,9 @@
 export function orderOfKeys(keys: Uint32Array): Uint32Array {
   const count = keys.length >>> 1;
   let order = new Uint32Array(count);
+  const sorted = numberWhileSorted(keys, order);
+  if (sorted === count) return order;
+  if (sorted > 0.75 * count) return mergeRest(keys, order, sorted);
   let spare = new Uint32Array(count);
   const differing = startOrder(keys, order);
   const starts = new Uint32Array(1 << DIGIT_BITS);
@@ -21,6 +24,27 @@ export function orderOfKeys(keys: Uint32Array): Uint32Array {
 
 const DIGIT_BITS = 11;
 const DIGIT_MASK = (1 << DIGIT_BITS) - 1;
+
+function isBelow(keys: Uint32Array, a: number, b: number): boolean {
+  return keys[2 * a + 1] === keys[2 * b + 1] ? keys[2 * a] < keys[2 * b] : keys[2 * a + 1] < keys[2 * b + 1];
+}
+
+/** Many tables come sorted, kallsyms up to its modules. Returns how many keys do. */
+function numberWhileSorted(keys: Uint32Array, order: Uint32Array): number {
+  let index = Math.min(1, order.length);
+  for (; index < order.length && !isBelow(keys, index, index - 1); index++) order[index] = index;
+  return index;
+}
+
+/** Sorts the keys after the first `sorted`, and merges them in from the end. */
+function mergeRest(keys: Uint32Array, order: Uint32Array, sorted: number): Uint32Array {
+  const rest = orderOfKeys(keys.subarray(2 * sorted));
+  for (let left = sorted - 1, right = rest.length - 1; right >= 0;) {
+    const at = left + right + 1;
+    order[at] = left >= 0 && isBelow(keys, sorted + rest[right], left) ? left-- : sorted + rest[right--];
+  }
+  return order;
+}
 
 /** Numbers the keys, and returns the bits of each word that are not the same in all. */
 function startOrder(keys: Uint32Array, order: Uint32Array): [number, number] {

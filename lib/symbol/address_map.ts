@@ -60,6 +60,14 @@ export class AddressMap {
         if (high < 2 ** 32) this.#mark(high, low >>> 0, active.top >= 0 ? active.top : -2 - ended);
       }
       if (next === count) break;
+      // One that ends where the next starts, as all of kallsyms' do, needs no heap.
+      if (
+        active.top < 0 && next + 1 < count && sizes[next + 1] > 0 &&
+        sizes[next] === distance(starts, next, starts, next + 1)
+      ) {
+        this.#mark(starts[2 * next + 1], starts[2 * next], next);
+        continue;
+      }
       active.push(next);
       if (active.top === next) this.#mark(starts[2 * next + 1], starts[2 * next], next);
     }

@@ -1,8 +1,10 @@
 import { checkInterrupt } from "../bytes/interrupt.ts";
+import { viewOf } from "../bytes/source.ts";
 import { decodeText } from "../bytes/text.ts";
 
 const NEWLINE = 10;
 const SPACE = 32;
+const UNCOUNTED_BYTES = 16 << 20;
 
 /** Each byte's value as a hex digit, or -1. */
 export const HEX_VALUES = new Int8Array(256).map((_, byte) => {
@@ -20,15 +22,20 @@ export class LineScanner {
   /** The words of the latest `hex()`. */
   high = 0;
   low = 0;
-  #next: number;
+  /** Where the next line starts. */
+  next: number;
+  readonly view: DataView;
 
   constructor(readonly bytes: Uint8Array) {
+    this.view = viewOf(bytes);
     const hasByteOrderMark = bytes[0] === 0xef && bytes[1] === 0xbb && bytes[2] === 0xbf;
-    this.at = this.#next = hasByteOrderMark ? 3 : 0;
+    this.at = this.next = hasByteOrderMark ? 3 : 0;
   }
 
   /** At least the number of lines that hold `leastBytes` or more. */
   mostLines(leastBytes: number): number {
+    // Room that is never written costs less than counting the lines.
+    if (this.bytes.length < UNCOUNTED_BYTES) return Math.ceil(this.bytes.length / leastBytes) + 1;
     let count = 1;
     for (let at = 0; (at = this.bytes.indexOf(NEWLINE, at + leastBytes) + 1) > 0;) count++;
     return count;
@@ -37,16 +44,22 @@ export class LineScanner {
   /** Moves to the first field of the next line that is not blank. */
   nextLine(): boolean {
     const { bytes } = this;
-    while (this.#next < bytes.length) {
+    while (this.next < bytes.length) {
       if ((++this.number & 0xffff) === 0) checkInterrupt();
-      this.at = this.#next;
-      let end = this.#next = bytes.indexOf(NEWLINE, this.at) + 1 || bytes.length;
+      this.at = this.next;
+      let end = this.next = bytes.indexOf(NEWLINE, this.at) + 1 || bytes.length;
       while (end > this.at && bytes[end - 1] <= SPACE) end--;
       this.end = end;
       this.#skipBlanks(this.at);
       if (this.at < end) return true;
     }
     return false;
+  }
+
+  /** Passes lines that the caller has read by itself. */
+  skipLines(count: number, next: number): void {
+    this.number += count;
+    this.next = next;
   }
 
   /** Reads a field of hex digits, with or without 0x, if there is one and another field follows it. */

@@ -2,13 +2,16 @@ import { addWarning } from "../bytes/error.ts";
 import { orderOfKeys } from "../bytes/sort.ts";
 import { decodeText } from "../bytes/text.ts";
 import { distance } from "./extents.ts";
-import { LineScanner } from "./line_scanner.ts";
+import { HEX_VALUES, LineScanner } from "./line_scanner.ts";
 import { BINDING, SymbolList, type SymbolName, TYPE } from "./symbol_list.ts";
 
 /** These mark where something ends, and name nothing after it. */
 const END_MARK = /^(_e(text|inittext|data|nd)|__(init|bss|brk)_(end|stop|limit)|__end_rodata)$/;
 const PAGE_BYTES = 4096;
-const [DOLLAR, DOT, UNDERSCORE, CLOSING_BRACKET] = [..."$._]"].map((character) => character.charCodeAt(0));
+const FOUR_FS = 0x66666666;
+const [NEWLINE, SPACE, DOLLAR, DOT, UNDERSCORE, CLOSING_BRACKET] = [..."\n $._]"].map((character) =>
+  character.charCodeAt(0)
+);
 
 /** `TYPE | BINDING << 3` for each of nm's letters that names an address; -1 for the others. */
 const KINDS = new Int8Array(256).fill(-1);
@@ -33,7 +36,7 @@ export function parseKallsyms(bytes: Uint8Array, path: string, warnings: string[
   const capacity = lines.mostLines(12);
   list.beginTable(capacity, (start) => kernelName(lines.restOfLine(start)));
   const owners = new Uint32Array(capacity);
-  while (lines.nextLine()) {
+  while (addUsualLines(lines, list), lines.nextLine()) {
     const letter = lines.hex(8) ? lines.letter() : 0;
     const name = lines.at;
     if (letter === 0) {
@@ -52,6 +55,52 @@ export function parseKallsyms(bytes: Uint8Array, path: string, warnings: string[
   }
   limitLastSymbols(list, owners);
   return list;
+}
+
+/**
+ * Takes lines for as long as they are a 64-bit address, a letter and a name that needs no thought. Nearly all of
+ * a kernel's are, and every report of a recording waits for them.
+ */
+function addUsualLines(lines: LineScanner, list: SymbolList): void {
+  const { bytes, view } = lines;
+  let at = lines.next;
+  let count = 0;
+  for (; at + 24 < bytes.length && bytes[at + 16] === SPACE && bytes[at + 18] === SPACE; count++) {
+    const high = view.getInt32(at) === FOUR_FS && view.getInt32(at + 4) === FOUR_FS
+      ? 0xffffffff
+      : hexWord(bytes, at);
+    const low = hexWord(bytes, at + 8);
+    const kind = KINDS[bytes[at + 17]];
+    const name = at + 19;
+    let end = name + 1;
+    // The test is true if one of the four bytes is a blank or a control character.
+    for (
+      let four;
+      end + 4 < bytes.length && ((four = view.getInt32(end)) - 0x21212121 & ~four & 0x80808080) === 0;
+    ) end += 4;
+    while (end + 1 < bytes.length && bytes[end] > SPACE) end++;
+    const first = bytes[name];
+    const isPlain = first === UNDERSCORE ? end - name > 12 : first >= 0x41;
+    if (
+      high < 0 || low < 0 || kind < 0 || !isPlain || bytes[end] !== NEWLINE ||
+      bytes[end - 1] === CLOSING_BRACKET
+    ) break;
+    list.add(high, low, -Infinity, kind & 7, kind >> 3, name);
+    at = end + 1;
+  }
+  lines.skipLines(count, at);
+}
+
+/** The value of eight hex digits, or -1. */
+function hexWord(bytes: Uint8Array, start: number): number {
+  let value = 0;
+  let all = 0;
+  for (let at = start; at < start + 8; at++) {
+    const digit = HEX_VALUES[bytes[at]];
+    all |= digit;
+    value = value << 4 | digit;
+  }
+  return all < 0 ? -1 : value >>> 0;
 }
 
 function kernelName(fields: string): SymbolName {
