@@ -1,3 +1,4 @@
+import { uncompressed } from "../bytes/compressed_file.ts";
 import { ObjscopeError } from "../bytes/error.ts";
 import type { SearchOptions } from "../dso/request.ts";
 import { fileSource, onFile, sourceOf } from "../host/file.ts";
@@ -19,7 +20,8 @@ export interface ProfileOptions extends SearchOptions {
 
 /**
  * Opens a perf.data file or folder, a hwpmc log or a pack, from a path or from bytes. The path `-` is
- * standard input. perf need not be installed.
+ * standard input. A file compressed with gzip, xz or zstd is unpacked in memory.
+ * perf need not be installed.
  *
  * @example
  * openProfile("perf.data", { root: "./sysroot" }).samples().take(3).toArray()
@@ -51,14 +53,14 @@ export function openProfile(
 }
 
 function openInput(file: string | Uint8Array): { input: RecordingInput; mainFile?: string } {
-  if (typeof file !== "string") return { input: inputOf(sourceOf(file)) };
+  if (typeof file !== "string") return { input: inputOf(uncompressed(sourceOf(file))) };
   if (file === "-" && Deno.stdin.isTerminal()) {
     throw new ObjscopeError("usage", "Cannot read a recording from a terminal: pipe one in, or name a file");
   }
   const info = file === "-" ? undefined : onFile(file, () => Deno.statSync(file));
   if (!info || info.isFifo || info.isSocket) return { input: new Spool(file) };
   const mainFile = info.isDirectory ? `${file.replace(/\/+$/, "")}/data` : file;
-  return { input: inputOf(fileSource(mainFile)), mainFile };
+  return { input: inputOf(uncompressed(fileSource(mainFile))), mainFile };
 }
 
 /** The files `data.0`, `data.1`... of `perf record --threads`. */

@@ -1,4 +1,5 @@
 import assert from "node:assert/strict";
+import { gzipSync } from "node:zlib";
 import { concatBytes, memorySource } from "../../lib/bytes/source.ts";
 import { decodeText, encodeText } from "../../lib/bytes/text.ts";
 import { readTar, writeTar } from "../../lib/host/tar.ts";
@@ -127,4 +128,10 @@ Deno.test("running out of room, or being killed, while packing keeps the earlier
   const killed = await run(["sh", "-c", `ulimit -c 0; ulimit -f 20; exec "$@"`, "sh", ...command]);
   assert.notEqual(killed.code, 0);
   assert.equal(Deno.readTextFileSync(path), "earlier");
+});
+
+Deno.test("a gzipped pack or recording gives what the plain one does", () => {
+  assert.deepEqual(openProfile(gzipSync(Deno.readFileSync(KEPT))).report(), openProfile(KEPT).report());
+  const recording = gzipSync(Deno.readFileSync(fixture("profile/frames.data")));
+  assert.deepEqual(openProfile(recording, { root: ROOT }).report(), recorded("frames").report());
 });
