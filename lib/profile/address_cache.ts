@@ -1,6 +1,6 @@
 import type { RawSample } from "../recording/events.ts";
 
-const ENTRY = 4;
+export const ENTRY = 4;
 const FIRST_SLOTS = 1 << 10;
 /** When this many are half full they are emptied, since most then belong to processes that have ended. */
 const MOST_SLOTS = 1 << 20;
@@ -11,8 +11,11 @@ const MOST_SLOTS = 1 << 20;
  */
 export class AddressCache {
   /** Open addressing. An entry is an address's low and high word, its context and its value. */
-  #entries = new Int32Array(ENTRY * FIRST_SLOTS);
+  entries = new Int32Array(ENTRY * FIRST_SLOTS);
   #count = 0;
+
+  /** A sparse table seldom needs a second probe, which the CPU would mispredict. A large one is less sparse. */
+  constructor(readonly slotsPerEntry = 4) {}
 
   /**
    * Looks up a sample's addresses from `first` on, and returns the index of the first that is not here.
@@ -24,7 +27,7 @@ export class AddressCache {
     contexts: Int32Array,
     values: Int32Array,
   ): number {
-    const entries = this.#entries;
+    const entries = this.entries;
     const mask = (entries.length | 0) - ENTRY;
     for (let index = first; index < depth; index++) {
       const low = addresses[index << 1];
@@ -40,12 +43,26 @@ export class AddressCache {
     return depth;
   }
 
+  /** -1 for an address that is not here. */
+  get(context: number, high: number, low: number): number {
+    const { entries } = this;
+    const mask = (entries.length | 0) - ENTRY;
+    for (let at = hashOf(context, high, low) & mask; entries[at | 2] !== 0; at = (at + ENTRY) & mask) {
+      if (entries[at] === low && entries[at | 1] === high && entries[at | 2] === context) {
+        return entries[at | 3];
+      }
+    }
+    return -1;
+  }
+
   add(context: number, high: number, low: number, value: number): void {
-    // A sparse table seldom needs a second probe, which the CPU would mispredict.
-    if ((this.#entries.length < ENTRY << 16 ? 4 : 2) * ENTRY * ++this.#count > this.#entries.length) {
+    if (
+      (this.entries.length < ENTRY << 16 ? this.slotsPerEntry : 2) * ENTRY * ++this.#count >
+        this.entries.length
+    ) {
       this.#makeRoom();
     }
-    const entries = this.#entries;
+    const entries = this.entries;
     const mask = entries.length - ENTRY;
     let at = hashOf(context, high, low) & mask;
     while (entries[at + 2] !== 0) at = (at + ENTRY) & mask;
@@ -56,15 +73,15 @@ export class AddressCache {
   }
 
   #makeRoom(): void {
-    const old = this.#entries;
+    const old = this.entries;
     this.#count = 1;
     if (old.length === ENTRY * MOST_SLOTS) return void old.fill(0);
-    this.#entries = new Int32Array(2 * old.length);
+    this.entries = new Int32Array(2 * old.length);
     for (let at = 0; at < old.length; at += ENTRY) {
       if (old[at + 2] !== 0) this.add(old[at + 2], old[at + 1], old[at], old[at + 3]);
     }
   }
 }
 
-const hashOf = (context: number, high: number, low: number) =>
+export const hashOf = (context: number, high: number, low: number) =>
   Math.imul(low ^ high << 7 ^ context << 12, 0x9e3779b1) >>> 10;

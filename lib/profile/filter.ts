@@ -33,7 +33,7 @@ export function compileFilter(
   { event, pid, tid, from, to }: SampleFilter,
   counters: readonly Counter[],
   path: string,
-): (sample: RawSample) => boolean {
+): (sample: Pick<RawSample, "counter" | "pid" | "tid" | "time">) => boolean {
   const wanted = event === undefined ? undefined : countersNamed(counters, event, path);
   const [pids, tids] = [pid, tid].map((ids) => ids === undefined ? undefined : new Set([ids].flat()));
   return (sample) => {

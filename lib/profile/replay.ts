@@ -1,7 +1,14 @@
 import { addWarning } from "../bytes/error.ts";
-import { type EventReader, IS_RETURN, MODE_MASK, type RawSample } from "../recording/events.ts";
+import {
+  addressOfWords,
+  type EventReader,
+  IS_RETURN,
+  MODE_MASK,
+  type RawSample,
+} from "../recording/events.ts";
 import type { UnwindStop } from "../space/unwind.ts";
 import { AddressCache } from "./address_cache.ts";
+import type { ChainTotals } from "./chain_totals.ts";
 import { compileFilter, type SampleFilter } from "./filter.ts";
 import type { Session } from "./session.ts";
 import { SiteFinder } from "./site_finder.ts";
@@ -27,17 +34,18 @@ export class Replay {
   task!: Task;
   readonly steps = new Int32Array(1 << 14);
   stop: UnwindStop | undefined;
-  readonly #isWanted: (sample: RawSample) => boolean;
+  readonly isWanted: ReturnType<typeof compileFilter>;
   readonly #reader: EventReader;
   readonly #cache = new AddressCache();
   readonly #finder: SiteFinder;
   readonly #userStacks: UserStacks;
   readonly #contexts = new Int32Array(2);
+  #chains: ChainTotals | undefined;
   #contextCount = 0;
   #eventCount = 0;
 
   constructor(readonly session: Session, filter: SampleFilter, readonly mode: ReplayMode) {
-    this.#isWanted = compileFilter(filter, session.recording.facts.counters, session.source.path);
+    this.isWanted = compileFilter(filter, session.recording.facts.counters, session.source.path);
     this.state = new SystemState(session.binaries, session.jitSources);
     this.sites = session.sites;
     this.#finder = new SiteFinder(this.state, this.sites);
@@ -46,17 +54,39 @@ export class Replay {
     this.#userStacks = new UserStacks(session.recording, session.arch);
   }
 
+  /** Has `chains` take what samples it can, which `next` then passes over. */
+  countWith(chains: ChainTotals): void {
+    this.#reader.chainCounter = this.#chains = chains;
+  }
+
+  tellProgress(): void {
+    this.session.onProgress?.(this.#reader.progress);
+  }
+
+  /** Stands for a process's present mappings. The low four bits are left for an address's flags. */
+  contextOf(process: Process): number {
+    return process.context ||= ++this.#contextCount << 4;
+  }
+
+  stepOf(process: Process, high: number, low: number, flags: number, time: number): number {
+    const address = addressOfWords(high, low);
+    const sought = flags & IS_RETURN && address > 0n ? address - 1n : address;
+    const site = this.#finder.siteOf(process, flags & MODE_MASK, sought, time);
+    return this.mode.bySite ? site : this.sites.routineIds[site];
+  }
+
   next(): RawSample | undefined {
     for (let event; (event = this.#reader.next());) {
       this.#eventCount += event.kind === "sample" ? event.count : 1;
       if (this.#eventCount >= EVENTS_PER_PROGRESS) {
         this.#eventCount = 0;
-        this.session.onProgress?.(this.#reader.progress);
+        this.tellProgress();
       }
       if (event.kind === "sample") {
-        if (this.#isWanted(event)) return this.#resolve(event);
+        if (this.isWanted(event)) return this.#resolve(event);
       } else {
         this.state.apply(event);
+        this.#chains?.forgetThread();
         // What a jitdump says of an address depends on the sample's own time.
         if (this.state.hasJitDump) this.#reader.mayMergeSamples = false;
       }
@@ -75,24 +105,19 @@ export class Replay {
     this.task = task;
     this.stop = sample.registerAbi === 0 ? undefined : this.#userStacks.unwind(sample, process.space);
     if (process.jit !== undefined) passJitArrivals(process, sample.time);
-    // The low four bits of a context are left for an address's flags.
     const contexts = this.#contexts;
-    contexts[0] = process.context ||= ++this.#contextCount << 4;
-    contexts[1] = kernel.context ||= ++this.#contextCount << 4;
+    contexts[0] = this.contextOf(process);
+    contexts[1] = this.contextOf(kernel);
     for (let index = 0; (index = this.#cache.lookUp(sample, index, contexts, this.steps)) < sample.depth;) {
       this.#learn(sample, index, process);
     }
     return sample;
   }
 
-  #learn(sample: RawSample, index: number, process: Process): void {
-    const flags = sample.flags[index];
-    const address = sample.address(index);
-    const sought = flags & IS_RETURN && address > 0n ? address - 1n : address;
-    const site = this.#finder.siteOf(process, flags & MODE_MASK, sought, sample.time);
-    const step = this.mode.bySite ? site : this.sites.routineIds[site];
-    const { addresses } = sample;
-    this.#cache.add(this.#contexts[flags & 1] | flags, addresses[2 * index + 1], addresses[2 * index], step);
+  #learn({ addresses, flags, time }: RawSample, index: number, process: Process): void {
+    const [high, low] = [addresses[2 * index + 1], addresses[2 * index]];
+    const step = this.stepOf(process, high, low, flags[index], time);
+    this.#cache.add(this.#contexts[flags[index] & 1] | flags[index], high, low, step);
   }
 }
 

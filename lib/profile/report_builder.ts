@@ -1,21 +1,16 @@
 import { ObjscopeError } from "../bytes/error.ts";
 import { checkInterrupt } from "../bytes/interrupt.ts";
 import { withRoom } from "../bytes/tuple_table.ts";
+import { ChainTotals } from "./chain_totals.ts";
 import { Replay } from "./replay.ts";
 import type { Report, ReportKey, ReportOptions } from "./report.ts";
-import { ReportRows, type RowOwner } from "./report_rows.ts";
+import { type Account, ReportRows, type RowOwner } from "./report_rows.ts";
 import type { Session } from "./session.ts";
 import type { ProfileFrame, ProfileStack } from "./stack.ts";
 import { Tally } from "./tally.ts";
 import type { Task } from "./tasks.ts";
 
 const KEYS: readonly string[] = ["symbol", "dso", "process", "thread", "line"];
-
-/** Where the stacks of one event and thread are counted. */
-interface Account {
-  readonly total: { name: string; unit: ProfileStack["unit"]; samples: number; period: number };
-  readonly group: number;
-}
 
 /** A C++ function also answers to its name without the parameters, and without a template's return type. */
 function isNamed({ name }: ProfileFrame, wanted: string): boolean {
@@ -24,13 +19,13 @@ function isNamed({ name }: ProfileFrame, wanted: string): boolean {
 }
 
 class ReportBuilder {
-  readonly #rows: ReportRows;
+  readonly rows: ReportRows;
   readonly #focus: ReportRows;
   readonly #wanted: string | undefined;
   readonly #totals = new Map<string, Account["total"]>();
   readonly #matches: boolean[] = [];
   #picked = new Int32Array(64);
-  #unnamedSamples = 0;
+  unnamedSamples = 0;
 
   constructor(
     readonly options: ReportOptions,
@@ -38,7 +33,7 @@ class ReportBuilder {
     readonly frameOf: (step: number) => ProfileFrame,
   ) {
     const framesAreFunctions = !options.inline && !keys.has("line");
-    this.#rows = new ReportRows(keys, framesAreFunctions, frameOf);
+    this.rows = new ReportRows(keys, framesAreFunctions, frameOf);
     this.#focus = new ReportRows(keys, framesAreFunctions, frameOf);
     this.#wanted = options.callers ?? options.callees;
   }
@@ -47,21 +42,21 @@ class ReportBuilder {
     const total = this.#totals.getOrInsert(owner.event, { name: owner.event, unit, samples: 0, period: 0 });
     // Both tables number their groups alike, since they meet the same owners in the same order.
     this.#focus.groupOf(owner);
-    return { total, group: this.#rows.groupOf(owner) };
+    return { total, group: this.rows.groupOf(owner) };
   }
 
   add({ total, group }: Account, steps: Int32Array, depth: number, samples: number, period: number): void {
     total.samples += samples;
     total.period += period;
-    if (this.frameOf(steps[0]).symbol === null) this.#unnamedSamples += samples;
+    if (this.frameOf(steps[0]).symbol === null) this.unnamedSamples += samples;
     if (this.#wanted === undefined) {
-      this.#rows.addTotal(group, steps, depth, samples, period);
-      this.#rows.addSelf(steps[0], samples, period);
+      this.rows.addTotal(group, steps, depth, samples, period);
+      this.rows.addSelf(steps[0], samples, period);
       return;
     }
     this.#addAround(this.#focus, 0, group, steps.subarray(0, depth), samples, period);
     this.#addAround(
-      this.#rows,
+      this.rows,
       this.options.callers === undefined ? -1 : 1,
       group,
       steps.subarray(0, depth),
@@ -101,12 +96,12 @@ class ReportBuilder {
     }
     return {
       samples: events.reduce((sum, { samples }) => sum + samples, 0),
-      unnamedSamples: this.#unnamedSamples,
+      unnamedSamples: this.unnamedSamples,
       lostRecords: lost.records,
       lostSamples: lost.samples,
       events,
       focus,
-      rows: this.#rows.finish(events, this.#wanted === undefined ? "selfPercent" : "totalPercent"),
+      rows: this.rows.finish(events, this.#wanted === undefined ? "selfPercent" : "totalPercent"),
     };
   }
 }
@@ -117,16 +112,17 @@ function reportOfFunctions(session: Session, options: ReportOptions, keys: Set<R
   const { steps, sites: { routines } } = replay;
   const builder = new ReportBuilder(options, keys, (step) => routines[step].frame);
   const accounts = new WeakMap<Task, Account[]>();
-  let task: Task | undefined;
-  let byCounter: Account[] = [];
+  const accountOf = (task: Task, counter: number) => {
+    const { name, unit } = session.recording.facts.counters[counter];
+    const byCounter = accounts.get(task) ?? accounts.getOrInsert(task, []);
+    return byCounter[counter] ??= builder.accountOf({ ...task, event: name }, unit);
+  };
+  const chains = new ChainTotals(replay, builder.rows, accountOf);
+  if ((options.callers ?? options.callees) === undefined) replay.countWith(chains);
   for (let sample; (sample = replay.next());) {
-    if (replay.task !== task) byCounter = accounts.getOrInsert(task = replay.task, []);
-    if (byCounter[sample.counter] === undefined) {
-      const { name, unit } = session.recording.facts.counters[sample.counter];
-      byCounter[sample.counter] = builder.accountOf({ ...task, event: name }, unit);
-    }
-    builder.add(byCounter[sample.counter], steps, sample.depth, sample.count, sample.period);
+    builder.add(accountOf(replay.task, sample.counter), steps, sample.depth, sample.count, sample.period);
   }
+  builder.unnamedSamples += chains.unnamedSamples;
   return builder.finish(replay.state.lost, session.source.path);
 }
 

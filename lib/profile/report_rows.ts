@@ -5,6 +5,12 @@ import type { ProfileFrame, ProfileStack } from "./stack.ts";
 export type RowOwner = Pick<ProfileStack, "event" | "pid" | "process" | "tid" | "thread">;
 type Subject = Omit<ReportRow, "samples" | "period" | `total${string}` | "selfPercent">;
 
+/** Where the stacks of one event and thread are counted. */
+export interface Account {
+  readonly total: { name: string; unit: ProfileStack["unit"]; samples: number; period: number };
+  readonly group: number;
+}
+
 // The amounts of one row. LAST_STACK keeps a recursive function from counting twice.
 const LAST_STACK = 0;
 const TOTAL_SAMPLES = 1;
@@ -13,16 +19,29 @@ const SAMPLES = 3;
 const PERIOD = 4;
 const AMOUNTS = 5;
 
+export function addToTotal(
+  amounts: Float64Array,
+  at: number,
+  stack: number,
+  samples: number,
+  period: number,
+): void {
+  if (amounts[at + LAST_STACK | 0] === stack) return;
+  amounts[at + LAST_STACK | 0] = stack;
+  amounts[at + TOTAL_SAMPLES | 0] += samples;
+  amounts[at + TOTAL_PERIOD | 0] += period;
+}
+
 /** Adds stacks up into the rows of a report. A stack is a list of steps: numbers that stand for frames. */
 export class ReportRows {
   readonly #subjects: { -readonly [Key in keyof Subject]: Subject[Key] }[] = [];
   readonly #groups: { owner: RowOwner; rowsByStep: Map<number, number>; rowsByText: Map<string, number> }[] =
     [];
   readonly #groupIds = new Map<string, number>();
-  /** For each step, the group that it was last met in, and where its row there starts in `#amounts`. */
+  /** For each step, the group that it was last met in, and where its row there starts in `amounts`. */
   #recent = new Int32Array(1 << 10);
-  #amounts = new Float64Array(1 << 10);
-  #stackCount = 0;
+  amounts = new Float64Array(1 << 10);
+  stackCount = 0;
 
   /** Without lines or inlining a frame is a function, which keeps two static ones of one name apart. */
   constructor(
@@ -47,9 +66,9 @@ export class ReportRows {
 
   /** Counts a stack in the total of its first `count` steps. */
   addTotal(group: number, steps: Int32Array, count: number, samples: number, period: number): void {
-    this.#stackCount++;
+    this.stackCount++;
     for (let index = 0; (index = this.#addKnown(group, steps, index, count, samples, period)) < count;) {
-      this.#findRow(group, steps[index]);
+      this.placeOfRow(group, steps[index]);
     }
   }
 
@@ -62,26 +81,25 @@ export class ReportRows {
     samples: number,
     period: number,
   ): number {
-    const stack = this.#stackCount;
+    const stack = this.stackCount;
     const recent = this.#recent;
-    const amounts = this.#amounts;
+    const amounts = this.amounts;
     for (let index = first; index < count; index++) {
       const slot = steps[index] << 1;
       if (slot >= recent.length || recent[slot] !== group) return index;
-      const at = recent[slot | 1];
-      if (amounts[at + LAST_STACK] === stack) continue;
-      amounts[at + LAST_STACK] = stack;
-      amounts[at + TOTAL_SAMPLES] += samples;
-      amounts[at + TOTAL_PERIOD] += period;
+      addToTotal(amounts, recent[slot | 1], stack, samples, period);
     }
     return count;
   }
 
   /** Counts the stack just added in the self of one of its steps. */
   addSelf(step: number, samples: number, period: number): void {
-    const at = this.#recent[2 * step + 1];
-    this.#amounts[at + SAMPLES] += samples;
-    this.#amounts[at + PERIOD] += period;
+    this.addSelfAt(this.#recent[2 * step + 1], samples, period);
+  }
+
+  addSelfAt(at: number, samples: number, period: number): void {
+    this.amounts[at + SAMPLES] += samples;
+    this.amounts[at + PERIOD] += period;
   }
 
   finish(events: readonly EventTotal[], order: "selfPercent" | "totalPercent"): ReportRow[] {
@@ -93,7 +111,7 @@ export class ReportRows {
   }
 
   #record(row: number, event: EventTotal): ReportRow {
-    const [, totalSamples, totalPeriod, samples, period] = this.#amounts.subarray(row * AMOUNTS);
+    const [, totalSamples, totalPeriod, samples, period] = this.amounts.subarray(row * AMOUNTS);
     return {
       ...this.#subjects[row],
       samples,
@@ -105,11 +123,12 @@ export class ReportRows {
     };
   }
 
-  #findRow(group: number, step: number): void {
+  /** Where a step's row starts in `amounts`. */
+  placeOfRow(group: number, step: number): number {
     const row = this.#groups[group - 1].rowsByStep.get(step) ?? this.#addStep(group, step);
     this.#recent = withRoom(this.#recent, 2 * step + 2);
     this.#recent[2 * step] = group;
-    this.#recent[2 * step + 1] = row * AMOUNTS;
+    return this.#recent[2 * step + 1] = row * AMOUNTS;
   }
 
   #addStep(group: number, step: number): number {
@@ -123,7 +142,7 @@ export class ReportRows {
       () => this.#subjects.push({ ...place, ...owner }) - 1,
     );
     this.#subjects[row].isInlined &&= frame.isInlined;
-    this.#amounts = withRoom(this.#amounts, (row + 1) * AMOUNTS);
+    this.amounts = withRoom(this.amounts, (row + 1) * AMOUNTS);
     rowsByStep.set(step, row);
     return row;
   }

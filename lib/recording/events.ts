@@ -12,6 +12,10 @@ export const KERNEL_PID = -1;
 /** A record is at most 64 KiB, so no chain has more addresses, of 4 bytes at least. */
 const MAX_DEPTH = 1 << 14;
 
+export function addressOfWords(high: number, low: number): bigint {
+  return BigInt(high >>> 0) << 32n | BigInt(low >>> 0);
+}
+
 /** A sample as recorded. A reader fills the same one again and again, so that samples make no garbage. */
 export class RawSample {
   readonly kind = "sample";
@@ -46,7 +50,7 @@ export class RawSample {
   }
 
   address(index: number): bigint {
-    return BigInt(this.addresses[2 * index + 1] >>> 0) << 32n | BigInt(this.addresses[2 * index] >>> 0);
+    return addressOfWords(this.addresses[2 * index + 1], this.addresses[2 * index]);
   }
 }
 
@@ -124,10 +128,22 @@ export type RecordedEvent =
   | { readonly kind: "exit"; readonly pid: number; readonly tid: number }
   | { readonly kind: "lost"; readonly what: "records" | "samples"; readonly count: number };
 
+/** Counts samples that a reader has not decoded. Addresses and flags are as in a RawSample. */
+export interface ChainCounter {
+  /** False to have this sample decoded and given by `next` instead. */
+  begin(counter: number, pid: number, tid: number, count: number, period: number): boolean;
+  addSampled(high: number, low: number, flags: number): void;
+  addCaller(high: number, low: number, flags: number): void;
+  /** Adds a run of addresses that `addCaller` has had before, and returns the index of the word after it. */
+  addKnownCallers(words: Int32Array, at: number, end: number, flags: number): number;
+}
+
 /** One pass over a recording, in time order. */
 export interface EventReader {
   /** Lets the reader merge equal samples between two other events. Their times, CPUs and order are then lost. */
   mayMergeSamples?: boolean;
+  /** While it may merge samples, the reader may also hand them to this rather than return them. */
+  chainCounter?: ChainCounter;
   next(): RecordedEvent | undefined;
   /** The share of the input passed so far, or NaN when its size is not known. */
   readonly progress: number;

@@ -1,7 +1,7 @@
 // Made-up recordings of real binaries, for what a real recording cannot be made to do on demand.
 import assert from "node:assert/strict";
 import { openProfile } from "../../lib/open/profile.ts";
-import { CONTEXT_KERNEL, jitdumpBuilder, KERNEL, perfBuilder } from "../recording/builders.ts";
+import { CONTEXT_KERNEL, CONTEXT_USER, jitdumpBuilder, KERNEL, perfBuilder } from "../recording/builders.ts";
 import { seededRandom } from "../support/random.ts";
 import { temporaryDirectory } from "../support/run.ts";
 import { PLUGIN, ROOT, samplesByName, stacksOf, WORK, writeUnder } from "./support.ts";
@@ -176,6 +176,54 @@ Deno.test("merging equal samples changes no count, when its table fills or a map
   ];
   const { rows, samples: count } = open(records).report();
   assert.deepEqual([count, samplesByName(rows, "period")], [110_050, expected]);
+});
+
+Deno.test("totals count each function of a chain once, whether samples are merged, counted in place or decoded", () => {
+  const [render, main, sum] = [BASE + WORK.render + 1, BASE + WORK.main + 1, BASE + PLUGIN.sum + 1];
+  const samples = (time, callee) =>
+    [1, 2].flatMap((tid) => [
+      perf.sample(1, time, [CONTEXT_USER, callee, callee, 0, callee], { tid, period: 2 }),
+      perf.sample(1, time, [CONTEXT_KERNEL, 0x99, 0x98, CONTEXT_USER, callee], {
+        tid,
+        period: 3,
+        mode: KERNEL,
+      }),
+      // What follows an unknown mark is not part of the stack.
+      perf.sample(1, time, [CONTEXT_USER, callee, 0x900000, -640, main], { tid, period: 5 }),
+    ]);
+  const profile = open([
+    mapWork(1, 1),
+    [
+      samples(2, render),
+      samples(3, render),
+      perf.sample(1, 4, [CONTEXT_USER, render, render, main], { period: 7 }),
+    ],
+    perf.mmap(1, 5, PLUGIN.path, BASE, 0x1000),
+    samples(6, sum),
+  ]);
+  const amounts = (options) => {
+    const { rows, unnamedSamples } = profile.report(options);
+    const named = rows.filter(({ symbol }) => symbol).map((
+      row,
+    ) => [row.symbol, row.samples, row.totalSamples, row.totalPeriod]);
+    return [unnamedSamples, ...named];
+  };
+  // A time filter has each sample decoded by itself.
+  for (const from of [undefined, 0]) {
+    assert.deepEqual(amounts({ from }), [6, ["render", 9, 13, 47], ["plugin_sum", 4, 6, 20], [
+      "main",
+      0,
+      1,
+      7,
+    ]]);
+    assert.deepEqual(amounts({ from, tid: 2 }), [3, ["render", 4, 6, 20], ["plugin_sum", 2, 3, 10]]);
+    assert.deepEqual(amounts({ from, by: ["thread", "symbol"] }).filter((row) => row[0] === "render"), [[
+      "render",
+      5,
+      7,
+      27,
+    ], ["render", 4, 6, 20]]);
+  }
 });
 
 function jitProfile(root, { monotonic, littleEndian = true }) {

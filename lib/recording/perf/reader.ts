@@ -1,9 +1,10 @@
 import { Cursor } from "../../bytes/cursor.ts";
 import { addWarning, tolerate } from "../../bytes/error.ts";
-import type { EventReader, RecordedEvent } from "../events.ts";
+import type { ChainCounter, EventReader, RecordedEvent } from "../events.ts";
 import { amountAt } from "../input.ts";
 import { type Framing, TimeKeys, TimeOrder } from "../time_order.ts";
 import type { Attribute } from "./attributes.ts";
+import { countChain } from "./call_chain.ts";
 import type { PerfMetadata } from "./metadata.ts";
 import { Repeats } from "./repeats.ts";
 import { SampleDecoder } from "./sample.ts";
@@ -13,6 +14,7 @@ import { readSideRecord, RECORD } from "./side_records.ts";
 /** One pass over the files of a perf recording. */
 export class PerfReader implements EventReader, Framing {
   mayMergeSamples = false;
+  chainCounter: ChainCounter | undefined;
   readonly #order: TimeOrder;
   readonly #scanners: PerfScanner[];
   readonly #littleEndian: boolean;
@@ -63,7 +65,7 @@ export class PerfReader implements EventReader, Framing {
         this.#held = undefined;
         if (event) return event;
       }
-      const stop = this.#passRepeats();
+      const stop = this.#passSamples();
       const { block: { view }, at, size } = this.#order;
       if (typeof stop === "object") {
         if (!decoder.decode(stop, view, at, at + size)) this.#skipSample("are damaged");
@@ -79,32 +81,49 @@ export class PerfReader implements EventReader, Framing {
     }
   }
 
-  /** Moves on to a sample that was not merged, and gives its event; or to another reason to stop. */
-  #passRepeats(): Attribute | "other" | "full" | "end" {
+  /** Moves on to a sample that was neither merged nor counted, and gives its event; or to another reason to stop. */
+  #passSamples(): Attribute | "other" | "full" | "end" {
     const order = this.#order;
     const repeats = this.mayMergeSamples ? this.#repeats ??= new Repeats(this.#littleEndian) : undefined;
     while (order.next()) {
-      const { block: { view }, at, size } = order;
-      if (view.getUint32(at, this.#littleEndian) !== RECORD.sample) return "other";
+      const { block, at, size } = order;
+      if (block.view.getUint32(at, this.#littleEndian) !== RECORD.sample) return "other";
       if (!this.withSamples) continue;
-      const attribute = this.#attributeOf(view, at, size, true);
+      const attribute = this.#attributeOf(block.view, at, size, true);
       if (attribute === undefined) this.#skipSample("belong to no event");
-      else if (
-        repeats === undefined || !attribute.isPlain || !repeats.add(attribute, order.block, at, size)
-      ) {
-        return attribute;
-      } else if (repeats.isFull) return "full";
+      else if (repeats === undefined || !attribute.isPlain || size < attribute.fixedBytes) return attribute;
+      else {
+        const { periodAt, fixedPeriod } = attribute;
+        const period = periodAt ? amountAt(block.view, at + periodAt, this.#littleEndian) : fixedPeriod;
+        if (repeats.add(attribute, block.words, at, size, period)) {
+          if (repeats.isFull) return "full";
+        } else if (!this.#count(attribute, block.words, at, size, 1, period)) return attribute;
+      }
     }
     return "end";
+  }
+
+  #count(
+    attribute: Attribute,
+    words: Int32Array,
+    at: number,
+    size: number,
+    count: number,
+    period: number,
+  ): boolean {
+    return this.chainCounter !== undefined && this.#littleEndian &&
+      countChain(this.chainCounter, attribute, words, at, size, count, period);
   }
 
   #nextRepeat(repeats: Repeats): boolean {
     const decoder = this.#decoder;
     while (repeats.next()) {
-      const { counter, view, at, size } = repeats;
-      if (decoder.decode(this.metadata.attributes[counter], view, at, at + size)) {
-        decoder.sample.count = repeats.count;
-        decoder.sample.period = repeats.period;
+      const { view, words, at, size, count, period } = repeats;
+      const attribute = this.metadata.attributes[repeats.counter];
+      if (this.#count(attribute, words, at, size, count, period)) continue;
+      if (decoder.decode(attribute, view, at, at + size)) {
+        decoder.sample.count = count;
+        decoder.sample.period = period;
         return true;
       }
       this.#skipSample("are damaged");

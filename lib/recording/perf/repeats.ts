@@ -1,9 +1,9 @@
-import { amountAt } from "../input.ts";
-import type { Block } from "../time_order.ts";
 import type { Attribute } from "./attributes.ts";
 
 const SLOT_BITS = 17;
 const MOST_ENTRIES = 1 << SLOT_BITS - 1;
+/** If nearly all of the first samples differ, the table is not filled any further. */
+const TRIAL_ENTRIES = 1 << 14;
 /** So that the reader's caller hears from it now and then, to show progress. */
 const MOST_SAMPLES = 1 << 20;
 const POOL_WORDS = 4 << 20;
@@ -32,7 +32,7 @@ export class Repeats {
   count = 0;
   period = 0;
   isFull = false;
-  readonly #pool = new Int32Array(this.view.buffer);
+  readonly words = new Int32Array(this.view.buffer);
   readonly #doubles = new Float64Array(this.view.buffer);
   /** Open addressing. A slot is a hash, then where its entry's record is. */
   readonly #slots = new Int32Array(2 << SLOT_BITS);
@@ -49,23 +49,19 @@ export class Repeats {
   }
 
   /** False if the sample is not taken. It must have only fixed fields and a call chain. */
-  add(attribute: Attribute, { words, view }: Block, at: number, size: number): boolean {
-    const { periodAt, fixedBytes, index: counter } = attribute;
-    if (size < fixedBytes || ((size & 7) | (at & 3)) !== 0 || (this.#pause > 0 && this.#pause-- > 0)) {
+  add(attribute: Attribute, words: Int32Array, at: number, size: number, period: number): boolean {
+    const { fixedBytes, index: counter } = attribute;
+    if (((size & 7) | (at & 3)) !== 0 || (this.#pause > 0 && this.#pause-- > 0)) {
       return false;
     }
-    const pool = this.#pool;
+    const pool = this.words;
     const slots = this.#slots;
     const start = at >> 2;
     const length = size >> 2;
     const ip = attribute.ipAt >> 2;
     const chain = fixedBytes >> 2;
-    const hash = hashOf(
-      words,
-      start + chain,
-      start + length,
-      hashOf(words, start + ip, start + ip + 4, size),
-    );
+    const low = start + (this.littleEndian ? 0 : 1);
+    const hash = hashOf(words, low + chain, start + length, hashOf(words, low + ip, start + ip + 4, size));
     let slot = hash >>> 32 - SLOT_BITS << 1;
     let record = slots[slot | 1];
     for (; record !== 0; record = slots[(slot = slot + 2 & (2 << SLOT_BITS) - 1) | 1]) {
@@ -77,16 +73,14 @@ export class Repeats {
     }
     if (record === 0) record = this.#copy(slot, hash, counter, words, start, length);
     pool[record - RECORD + COUNT]++;
-    this.#doubles[record - RECORD + PERIOD >> 1] += periodAt
-      ? amountAt(view, at + periodAt, this.littleEndian)
-      : attribute.fixedPeriod;
+    this.#doubles[record - RECORD + PERIOD >> 1] += period;
     if (++this.#samples === MOST_SAMPLES) this.isFull = true;
     return true;
   }
 
   /** Moves to the next merged sample. Once it returns false the table is empty. */
   next(): boolean {
-    const pool = this.#pool;
+    const pool = this.words;
     const entry = this.#given;
     if (entry === this.#length) {
       if (this.isFull && this.#samples < 1.5 * this.#entries) this.#pause = PAUSE_SAMPLES;
@@ -115,7 +109,7 @@ export class Repeats {
     start: number,
     length: number,
   ): number {
-    const pool = this.#pool;
+    const pool = this.words;
     const entry = this.#length;
     const record = entry + RECORD;
     this.#doubles[entry + PERIOD >> 1] = 0;
@@ -127,16 +121,18 @@ export class Repeats {
     this.#slots[slot] = hash;
     this.#slots[slot | 1] = record;
     this.#length = record + length;
-    if (++this.#entries === MOST_ENTRIES || this.#length > POOL_WORDS - LARGEST_ENTRY_WORDS) {
+    const isInVain = ++this.#entries === TRIAL_ENTRIES && this.#samples < 1.125 * TRIAL_ENTRIES;
+    if (isInVain || this.#entries === MOST_ENTRIES || this.#length > POOL_WORDS - LARGEST_ENTRY_WORDS) {
       this.isFull = true;
     }
     return record;
   }
 }
 
+/** Of every other word: addresses seldom differ in their high words alone. */
 function hashOf(words: Int32Array, start: number, end: number, hash: number): number {
   for (let at = start; at < end; at = at + 2 | 0) {
-    hash = Math.imul((hash << 13 | hash >>> 19) ^ words[at] ^ words[at + 1 | 0] << 5, 0x9e3779b1);
+    hash = Math.imul((hash << 13 | hash >>> 19) ^ words[at], 0x9e3779b1);
   }
   return hash;
 }

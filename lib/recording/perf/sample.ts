@@ -1,16 +1,7 @@
-import { IS_RETURN, MODE, MODE_MASK, RawSample } from "../events.ts";
+import { MODE, MODE_MASK, RawSample } from "../events.ts";
 import { amountAt } from "../input.ts";
 import { type Attribute, BRANCH, READ, SAMPLE } from "./attributes.ts";
-
-// The PERF_CONTEXT_ marks in a call chain are small negative numbers.
-const LOWEST_MARK = -4095;
-const MODE_OF_MARK = new Map<number, number>([
-  [-32, MODE.hypervisor],
-  [-128, MODE.kernel],
-  [-512, MODE.user],
-  [-2176, MODE.guestKernel],
-  [-2560, MODE.guestUser],
-]);
+import { readChain } from "./call_chain.ts";
 
 /** Fills one RawSample from PERF_RECORD_SAMPLE records. This is the hot path: no cursor, no bigint. */
 export class SampleDecoder {
@@ -46,7 +37,7 @@ export class SampleDecoder {
     if (sampleType & SAMPLE.callChain) {
       const chainEnd = at + 8 + 8 * this.#count(view, at, end);
       if (chainEnd > end) return false;
-      this.#readChain(view, at + 8, chainEnd, mode);
+      readChain(sample, view, at + 8, chainEnd, mode, littleEndian);
       at = chainEnd;
     }
     if (sampleType & (SAMPLE.branchStack | SAMPLE.userRegisters)) {
@@ -66,34 +57,6 @@ export class SampleDecoder {
     const second = view.getUint32(at + 4, this.littleEndian);
     if (this.littleEndian) this.sample.push(second, first, flags);
     else this.sample.push(first, second, flags);
-  }
-
-  #readChain(view: DataView, start: number, end: number, sampleMode: number): void {
-    const { sample, littleEndian } = this;
-    const { addresses, flags } = sample;
-    const highAt = littleEndian ? 4 : 0;
-    let depth = sample.depth;
-    let flag = sampleMode;
-    // The chain starts with the sampled address again, or with where the CPU had skidded to.
-    let repeatsAddress = depth > 0;
-    for (let at = start; at < end; at += 8) {
-      const high = view.getInt32(at + highAt, littleEndian);
-      const low = view.getInt32(at + 4 - highAt, littleEndian);
-      if (high === -1 && low < 0 && low >= LOWEST_MARK) {
-        const mode = low === -512 ? MODE.user : MODE_OF_MARK.get(low);
-        if (mode === undefined && low !== -2048) break;
-        flag = mode ?? flag;
-        continue;
-      }
-      if (!(repeatsAddress && flag === sampleMode) && (high | low) !== 0) {
-        addresses[2 * depth] = low;
-        addresses[2 * depth + 1] = high;
-        flags[depth++] = flag;
-      }
-      repeatsAddress = false;
-      flag |= IS_RETURN;
-    }
-    sample.depth = depth;
   }
 
   #findValues(format: number, view: DataView, at: number, end: number): number {

@@ -50,24 +50,28 @@ export class PerfScanner implements Scanner {
       throw this.#damage("cut off in the record");
     }
     const { block } = reader;
-    while (reader.at + 8 <= block.length) {
-      const { at } = reader;
-      const type = block.view.getUint32(at, littleEndian);
-      const size = block.view.getUint16(at + 6, littleEndian);
-      if (size < 8) throw this.#damage("a record is shorter than its header");
-      if (at + size > block.length) break;
-      reader.at += size;
-      if (type >= USER_RECORD.attribute) {
-        const place = { path: this.part.input.name, offset: block.offset + at };
-        this.#takeUserRecord(
-          type,
-          new Cursor(block.bytes.subarray(at, at + size), this.metadata.byteOrder, place),
-        );
-        break;
-      }
-      this.order.add(block, at, size);
-    }
+    const at = reader.at = this.#addKernelRecords(block, reader.at);
+    if (at + 8 > block.length) return true;
+    const size = block.view.getUint16(at + 6, littleEndian);
+    if (size < 8) throw this.#damage("a record is shorter than its header");
+    if (at + size > block.length) return true;
+    reader.at += size;
+    const place = { path: this.part.input.name, offset: block.offset + at };
+    const record = new Cursor(block.bytes.subarray(at, at + size), this.metadata.byteOrder, place);
+    this.#takeUserRecord(block.view.getUint32(at, littleEndian), record);
     return true;
+  }
+
+  /** Returns the place of the first record that is perf's own, damaged, or not whole in the block. */
+  #addKernelRecords(block: Block, at: number): number {
+    const { view, length } = block;
+    while (at + 8 <= length && view.getUint32(at, this.#littleEndian) < USER_RECORD.attribute) {
+      const size = view.getUint16(at + 6, this.#littleEndian);
+      if (size < 8 || at + size > length) break;
+      this.order.add(block, at, size);
+      at += size;
+    }
+    return at;
   }
 
   #takeUserRecord(type: number, record: Cursor): void {
@@ -107,17 +111,17 @@ export class PerfScanner implements Scanner {
       this.order.release(full);
     }
     block.length += zstd.read(block.bytes.subarray(block.length));
-    while (this.#inflatedAt + 8 <= block.length) {
-      const at = this.#inflatedAt;
+    for (;;) {
+      const at = this.#inflatedAt = this.#addKernelRecords(block, this.#inflatedAt);
+      if (at + 8 > block.length) return true;
       const size = block.view.getUint16(at + 6, this.#littleEndian);
       if (size < 8) throw this.#damage("a compressed record is shorter than its header");
-      if (at + size > block.length) break;
+      if (at + size > block.length) return true;
       this.#inflatedAt += size;
-      const type = block.view.getUint32(at, this.#littleEndian);
-      if (type < USER_RECORD.attribute) this.order.add(block, at, size);
-      else if (type === USER_RECORD.finishedRound) this.order.finishRound();
+      if (block.view.getUint32(at, this.#littleEndian) === USER_RECORD.finishedRound) {
+        this.order.finishRound();
+      }
     }
-    return true;
   }
 
   #damage(cause: string): ObjscopeError {

@@ -1,0 +1,102 @@
+import { type ChainCounter, IS_RETURN, MODE, MODE_MASK, type RawSample } from "../events.ts";
+import type { Attribute } from "./attributes.ts";
+
+/** The PERF_CONTEXT_ marks in a call chain are small negative numbers. */
+function isMark(high: number, low: number): boolean {
+  return high === -1 && low < 0 && low >= -4095;
+}
+
+/** The flags of the address after a mark, or -1 if an unknown mark ends the chain. */
+function flagsAfter(mark: number, flags: number): number {
+  switch (mark) {
+    case -512:
+      return MODE.user;
+    case -128:
+      return MODE.kernel;
+    case -32:
+      return MODE.hypervisor;
+    case -2048:
+      return flags;
+    case -2176:
+      return MODE.guestKernel;
+    case -2560:
+      return MODE.guestUser;
+  }
+  return -1;
+}
+
+/** Adds a call chain to a sample's stack. */
+export function readChain(
+  sample: RawSample,
+  view: DataView,
+  start: number,
+  end: number,
+  sampleMode: number,
+  littleEndian: boolean,
+): void {
+  const { addresses, flags } = sample;
+  const highAt = littleEndian ? 4 : 0;
+  let depth = sample.depth;
+  let flag = sampleMode;
+  // The chain starts with the sampled address again, or with where the CPU had skidded to.
+  let repeatsAddress = depth > 0;
+  for (let at = start; at < end; at += 8) {
+    const high = view.getInt32(at + highAt, littleEndian);
+    const low = view.getInt32(at + 4 - highAt, littleEndian);
+    if (isMark(high, low)) {
+      if ((flag = flagsAfter(low, flag)) < 0) break;
+      continue;
+    }
+    if (!(repeatsAddress && flag === sampleMode) && (high | low) !== 0) {
+      addresses[2 * depth] = low;
+      addresses[2 * depth + 1] = high;
+      flags[depth++] = flag;
+    }
+    repeatsAddress = false;
+    flag |= IS_RETURN;
+  }
+  sample.depth = depth;
+}
+
+/**
+ * Shows `counter` the same stack where it lies, in a plain little-endian sample. False if the sample has to be
+ * decoded instead.
+ */
+export function countChain(
+  counter: ChainCounter,
+  attribute: Attribute,
+  words: Int32Array,
+  at: number,
+  size: number,
+  count: number,
+  period: number,
+): boolean {
+  const { fixedBytes } = attribute;
+  const start = at >> 2;
+  const end = start + (size >> 2) | 0;
+  let word = start + (fixedBytes >> 2) | 0;
+  if (((at & 3) | (size & 7)) !== 0) return false;
+  if (attribute.hasStacks) {
+    if ((word = word + 2 | 0) > end || words[word - 2] !== end - word >> 1 || words[word - 1] !== 0) {
+      return false;
+    }
+  } else if (word !== end) return false;
+  const thread = start + (attribute.tidAt >> 2);
+  if (!counter.begin(attribute.index, words[thread], words[thread + 1], count, period)) return false;
+  const sampleMode = words[start + 1] & MODE_MASK;
+  const ip = start + (attribute.ipAt >> 2);
+  counter.addSampled(words[ip + 1], words[ip], sampleMode);
+  for (let flag = sampleMode, repeatsAddress = true; word < end; word = word + 2 | 0) {
+    const high = words[word + 1];
+    const low = words[word];
+    if (isMark(high, low)) {
+      if ((flag = flagsAfter(low, flag)) < 0) break;
+      continue;
+    }
+    if (!(repeatsAddress && flag === sampleMode) && (high | low) !== 0) counter.addCaller(high, low, flag);
+    repeatsAddress = false;
+    flag |= IS_RETURN;
+    word = counter.addKnownCallers(words, word + 2 | 0, end, flag) - 2 | 0;
+  }
+  return true;
+}
