@@ -6,7 +6,15 @@ const encoder = new TextEncoder();
 function fourHexDigits(value: number): number {
   const pairs = (value << 8 | value) & 0x00ff00ff;
   const digits = (pairs << 4 | pairs) & 0x0f0f0f0f;
-  return digits + 0x30303030 + ((digits + 0x06060606) >> 4 & 0x01010101) * 39;
+  return digits + 0x30303030 + Math.imul((digits + 0x06060606) >> 4 & 0x01010101, 39) | 0;
+}
+
+/** Stores the last `digits` of a word, and returns where they end. It may overwrite eight bytes. */
+function putHex(view: DataView, at: number, value: number, digits: number): number {
+  const leading = value << (32 - 4 * digits);
+  view.setInt32(at, fourHexDigits(leading >>> 16));
+  if (digits > 4) view.setInt32(at + 4, fourHexDigits(leading & 0xffff));
+  return at + digits;
 }
 
 /** A growing byte buffer for bulk output, where strings would cost more than the work itself. */
@@ -77,17 +85,25 @@ export class ByteWriter {
     const digits = Math.max(width, (35 - Math.clz32(value)) >> 2);
     this.reserve(digits + 8);
     for (let zeros = digits - 8; zeros > 0; zeros--) this.buffer[this.length++] = 0x30;
-    const shown = Math.min(digits, 8);
-    const leading = value << (32 - 4 * shown);
-    this.view.setInt32(this.length, fourHexDigits(leading >>> 16));
-    this.view.setInt32(this.length + 4, fourHexDigits(leading & 0xffff));
-    this.length += shown;
+    this.length = putHex(this.view, this.length, value, Math.min(digits, 8));
   }
 
   hex64(high: number, low: number, width = 1): void {
     if (high === 0) return this.hex32(low, width);
     this.hex32(high, width - 8);
     this.hex32(low, 8);
+  }
+
+  /** `0x` and an address, given as two words. */
+  address(high: number, low: number): void {
+    this.reserve(18);
+    const { view } = this;
+    view.setInt16(this.length, 0x3078);
+    let at = this.length + 2;
+    if (high !== 0) {
+      at = putHex(view, at, high, (35 - Math.clz32(high)) >> 2);
+      this.length = putHex(view, at, low, 8);
+    } else this.length = putHex(view, at, low, (35 - Math.clz32(low | 1)) >> 2);
   }
 
   /** A safe integer. */

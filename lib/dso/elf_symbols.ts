@@ -94,15 +94,15 @@ function addTable(
     const isCode = type === TYPE.function || type === TYPE.ifunc;
     const binding = table.binding(index);
     const rank = binding === STB.LOCAL ? BINDING.local : binding === STB.WEAK ? BINDING.weak : BINDING.global;
-    const low = isCode ? (table.valueLow(index) & modeMask) >>> 0 : table.valueLow(index);
-    const high = table.valueHigh(index);
+    const low = table.valueLow(index) & (isCode ? modeMask : ~0);
+    const high = table.valueHigh(index) | 0;
     // The upper words cancel: no section is 4 GiB long.
     const size = table.size(index) || (hasSections ? -Math.max(0, (ends[section] - low) | 0) : -1);
     if (bases[section] === undefined && section !== descriptors) {
       list.add(high, low, size, type, rank, index);
       continue;
     }
-    const address = (BigInt(high) << 32n | BigInt(low)) + (bases[section] ?? 0n);
+    const address = (BigInt(high >>> 0) << 32n | BigInt(low >>> 0)) + (bases[section] ?? 0n);
     const entryPoint = section === descriptors && isCode ? entryPointOf!(address) : undefined;
     list.addAt(entryPoint ?? address, size, type, rank, index);
   }

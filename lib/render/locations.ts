@@ -75,19 +75,12 @@ export class LocationWriter extends BatchWriter {
     output.text("+0x");
   }
 
-  protected writeHit(index: number, extent: number, halves: Uint32Array): void {
+  protected writeHit(index: number, extent: number, high: number, low: number, offset: number): void {
     const { output } = this;
-    const { symbols: { starts }, frames } = this.columns;
-    const low = halves[2 * index];
-    const high = halves[2 * index + 1];
-    output.byte(0x30);
-    output.byte(0x78);
-    output.hex64(high, low);
+    const { frames } = this.columns;
+    output.address(high, low);
     this.symbols.write(extent, output);
-    output.hex64(
-      high - starts[2 * extent + 1] - +(low < starts[2 * extent]),
-      (low - starts[2 * extent]) >>> 0,
-    );
+    output.hex32(offset);
     if (frames && frames.innermost[index] >= 0) this.#writeFrames(frames, frames.innermost[index]);
     output.byte(10);
   }

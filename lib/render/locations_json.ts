@@ -77,17 +77,15 @@ export class LocationJsonWriter extends BatchWriter {
     output.text(symbolJson(symbols.symbol(extent)));
   }
 
-  protected writeHit(index: number, extent: number, halves: Uint32Array): void {
+  protected writeHit(index: number, extent: number, high: number, low: number, offset: number): void {
     const { output } = this;
-    const { symbols: { starts }, frames } = this.columns;
-    const low = halves[2 * index];
-    const high = halves[2 * index + 1];
+    const { frames } = this.columns;
     this.#pieces.write(START, output);
     output.hex64(high, low);
     this.#pieces.write(DSO, output);
     this.symbols.write(extent, output);
     this.#pieces.write(OFFSET, output);
-    output.decimal((high - starts[2 * extent + 1]) * 2 ** 32 + (low - starts[2 * extent]));
+    output.decimal(offset);
     this.#pieces.write(FRAMES, output);
     if (frames) this.#writeFrames(frames, frames.innermost[index], extent);
     this.#pieces.write(END, output);

@@ -1,9 +1,9 @@
 import { ByteWriter } from "../bytes/writer.ts";
 
 /** Texts are copied by words, so a copy may run this far past its end. */
-const OVERRUN = 8;
+const OVERRUN = 16;
 /** Past this length, a call of the engine's own copy is quicker. */
-const LONG_TEXT = 56;
+const LONG_TEXT = 160;
 
 /** Texts by number, each made and encoded once, however often it is written. */
 export class TextCache {
@@ -12,9 +12,18 @@ export class TextCache {
   #ranges = new Int32Array(0);
   readonly #longTexts: Uint8Array[] = [];
 
-  /** `make` writes the text of a number. */
+  /** `make` writes the text of a number, which must be printable. */
   constructor(readonly make: (id: number, output: ByteWriter) => void) {
     this.#bytes.length = 1;
+  }
+
+  /**
+   * Makes the text if need be, and starts to load it. Texts lie far apart, and loads that are asked for in a
+   * run overlap their waits. The result means nothing, but must be used, or the load is optimised away.
+   */
+  touch(id: number): number {
+    if (2 * id >= this.#ranges.length || this.#ranges[2 * id] === 0) this.#add(id);
+    return this.#bytes.buffer[this.#ranges[2 * id]];
   }
 
   write(id: number, output: ByteWriter): void {
@@ -22,19 +31,16 @@ export class TextCache {
     const start = this.#ranges[2 * id];
     const length = this.#ranges[2 * id + 1];
     output.reserve(length + OVERRUN);
-    if (length > LONG_TEXT) {
-      output.buffer.set(this.#longTexts[start - 1], output.length);
-      output.length += length;
-      return;
-    }
+    const target = output.length;
+    output.length = target + length;
+    if (length > LONG_TEXT) return output.buffer.set(this.#longTexts[start - 1], target);
     const from = this.#bytes.view;
     const to = output.view;
-    const target = output.length;
-    for (let at = 0; at < length; at += 8) {
-      to.setInt32(target + at, from.getInt32(start + at, true), true);
-      to.setInt32(target + at + 4, from.getInt32(start + at + 4, true), true);
+    // No eight printable bytes spell a NaN, so a double carries them unchanged.
+    for (let at = 0; at < length; at += 16) {
+      to.setFloat64(target + at, from.getFloat64(start + at, true), true);
+      to.setFloat64(target + at + 8, from.getFloat64(start + at + 8, true), true);
     }
-    output.length = target + length;
   }
 
   clear(): void {

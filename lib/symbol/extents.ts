@@ -23,42 +23,30 @@ export function extentsOf(list: SymbolList): Extents {
   const firsts = new Uint32Array(list.count + 1);
   const starts = new Uint32Array(2 * list.count);
   const sizes = new Float64Array(list.count);
-  const count = groupAliases(list, order, firsts, starts, sizes);
+  const count = groupAliases(list, { order, firsts, starts, sizes });
   const extents = { count, order, firsts, starts, sizes };
   sizeTheUnsized(list, extents);
   return extents;
 }
 
-function groupAliases(
-  list: SymbolList,
-  order: Uint32Array,
-  firsts: Uint32Array,
-  starts: Uint32Array,
-  sizes: Float64Array,
-): number {
-  const { starts: rowStarts, sizes: rowSizes } = list;
-  const widerFirst = (a: number, b: number) =>
-    rowSizes[a] > 0 || rowSizes[b] > 0 ? rowSizes[b] - rowSizes[a] : rowSizes[a] - rowSizes[b];
+function groupAliases(list: SymbolList, { order, firsts, starts, sizes }: Omit<Extents, "count">): number {
+  // Signed words, since the engine boxes an unsigned one of 2^31 or more.
+  const from = new Int32Array(list.starts.buffer);
+  const to = new Int32Array(starts.buffer);
+  const rowSizes = list.sizes;
   let count = 0;
   for (let first = 0, last = 1; first < order.length; first = last++) {
-    const low = rowStarts[2 * order[first]];
-    const high = rowStarts[2 * order[first] + 1];
-    let isSorted = true;
-    for (
-      ;
-      last < order.length && rowStarts[2 * order[last]] === low && rowStarts[2 * order[last] + 1] === high;
-      last++
-    ) {
-      isSorted &&= widerFirst(order[last - 1], order[last]) <= 0;
-    }
-    if (!isSorted) order.subarray(first, last).sort(widerFirst);
+    const low = from[2 * order[first]];
+    const high = from[2 * order[first] + 1];
+    while (last < order.length && from[2 * order[last]] === low && from[2 * order[last] + 1] === high) last++;
+    if (last - first > 1) putWiderFirst(order, first, last, rowSizes);
     for (let position = first; position < last; position++) {
       const size = rowSizes[order[position]];
       // An unsized symbol is another name for whatever starts with it.
       if (position > first && (size <= 0 || size === sizes[count - 1])) continue;
       firsts[count] = position;
-      starts[2 * count] = low;
-      starts[2 * count + 1] = high;
+      to[2 * count] = low;
+      to[2 * count + 1] = high;
       sizes[count++] = size;
     }
   }
@@ -66,27 +54,36 @@ function groupAliases(
   return count;
 }
 
+function putWiderFirst(order: Uint32Array, first: number, last: number, sizes: Float64Array): void {
+  let differing = first + 1;
+  while (differing < last && sizes[order[differing]] === sizes[order[first]]) differing++;
+  if (differing === last) return;
+  order.subarray(first, last).sort((a, b) =>
+    sizes[a] > 0 || sizes[b] > 0 ? sizes[b] - sizes[a] : sizes[a] - sizes[b]
+  );
+}
+
 /** An unsized symbol reaches to the next symbol, and no further than its section or the symbol around it. */
 function sizeTheUnsized(list: SymbolList, extents: Extents): void {
   const { count, starts, sizes } = extents;
   const around: number[] = [];
-  const roomIn = (outer: number, inner: number) => sizes[outer] - distance(starts, outer, starts, inner);
   let open = -1;
   for (let extent = 0; extent < count; extent++) {
-    while (around.length > 0 && roomIn(around[around.length - 1], extent) <= 0) around.pop();
     const isSized = sizes[extent] > 0;
-    if (!isSized && around.length > 0 && isLocalLabel(list, extents, extent)) {
+    if (!isSized) {
+      // What has ended is dropped only here, so that sized symbols, which most are, cost nothing.
+      let room = 0;
+      for (let outer; room <= 0 && (outer = around.pop()) !== undefined;) {
+        room = sizes[outer] - distance(starts, outer, starts, extent);
+        if (room > 0) around.push(outer);
+      }
       // A jump target within a function does not take the function's addresses.
-      sizes[extent] = 0;
-      continue;
-    }
+      const isJumpTarget = room > 0 && isLocalLabel(list, extents, extent);
+      sizes[extent] = isJumpTarget ? 0 : Math.min(Math.abs(sizes[extent]), room > 0 ? room : Infinity);
+      if (isJumpTarget) continue;
+    } else around.push(extent);
     if (open >= 0) sizes[open] = Math.min(sizes[open], distance(starts, open, starts, extent));
     open = isSized ? -1 : extent;
-    if (isSized) around.push(extent);
-    else {sizes[extent] = Math.min(
-        Math.abs(sizes[extent]),
-        around.length > 0 ? roomIn(around.at(-1)!, extent) : Infinity,
-      );}
   }
 }
 
