@@ -56,10 +56,8 @@ export class IdentityCheck {
   isUnchanged(map: MapEvent, current: FileIdentity): boolean {
     const began = this.file?.createdAt ?? NaN;
     const mapped = this.#mappedBy(map);
-    // A copy of a recording is younger than what it records. Then only its build ids can show a later change.
-    const isOriginal = began <= mapped || this.recording.facts.buildIds.has(map.path);
-    return this.isHere && current.inode === map.node?.inode && isOriginal &&
-      lastWrite(current) <= Math.min(began, mapped);
+    // A copy is younger than what it records, and its times say nothing of when the recording began.
+    return this.isHere && current.inode === map.node?.inode && began <= mapped && lastWrite(current) <= began;
   }
 
   /** The latest that the mapping can have been made, by the wall clock. */

@@ -133,6 +133,19 @@ testWith(
   },
 );
 
+testWith(NEEDS, "a copy of a recording does not vouch for a binary that was rewritten in place", async () => {
+  using folder = temporaryDirectory();
+  await build(folder.path);
+  await shell(folder.path, "gcc -O2 -Dchecksum=never_ran $SOURCES/work.c -o other");
+  await perf(folder.path, ...RECORD, "sh", "-c", `${WORK.join(" ")}; cat other > work`);
+  await shell(folder.path, "sleep 1; cp perf.data copy.data");
+  assert.ok(leafCounts(open(folder.path))["binary-changed mismatch"] > 0);
+  assert.deepEqual(
+    Object.keys(leafCounts(open(folder.path, "copy.data"))).filter((key) => / verified/.test(key)),
+    [],
+  );
+});
+
 testWith(
   NEEDS,
   "a binary rebuilt after the recording is named from perf's cache, or not at all",
