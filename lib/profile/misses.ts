@@ -44,6 +44,11 @@ export const MISSES = {
       "several functions had these addresses in turn, and the recording's clock is not the jitdump's",
     advice: "Record with perf record -k mono.",
   },
+  noJitDump: {
+    reason: "no-jit-map",
+    explanation: "the runtime wrote this jitdump, which is now missing or unreadable",
+    advice: "Put it back at this path, or under --root.",
+  },
   notInJitDump: {
     reason: "not-in-jit-map",
     explanation: "the jitdump has no function at these addresses at that time",

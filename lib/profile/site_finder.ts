@@ -39,7 +39,12 @@ export class SiteFinder {
   }
 
   /** The jitdump, then the process's own perf map. What is left goes to the map of the process that forked it. */
-  #inJitCode({ jit, pid }: Process, address: bigint, time: number, isMapped: boolean): number | undefined {
+  #inJitCode(
+    { jit, lostJitDump, pid }: Process,
+    address: bigint,
+    time: number,
+    isMapped: boolean,
+  ): number | undefined {
     const { sites } = this;
     const code = jit?.timeline.find(address, time);
     if (code === "ambiguous") return sites.missing(jit!.binary, MISSES.ambiguousJit, "jit");
@@ -47,6 +52,7 @@ export class SiteFinder {
     if (!isMapped) return undefined;
     const perfMap = this.state.perfMapOf(pid);
     if (perfMap.dso.files.symbols.symbolAt(address)) return sites.inBinary(perfMap, address);
+    if (lostJitDump) return sites.missing(lostJitDump, MISSES.noJitDump, "jit");
     return jit && sites.missing(jit.binary, MISSES.notInJitDump, "jit");
   }
 

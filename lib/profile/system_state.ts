@@ -98,6 +98,7 @@ export class SystemState {
     const range = { start, end, path, fileOffset: map.fileOffset, permissions: isExecutable ? "r-x" : "r--" };
     if (/\/jit-\d+\.dump$/.test(path)) {
       process.jit = this.jitSources.at(path);
+      process.lostJitDump = process.jit ? undefined : path;
       process.jitArrivals = 0;
       this.hasJitDump = true;
     } else if ((ANONYMOUS.test(path) || map.isHugePage) && !map.buildId) {

@@ -20,6 +20,8 @@ export class Process {
   context = 0;
   threadCount = 0;
   jit: JitSource | undefined;
+  /** The path of a jitdump that it mapped, and that cannot be read. */
+  lostJitDump: string | undefined;
   /** How many of the JIT's functions had arrived by the last sample. */
   jitArrivals = 0;
   /** hwpmc images whose files are not there to say how far they reach. Forks share the list. */
@@ -75,6 +77,7 @@ export class Tasks {
     const label = `process ${pid}`;
     const child = this.#start(pid, name, parent?.space.fork(label) ?? new Space(label, this.dsos));
     child.jit = parent?.jit;
+    child.lostJitDump = parent?.lostJitDump;
     child.unplaced = parent?.unplaced ?? [];
     this.#addThread(tid, name, child);
   }
@@ -89,7 +92,7 @@ export class Tasks {
     this.#ended.delete(thread);
     process.space.clear();
     process.context = 0;
-    process.jit = undefined;
+    process.jit = process.lostJitDump = undefined;
     process.unplaced = [];
   }
 

@@ -5,6 +5,7 @@ import type { ProfileFrame, ProfileStack } from "../profile/stack.ts";
 import { frameLabel } from "./stack_paths.ts";
 
 const BATCH = 1000;
+const NO_PROGRAM = /^\[|\.(so|ko)(\.|$)/;
 
 function gzipped(profile: pprof.Profile): Uint8Array {
   return new Uint8Array(zlib().gzipSync(profile.encode()));
@@ -45,6 +46,8 @@ class SampleBatches {
 class Tables {
   readonly strings = new pprof.StringTable();
   readonly mappings = new Map<string, pprof.Mapping>();
+  /** Readers take the first mapping for the profiled program. */
+  program: pprof.Mapping | undefined;
   readonly functions = new Map<string, pprof.Function>();
   readonly locations: pprof.Location[] = [];
   readonly #labels = new Map<string, pprof.LabelInput[]>();
@@ -73,6 +76,7 @@ class Tables {
     const id = this.locations.length + 1;
     const line = frames.map((frame) => ({ functionId: this.#functionOf(frame).id, line: frame.line ?? 0 }));
     const mapping = this.#mappingOf(frames[0]);
+    if (frames[0].kind === "user" && !NO_PROGRAM.test(frames[0].dso)) this.program ??= mapping;
     if (frames[0].line !== null) mapping.hasFilenames = mapping.hasLineNumbers = true;
     if (frames.length > 1) mapping.hasInlineFrames = true;
     this.locations.push(
@@ -109,7 +113,7 @@ class Tables {
 
 /**
  * Stacks as a gzipped pprof profile, for `go tool pprof`, Parca or Pyroscope. The first value of a sample is
- * its count; then each event has one for its period.
+ * its count; then each event has one for its period. The event with the most samples is the default.
  *
  * @example
  * Deno.writeFileSync("cpu.pb.gz", toPprof(openProfile("perf.data").stacks({ lines: true })))
@@ -119,6 +123,7 @@ export function toPprof(stacks: Iterable<ProfileStack>): Uint8Array {
   const text = (value: string) => tables.strings.dedup(value);
   const sampleType = [{ type: text("samples"), unit: text("count") }];
   const columns = new Map<string, number>();
+  const counts = [0];
   const samples = new SampleBatches();
   for (const stack of stacks) {
     const { event, unit, frames, period } = stack;
@@ -126,16 +131,17 @@ export function toPprof(stacks: Iterable<ProfileStack>): Uint8Array {
       samples.addColumn();
       return sampleType.push({ type: text(event), unit: text(unit) }) - 1;
     });
+    counts[column] = (counts[column] ?? 0) + stack.samples;
     const value = sampleType.map((_, index) => index === 0 ? stack.samples : index === column ? period : 0);
     samples.add({ locationId: tables.locationIds(frames), value, label: tables.labelsOf(stack) });
   }
-  const periodType = sampleType[1] ?? sampleType[0];
+  const periodType = sampleType[counts.indexOf(Math.max(...counts))];
   const head = new pprof.Profile({
     sampleType,
     periodType,
     defaultSampleType: periodType.type,
     stringTable: tables.strings,
-    mapping: [...tables.mappings.values()],
+    mapping: [...tables.mappings.values()].sort((a, b) => +(b === tables.program) - +(a === tables.program)),
     location: tables.locations,
     function: [...tables.functions.values()],
   });

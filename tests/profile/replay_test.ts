@@ -1,6 +1,9 @@
 // Made-up recordings of real binaries, for what a real recording cannot be made to do on demand.
 import assert from "node:assert/strict";
+import { gunzipSync } from "node:zlib";
+import { Profile as Pprof } from "pprof-format";
 import { openProfile } from "../../lib/open/profile.ts";
+import { toPprof } from "../../lib/render/pprof.ts";
 import { CONTEXT_KERNEL, CONTEXT_USER, jitdumpBuilder, KERNEL, perfBuilder } from "../recording/builders.ts";
 import { seededRandom } from "../support/random.ts";
 import { temporaryDirectory } from "../support/run.ts";
@@ -244,6 +247,19 @@ function jitProfile(root, { monotonic, littleEndian = true }) {
   );
   return openProfile(perf.file([maps, samples]), { root });
 }
+
+Deno.test("why names a jitdump that is gone, not a perf map that was never written", () => {
+  const maps = [perf.mmap(1, 1, "/jit-1.dump", 0x60000, 0x1000), perf.mmap(1, 1, "//anon", 0x70000, 0x1000)];
+  const [{ cause, dso }] = open([maps, perf.sample(1, 2, [0x70004])]).why().causes;
+  assert.deepEqual([cause, dso], ["no-jit-map", "/jit-1.dump"]);
+});
+
+Deno.test("pprof output starts with the program's mapping, not a library's", () => {
+  const maps = [mapWork(1, 1), perf.mmap(1, 1, PLUGIN.path, 2 * BASE, 0x1000)];
+  const stacks = open([maps, perf.sample(1, 2, [2 * BASE + PLUGIN.sum, BASE + WORK.main + 1])]).stacks();
+  const { mapping, stringTable } = Pprof.decode(gunzipSync(toPprof(stacks)));
+  assert.deepEqual(mapping.map(({ filename }) => stringTable.strings[filename]), [WORK.path, PLUGIN.path]);
+});
 
 Deno.test("jitdump code is named by its time, with its lines, after moves too", () => {
   using root = temporaryDirectory();
