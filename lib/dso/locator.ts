@@ -1,5 +1,4 @@
 import { halvesOf, hex } from "../bytes/address.ts";
-import { checkInterrupt } from "../bytes/interrupt.ts";
 import type { FrameTable } from "../dwarf/frames.ts";
 import { distance } from "../symbol/extents.ts";
 import type { SymbolIndex } from "../symbol/symbol_index.ts";
@@ -49,7 +48,7 @@ export class Locator {
 
   #find(sought: BigUint64Array): FoundSymbols {
     const { symbols } = this.files;
-    const extents = extentsAt(symbols, halvesOf(sought));
+    const extents = symbols.extentsAt(halvesOf(sought));
     if (this.files.diagnosis) {
       extents.forEach((extent, index) => extents[index] = this.#confirmed(extent, sought[index]));
     }
@@ -64,7 +63,7 @@ export class Locator {
     this.#isFirstQuestion = false;
     const symbols = near && this.files.symbolsIn(near);
     if (!symbols) return undefined;
-    const extents = extentsAt(symbols, halves);
+    const extents = symbols.extentsAt(halves);
     const isSure = (extent: number, index: number) =>
       extent >= 0 && !symbols.isSizeInferred(extent) &&
       distance(symbols.starts, extent, halves, index) <= REACH;
@@ -122,13 +121,4 @@ export class Locator {
       explanation: `the nearest symbol before it ends at ${hex(symbols.symbol(before).end)}`,
     };
   }
-}
-
-function extentsAt(symbols: SymbolIndex, halves: Uint32Array): Int32Array {
-  const extents = new Int32Array(halves.length / 2);
-  for (let index = 0; index < extents.length; index++) {
-    if ((index & 0xffff) === 0xffff) checkInterrupt();
-    extents[index] = symbols.extentAt(halves[2 * index + 1], halves[2 * index]);
-  }
-  return extents;
 }

@@ -70,16 +70,20 @@ export class SymbolIndex {
     return this.#extents.starts;
   }
 
-  /** The extent that covers an address given as two words. Negative for a miss: see `extentBefore`. */
-  extentAt(high: number, low: number): number {
-    return (this.#addresses ??= this.#mapAddresses()).find(high, low);
-  }
-
+  /** The extent that covers an address. Negative for a miss: see `extentBefore`. */
   extentOf(address: bigint): number {
-    return this.extentAt(Number(address >> 32n), Number(address & 0xffffffffn));
+    return (this.#addresses ??= this.#mapAddresses()).find(
+      Number(address >> 32n),
+      Number(address & 0xffffffffn),
+    );
   }
 
-  /** The extent that precedes a miss of `extentAt`, or -1. */
+  /** The same for a batch, given as two words each. */
+  extentsAt(halves: Uint32Array): Int32Array {
+    return (this.#addresses ??= this.#mapAddresses()).findAll(halves);
+  }
+
+  /** The extent that precedes a miss of `extentOf`, or -1. */
   extentBefore(miss: number): number {
     return -2 - miss;
   }
