@@ -3,6 +3,7 @@ import { type Declaration, declarationOf } from "../dwarf/declarations.ts";
 import { Dwarf } from "../dwarf/dwarf.ts";
 import type { FrameTable } from "../dwarf/frames.ts";
 import { findLine, type LineSearch } from "../dwarf/line_search.ts";
+import { Variables } from "../dwarf/variables.ts";
 import type { Elf } from "../elf/elf.ts";
 import { demangle } from "../symbol/demangle/demangle.ts";
 import { CompanionSearch } from "./companion_search.ts";
@@ -18,6 +19,7 @@ export class SourceLines {
 
   private constructor(
     readonly dwarf: Dwarf,
+    readonly variables: Variables,
     readonly companions: CompanionSearch,
     readonly isDemangled: boolean,
     /** Does ahead of the first question, in less time, the decompression that it would cause. */
@@ -32,17 +34,19 @@ export class SourceLines {
     return tolerate(warnings, () => {
       const companions = new CompanionSearch(scope, search, found as Found & { elf: Elf });
       const shift = debugShift(runtime?.elf, elf);
+      const bias = biasOf(elf) - shift;
       const inflated = new Map<string, Uint8Array>();
       const dwarf = new Dwarf({
         ...debugSectionsOf(elf, warnings, inflated),
         code: codeOf(elf).map(({ address, end }) => ({ address: address + shift, end: end + shift })),
-        bias: biasOf(elf) - shift,
+        bias,
         findSupplementary: () => companions.findSupplementary(),
         findPackage: (accept) => companions.findPackage(accept),
         findObject: (name, directory, accept) => companions.findObject(name, directory, accept),
       }, warnings);
       return new SourceLines(
         dwarf,
+        new Variables(dwarf, bias),
         companions,
         scope.options.demangle !== false,
         () => inflateDebugSections(elf, inflated),

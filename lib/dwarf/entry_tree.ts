@@ -57,7 +57,7 @@ export function readEntries(unit: Unit): Map<number, Entry> {
   return entries;
 }
 
-function readValue(scanner: Scanner, form: number, size: number): number {
+export function readValue(scanner: Scanner, form: number, size: number): number {
   if (size < 0) return readVariable(scanner, form);
   if (scanner.at + size > scanner.bytes.length) return NaN;
   if (size === 0) return 1;
@@ -68,7 +68,7 @@ function readValue(scanner: Scanner, form: number, size: number): number {
   return Number(value);
 }
 
-function readAbbreviations({ file, header: { abbreviationOffset } }: Unit): Map<number, Abbreviation> {
+export function readAbbreviations({ file, header: { abbreviationOffset } }: Unit): Map<number, Abbreviation> {
   const section = file.section("abbrev");
   const scanner = new Scanner(section.keep(0, section.size), file.isLittle);
   const table = new Map<number, Abbreviation>();

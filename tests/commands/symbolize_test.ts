@@ -159,7 +159,7 @@ Deno.test("llvm-symbolizer serves several binaries, and answers a long burst wit
   const { address } = openDso(built("gcc-cxx")).findSymbol("sink");
   assert.equal(
     await ask(`DATA ${built("gcc-cxx")} ${address + 1n}`),
-    text("sink", `${address} 4`, "??:?", ""),
+    text("sink", `${address} 4`, "/src/shapes.cc:1", ""),
   );
   assert.equal(await ask(`FILE:${PROGRAM} ${INLINED}`), answer);
 });

@@ -66,6 +66,14 @@ export class ToolBinary {
     return listed > 0 ? 4 * this.#listed![0]!.fileOf(listed) + IN_TABLE : 0;
   }
 
+  /** Where the variable at an address is declared, as `PATH:LINE`. */
+  declarationOfVariable(index: number): string | undefined {
+    const { extents, symbols, lines } = this.columns;
+    const symbol = lines && extents[index] >= 0 ? symbols.symbol(extents[index]) : undefined;
+    const found = symbol?.type === "object" ? this.dso.files.lines!.variables.at(symbol.address) : undefined;
+    return found?.file ? `${printable(this.shownPath(found.file))}:${found.line}` : undefined;
+  }
+
   name(key: number): string {
     const raw = this.#text(key);
     if (!this.style.isDemangled) return raw;

@@ -113,7 +113,8 @@ export class LlvmSession {
     if (kind === "FRAME") print("??\n");
     else if (kind === "DATA") {
       const { name, start, size } = dataAt(question);
-      print(`${printable(name) || "??"}\n${start} ${size}\n??:?\n`);
+      const declared = binary?.declarationOfVariable(index!) ?? "??:?";
+      print(`${printable(name) || "??"}\n${start} ${size}\n${declared}\n`);
     } else if (binary && !needsDetails(style)) writeFrames(binary, index!);
     else printDetailed(style, binary ? detailedFrames(binary, index!, this.#sources) : [UNKNOWN_FRAME]);
     endAnswer(style);

@@ -28,6 +28,11 @@ export function writeFrames(binary: ToolBinary, index: number): void {
   const { style, columns: { frames, extents } } = binary;
   const innermost = frames ? frames.innermost[index] : -1;
   if (innermost < 0 && extents[index] < 0) return writeMiss(style);
+  const declared = innermost < 0 && style.format === "addr2line" && binary.declarationOfVariable(index);
+  if (declared) {
+    if (style.functions !== "none") writeName(binary, index, innermost, false);
+    return stdout.text(`${declared}\n`);
+  }
   let frame = innermost;
   do {
     if (style.functions !== "none") writeName(binary, index, frame, frame !== innermost);

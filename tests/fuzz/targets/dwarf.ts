@@ -3,6 +3,7 @@ import { biasOf, codeOf, debugSectionsOf } from "../../../lib/dso/debug_sections
 import { declarationOf } from "../../../lib/dwarf/declarations.ts";
 import { Dwarf } from "../../../lib/dwarf/dwarf.ts";
 import { findLine } from "../../../lib/dwarf/line_search.ts";
+import { Variables } from "../../../lib/dwarf/variables.ts";
 import { Elf } from "../../../lib/elf/elf.ts";
 import { built, RECORDED, recordedFrames } from "../../dwarf/expected.ts";
 import { elfRegions } from "../mutate.ts";
@@ -48,4 +49,6 @@ export function walk(bytes, { files, changed, addresses }) {
     }
   });
   findLine(dwarf, "steps.h", 10);
+  const sink = elf.symbols().find(({ name }) => name === "sink");
+  new Variables(dwarf, biasOf(elf)).at(sink?.address ?? 0n);
 }
