@@ -28,6 +28,8 @@ const FLAGS = {
   help: { help: "Print this help", short: "H" },
 } as const;
 
+const SYNONYMS = new Map([["-V", "-v"], ["-h", "-H"]]);
+
 /** For --section: turns offsets into addresses, and those past the section's end into one that nothing has. */
 function placeIn(dso: Dso, name: string): (offset: bigint) => bigint {
   const base = dso.addressInSection(name);
@@ -41,21 +43,23 @@ function answer(
   place?: (offset: bigint) => bigint,
 ): void {
   const { dso, style } = binary;
+  const digits = (dso.elf ?? dso.debugElf)?.header.bits === 32 ? 8 : 16;
   // perf sends a comma, and knows the end of an answer by the miss that follows. In a module, 0 is no miss.
   const junk = new Set<number>();
   const named = new Set<number>();
   for (const [index, text] of others) {
-    const number = parseHex(text.split(/\s/, 1)[0]);
+    // An address pasted from a listing may have a colon or a comma after it.
+    const number = parseHex(text.split(/[\s:,](?!:)/, 1)[0]);
     const address = number ?? binary.addressOfName(text);
     if (address === undefined) junk.add(index);
     else if (number === undefined) named.add(index);
     addresses[index] = address ?? 0n;
   }
+  if (digits === 8) addresses.set(addresses.map((address) => BigInt.asUintN(32, address)));
   binary.resolve(
     place ? addresses.map((offset, index) => named.has(index) ? offset : place(offset)) : addresses,
   );
   const halves = halvesOf(addresses);
-  const digits = (dso.elf ?? dso.debugElf)?.header.bits === 32 ? 8 : 16;
   for (let index = 0; index < addresses.length; index++) {
     if (style.showsAddresses) writeAddress(style, halves[2 * index + 1], halves[2 * index], digits);
     if (junk.size > 0 && junk.has(index)) writeMiss(style);
@@ -73,7 +77,11 @@ export const command: Command = defineCommand({
   raw: true,
   examples: ["objscope addr2line -afiCe ./server 4e12", "objscope addr2line -e ext4.ko -j .init.text 0x10"],
   async run(_, args) {
-    const { options, operands } = readToolArguments("addr2line", FLAGS, args);
+    const { options, operands } = readToolArguments(
+      "addr2line",
+      FLAGS,
+      args.map((word) => SYNONYMS.get(word) ?? word),
+    );
     const given = new Map(options);
     if (given.has("help")) return print(commandHelp("addr2line", command));
     if (given.has("version")) return print("objscope, as GNU addr2line 2.40\n");

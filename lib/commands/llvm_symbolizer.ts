@@ -4,7 +4,7 @@ import { lineBatches } from "./cli/address_input.ts";
 import { type Command, defineCommand } from "./cli/command.ts";
 import { commandHelp } from "./cli/help.ts";
 import { print, tellWarnings } from "./cli/output.ts";
-import { readToolArguments } from "./front_end/arguments.ts";
+import { readToolArguments, splitWords } from "./front_end/arguments.ts";
 import { numberFlag } from "./front_end/llvm_requests.ts";
 import { LlvmSession, type SessionOptions } from "./front_end/llvm_session.ts";
 import { PLAIN_STYLE, type Style } from "./front_end/style.ts";
@@ -89,7 +89,8 @@ export const command: Command = defineCommand({
     "objscope llvm-symbolizer 'CODE ./server 0x4e12'",
   ],
   async run(_, args) {
-    const { options: given, operands } = readToolArguments("llvm-symbolizer", FLAGS, args);
+    const preset = splitWords(Deno.env.get("LLVM_SYMBOLIZER_OPTS") ?? "");
+    const { options: given, operands } = readToolArguments("llvm-symbolizer", FLAGS, [...preset, ...args]);
     if (given.some(([name]) => name === "help")) return print(commandHelp("llvm-symbolizer", command));
     if (given.some(([name]) => name === "version")) {
       return print("objscope, as llvm-symbolizer of LLVM version 19\n");

@@ -5,8 +5,8 @@ import { defineCommand, JSON_FLAG } from "./cli/command.ts";
 import { print, printJsonLine, tell, tellWarnings } from "./cli/output.ts";
 import { isSpace, openTarget, type Target, TARGET_FLAGS } from "./cli/target.ts";
 
-/** `path:line`. A C++ name has no digits after a single colon. */
-const SOURCE_LINE = /^(.*[^:]):([1-9]\d{0,8})$/s;
+/** `path:line`, and the column that compilers and `symbolize` add. A C++ name has no digits after a single colon. */
+const SOURCE_LINE = /^(.*?[^:]):([1-9]\d{0,8})(?::\d+)?:?$/s;
 
 /** `DSO!NAME`, but not `operator!` or a glob's `[!a]`. */
 const IN_BINARY = /^([^!]+)(?<!operator|\[)!(.+)$/s;

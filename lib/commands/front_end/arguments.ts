@@ -1,4 +1,6 @@
 import { ObjscopeError } from "../../bytes/error.ts";
+import { decodeText } from "../../bytes/text.ts";
+import { readWholeFile } from "../../host/file.ts";
 import { type Flag, type Flags, flagSpellings } from "../cli/command.ts";
 
 export interface ToolArguments<Name> {
@@ -7,9 +9,19 @@ export interface ToolArguments<Name> {
   readonly operands: string[];
 }
 
+/** Splits at white space that is neither quoted nor after a backslash. */
+export function splitWords(text: string): string[] {
+  const words = text.match(/(?:\\.|"[^"]*"|'[^']*'|\S)+/gs) ?? [];
+  return words.map((word) => word.replace(/\\(.)|"([^"]*)"|'([^']*)'/gs, "$1$2$3"));
+}
+
+function wordsOfFile(path: string): string[] {
+  return splitWords(decodeText(readWholeFile(path)));
+}
+
 /**
  * Reads arguments as GNU and LLVM tools do, which objscope's own parser cannot: flags may repeat, a switch
- * may have `=VALUE`, and a long flag may be cut short or have a single dash.
+ * may have `=VALUE`, a long flag may be cut short or have a single dash, and `@FILE` holds more arguments.
  */
 export function readToolArguments<F extends Flags>(
   tool: string,
@@ -24,7 +36,7 @@ export function readToolArguments<F extends Flags>(
     throw new ObjscopeError("usage", `${cause} (see objscope ${tool} --help)`);
   };
   const result: ToolArguments<keyof F> = { options: [], operands: [] };
-  const pending = args.toReversed();
+  const pending = args.flatMap((word) => /^@./.test(word) ? wordsOfFile(word.slice(1)) : word).reverse();
   const add = (spelling: string, attached?: string) => {
     const longer = [...known.keys()].filter((each) => spelling.length > 2 && each.startsWith(spelling));
     const [name, flag] = known.get(known.has(spelling) || longer.length !== 1 ? spelling : longer[0]) ??

@@ -10,10 +10,10 @@ export interface Request {
   readonly name: string;
 }
 
-/** Hex with 0x, else decimal, as LLVM reads it. */
+/** As LLVM reads it: hex with 0x, binary with 0b, octal with a leading 0, else decimal. */
 export function parseNumber(text: string): bigint | undefined {
-  if (!/^(0x[\da-f]{1,32}|\d{1,20})$/i.test(text)) return undefined;
-  const value = BigInt(text);
+  if (!/^(0x[\da-f]{1,32}|0b[01]{1,64}|0o?[0-7]{1,32}|0|[1-9]\d{0,19})$/i.test(text)) return undefined;
+  const value = BigInt(text.replace(/^0(?=\d)/, "0o"));
   return value >> 64n === 0n ? value : undefined;
 }
 
@@ -29,7 +29,7 @@ export function parseRequest(line: string, fixedModule: string | undefined): Req
   }
   const [word] = rest.split(/\s/, 1);
   const address = parseNumber(word);
-  return { kind, module, address, name: address === undefined ? word : "" };
+  return { kind, module, address, name: /^\d/.test(word) ? "" : word };
 }
 
 export function numberFlag(flag: string, text: string | undefined): bigint {
