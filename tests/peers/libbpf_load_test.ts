@@ -9,7 +9,7 @@ const PACKAGES = [
   `/usr/lib/${Deno.build.arch}-linux-gnu/bpf`,
 ];
 /** More folders of objects to compare on, with colons between them. */
-const MORE = Deno.env.get("OBJSCOPE_BPF_OBJECTS")?.split(":") ?? [];
+const MORE = Deno.env.get("OBJSCOPE_BPF_FOLDERS")?.split(":") ?? [];
 
 async function objectsUnder(folders) {
   const paths = await output([

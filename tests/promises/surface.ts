@@ -35,6 +35,7 @@ export const PRIVILEGED_JSON_RUNS = {
   "bpf verify": ["live/rejected.bpf.o", "live/filter.bpf.o"],
   "bpf test": ["live/filter.bpf.o filter --data SCRATCH/packet"],
 };
+const STREAMING = ["symbolize", "lookup", "decode", "samples"];
 /** These hold a file's own data, whose keys are not ours. */
 const OPAQUE = /\.(value|initialValue|key|registers)$/;
 
@@ -58,8 +59,8 @@ export async function jsonFields(runs = JSON_RUNS) {
       const args = `${name} --json ${line}`.split(" ").map((word) => word.replace("SCRATCH", scratch.path));
       const { stdout, stderr } = await objscope(args, { cwd: `${ROOT}/testdata` });
       if (!stdout) throw new Error(`${name} ${line}: ${stderr}`);
-      // A document that spans lines closes at the margin, as each of a stream does.
-      const documents = stdout.trim().split(/(?<=^(?:[}\]]|\{.*\}))\n/m).map((text) => JSON.parse(text));
+      const texts = STREAMING.includes(name) ? stdout.trim().split("\n") : [stdout];
+      const documents = texts.map((text) => JSON.parse(text));
       fields.push(...new Set(fieldsOf(documents, `json ${name} `)));
     }
   }
