@@ -17,8 +17,9 @@ case "$1 $2" in
   case " $* " in
   *" --symbols-only "*) v8_flags=--no-osr-from-maglev,--invocation-count-for-turbofan=200000 ;;
   *) v8_flags=--no-turbofan,--single-threaded,--initial-old-space-size=256 ;;
-# The same, and unrolled loops cost more to compile than they save.
-"report "*)
-  v8_flags=--no-osr-from-maglev,--invocation-count-for-turbofan=30000,--no-turbo-loop-peeling,--no-turboshaft-loop-unrolling ;;
   esac ;;
+# Only its hottest loops repay the top tier, and not unrolled. pprof's garbage would grow the young heap.
+"report "*)
+  v8_flags=--no-osr-from-maglev,--invocation-count-for-turbofan=30000,--max-semi-space-size=8
+  v8_flags=$v8_flags,--no-turbo-loop-peeling,--no-turboshaft-loop-unrolling ;;
 esac
