@@ -1,3 +1,4 @@
+import { HEX_VALUES } from "../bytes/address.ts";
 import { checkInterrupt } from "../bytes/interrupt.ts";
 import { viewOf } from "../bytes/source.ts";
 import { decodeText } from "../bytes/text.ts";
@@ -5,12 +6,6 @@ import { decodeText } from "../bytes/text.ts";
 const NEWLINE = 10;
 const SPACE = 32;
 const UNCOUNTED_BYTES = 16 << 20;
-
-/** Each byte's value as a hex digit, or -1. */
-export const HEX_VALUES = new Int8Array(256).map((_, byte) => {
-  const value = parseInt(String.fromCharCode(byte), 16);
-  return Number.isNaN(value) ? -1 : value;
-});
 
 /** Walks the fields of a text table as bytes: kallsyms has 100,000 lines, of which few names are ever shown. */
 export class LineScanner {

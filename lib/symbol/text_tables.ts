@@ -1,8 +1,9 @@
+import { HEX_VALUES } from "../bytes/address.ts";
 import { addWarning } from "../bytes/error.ts";
 import { orderOfKeys } from "../bytes/sort.ts";
 import { decodeText } from "../bytes/text.ts";
 import { distance } from "./extents.ts";
-import { HEX_VALUES, LineScanner } from "./line_scanner.ts";
+import { LineScanner } from "./line_scanner.ts";
 import { BINDING, SymbolList, type SymbolName, TYPE } from "./symbol_list.ts";
 
 /** These mark where something ends, and name nothing after it. */
