@@ -12,7 +12,11 @@ import { isSpace, openTarget, type Target, TARGET_FLAGS } from "./cli/target.ts"
 
 function parseAddress(target: Target, text: string): bigint {
   const [, section, offset] = /^([^+]+)\+(\w+)$/.exec(text) ?? [];
-  return section && !isSpace(target) ? target.addressInSection(section, offset) : toAddress(text);
+  if (!section || isSpace(target)) return toAddress(text);
+  if (section.startsWith(".") || target.elf?.section(section)) {
+    return target.addressInSection(section, offset);
+  }
+  throw new ObjscopeError("usage", `"${text}" is not an address; objscope decode reads FUNCTION+0xOFFSET`);
 }
 
 /** For --source: gives the lines around a frame. */
@@ -78,6 +82,9 @@ export const command = defineCommand({
     "objscope symbolize -e vmlinux --json < addresses.txt",
   ],
   async run(flags, operands) {
+    if (flags.sourceMap.length > 0 && flags.source === undefined) {
+      throw new ObjscopeError("usage", "--source-map has no effect without --source N");
+    }
     const sourceOf = flags.source === undefined
       ? undefined
       : sourceReader(flags.source, flags.sourceMap, flags.root);

@@ -64,7 +64,7 @@ export class UnitList {
         headers.push(header);
         offset += header.size;
       } else if (info.peek(offset, 4).every((byte) => byte === 0)) {
-        offset += 4; // Padding, or a unit that the linker blanked.
+        offset = this.#afterZeros(offset); // Padding, or a unit that the linker blanked.
       } else {
         const place = { path: info.path, section: info.name, offset };
         addWarning(this.file.context.warnings, new ObjscopeError("malformed", header, place).message);
@@ -73,6 +73,20 @@ export class UnitList {
       }
     }
     return headers;
+  }
+
+  /** The first word from `offset` on that is not zero. */
+  #afterZeros(offset: number): number {
+    const info = this.file.section("info");
+    while (offset + 4 <= info.size) {
+      checkInterrupt();
+      const bytes = info.peek(offset, Math.min(info.size - offset, 4096));
+      let zeros = 0;
+      while (zeros < bytes.length && bytes[zeros] === 0) zeros++;
+      offset += zeros & ~3;
+      if (zeros < bytes.length) break;
+    }
+    return offset;
   }
 
   /** Finds the chain of units again after damage: a good header that leads to another, or to the end. */

@@ -178,3 +178,16 @@ Deno.test("dso shows each verdict and what to do", async () => {
     outcome: "missing",
   });
 });
+
+Deno.test("symbolize says what to use for a function's name, and refuses a source map with no --source", async () => {
+  for (
+    const [args, advice] of [[["sized+4"], /objscope decode/], [
+      ["--source-map", "a=b", "1000"],
+      /without --source/,
+    ]]
+  ) {
+    const { code, stderr } = await objscope(["symbolize", "-e", SHAPES, ...args]);
+    assert.match(stderr, advice);
+    assert.equal(code, 2);
+  }
+});
