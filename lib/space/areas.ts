@@ -73,21 +73,76 @@ export class Area {
   }
 }
 
-/** The position of the last area that starts at or before the address, or -1. */
-export function positionOf(areas: readonly Area[], address: bigint): number {
-  return countAtMost(areas.length, (position) => areas[position].start, address) - 1;
-}
+const CHUNK_AREAS = 256;
 
-/** Takes a range out of a sorted list, trimming and splitting, and puts `replacement` in its place. */
-export function replaceRange(areas: Area[], start: bigint, end: bigint, replacement?: Area): void {
-  let first = positionOf(areas, start);
-  if (first < 0 || areas[first].end <= start) first++;
-  const after = positionOf(areas, end - 1n) + 1;
-  const pieces = replacement ? [replacement] : [];
-  if (first < after) {
-    const [head, tail] = [areas[first], areas[after - 1]];
-    if (head.start < start) pieces.unshift(new Area(head.start, start, head.origin));
-    if (tail.end > end) pieces.push(new Area(end, tail.end, tail.origin));
+/** Areas in address order, kept in chunks: shifting all of them for each new one would take quadratic time. */
+export class Areas {
+  /** There is always one, and only a lone one is ever empty. */
+  #chunks: Area[][] = [[]];
+  /** The position of each chunk's first area. */
+  #firsts = [0];
+  length = 0;
+
+  /** `position` must be below `length`. */
+  at(position: number): Area {
+    const chunk = this.#chunkOf(position);
+    return this.#chunks[chunk][position - this.#firsts[chunk]];
   }
-  areas.splice(first, after - first, ...pieces);
+
+  slice(from = 0, to = Infinity): Area[] {
+    return Array.from({ length: Math.min(to, this.length) - from }, (_, index) => this.at(from + index));
+  }
+
+  copy(): Areas {
+    const copy = new Areas();
+    copy.#chunks = this.#chunks.map((chunk) => [...chunk]);
+    copy.#firsts = [...this.#firsts];
+    copy.length = this.length;
+    return copy;
+  }
+
+  /** The position of the last area that starts at or before the address, or -1. */
+  positionOf(address: bigint): number {
+    return countAtMost(this.length, (position) => this.at(position).start, address) - 1;
+  }
+
+  /** Takes a range out, trimming and splitting, and puts `replacement` in its place. */
+  replaceRange(start: bigint, end: bigint, replacement?: Area): void {
+    let first = this.positionOf(start);
+    if (first < 0 || this.at(first).end <= start) first++;
+    const after = this.positionOf(end - 1n) + 1;
+    const pieces = replacement ? [replacement] : [];
+    if (first < after) {
+      const [head, tail] = [this.at(first), this.at(after - 1)];
+      if (head.start < start) pieces.unshift(new Area(head.start, start, head.origin));
+      if (tail.end > end) pieces.push(new Area(end, tail.end, tail.origin));
+    }
+    this.#splice(first, after, pieces);
+  }
+
+  #chunkOf(position: number): number {
+    const firsts = this.#firsts;
+    let chunk = 0;
+    for (let after = firsts.length; after - chunk > 1;) {
+      const middle = (chunk + after) >>> 1;
+      if (firsts[middle] <= position) chunk = middle;
+      else after = middle;
+    }
+    return chunk;
+  }
+
+  #splice(first: number, after: number, pieces: Area[]): void {
+    const chunks = this.#chunks;
+    const [from, to] = [this.#chunkOf(first), this.#chunkOf(after)];
+    const joined = from === to ? chunks[from] : chunks.slice(from, to + 1).flat();
+    joined.splice(first - this.#firsts[from], after - first, ...pieces);
+    const parts = joined.length > CHUNK_AREAS ? [joined, joined.splice(joined.length >> 1)] : [joined];
+    chunks.splice(from, to + 1 - from, ...joined.length > 0 || from === 0 ? parts : []);
+    this.length = this.#firsts[from];
+    for (let chunk = from; chunk < chunks.length; chunk++) {
+      this.#firsts[chunk] = this.length;
+      this.length += chunks[chunk].length;
+    }
+    this.#firsts.length = chunks.length;
+  }
 }

@@ -1,6 +1,6 @@
 import { unlessUnreachable } from "../bytes/error.ts";
 import type { UnwindRow } from "../dwarf/call_frames_rows.ts";
-import type { Area } from "./areas.ts";
+import type { Areas } from "./areas.ts";
 import type { Image } from "./dso_cache.ts";
 import { regionsOf } from "./regions.ts";
 import type { Code } from "./unwind.ts";
@@ -17,13 +17,13 @@ const CACHED_READS = 20_000;
 
 /** The unwinder's view of one state of a space's mappings. */
 export class MappedCode implements Code {
-  readonly #areas: readonly Area[];
+  readonly #areas: Areas;
   readonly #memory: MemoryReader | undefined;
   readonly #placed: (Placed | null)[] = [];
   readonly #reads = new Map<number, Uint8Array | undefined>();
   #last = 0;
 
-  constructor(areas: readonly Area[], memory?: MemoryReader) {
+  constructor(areas: Areas, memory?: MemoryReader) {
     this.#areas = areas;
     this.#memory = memory;
   }
@@ -35,7 +35,7 @@ export class MappedCode implements Code {
 
   isExecutable(address: number): boolean {
     const position = this.#positionOf(address);
-    return position >= 0 && this.#areas[position].mayExecute;
+    return position >= 0 && this.#areas.at(position).mayExecute;
   }
 
   functionStart(address: number): number | undefined {
@@ -69,7 +69,7 @@ export class MappedCode implements Code {
     const position = this.#positionOf(address);
     if (position < 0) return undefined;
     if (this.#placed[position] === undefined) {
-      const [region] = this.#areas[position].image ? regionsOf(this.#areas, position) : [];
+      const [region] = this.#areas.at(position).image ? regionsOf(this.#areas, position) : [];
       this.#placed[position] = region && !region.isInert
         ? { image: region.image, bias: Number(region.bias) }
         : null;
@@ -81,8 +81,8 @@ export class MappedCode implements Code {
   #positionOf(address: number): number {
     const areas = this.#areas;
     for (let low = 0, high = areas.length, probe = this.#last; low < high; probe = (low + high) >>> 1) {
-      if (address >= areas[probe].high) low = probe + 1;
-      else if (address >= areas[probe].low) return this.#last = probe;
+      if (address >= areas.at(probe).high) low = probe + 1;
+      else if (address >= areas.at(probe).low) return this.#last = probe;
       else high = probe;
     }
     return -1;

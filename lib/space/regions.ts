@@ -1,5 +1,5 @@
 import { type Span, spanWithAddress } from "../dso/file_layout.ts";
-import type { Area, MapRequest, Region } from "./areas.ts";
+import type { Areas, MapRequest, Region } from "./areas.ts";
 
 /** The mappings of one loaded file lie within this many of each other. */
 const NEIGHBORS = 16;
@@ -11,8 +11,8 @@ export function linkAddressIn({ bias }: Region, address: bigint): bigint {
 }
 
 /** How the area at a position relates to its image. */
-export function regionsOf(areas: readonly Area[], position: number): readonly Region[] {
-  const { origin } = areas[position];
+export function regionsOf(areas: Areas, position: number): readonly Region[] {
+  const { origin } = areas.at(position);
   if (origin.regions) return origin.regions;
   const { start, end, image, bias, place } = origin.request;
   if (place) return origin.regions = place();
@@ -43,8 +43,8 @@ function holdsCode(span: Span): boolean {
  * Segments may share a page of the file (lld puts four in one), so an offset alone does not say which one a
  * mapping is for. Its permissions do for code; the rest follows the bias that the file's mappings agree on.
  */
-function loadBiasOf(areas: readonly Area[], position: number): bigint | undefined {
-  const { request } = areas[position].origin;
+function loadBiasOf(areas: Areas, position: number): bigint | undefined {
+  const { request } = areas.at(position).origin;
   const spans = spansMappedBy(request);
   const isCode = request.permissions?.includes("x");
   const likely = isCode && spans.some(holdsCode) ? spans.filter(holdsCode) : spans;
@@ -58,7 +58,7 @@ function loadBiasOf(areas: readonly Area[], position: number): bigint | undefine
     candidates.forEach((bias, index) => votes[index] += Number(biases.includes(bias)));
   }
   const most = Math.max(0, ...votes);
-  const isLoaded = most > 1 || (areas[position].mayExecute && most > 0);
+  const isLoaded = most > 1 || (areas.at(position).mayExecute && most > 0);
   return isLoaded ? candidates[votes.indexOf(most)] : undefined;
 }
 
@@ -82,10 +82,10 @@ function plainRegions(request: MapRequest): Region[] {
 }
 
 /** Past its last page in the file, .bss continues in anonymous memory. */
-function zeroFilledRegions(areas: readonly Area[], position: number): Region[] {
-  const { start } = areas[position];
+function zeroFilledRegions(areas: Areas, position: number): Region[] {
+  const { start } = areas.at(position);
   for (let before = position - 1; before >= Math.max(0, position - NEIGHBORS); before--) {
-    if (areas[before].image?.dso.request.kind !== "user") continue;
+    if (areas.at(before).image?.dso.request.kind !== "user") continue;
     const [region] = regionsOf(areas, before);
     if (!region || region.isInert) break;
     const span = spanWithAddress(region.image.dso.files.spans, linkAddressIn(region, start));

@@ -6,7 +6,7 @@ import { concatBytes } from "../bytes/source.ts";
 import { printsAsSummary } from "../bytes/summary.ts";
 import type { Dso, LineMatch } from "../dso/dso.ts";
 import type { MissReason, SymbolizeOptions } from "../dso/location.ts";
-import { Area, type MapRequest, positionOf, type Region, replaceRange } from "./areas.ts";
+import { Area, Areas, type MapRequest, type Region } from "./areas.ts";
 import { MappedCode } from "./code.ts";
 import type { DsoCache, Image } from "./dso_cache.ts";
 import { implementationOf } from "./ifunc.ts";
@@ -38,7 +38,7 @@ export interface SpaceMemory {
 
 /** One state of the mappings. Once anything else holds it, a change makes a copy. */
 interface Layout {
-  readonly areas: Area[];
+  readonly areas: Areas;
   isShared: boolean;
   code?: Code;
 }
@@ -65,7 +65,7 @@ export class Space {
     explanation: "nothing is mapped at this address",
   };
   readonly #cache: DsoCache;
-  #layout: Layout = { areas: [], isShared: false };
+  #layout: Layout = { areas: new Areas(), isShared: false };
 
   /** @internal */
   constructor(name: string, cache: DsoCache) {
@@ -85,7 +85,7 @@ export class Space {
    * openProcess(Deno.pid).mappings().filter((mapping) => mapping.permissions === "r-x")
    */
   mappings(): Mapping[] {
-    return this.#layout.areas.map((area, position) =>
+    return this.#layout.areas.slice().map((area, position) =>
       mappingRecord(area, this.#regionIn(position, area.start))
     );
   }
@@ -95,7 +95,7 @@ export class Space {
     const { areas } = this.#layout;
     // A file is not placed for this, so that one which is downloaded next still can be.
     const images = this.#positionsOf(name).flatMap((position) => {
-      const { image, origin } = areas[position];
+      const { image, origin } = areas.at(position);
       return [
         image!,
         ...origin.request.place ? regionsOf(areas, position).map((region) => region.image) : [],
@@ -212,17 +212,17 @@ export class Space {
   /** @internal Replaces whatever it overlaps. */
   map(request: MapRequest): void {
     const { start, end } = request;
-    if (start < end) replaceRange(this.#areasToChange(), start, end, new Area(start, end, { request }));
+    if (start < end) this.#areasToChange().replaceRange(start, end, new Area(start, end, { request }));
   }
 
   /** @internal */
   unmap(start: bigint, end: bigint): void {
-    if (start < end) replaceRange(this.#areasToChange(), start, end);
+    if (start < end) this.#areasToChange().replaceRange(start, end);
   }
 
   /** @internal As exec does. */
   clear(): void {
-    this.#layout = { areas: [], isShared: false };
+    this.#layout = { areas: new Areas(), isShared: false };
   }
 
   /** @internal */
@@ -245,7 +245,8 @@ export class Space {
 
   /** @internal */
   mappingAt(address: bigint): Area | undefined {
-    const area = this.#layout.areas[positionOf(this.#layout.areas, address)];
+    const position = this.#layout.areas.positionOf(address);
+    const area = position < 0 ? undefined : this.#layout.areas.at(position);
     return area && address < area.end ? area : undefined;
   }
 
@@ -255,16 +256,16 @@ export class Space {
     return { mapping: area, image: region?.image, linkAddress: region && linkAddressIn(region, address) };
   }
 
-  #areasToChange(): Area[] {
+  #areasToChange(): Areas {
     const { areas, isShared } = this.#layout;
-    this.#layout = { areas: isShared ? [...areas] : areas, isShared: false };
+    this.#layout = { areas: isShared ? areas.copy() : areas, isShared: false };
     return this.#layout.areas;
   }
 
   #find(address: bigint, { returnAddress }: SymbolizeOptions = {}): { area?: Area; region?: Region } {
     const sought = returnAddress && address > 0n ? address - 1n : address;
-    const position = positionOf(this.#layout.areas, sought);
-    const area = this.#layout.areas[position];
+    const position = this.#layout.areas.positionOf(sought);
+    const area = position < 0 ? undefined : this.#layout.areas.at(position);
     if (!area || sought >= area.end) return {};
     return { area, region: this.#regionIn(position, sought) ?? this.#jitRegion(area, sought) };
   }
@@ -282,7 +283,7 @@ export class Space {
 
   /** Of the areas that have an image, or the image with this name. */
   #positionsOf(name: string | undefined): number[] {
-    const { areas } = this.#layout;
+    const areas = this.#layout.areas.slice();
     const isWanted = name === undefined
       ? (area: Area) => area.image
       : areasNamed(areas, name, this.#cache.host);
