@@ -9,6 +9,9 @@ const NEEDS = ["perf", "gcc", "root"];
 const RECORD = "record -q --no-bpf-event -e cpu-clock -F 2000 -o perf.data".split(" ");
 const WORK = ["./work", "8000000", "./plugin.so"];
 
+/** PLT stubs are not compared. perf stretches `_init`, which has no size, over them. */
+const isStub = (name) => /^\.plt|@plt|^_init$/.test(name);
+
 function shell(folder, script) {
   return output(["sh", "-ec", script], { cwd: folder, env: { HOME: folder, SOURCES: fixture("profile") } });
 }
@@ -27,7 +30,9 @@ function open(folder, name = "perf.data") {
 function leafCounts(profile) {
   return countBy(
     profile.samples().filter(({ stack }) => /\/(work|plugin.so)$/.test(stack[0].dso)),
-    ({ stack: [leaf] }) => `${leaf.symbol?.name ?? leaf.reason} ${leaf.trust}`,
+    // Now and then a sample falls in one of the plugin's other functions.
+    ({ stack: [{ symbol, dso, reason, trust }] }) =>
+      `${!symbol ? reason : dso.endsWith("plugin.so") ? "plugin" : symbol.name} ${trust}`,
   );
 }
 
@@ -45,10 +50,10 @@ async function assertCountsArePerfs(folder, profile) {
   const { rows, samples } = profile.report();
   assert.equal(samples, theirs.reduce((sum, [, count]) => sum + count, 0));
   assert.ok(samples > 100);
-  const named = theirs.filter(([name]) => !/^0x|^\.plt|@plt/.test(name));
+  const named = theirs.filter(([name]) => !name.startsWith("0x") && !isStub(name));
   for (
     const [symbol, own] of Map.groupBy(
-      rows.filter((row) => row.symbol && row.samples && !/plt$/.test(row.symbol)),
+      rows.filter((row) => row.symbol && row.samples && !isStub(row.symbol)),
       (row) => row.symbol,
     )
   ) {
@@ -93,9 +98,8 @@ testWith(NEEDS, "dwarf stacks reach main at least as often as perf's, by the sam
   const reaching = [...theirs.keys()].filter((index) => own(theirs[index].stack).includes("main"));
   assert.ok(reaching.length > theirs.length / 2);
   for (const index of reaching) {
-    // In a PLT stub the two tools may choose different names.
     const calls = (names) =>
-      names.slice(0, names.indexOf("main") + 1).filter((name) => /^[a-z_]+$/.test(name));
+      names.slice(0, names.indexOf("main") + 1).filter((name) => /^[a-z_]+$/.test(name) && !isStub(name));
     assert.deepEqual(calls(ours[index]), calls(own(theirs[index].stack)));
   }
 });
@@ -126,7 +130,7 @@ testWith(
     Deno.chmodSync(`${folder.path}/work`, 0o700);
     assert.deepEqual(Object.keys(leafCounts(open(folder.path))).sort(), [
       "binary-changed mismatch",
-      "plugin_sum verified",
+      "plugin verified",
     ]);
     open(folder.path).pack(`${folder.path}/pack.tar`);
     assert.deepEqual(leafCounts(open(folder.path, "pack.tar")), leafCounts(open(folder.path)));
@@ -139,11 +143,19 @@ testWith(NEEDS, "a copy of a recording does not vouch for a binary that was rewr
   await shell(folder.path, "gcc -O2 -Dchecksum=never_ran $SOURCES/work.c -o other");
   await perf(folder.path, ...RECORD, "sh", "-c", `${WORK.join(" ")}; cat other > work`);
   await shell(folder.path, "sleep 1; cp perf.data copy.data");
-  assert.ok(leafCounts(open(folder.path))["binary-changed mismatch"] > 0);
-  assert.deepEqual(
-    Object.keys(leafCounts(open(folder.path, "copy.data"))).filter((key) => / verified/.test(key)),
-    [],
-  );
+  const verified = (name) =>
+    Object.keys(leafCounts(open(folder.path, name))).filter((key) => / verified/.test(key));
+  // Whether the original can tell that it is a mismatch depends on how soon perf finished.
+  assert.deepEqual([verified("perf.data"), verified("copy.data")], [["plugin verified"], []]);
+});
+
+testWith(NEEDS, "with the wall clock recorded, a binary rewritten in place gives no names", async () => {
+  using folder = temporaryDirectory();
+  await build(folder.path);
+  await shell(folder.path, "gcc -O2 -Dchecksum=never_ran $SOURCES/work.c -o other");
+  await perf(folder.path, ...RECORD, "-k", "mono", "sh", "-c", `${WORK.join(" ")}; cat other > work`);
+  const keys = Object.keys(leafCounts(open(folder.path))).filter((key) => !key.startsWith("plugin"));
+  assert.deepEqual(keys, ["binary-changed mismatch"]);
 });
 
 testWith(
@@ -168,7 +180,7 @@ testWith(
     for (const name of ["perf.data", "bare.data"]) {
       assert.deepEqual(Object.keys(leafCounts(open(folder.path, name))).sort(), [
         "binary-changed mismatch",
-        "plugin_sum verified",
+        "plugin verified",
       ]);
     }
   },
