@@ -132,7 +132,7 @@ testWith(
       /spin$/.test(dso)
     );
     const names = named.map(({ symbol }) => symbol?.name ?? "_unnamed").filter((name) =>
-      !/^(main|in_main|_|.*@plt|frame_dummy|.*tm_clones)/.test(name)
+      !/^(main|in_main|_|.*[@.]plt|frame_dummy|.*tm_clones)/.test(name)
     ).toArray();
     assert.deepEqual(names.filter((name, index) => name !== names[index - 1]), ["burn", "second", "third"]);
   },
