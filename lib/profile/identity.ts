@@ -55,17 +55,21 @@ export class IdentityCheck {
   /** Whether `current` is the mapped file, as it was before the recording began. */
   isUnchanged(map: MapEvent, current: FileIdentity): boolean {
     const began = this.file?.createdAt ?? NaN;
-    const mapped = this.#mappedBy(map);
+    // A mapping made in the last moments would pass by itself, so the first sample is weighed too.
+    const mapped = Math.min(
+      this.#latestWallTime(map.time),
+      this.#latestWallTime(this.recording.facts.firstSampleTime ?? 0),
+    );
     // A copy is younger than what it records, and its times say nothing of when the recording began.
     return this.isHere && current.inode === map.node?.inode && began <= mapped && lastWrite(current) <= began;
   }
 
-  /** The latest that the mapping can have been made, by the wall clock. */
-  #mappedBy(map: MapEvent): number {
+  /** The latest that a time of the recording can have been, by the wall clock. 0 stands for an unknown time. */
+  #latestWallTime(time: number): number {
     const { wallClockOffset, lastSampleTime } = this.recording.facts;
-    if (wallClockOffset !== null && map.time > 0) return map.time + wallClockOffset;
-    const sinceMapped = map.time > 0 && lastSampleTime !== null ? Math.max(0, lastSampleTime - map.time) : 0;
-    return (this.file?.writtenAt ?? Infinity) - sinceMapped + CLOCK_TICK;
+    if (wallClockOffset !== null && time > 0) return time + wallClockOffset;
+    const untilEnd = time > 0 && lastSampleTime !== null ? Math.max(0, lastSampleTime - time) : 0;
+    return (this.file?.writtenAt ?? Infinity) - untilEnd + CLOCK_TICK;
   }
 
   #contradiction(
@@ -78,7 +82,7 @@ export class IdentityCheck {
     const isSameDevice = current.major === node.major && current.minor === node.minor;
     // Overlay and subvolume file systems show other numbers than the kernel records, so only a time can tell.
     const changedAt = isSameInode || isSameDevice ? lastWrite(current) : current.touchedAt;
-    if (changedAt <= this.#mappedBy(map) && (isSameInode || !isSameDevice)) return undefined;
+    if (changedAt <= this.#latestWallTime(map.time) && (isSameInode || !isSameDevice)) return undefined;
     if (listed.length === 0) return CHANGED;
     // The file is not the one that was mapped. If it was there when perf ended, its id was taken for that one's.
     if (changedAt > (this.file?.writtenAt ?? -Infinity) + CLOCK_TICK) return undefined;

@@ -177,6 +177,7 @@ export class RecordingFacts {
   arch: string | null = null;
   commandLine: string[] = [];
   lastSampleTime: number | null = null;
+  firstSampleTime: number | null = null;
   /** Whether times are CLOCK_MONOTONIC's, which JIT runtimes use. */
   hasMonotonicClock = false;
   /** Seconds to add to a time to reach the wall clock. */

@@ -77,7 +77,7 @@ export class PerfMetadata {
         this.#readEventNames(cursor);
         break;
       case FEATURE.sampleTime:
-        cursor.skip(8);
+        facts.firstSampleTime = cursor.amount(8) / 1e9 || null;
         facts.lastSampleTime = cursor.amount(8) / 1e9 || null;
         break;
       case FEATURE.directory:
