@@ -1,43 +1,33 @@
-// What objscope offers now. Run as a program, this adds anything new to promised.txt; it never takes a line out.
+// What objscope offers now, as lines to compare with promised.txt (released) and unreleased.txt.
 import { flagSpellings } from "../../lib/commands/cli/command.ts";
 import { loadCommands } from "../../lib/commands/cli/help.ts";
-import { extractApi } from "../../repl/api/extract.ts";
-import { publicNames } from "../../repl/api/model.ts";
 import { ALL_ROUTES } from "../../repl/routes.ts";
 import { objscope, ROOT, temporaryDirectory } from "../support/run.ts";
 
-const LIST = `${import.meta.dirname}/promised.txt`;
-const CORE = "--core space/crash-x86_64.signal.core.gz --root space";
-
-/** Runs, from testdata, whose JSON between them has every field. */
-const JSON_RUNS = {
-  "elf": ["-Sldr elf/library-arm64.so", "-n dso/app"],
-  "symbols": ["elf/hello"],
-  "symbolize": ["-e elf/hello 729 0", "-e dso/stale 13c0", `${CORE} 7f72515994d7`],
-  "lookup": ["-e elf/hello greet hello.c:12", `${CORE} leaf`],
-  "dso": ["dso/stale"],
-  "maps": [CORE],
-  "stack": [CORE],
-  "decode": ["-e space/kernel/vmlinux SCRATCH/oops"],
-  "bpf list": ["bpf/trace.bpf.o", "bpf/kinds.bpf.o"],
-  "bpf disasm": ["bpf/trace.bpf.o"],
-  "bpf cfg": ["bpf/trace.bpf.o"],
-  "bpf needs": ["bpf/trace.bpf.o"],
-  "bpf check": ["btf/core.bpf.o --btf btf/old.btf"],
-  "btf": ["btf/old.btf task_struct", "btf/types.o", "--ext btf/core.bpf.o"],
-  "report": ["profile/version-1.tar", "profile/version-1.tar --diff profile/version-1.tar"],
-  "samples": ["profile/version-1.tar --inline -n 5"],
-  "why": ["profile/frames.data --root dso"],
-  "pack": ["profile/frames.data --root profile/root -o SCRATCH/pack.tar"],
-};
-/** The kernel's loader is needed for these. */
-export const PRIVILEGED_JSON_RUNS = {
-  "bpf verify": ["live/rejected.bpf.o", "live/filter.bpf.o"],
-  "bpf test": ["live/filter.bpf.o filter --data SCRATCH/packet"],
-};
-const STREAMING = ["symbolize", "lookup", "decode", "samples"];
 /** These hold a file's own data, whose keys are not ours. */
 const OPAQUE = /\.(value|initialValue|key|registers)$/;
+
+export function readList(name) {
+  const lines = Deno.readTextFileSync(`${import.meta.dirname}/${name}`).split(/\r?\n/);
+  return lines.filter((line) => line && !line.startsWith("#"));
+}
+
+export function writeList(name, lines) {
+  const text = [...new Set(lines)].sort().map((line) => `${line}\n`).join("");
+  Deno.writeTextFileSync(`${import.meta.dirname}/${name}`, text);
+}
+
+export function jsonRuns() {
+  return readList("json_runs.txt").map((line) => {
+    const [, command, marks, args] = line.match(/^([^:[]+?)((?: \[\w+\])*): (.*)$/);
+    return { command, args, isStream: marks.includes("[lines]"), needsRoot: marks.includes("[root]") };
+  });
+}
+
+/** Whether a line of a list is a JSON field of a command that one of `runs` runs. */
+export function isFieldOf(runs, line) {
+  return runs.some(({ command }) => line.startsWith(`json ${command} .`));
+}
 
 function* fieldsOf(value, path) {
   if (Array.isArray(value)) { for (const item of value) yield* fieldsOf(item, path); }
@@ -49,20 +39,17 @@ function* fieldsOf(value, path) {
   }
 }
 
-export async function jsonFields(runs = JSON_RUNS) {
+export async function jsonFields(runs) {
   using scratch = temporaryDirectory();
   Deno.writeTextFileSync(`${scratch.path}/oops`, " start_kernel+0xb/0x20\n");
   Deno.writeFileSync(`${scratch.path}/packet`, new Uint8Array(64));
   const fields = [];
-  for (const [name, lines] of Object.entries(runs)) {
-    for (const line of lines) {
-      const args = `${name} --json ${line}`.split(" ").map((word) => word.replace("SCRATCH", scratch.path));
-      const { stdout, stderr } = await objscope(args, { cwd: `${ROOT}/testdata` });
-      if (!stdout) throw new Error(`${name} ${line}: ${stderr}`);
-      const texts = STREAMING.includes(name) ? stdout.trim().split("\n") : [stdout];
-      const documents = texts.map((text) => JSON.parse(text));
-      fields.push(...new Set(fieldsOf(documents, `json ${name} `)));
-    }
+  for (const { command, args, isStream } of runs) {
+    const words = `${command} --json ${args}`.split(" ").map((word) => word.replace("SCRATCH", scratch.path));
+    const { stdout, stderr } = await objscope(words, { cwd: `${ROOT}/testdata` });
+    if (!stdout) throw new Error(`${command} ${args}: ${stderr}`);
+    const documents = (isStream ? stdout.trim().split("\n") : [stdout]).map((text) => JSON.parse(text));
+    fields.push(...new Set(fieldsOf(documents, `json ${command} `)));
   }
   return fields;
 }
@@ -76,22 +63,4 @@ export async function commandsAndFlags() {
       )
     ).map((spelling) => `command ${name} ${spelling}`),
   ]);
-}
-
-export function apiMembers() {
-  return publicNames(extractApi(ROOT)).map((name) => `api ${name}`);
-}
-
-export function promised() {
-  return Deno.readTextFileSync(LIST).split("\n").filter(Boolean);
-}
-
-if (import.meta.main) {
-  const offered = [
-    apiMembers(),
-    await commandsAndFlags(),
-    await jsonFields(),
-    await jsonFields(PRIVILEGED_JSON_RUNS),
-  ];
-  Deno.writeTextFileSync(LIST, `${[...new Set([promised(), ...offered].flat())].sort().join("\n")}\n`);
 }
