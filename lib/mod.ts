@@ -47,6 +47,7 @@ export type {
   CoreKind,
 } from "./btf/mod.ts";
 export { type AddressLike, type ByteOrder, type ErrorCode, hex, ObjscopeError } from "./bytes/mod.ts";
+export { demangle, type DemangleOptions } from "./demangle/mod.ts";
 export {
   type Attempt,
   type AttemptOutcome,
@@ -174,7 +175,6 @@ export {
   type SpaceLocation,
   type SpaceSymbol,
   type StackFrame,
-  type UnwindMethod,
-  type UnwindStop,
 } from "./space/mod.ts";
-export { demangle, type DemangleOptions, type SymbolRange } from "./symbol/mod.ts";
+export type { SymbolRange } from "./symbol/mod.ts";
+export type { UnwindMethod, UnwindStop } from "./unwind/mod.ts";

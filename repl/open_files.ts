@@ -1,11 +1,11 @@
-import { btfByteOrder } from "../lib/btf/header.ts";
-import { uncompressed } from "../lib/bytes/compressed_file.ts";
+import { btfByteOrder } from "../lib/btf/table/header.ts";
+import { uncompressed } from "../lib/bytes/compress/compressed_file.ts";
 import { ObjscopeError } from "../lib/bytes/error.ts";
 import { tell } from "../lib/commands/cli/output.ts";
 import { Elf } from "../lib/elf/elf.ts";
 import { startsLikeElf } from "../lib/elf/header.ts";
 import { fileSource, onFile } from "../lib/host/file.ts";
-import { isTar } from "../lib/host/tar.ts";
+import { isTar } from "../lib/archive/tar.ts";
 import type { SearchOptions } from "../lib/mod.ts";
 import { hwpmcByteOrder } from "../lib/recording/hwpmc/layout.ts";
 import { isPerfData } from "../lib/recording/perf/header.ts";

@@ -1,8 +1,8 @@
 import { encodeText } from "../lib/bytes/text.ts";
 import { outputScreen } from "../lib/host/terminal.ts";
 import { show } from "../lib/open/show.ts";
-import { layoutFor } from "../lib/render/show_layout.ts";
-import { valueLines } from "../lib/render/show_value.ts";
+import { layoutFor } from "../lib/render/show/layout.ts";
+import { valueLines } from "../lib/render/show/value.ts";
 import type { Interrupts } from "./evaluate/interrupt.ts";
 
 /** Shows all of a value in the user's pager or, with no terminal, prints it. */

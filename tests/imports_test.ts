@@ -5,21 +5,24 @@ import { ROOT } from "./support/run.ts";
 const FORMATS = {
   bytes: "",
   arch: "",
+  archive: "",
   elf: "",
-  dwarf: "",
+  dwarf: "symbol",
   btf: "",
   bpf: "elf btf",
-  symbol: "",
+  symbol: "demangle",
+  demangle: "",
   recording: "",
+  unwind: "dwarf",
 };
 const MAY_IMPORT = {
   ...FORMATS,
-  host: "",
-  dso: "host elf dwarf symbol",
-  space: "host elf dwarf symbol dso",
-  profile: "host elf symbol recording dso space",
+  host: "archive",
+  dso: "host elf dwarf symbol demangle",
+  space: "host elf dwarf symbol demangle dso unwind",
+  profile: "host archive elf symbol demangle recording dso unwind space",
   linux: "host elf symbol bpf btf dso space recording",
-  open: "host elf symbol bpf btf dso space recording profile linux render",
+  open: "host archive elf symbol demangle bpf btf dso space recording profile linux render",
   render: "",
   commands: "render",
 };
@@ -81,4 +84,43 @@ Deno.test("formats and renderers touch no file, network, clock or environment", 
 
 Deno.test("lib/mod.ts holds named re-exports only", () => {
   assert.equal(codeOf("lib/mod.ts").replace(/export (type )?\{[^}]*\} from "[^"]+";/g, "").trim(), "");
+});
+
+/** The folders that some chain of imports leads back to. Types and `import()` load nothing at start. */
+function circles(placeOf) {
+  const leadsTo = new Map();
+  for (const path of SOURCES) {
+    const from = placeOf(path);
+    for (const { target, isTypeOnly, isLazy } of importsOf(path)) {
+      if (isTypeOnly || isLazy || !from || !placeOf(target) || placeOf(target) === from) continue;
+      leadsTo.set(from, (leadsTo.get(from) ?? new Map()).set(placeOf(target), `${path} -> ${target}`));
+    }
+  }
+  const found = [];
+  const finished = new Set();
+  const visit = (folder, trail) => {
+    const start = trail.findIndex((step) => step.folder === folder);
+    if (start >= 0) return found.push(trail.slice(start).map(({ example }) => example));
+    if (finished.has(folder)) return;
+    for (const [next, example] of leadsTo.get(folder) ?? []) visit(next, [...trail, { folder, example }]);
+    finished.add(folder);
+  };
+  for (const folder of leadsTo.keys()) visit(folder, []);
+  return found;
+}
+
+const parentOf = (path) => path.slice(0, path.lastIndexOf("/"));
+
+Deno.test("no folders or subfolders import each other in a circle at run time", () => {
+  assert.deepEqual(circles(folderOf), []);
+  // A folder's top level is both the facade of its parts and what they share, so only parts are compared.
+  const parents = new Set(SOURCES.map((path) => parentOf(parentOf(path))));
+  assert.deepEqual(circles((path) => parents.has(parentOf(path)) ? null : parentOf(path)), []);
+});
+
+Deno.test("no folder is crowded, and each has a mod.ts that opens with its overview", () => {
+  const folders = Object.entries(Object.groupBy([...SOURCES, ...sourcesUnder("repl")], parentOf));
+  assert.deepEqual(folders.filter(([, files]) => files.length > 22).map(([folder]) => folder), []);
+  const lacksOverview = (folder) => !/^(\/\/ .*\n){2}/.test(textOf(`lib/${folder}/mod.ts`));
+  assert.deepEqual(Object.keys(MAY_IMPORT).filter(lacksOverview), []);
 });

@@ -4,19 +4,19 @@ import { ObjscopeError } from "../bytes/error.ts";
 import { printsAsSummary } from "../bytes/summary.ts";
 import { decodeText, stringAt } from "../bytes/text.ts";
 import type { Elf } from "../elf/elf.ts";
-import { type ObjectCode, readCode } from "./code_sections.ts";
-import { type BpfExtern, readExterns } from "./externs.ts";
-import { splitFunctions } from "./functions.ts";
-import { type BpfDataSection, type BpfGlobal, readDataSections, readGlobals } from "./globals.ts";
-import type { BpfMap } from "./map_records.ts";
-import { readMaps } from "./maps.ts";
-import { type BpfNeeds, needsOf } from "./needs.ts";
-import { ObjectFile } from "./object_file.ts";
+import { type ObjectCode, readCode } from "./read/code_sections.ts";
+import { type BpfExtern, readExterns } from "./read/externs.ts";
+import { splitFunctions } from "./read/functions.ts";
+import { type BpfDataSection, type BpfGlobal, readDataSections, readGlobals } from "./read/globals.ts";
+import type { BpfMap } from "./read/map_records.ts";
+import { readMaps } from "./read/maps.ts";
+import { type BpfNeeds, needsOf } from "./needs/needs.ts";
+import { ObjectFile } from "./read/object_file.ts";
 import { BpfProgram } from "./program.ts";
-import { itemAtOrBefore } from "./ranges.ts";
-import type { BpfRelocation } from "./relocations.ts";
-import { SLOT_BYTES } from "./slots.ts";
-import { type BpfStructOps, readStructOps } from "./struct_ops.ts";
+import { itemAtOrBefore } from "./read/ranges.ts";
+import type { BpfRelocation } from "./read/relocations.ts";
+import { SLOT_BYTES } from "./isa/slots.ts";
+import { type BpfStructOps, readStructOps } from "./read/struct_ops.ts";
 
 /** One edge of the call graph. */
 export interface BpfCall {

@@ -1,11 +1,11 @@
-import { BpfCode } from "./code.ts";
-import type { FunctionRange } from "./functions.ts";
-import { ATTACH_TYPES, PROGRAM_TYPES } from "./kernel_names.ts";
-import { link } from "./link.ts";
-import { FunctionNotes } from "./notes.ts";
+import { BpfCode } from "./code/code.ts";
+import type { FunctionRange } from "./read/functions.ts";
+import { ATTACH_TYPES, PROGRAM_TYPES } from "./abi/kernel_names.ts";
+import { link } from "./code/link.ts";
+import { FunctionNotes } from "./read/notes.ts";
 import type { BpfObject } from "./object.ts";
-import { NO_MEANING } from "./section_names.ts";
-import { SLOT_BYTES } from "./slots.ts";
+import { NO_MEANING } from "./abi/section_names.ts";
+import { SLOT_BYTES } from "./isa/slots.ts";
 
 /**
  * One function of a BPF object: an entry point that the kernel runs, or a subprogram that others call.

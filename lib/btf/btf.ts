@@ -4,14 +4,14 @@ import { printsAsSummary } from "../bytes/summary.ts";
 import { decodeText } from "../bytes/text.ts";
 import { ByteWriter } from "../bytes/writer.ts";
 import { keyword } from "./c_name.ts";
-import { writeC } from "./dump_c.ts";
-import { type Drain, DumpOutput } from "./dump_output.ts";
-import { writeRaw } from "./dump_raw.ts";
+import { writeC } from "./dump/c_header.ts";
+import { type Drain, DumpOutput } from "./dump/output.ts";
+import { writeRaw } from "./dump/raw.ts";
 import { type BtfExt, readExt } from "./ext.ts";
-import { type BtfParts, readParts } from "./header.ts";
-import { type BtfKind, DECL_TAG, INT, KIND_NAMES } from "./kinds.ts";
-import { NameIndex } from "./name_index.ts";
-import { TypeTable } from "./table.ts";
+import { type BtfParts, readParts } from "./table/header.ts";
+import { type BtfKind, DECL_TAG, INT, KIND_NAMES } from "./table/kinds.ts";
+import { NameIndex } from "./table/name_index.ts";
+import { TypeTable } from "./table/table.ts";
 import { BtfType } from "./type.ts";
 
 /** Where a blob came from, and what goes with it. */

@@ -2,7 +2,7 @@ import type { Cursor } from "../bytes/cursor.ts";
 import type { ErrorPlace } from "../bytes/error.ts";
 import { checkLimit } from "../bytes/limits.ts";
 import type { Btf } from "./btf.ts";
-import { readPreamble } from "./header.ts";
+import { readPreamble } from "./table/header.ts";
 import type { BtfType } from "./type.ts";
 
 /** The instruction that a record of .BTF.ext is about. */

@@ -1,3 +1,6 @@
+// BTF, the kernel's type format. `table/` indexes the raw records, and `Btf` hands them out as `BtfType`
+// objects, which lay out, decode and encode values. `BtfExt` reads the function, line and CO-RE records of a
+// BPF object. `dump/` prints all the types, as text or as vmlinux.h.
 export type { Btf } from "./btf.ts";
 export type {
   BtfCoreRecord,
@@ -7,7 +10,7 @@ export type {
   BtfLineRecord,
   CoreKind,
 } from "./ext.ts";
-export type { BtfKind } from "./kinds.ts";
+export type { BtfKind } from "./table/kinds.ts";
 export type { BtfEnumerator, BtfMember, BtfParameter, BtfType, BtfVariable } from "./type.ts";
 export type { BtfValue } from "./decode.ts";
 export type { BtfHole, BtfLayout, BtfLayoutMember } from "./layout.ts";

@@ -18,10 +18,10 @@ import {
   refersToType,
   VAR,
   wideValue,
-} from "./kinds.ts";
+} from "./table/kinds.ts";
 import { type BtfLayout, layoutOf } from "./layout.ts";
-import { sizeOf } from "./size.ts";
-import type { TypeTable } from "./table.ts";
+import { sizeOf } from "./table/size.ts";
+import type { TypeTable } from "./table/table.ts";
 
 /** A member of a struct or union. */
 export interface BtfMember {

@@ -1,7 +1,7 @@
 import type { Btf, BtfExt, BtfKind, BtfType } from "../btf/mod.ts";
 import { ObjscopeError } from "../bytes/error.ts";
 import { openBtf } from "../open/btf.ts";
-import { checkTextSize, formatBtfType } from "../render/btf.ts";
+import { checkTextSize, formatBtfType } from "../render/bpf/btf.ts";
 import { toJson } from "../render/json.ts";
 import { formatTable } from "../render/table.ts";
 import { defineCommand, JSON_FLAG } from "./cli/command.ts";

@@ -1,6 +1,6 @@
 import { decodeText } from "../bytes/text.ts";
 import type { Dso } from "../dso/mod.ts";
-import { decodedLines } from "../render/decoded.ts";
+import { decodedLines } from "../render/locations/decoded.ts";
 import { openDecoder } from "../space/mod.ts";
 import { defineCommand } from "./cli/command.ts";
 import { inputChunks } from "./cli/input.ts";

@@ -1,7 +1,7 @@
 import { LIMITS } from "../bytes/limits.ts";
 import { printable } from "../bytes/text.ts";
 import { onFile } from "../host/file.ts";
-import { demangle } from "../symbol/mod.ts";
+import { demangle } from "../demangle/mod.ts";
 import { defineCommand } from "./cli/command.ts";
 import { flush, flushIfFull, print, stdout } from "./cli/output.ts";
 

@@ -3,9 +3,9 @@ import { encodeText } from "../bytes/text.ts";
 import { ByteWriter } from "../bytes/writer.ts";
 import { writeFileAtomically } from "../host/atomic_file.ts";
 import type { Profile, ProfileStack, ReportKey } from "../profile/mod.ts";
-import { writeFolded } from "../render/folded.ts";
+import { writeFolded } from "../render/profile/folded.ts";
 import { toJson } from "../render/json.ts";
-import { formatReport, percentText } from "../render/profile_report.ts";
+import { formatReport, percentText } from "../render/profile/report.ts";
 import { defineCommand, type FlagValues, JSON_FLAG } from "./cli/command.ts";
 import { flushIfFull, stdout, tell } from "./cli/output.ts";
 import {
@@ -109,11 +109,11 @@ function writeTable(
 /** Loads only the renderer that is asked for. */
 async function stackWriter(flags: Flags, format: Format, output: ByteWriter) {
   if (format === "pprof") {
-    const { toPprof } = await import("../render/pprof.ts");
+    const { toPprof } = await import("../render/profile/pprof.ts");
     return (stacks: Iterable<ProfileStack>) => output.bytes(toPprof(stacks));
   }
   if (format === "html") {
-    const { toFlameGraph } = await import("../render/flame_graph.ts");
+    const { toFlameGraph } = await import("../render/profile/flame_graph.ts");
     return (stacks: Iterable<ProfileStack>, title: string) =>
       output.bytes(encodeText(toFlameGraph(stacks, { title })));
   }

@@ -1,4 +1,4 @@
-import { SampleWriter } from "../render/samples.ts";
+import { SampleWriter } from "../render/profile/samples.ts";
 import { defineCommand } from "./cli/command.ts";
 import { flushIfFull, stdout } from "./cli/output.ts";
 import {

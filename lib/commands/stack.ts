@@ -1,6 +1,6 @@
 import { ObjscopeError } from "../bytes/error.ts";
 import { toJson } from "../render/json.ts";
-import { describeCrash, formatStack } from "../render/stacks.ts";
+import { describeCrash, formatStack } from "../render/locations/stacks.ts";
 import { formatTable } from "../render/table.ts";
 import { defineCommand, JSON_FLAG } from "./cli/command.ts";
 import { print, tell, tellWarnings } from "./cli/output.ts";

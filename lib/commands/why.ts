@@ -1,5 +1,5 @@
 import { ObjscopeError } from "../bytes/error.ts";
-import { formatMisses, percentText } from "../render/profile_report.ts";
+import { formatMisses, percentText } from "../render/profile/report.ts";
 import { defineCommand, JSON_FLAG } from "./cli/command.ts";
 import { print, printJson, tell } from "./cli/output.ts";
 import { FILTER_FLAGS, RECORDING_DETAILS, sampleFilter, withProfiles } from "./cli/profile_flags.ts";

@@ -1,9 +1,9 @@
 import { tolerate } from "../bytes/error.ts";
-import { inflateAsync } from "../bytes/inflate_async.ts";
+import { inflateAsync } from "../bytes/compress/inflate_async.ts";
 import { checkLimit } from "../bytes/limits.ts";
 import { concatBytes } from "../bytes/source.ts";
-import type { AddressRange } from "../dwarf/code_map.ts";
-import type { DwarfSections } from "../dwarf/file.ts";
+import type { AddressRange } from "../dwarf/read/code_map.ts";
+import type { DwarfSections } from "../dwarf/read/file.ts";
 import type { Elf } from "../elf/elf.ts";
 import { sectionAddresses } from "../elf/placement.ts";
 import { relocatedData } from "../elf/relocated_section.ts";

@@ -1,6 +1,6 @@
 import type { MissReason } from "./location.ts";
-import type { Attempt, AttemptOutcome, Search } from "./search.ts";
-import type { SearchScope } from "./search_scope.ts";
+import type { Attempt, AttemptOutcome, Search } from "./search/search.ts";
+import type { SearchScope } from "./search/scope.ts";
 
 /** What a search failed to find, and what the user can do about it. */
 export interface Diagnosis {

@@ -1,5 +1,5 @@
 import { type AddressLike, hex, toAddress, toAddresses } from "../bytes/address.ts";
-import { uncompressed } from "../bytes/compressed_file.ts";
+import { uncompressed } from "../bytes/compress/compressed_file.ts";
 import type { ByteOrder } from "../bytes/cursor.ts";
 import { ObjscopeError } from "../bytes/error.ts";
 import { checkLength } from "../bytes/limits.ts";
@@ -9,16 +9,16 @@ import { readLayout } from "../elf/header.ts";
 import { sectionAddresses } from "../elf/placement.ts";
 import { baseName, type Host } from "../host/host.ts";
 import type { SymbolRange } from "../symbol/symbol_index.ts";
-import { hasSupplement } from "./companion_search.ts";
+import { hasSupplement } from "./search/companions.ts";
 import { DsoFiles } from "./dso_files.ts";
-import { spanWithAddress, spanWithOffset } from "./file_layout.ts";
+import { spanWithAddress, spanWithOffset } from "./tables/file_layout.ts";
 import type { Location, MissReason, SymbolizeOptions, Trust } from "./location.ts";
 import type { Locations } from "./locations.ts";
 import { Locator } from "./locator.ts";
-import { checkSearchOptions, type DsoType } from "./patterns.ts";
-import type { DsoRequest, SearchOptions } from "./request.ts";
-import type { Attempt } from "./search.ts";
-import { SearchScope } from "./search_scope.ts";
+import { checkSearchOptions, type DsoType } from "./search/patterns.ts";
+import type { DsoRequest, SearchOptions } from "./search/request.ts";
+import type { Attempt } from "./search/search.ts";
+import { SearchScope } from "./search/scope.ts";
 
 /** A symbol that was found by name. */
 export interface SymbolMatch extends SymbolRange {

@@ -1,20 +1,20 @@
 import { hex } from "../bytes/address.ts";
 import { tolerate } from "../bytes/error.ts";
-import type { CallFrames } from "../dwarf/call_frames.ts";
+import type { CallFrames } from "../dwarf/cfi/call_frames.ts";
 import type { Elf } from "../elf/elf.ts";
 import { SymbolIndex } from "../symbol/symbol_index.ts";
-import { callFramesOf } from "./call_frames.ts";
+import { callFramesOf } from "./tables/call_frames.ts";
 import { diagnose, type Diagnosis } from "./diagnosis.ts";
-import { gatherSymbols } from "./elf_symbols.ts";
-import { inferredSpans, type Span, spansOf } from "./file_layout.ts";
-import { ListedSymbols } from "./listed_symbols.ts";
+import { gatherSymbols } from "./tables/elf_symbols.ts";
+import { inferredSpans, type Span, spansOf } from "./tables/file_layout.ts";
+import { ListedSymbols } from "./tables/listed_symbols.ts";
 import type { FunctionBounds, Trust } from "./location.ts";
-import type { Neighbourhood } from "./neighbourhood.ts";
-import type { DsoKind } from "./request.ts";
-import { runSearch } from "./run_search.ts";
-import type { Found, Search } from "./search.ts";
-import type { SearchScope } from "./search_scope.ts";
-import { SourceLines } from "./source_lines.ts";
+import type { Neighbourhood } from "./tables/neighbourhood.ts";
+import type { DsoKind } from "./search/request.ts";
+import { runSearch } from "./search/run_search.ts";
+import type { Found, Search } from "./search/search.ts";
+import type { SearchScope } from "./search/scope.ts";
+import { SourceLines } from "./tables/source_lines.ts";
 
 const LARGE_TABLE_BYTES = 1 << 17;
 

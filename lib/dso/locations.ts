@@ -1,9 +1,9 @@
 import { printsAsSummary } from "../bytes/summary.ts";
-import type { FrameTable } from "../dwarf/frames.ts";
+import type { FrameTable } from "../dwarf/lines/frames.ts";
 import type { SymbolIndex } from "../symbol/symbol_index.ts";
 import type { Location, Trust } from "./location.ts";
-import type { Neighbourhood } from "./neighbourhood.ts";
-import type { SourceLines } from "./source_lines.ts";
+import type { Neighbourhood } from "./tables/neighbourhood.ts";
+import type { SourceLines } from "./tables/source_lines.ts";
 
 /** A batch's answers as columns, for output that must not make an object for each address. */
 export interface LocationColumns {

@@ -1,12 +1,12 @@
 import { halvesOf, hex } from "../bytes/address.ts";
-import type { FrameTable } from "../dwarf/frames.ts";
+import type { FrameTable } from "../dwarf/lines/frames.ts";
 import { distance } from "../symbol/extents.ts";
 import type { SymbolIndex } from "../symbol/symbol_index.ts";
 import type { DsoFiles } from "./dso_files.ts";
-import { spanWithAddress } from "./file_layout.ts";
+import { spanWithAddress } from "./tables/file_layout.ts";
 import type { Location, MissReason, SymbolizeOptions } from "./location.ts";
 import { type LocationColumns, Locations } from "./locations.ts";
-import { Neighbourhood, REACH } from "./neighbourhood.ts";
+import { Neighbourhood, REACH } from "./tables/neighbourhood.ts";
 
 type FoundSymbols = Pick<LocationColumns, "symbols" | "extents" | "near">;
 

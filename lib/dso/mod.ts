@@ -1,9 +1,12 @@
+// One binary and everything known about it. `openDso()` starts from a path or a build id. `search/` finds the
+// binary and its debug files, and records each path that it tried as an `Attempt`. `tables/` turns the files
+// found into lookups, through which `Dso` gives a `Location` for an address.
 export type { DebugSearch, Dso, LineMatch, SymbolMatch } from "./dso.ts";
-export { fetchDebugInfo, type FetchOptions } from "./fetch_debug_info.ts";
+export { fetchDebugInfo, type FetchOptions } from "./search/fetch_debug_info.ts";
 export type { Frame, FunctionBounds, Location, MissReason, SymbolizeOptions, Trust } from "./location.ts";
 export type { Locations } from "./locations.ts";
 export { type DsoOptions, openDso } from "./open_dso.ts";
-export type { DsoType } from "./patterns.ts";
-export type { DsoKind, SearchOptions, SearchPatterns } from "./request.ts";
-export type { Attempt, AttemptOutcome } from "./search.ts";
+export type { DsoType } from "./search/patterns.ts";
+export type { DsoKind, SearchOptions, SearchPatterns } from "./search/request.ts";
+export type { Attempt, AttemptOutcome } from "./search/search.ts";
 export type { SourceFiles, SourceLine, SourceOptions } from "./source_files.ts";

@@ -1,5 +1,5 @@
 import { type AddressLike, toAddress } from "../bytes/address.ts";
-import { uncompressed } from "../bytes/compressed_file.ts";
+import { uncompressed } from "../bytes/compress/compressed_file.ts";
 import { ObjscopeError } from "../bytes/error.ts";
 import type { ByteSource } from "../bytes/source.ts";
 import { readLayout, startsLikeElf } from "../elf/header.ts";
@@ -7,8 +7,8 @@ import { sourceOf } from "../host/file.ts";
 import { baseName, directoryName, type Host, openHost } from "../host/host.ts";
 import { textTableKind } from "../symbol/text_tables.ts";
 import { Dso } from "./dso.ts";
-import { type DsoKind, type DsoRequest, kindOfName, type SearchOptions } from "./request.ts";
-import { pathInRoot } from "./search_scope.ts";
+import { type DsoKind, type DsoRequest, kindOfName, type SearchOptions } from "./search/request.ts";
+import { pathInRoot } from "./search/scope.ts";
 
 /** Options of `openDso`. */
 export interface DsoOptions extends SearchOptions {

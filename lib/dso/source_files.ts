@@ -2,7 +2,7 @@ import { ObjscopeError, unlessUnreachable } from "../bytes/error.ts";
 import { printsAsSummary } from "../bytes/summary.ts";
 import { decodeText } from "../bytes/text.ts";
 import { type Host, hostAt } from "../host/host.ts";
-import { pathInRoot } from "./search_scope.ts";
+import { pathInRoot } from "./search/scope.ts";
 
 /** Where source files are now. */
 export interface SourceOptions {

@@ -1,16 +1,16 @@
 import { halvesOf } from "../bytes/address.ts";
 import { tolerate } from "../bytes/error.ts";
 import { checkInterrupt } from "../bytes/interrupt.ts";
-import { type AddressRange, CodeMap } from "./code_map.ts";
-import { DecodedUnit } from "./decoded_unit.ts";
-import { Context, DwarfFile, type DwarfSections } from "./file.ts";
-import { FrameTable } from "./frames.ts";
-import { IntList } from "./int_list.ts";
-import { NOT_FOUND, type RangeIndex } from "./range_index.ts";
-import { type SplitFinder, SplitUnits } from "./split.ts";
-import { UnitFinder } from "./unit_finder.ts";
-import { UnitGroups } from "./unit_groups.ts";
-import { UnitList } from "./unit_list.ts";
+import { type AddressRange, CodeMap } from "./read/code_map.ts";
+import { DecodedUnit } from "./lines/decoded_unit.ts";
+import { Context, DwarfFile, type DwarfSections } from "./read/file.ts";
+import { FrameTable } from "./lines/frames.ts";
+import { IntList } from "../bytes/tables/int_list.ts";
+import { NOT_FOUND, type RangeIndex } from "./lines/range_index.ts";
+import { type SplitFinder, SplitUnits } from "./read/split.ts";
+import { UnitFinder } from "./lines/unit_finder.ts";
+import { UnitGroups } from "./lines/unit_groups.ts";
+import { UnitList } from "./read/unit_list.ts";
 
 /** What reading a binary's DWARF takes. */
 export interface DwarfInput extends DwarfSections, SplitFinder {

@@ -1,3 +1,6 @@
+// The ELF format. `Elf` reads the header when it is opened, and sections, segments, symbols, notes and
+// relocations on first use, each as plain records. `nm/` turns a symbol table into the listing that `nm`
+// prints.
 export type { DynamicEntry } from "./dynamic.ts";
 export type { DebugLink, Elf } from "./elf.ts";
 export type { ElfHeader } from "./header.ts";

@@ -1,7 +1,7 @@
 import { type NameTable, nameTable } from "../arch/name_table.ts";
 import { hex } from "../bytes/address.ts";
 import { Cursor } from "../bytes/cursor.ts";
-import { decompress } from "../bytes/decompress.ts";
+import { decompress } from "../bytes/compress/decompress.ts";
 import { ObjscopeError, tolerate } from "../bytes/error.ts";
 import { decodeText, NameReader } from "../bytes/text.ts";
 import { type ElfLayout, readHeaderTable } from "./header.ts";

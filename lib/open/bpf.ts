@@ -1,7 +1,7 @@
-import { BpfCode } from "../bpf/code.ts";
-import { bareNotes } from "../bpf/notes.ts";
+import { BpfCode } from "../bpf/code/code.ts";
+import { bareNotes } from "../bpf/read/notes.ts";
 import { BpfObject } from "../bpf/object.ts";
-import { SLOT_BYTES, Slots } from "../bpf/slots.ts";
+import { SLOT_BYTES, Slots } from "../bpf/isa/slots.ts";
 import type { ByteOrder } from "../bytes/cursor.ts";
 import { ObjscopeError } from "../bytes/error.ts";
 import { checkLimit } from "../bytes/limits.ts";

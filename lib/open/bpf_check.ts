@@ -1,6 +1,6 @@
-import { checkAgainst } from "../bpf/check.ts";
-import { TargetKernel } from "../bpf/check_kernel.ts";
-import type { BpfCheck } from "../bpf/check_records.ts";
+import { checkAgainst } from "../bpf/check/check.ts";
+import { TargetKernel } from "../bpf/check/kernel.ts";
+import type { BpfCheck } from "../bpf/check/records.ts";
 import { BpfObject } from "../bpf/object.ts";
 import { Btf } from "../btf/btf.ts";
 import { ObjscopeError, tolerate } from "../bytes/error.ts";
@@ -15,8 +15,8 @@ export type {
   BpfCheckVerdict,
   BpfProblem,
   BpfTargetCheck,
-} from "../bpf/check_records.ts";
-export type { CoreOutcome } from "../bpf/core.ts";
+} from "../bpf/check/records.ts";
+export type { CoreOutcome } from "../bpf/co_re/resolve.ts";
 
 /** What to check. */
 export interface BpfCheckOptions extends BtfOptions {

@@ -4,13 +4,13 @@ import { LoadedBpf } from "../linux/bpf/loaded_object.ts";
 import type { BpfLoadOptions } from "../linux/bpf/options.ts";
 import { openBpf } from "./bpf.ts";
 
-export type { BpfAttachment } from "../linux/bpf/attach_programs.ts";
-export type { BpfEvent } from "../linux/bpf/events.ts";
-export type { BpfEntry, LoadedBpfMap } from "../linux/bpf/loaded_map.ts";
+export type { BpfAttachment } from "../linux/bpf/trace/attach_programs.ts";
+export type { BpfEvent } from "../linux/bpf/trace/events.ts";
+export type { BpfEntry, LoadedBpfMap } from "../linux/bpf/maps/loaded_map.ts";
 export type { BpfTraceOptions } from "../linux/bpf/options.ts";
 export type { BpfRun, BpfRunOptions } from "../linux/bpf/test_run.ts";
-export type { BpfTrace } from "../linux/bpf/trace.ts";
-export type { BpfVerifierVerdict } from "../linux/bpf/verdict.ts";
+export type { BpfTrace } from "../linux/bpf/trace/trace.ts";
+export type { BpfVerifierVerdict } from "../linux/bpf/load/verdict.ts";
 export type { BpfLoadOptions, BpfVerification, LoadedBpf };
 
 /**

@@ -1,7 +1,7 @@
 import { Btf } from "../btf/btf.ts";
-import { btfByteOrder } from "../btf/header.ts";
-import { rebase } from "../btf/rebase.ts";
-import { uncompressed } from "../bytes/compressed_file.ts";
+import { btfByteOrder } from "../btf/table/header.ts";
+import { rebase } from "../btf/table/rebase.ts";
+import { uncompressed } from "../bytes/compress/compressed_file.ts";
 import { ObjscopeError } from "../bytes/error.ts";
 import type { ByteSource } from "../bytes/source.ts";
 import { Elf } from "../elf/elf.ts";

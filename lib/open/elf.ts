@@ -1,4 +1,4 @@
-import { uncompressed } from "../bytes/compressed_file.ts";
+import { uncompressed } from "../bytes/compress/compressed_file.ts";
 import { Elf } from "../elf/elf.ts";
 import { sourceOf } from "../host/file.ts";
 

@@ -1,14 +1,14 @@
-import { uncompressed } from "../bytes/compressed_file.ts";
+import { uncompressed } from "../bytes/compress/compressed_file.ts";
 import { ObjscopeError } from "../bytes/error.ts";
-import type { SearchOptions } from "../dso/request.ts";
+import type { SearchOptions } from "../dso/search/request.ts";
 import { fileSource, onFile, sourceOf } from "../host/file.ts";
 import { identityOfFile } from "../host/file_identity.ts";
 import { directoryName, hostAt, openHost } from "../host/host.ts";
 import { Spool } from "../host/spool.ts";
-import { isTar, TAR_HEADER_BYTES } from "../host/tar.ts";
-import { readPack } from "../profile/pack_reader.ts";
+import { isTar, TAR_HEADER_BYTES } from "../archive/tar.ts";
+import { readPack } from "../profile/pack/reader.ts";
 import { Profile } from "../profile/profile.ts";
-import { inputOf, readRange, type RecordingInput, sourceOfInput } from "../recording/input.ts";
+import { inputOf, readRange, type RecordingInput, sourceOfInput } from "../recording/stream/input.ts";
 import { isPerfData } from "../recording/perf/header.ts";
 import { readRecording } from "../recording/recording.ts";
 

@@ -1,7 +1,7 @@
 import { encodeText } from "../bytes/text.ts";
 import { outputScreen, writeOutput } from "../host/terminal.ts";
-import { layoutFor } from "../render/show_layout.ts";
-import { valueLines } from "../render/show_value.ts";
+import { layoutFor } from "../render/show/layout.ts";
+import { valueLines } from "../render/show/value.ts";
 
 /** How much of a value `show` prints. */
 export interface ShowOptions {

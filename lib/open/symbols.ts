@@ -1,13 +1,13 @@
 import { Elf } from "../elf/elf.ts";
-import type { Renamer } from "../elf/symbol_lines.ts";
-import { SymbolListing } from "../elf/symbol_listing.ts";
-import type { SymbolListOptions } from "../elf/symbol_rows.ts";
-import { demangle } from "../symbol/demangle/demangle.ts";
-import { demangleDirectly } from "../symbol/demangle/itanium_direct.ts";
+import type { Renamer } from "../elf/nm/lines.ts";
+import { SymbolListing } from "../elf/nm/listing.ts";
+import type { SymbolListOptions } from "../elf/nm/rows.ts";
+import { demangle } from "../demangle/demangle.ts";
+import { demangleDirectly } from "../demangle/itanium/direct.ts";
 import { openElf } from "./elf.ts";
 
-export type { ListedSymbol, SymbolListing } from "../elf/symbol_listing.ts";
-export type { SymbolListOptions } from "../elf/symbol_rows.ts";
+export type { ListedSymbol, SymbolListing } from "../elf/nm/listing.ts";
+export type { SymbolListOptions } from "../elf/nm/rows.ts";
 
 const LIKE_NM: Renamer = {
   text: (name) => demangle(name, { like: "nm" }),

@@ -1,9 +1,12 @@
-export type { ReportDiff, ReportDiffRow } from "./diff.ts";
-export type { SampleFilter } from "./filter.ts";
-export type { PackSummary } from "./pack_writer.ts";
-export type { RecordedProcess } from "./processes.ts";
+// From a recording to reports. `replay/` applies the recording's mmap, fork and exec events to address spaces
+// and resolves each sample in them. `model/` holds the resolved stacks, and `reports/` adds them up for
+// `Profile`. `pack/` bundles a recording with its binaries, for another machine.
+export type { ReportDiff, ReportDiffRow } from "./reports/diff.ts";
+export type { SampleFilter } from "./model/filter.ts";
+export type { PackSummary } from "./pack/writer.ts";
+export type { RecordedProcess } from "./reports/processes.ts";
 export type { Profile, StackOptions } from "./profile.ts";
-export type { EventTotal, Report, ReportKey, ReportOptions, ReportRow } from "./report.ts";
-export type { Sample, SampleOptions } from "./samples.ts";
-export type { ProfileFrame, ProfileStack } from "./stack.ts";
-export type { MissCause, MissReport } from "./why.ts";
+export type { EventTotal, Report, ReportKey, ReportOptions, ReportRow } from "./reports/report.ts";
+export type { Sample, SampleOptions } from "./reports/samples.ts";
+export type { ProfileFrame, ProfileStack } from "./model/stack.ts";
+export type { MissCause, MissReport } from "./reports/why.ts";

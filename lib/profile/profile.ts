@@ -1,19 +1,19 @@
 import { ObjscopeError } from "../bytes/error.ts";
 import { printsAsSummary } from "../bytes/summary.ts";
 import type { Dso } from "../dso/dso.ts";
-import { KERNEL_PID } from "../recording/events.ts";
+import { KERNEL_PID } from "../recording/stream/events.ts";
 import type { Space } from "../space/space.ts";
-import { diffReports, type ReportDiff } from "./diff.ts";
-import type { SampleFilter } from "./filter.ts";
-import { type PackSummary, writePack } from "./pack_writer.ts";
-import { listProcesses, type RecordedProcess, spaceAtEnd } from "./processes.ts";
-import type { Report, ReportOptions } from "./report.ts";
-import { buildReport } from "./report_builder.ts";
-import { type Sample, type SampleOptions, samplesOf } from "./samples.ts";
-import { type ProfileSource, Session } from "./session.ts";
-import type { ProfileStack } from "./stack.ts";
-import { Tally } from "./tally.ts";
-import { explainMisses, type MissReport } from "./why.ts";
+import { diffReports, type ReportDiff } from "./reports/diff.ts";
+import type { SampleFilter } from "./model/filter.ts";
+import { type PackSummary, writePack } from "./pack/writer.ts";
+import { listProcesses, type RecordedProcess, spaceAtEnd } from "./reports/processes.ts";
+import type { Report, ReportOptions } from "./reports/report.ts";
+import { buildReport } from "./reports/builder.ts";
+import { type Sample, type SampleOptions, samplesOf } from "./reports/samples.ts";
+import { type ProfileSource, Session } from "./replay/session.ts";
+import type { ProfileStack } from "./model/stack.ts";
+import { Tally } from "./reports/tally.ts";
+import { explainMisses, type MissReport } from "./reports/why.ts";
 
 export interface StackOptions extends SampleFilter {
   /** Tell stacks apart by instruction, and give each frame its source line. */

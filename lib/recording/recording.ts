@@ -1,12 +1,12 @@
 import { ObjscopeError } from "../bytes/error.ts";
-import { type Recording, RecordingFacts } from "./events.ts";
+import { type Recording, RecordingFacts } from "./stream/events.ts";
 import { PmcTable } from "./hwpmc/counters.ts";
 import { hwpmcByteOrder, readLayout } from "./hwpmc/layout.ts";
 import { HwpmcReader } from "./hwpmc/reader.ts";
-import { readRange, type RecordingInput } from "./input.ts";
+import { readRange, type RecordingInput } from "./stream/input.ts";
 import { isPerfData } from "./perf/header.ts";
 import { readPerfData } from "./perf/recording.ts";
-import { BLOCK_BYTES } from "./time_order.ts";
+import { BLOCK_BYTES } from "./stream/time_order.ts";
 
 /** Opens a recording of either format, as told by its first bytes. */
 export function readRecording(

@@ -1,5 +1,8 @@
+// Records to text, JSON, HTML, SVG and pprof. A renderer takes the library's plain records and returns text
+// or bytes; it opens no file and makes no lookup. The subfolders follow the subject, and `show/` prints any
+// value at the prompt.
 export { toJson } from "./json.ts";
-export { cfgToDot, cfgToSvg } from "./bpf_cfg.ts";
-export { type FlameGraphOptions, toFlameGraph } from "./flame_graph.ts";
-export { type FoldedOptions, toFolded } from "./folded.ts";
-export { toPprof } from "./pprof.ts";
+export { cfgToDot, cfgToSvg } from "./bpf/cfg.ts";
+export { type FlameGraphOptions, toFlameGraph } from "./profile/flame_graph.ts";
+export { type FoldedOptions, toFolded } from "./profile/folded.ts";
+export { toPprof } from "./profile/pprof.ts";

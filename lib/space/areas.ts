@@ -1,4 +1,4 @@
-import { countAtMost } from "../bytes/search.ts";
+import { countAtMost } from "../bytes/tables/search.ts";
 import type { Dso } from "../dso/dso.ts";
 import type { Trust } from "../dso/location.ts";
 import type { Image } from "./dso_cache.ts";

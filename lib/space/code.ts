@@ -1,9 +1,9 @@
 import { unlessUnreachable } from "../bytes/error.ts";
-import type { UnwindRow } from "../dwarf/call_frames_rows.ts";
+import type { UnwindRow } from "../dwarf/cfi/rows.ts";
 import type { Areas } from "./areas.ts";
 import type { Image } from "./dso_cache.ts";
 import { regionsOf } from "./regions.ts";
-import type { Code } from "./unwind.ts";
+import type { Code } from "../unwind/unwind.ts";
 
 interface Placed {
   readonly image: Image;

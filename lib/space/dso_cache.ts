@@ -1,10 +1,10 @@
-import { callFramesOf } from "../dso/call_frames.ts";
+import { callFramesOf } from "../dso/tables/call_frames.ts";
 import { Dso } from "../dso/dso.ts";
-import { debugShift } from "../dso/elf_symbols.ts";
+import { debugShift } from "../dso/tables/elf_symbols.ts";
 import type { Trust } from "../dso/location.ts";
-import type { DsoRequest, SearchOptions } from "../dso/request.ts";
-import type { CallFrames } from "../dwarf/call_frames.ts";
-import type { UnwindRow } from "../dwarf/call_frames_rows.ts";
+import type { DsoRequest, SearchOptions } from "../dso/search/request.ts";
+import type { CallFrames } from "../dwarf/cfi/call_frames.ts";
+import type { UnwindRow } from "../dwarf/cfi/rows.ts";
 import type { Host } from "../host/host.ts";
 
 /** A long profile of a large program meets fewer addresses than this in one binary. */

@@ -1,5 +1,5 @@
 import { unlessUnreachable } from "../bytes/error.ts";
-import { moduleName } from "../dso/module_search.ts";
+import { moduleName } from "../dso/search/modules.ts";
 import { baseName, type Host } from "../host/host.ts";
 import type { Area } from "./areas.ts";
 import type { Image } from "./dso_cache.ts";

@@ -1,6 +1,6 @@
 import type { SymbolMatch } from "../dso/dso.ts";
 import type { Location, Trust } from "../dso/location.ts";
-import type { DsoType } from "../dso/patterns.ts";
+import type { DsoType } from "../dso/search/patterns.ts";
 import type { SymbolRange } from "../symbol/symbol_index.ts";
 import type { Area, Region } from "./areas.ts";
 import { linkAddressIn } from "./regions.ts";

@@ -1,4 +1,4 @@
-import { type Span, spanWithAddress } from "../dso/file_layout.ts";
+import { type Span, spanWithAddress } from "../dso/tables/file_layout.ts";
 import type { Areas, MapRequest, Region } from "./areas.ts";
 
 /** The mappings of one loaded file lie within this many of each other. */

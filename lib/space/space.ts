@@ -22,7 +22,7 @@ import {
   type SpaceSymbol,
 } from "./records.ts";
 import { linkAddressIn, regionsOf } from "./regions.ts";
-import type { Code } from "./unwind.ts";
+import type { Code } from "../unwind/unwind.ts";
 
 /** Options of a space's `findSymbol` and `findSymbols`. */
 export interface FindOptions {

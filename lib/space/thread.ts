@@ -2,10 +2,10 @@ import { registerSetOf } from "../arch/registers.ts";
 import { ObjscopeError } from "../bytes/error.ts";
 import { printsAsSummary } from "../bytes/summary.ts";
 import type { SymbolizeOptions } from "../dso/location.ts";
-import type { Core } from "./core.ts";
-import type { ThreadState } from "./core_notes.ts";
+import type { Core } from "./core/core.ts";
+import type { ThreadState } from "./core/notes.ts";
 import type { SpaceLocation } from "./records.ts";
-import type { UnwindMethod, UnwindStop } from "./unwind.ts";
+import type { UnwindMethod, UnwindStop } from "../unwind/unwind.ts";
 
 /** One machine frame of a stack. The calls that were inlined at it are its `frames`. */
 export interface StackFrame extends SpaceLocation {

@@ -1,4 +1,4 @@
-import { orderOfKeys } from "../bytes/sort.ts";
+import { orderOfKeys } from "../bytes/tables/sort.ts";
 import { BINDING, type SymbolList, TYPE } from "./symbol_list.ts";
 
 /** Ranges in address order. Each is one symbol with its aliases: rows `order[firsts[i]]` up to the next's. */

@@ -1,2 +1,3 @@
-export { demangle, type DemangleOptions } from "./demangle/demangle.ts";
+// From an address to a name and back, whatever format the names came in. A reader of ELF symbols, kallsyms or
+// a JIT map fills a `SymbolList`, and `SymbolIndex` sorts that list and answers lookups.
 export type { SymbolRange } from "./symbol_index.ts";

@@ -1,6 +1,6 @@
 import { ObjscopeError } from "../bytes/error.ts";
 import { checkInterrupt } from "../bytes/interrupt.ts";
-import { demangle } from "./demangle/demangle.ts";
+import { demangle } from "../demangle/demangle.ts";
 import type { SymbolList } from "./symbol_list.ts";
 
 const MANGLED = /^_[ZR]/;

@@ -1,7 +1,7 @@
 import { checkInterrupt } from "../bytes/interrupt.ts";
 import type { ByteWriter } from "../bytes/writer.ts";
 import { AddressMap } from "./address_map.ts";
-import { demangle } from "./demangle/demangle.ts";
+import { demangle } from "../demangle/demangle.ts";
 import { type Extents, extentsOf } from "./extents.ts";
 import { isPlainWord, NameSearch } from "./name_search.ts";
 import { BINDING, BINDINGS, SYMBOL_TYPES, type SymbolList, type SymbolName, TYPE } from "./symbol_list.ts";

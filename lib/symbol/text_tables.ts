@@ -1,6 +1,6 @@
 import { HEX_VALUES } from "../bytes/address.ts";
 import { addWarning } from "../bytes/error.ts";
-import { orderOfKeys } from "../bytes/sort.ts";
+import { orderOfKeys } from "../bytes/tables/sort.ts";
 import { decodeText } from "../bytes/text.ts";
 import { distance } from "./extents.ts";
 import { LineScanner } from "./line_scanner.ts";

@@ -1,7 +1,7 @@
 import { ObjscopeError } from "../../lib/bytes/error.ts";
 import { didYouMean } from "../../lib/commands/cli/suggest.ts";
-import { isRecord } from "../../lib/render/show_inline.ts";
-import { type Layout, shorten, wrapped } from "../../lib/render/show_layout.ts";
+import { isRecord } from "../../lib/render/show/inline.ts";
+import { type Layout, shorten, wrapped } from "../../lib/render/show/layout.ts";
 import { type Api, type Declaration, type Documented, membersOf, publicNames } from "./model.ts";
 
 const PROMPT_HELP = `At the prompt:

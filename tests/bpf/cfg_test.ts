@@ -1,8 +1,8 @@
 import assert from "node:assert/strict";
 import fc from "fast-check";
-import { findLoops } from "../../lib/bpf/loops.ts";
+import { findLoops } from "../../lib/bpf/code/loops.ts";
 import { openBpf, openBpfCode } from "../../lib/open/bpf.ts";
-import { cfgToDot, cfgToSvg } from "../../lib/render/bpf_cfg.ts";
+import { cfgToDot, cfgToSvg } from "../../lib/render/bpf/cfg.ts";
 import { bpfCode, bpfFixture, editedBpfFixture, encodeBpf } from "../support/bpf.ts";
 
 const EXIT = [0x95];

@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import fc from "fast-check";
-import { TargetKernel } from "../../lib/bpf/check_kernel.ts";
-import { calculate, constant, decide, merge } from "../../lib/bpf/check_values.ts";
+import { TargetKernel } from "../../lib/bpf/check/kernel.ts";
+import { calculate, constant, decide, merge } from "../../lib/bpf/check/values.ts";
 import { checkBpf } from "../../lib/open/bpf_check.ts";
 import { openBtf } from "../../lib/open/btf.ts";
 import { elfBytes } from "../support/elf_bytes.ts";

@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
-import { resolveCore } from "../../lib/bpf/core.ts";
-import { patchCore } from "../../lib/bpf/core_patch.ts";
-import { essentialName } from "../../lib/bpf/core_types.ts";
+import { resolveCore } from "../../lib/bpf/co_re/resolve.ts";
+import { patchCore } from "../../lib/bpf/co_re/patch.ts";
+import { essentialName } from "../../lib/bpf/co_re/types.ts";
 import { openBpf } from "../../lib/open/bpf.ts";
 import { checkBpf } from "../../lib/open/bpf_check.ts";
 import { openBtf } from "../../lib/open/btf.ts";

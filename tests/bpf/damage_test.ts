@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { openBpf } from "../../lib/open/bpf.ts";
-import { formatBpfObject } from "../../lib/render/bpf_object.ts";
+import { formatBpfObject } from "../../lib/render/bpf/object.ts";
 import { bpfCode, bpfFixture, editedBpfFixture } from "../support/bpf.ts";
 
 // Fields of an Elf64_Shdr and of an Elf64_Sym.

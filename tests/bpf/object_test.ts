@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { sectionMeaning } from "../../lib/bpf/section_names.ts";
+import { sectionMeaning } from "../../lib/bpf/abi/section_names.ts";
 import { openBpf } from "../../lib/open/bpf.ts";
 import { bpfFixture } from "../support/bpf.ts";
 

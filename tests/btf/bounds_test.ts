@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { ByteWriter } from "../../lib/bytes/writer.ts";
 import { openBtf } from "../../lib/open/btf.ts";
-import { formatBtfType } from "../../lib/render/btf.ts";
+import { formatBtfType } from "../../lib/render/bpf/btf.ts";
 import { arrayOf, buildBtf, INT, manyTypes } from "./build_btf.ts";
 
 const CYCLE = { code: "limit", message: /contains itself/ };

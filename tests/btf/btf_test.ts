@@ -2,7 +2,7 @@ import assert from "node:assert/strict";
 import { gzipSync } from "node:zlib";
 import fc from "fast-check";
 import { Btf } from "../../lib/btf/btf.ts";
-import { rebase } from "../../lib/btf/rebase.ts";
+import { rebase } from "../../lib/btf/table/rebase.ts";
 import { openBtf } from "../../lib/open/btf.ts";
 import { fixture, objscope, objscopeOutput } from "../support/run.ts";
 import { buildBtf, INT } from "./build_btf.ts";

@@ -1,6 +1,6 @@
 // Assembles BTF by hand, for what no compiler writes.
 import { concatBytes } from "../../lib/bytes/source.ts";
-import { KIND_NAMES } from "../../lib/btf/kinds.ts";
+import { KIND_NAMES } from "../../lib/btf/table/kinds.ts";
 
 /**
  * Each type is `[kind, name, sizeOrType, items, { extra, flag }]`. An item is a list of words, and `extra` the

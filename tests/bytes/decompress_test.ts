@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { gzipSync, zstdCompressSync } from "node:zlib";
-import { uncompressed } from "../../lib/bytes/compressed_file.ts";
+import { uncompressed } from "../../lib/bytes/compress/compressed_file.ts";
 import { concatBytes, memorySource } from "../../lib/bytes/source.ts";
 import { refusal } from "../support/errors.ts";
 import { testWith } from "../support/needs.ts";

@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import fc from "fast-check";
-import { orderOfKeys } from "../../lib/bytes/sort.ts";
+import { orderOfKeys } from "../../lib/bytes/tables/sort.ts";
 
 Deno.test("keys come in a stable order, however many of the first are sorted already", () => {
   const keys = fc.array(fc.constantFrom(0n, 1n, 0x800n, 0xffffffffn, 1n << 32n, 1n << 63n, 2n ** 64n - 1n));

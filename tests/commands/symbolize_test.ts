@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { openDso, toJson } from "objscope";
-import { formatLocation } from "../../lib/render/locations.ts";
+import { formatLocation } from "../../lib/render/locations/text.ts";
 import { addressIn, built, recordedFrames } from "../dwarf/expected.ts";
 import { addressLines } from "../support/addresses.ts";
 import { fixture, OBJSCOPE, objscope, objscopeOutput, ROOT, temporaryDirectory } from "../support/run.ts";

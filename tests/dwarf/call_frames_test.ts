@@ -2,9 +2,9 @@
 import assert from "node:assert/strict";
 import { Cursor } from "../../lib/bytes/cursor.ts";
 import { concatBytes } from "../../lib/bytes/source.ts";
-import { callFramesOf } from "../../lib/dso/call_frames.ts";
-import { CallFrames } from "../../lib/dwarf/call_frames.ts";
-import { evaluate } from "../../lib/dwarf/expression.ts";
+import { callFramesOf } from "../../lib/dso/tables/call_frames.ts";
+import { CallFrames } from "../../lib/dwarf/cfi/call_frames.ts";
+import { evaluate } from "../../lib/dwarf/expr/expression.ts";
 import { openElf } from "../../lib/open/elf.ts";
 import { fields } from "../support/elf_bytes.ts";
 import { refusal } from "../support/errors.ts";

@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import fc from "fast-check";
-import { CodeMap } from "../../lib/dwarf/code_map.ts";
-import { RangeList } from "../../lib/dwarf/range_index.ts";
+import { CodeMap } from "../../lib/dwarf/read/code_map.ts";
+import { RangeList } from "../../lib/dwarf/lines/range_index.ts";
 
 const OPTIONS = { seed: 4, numRuns: 300 };
 

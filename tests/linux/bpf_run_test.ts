@@ -1,8 +1,8 @@
 import assert from "node:assert/strict";
 import { gunzipSync } from "node:zlib";
-import { bpf, bytesOfWords, cString } from "../../lib/linux/bpf/call.ts";
-import { ProcessGate } from "../../lib/linux/bpf/gate.ts";
-import { Descriptor } from "../../lib/linux/libc.ts";
+import { bpf, bytesOfWords, cString } from "../../lib/linux/sys/bpf_call.ts";
+import { ProcessGate } from "../../lib/linux/bpf/trace/gate.ts";
+import { Descriptor } from "../../lib/linux/sys/libc.ts";
 import { loadBpf } from "../../lib/mod.ts";
 import { refusal } from "../support/errors.ts";
 import { testWith } from "../support/needs.ts";

@@ -1,8 +1,8 @@
 import assert from "node:assert/strict";
-import { readRejection, readStatistics } from "../../lib/linux/bpf/verifier_log.ts";
-import { kernelBtf } from "../../lib/linux/bpf/object_btf.ts";
-import { bpf } from "../../lib/linux/bpf/call.ts";
-import { Descriptor } from "../../lib/linux/libc.ts";
+import { readRejection, readStatistics } from "../../lib/linux/bpf/load/verifier_log.ts";
+import { kernelBtf } from "../../lib/linux/bpf/load/object_btf.ts";
+import { bpf } from "../../lib/linux/sys/bpf_call.ts";
+import { Descriptor } from "../../lib/linux/sys/libc.ts";
 import { loadBpf, openBpf, openBtf, verifyBpf } from "../../lib/mod.ts";
 import { refusal } from "../support/errors.ts";
 import { testWith } from "../support/needs.ts";

@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { hostAt } from "../../lib/host/host.ts";
 import { record } from "../../lib/linux/mod.ts";
-import { describeKernel } from "../../lib/linux/record_existing.ts";
+import { describeKernel } from "../../lib/linux/record/existing.ts";
 import { openProfile } from "../../lib/open/profile.ts";
 import { refusal } from "../support/errors.ts";
 import { testWith } from "../support/needs.ts";

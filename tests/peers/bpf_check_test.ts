@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { sameName } from "../../lib/bpf/core_types.ts";
+import { sameName } from "../../lib/bpf/co_re/types.ts";
 import { openBpf } from "../../lib/open/bpf.ts";
 import { checkBpf } from "../../lib/open/bpf_check.ts";
 import { openBtf } from "../../lib/open/btf.ts";

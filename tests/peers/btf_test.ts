@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { essentialName } from "../../lib/bpf/core_types.ts";
+import { essentialName } from "../../lib/bpf/co_re/types.ts";
 import { openBtf } from "../../lib/open/btf.ts";
 import { CORPUS, KERNEL_RELEASE, KERNEL_ROOT, testWith, VMLINUX } from "../support/needs.ts";
 import { fixture, objscopeOutput, output, temporaryDirectory } from "../support/run.ts";

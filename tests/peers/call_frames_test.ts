@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { callFramesOf } from "../../lib/dso/call_frames.ts";
+import { callFramesOf } from "../../lib/dso/tables/call_frames.ts";
 import { openElf } from "../../lib/open/elf.ts";
 import { testWith } from "../support/needs.ts";
 import { output } from "../support/run.ts";

@@ -2,7 +2,7 @@ import assert from "node:assert/strict";
 import { gzipSync } from "node:zlib";
 import { concatBytes, memorySource } from "../../lib/bytes/source.ts";
 import { decodeText, encodeText } from "../../lib/bytes/text.ts";
-import { readTar, writeTar } from "../../lib/host/tar.ts";
+import { readTar, writeTar } from "../../lib/archive/tar.ts";
 import { openProfile } from "../../lib/open/profile.ts";
 import { perfBuilder } from "../recording/builders.ts";
 import { testWith } from "../support/needs.ts";

@@ -3,7 +3,7 @@ import assert from "node:assert/strict";
 import { gunzipSync } from "node:zlib";
 import { Profile as Pprof } from "pprof-format";
 import { openProfile } from "../../lib/open/profile.ts";
-import { toPprof } from "../../lib/render/pprof.ts";
+import { toPprof } from "../../lib/render/profile/pprof.ts";
 import { CONTEXT_KERNEL, CONTEXT_USER, jitdumpBuilder, KERNEL, perfBuilder } from "../recording/builders.ts";
 import { seededRandom } from "../support/random.ts";
 import { temporaryDirectory } from "../support/run.ts";

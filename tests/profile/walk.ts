@@ -1,8 +1,8 @@
 import { ByteWriter } from "../../lib/bytes/writer.ts";
 import { openProfile } from "../../lib/open/profile.ts";
 import { toFlameGraph, toFolded, toPprof } from "../../lib/render/mod.ts";
-import { formatMisses, formatReport } from "../../lib/render/profile_report.ts";
-import { SampleWriter } from "../../lib/render/samples.ts";
+import { formatMisses, formatReport } from "../../lib/render/profile/report.ts";
+import { SampleWriter } from "../../lib/render/profile/samples.ts";
 
 const VIEWS = [
   (profile) => formatReport(profile.report({ by: ["thread", "symbol"] }), 10, ""),

@@ -1,8 +1,8 @@
 import assert from "node:assert/strict";
 import fc from "fast-check";
-import { zlib } from "../../lib/bytes/decompress.ts";
+import { zlib } from "../../lib/bytes/compress/decompress.ts";
 import { concatBytes, memorySource } from "../../lib/bytes/source.ts";
-import { inputOf } from "../../lib/recording/input.ts";
+import { inputOf } from "../../lib/recording/stream/input.ts";
 import { readRecording } from "../../lib/recording/recording.ts";
 import { CONTEXT_KERNEL, CONTEXT_USER, fields, KERNEL, perfBuilder } from "./builders.ts";
 

@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import fc from "fast-check";
-import { painter } from "../../lib/render/show_layout.ts";
-import { valueLines } from "../../lib/render/show_value.ts";
+import { painter } from "../../lib/render/show/layout.ts";
+import { valueLines } from "../../lib/render/show/value.ts";
 
 const lines = (value, room) =>
   valueLines(value, { rows: Infinity, columns: Infinity, paint: painter(false), ...room });

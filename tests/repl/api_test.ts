@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import * as library from "../../lib/mod.ts";
-import { layoutFor } from "../../lib/render/show_layout.ts";
+import { layoutFor } from "../../lib/render/show/layout.ts";
 import { declarationsText } from "../../repl/api/declarations.ts";
 import { overviewText, topicText } from "../../repl/api/help.ts";
 import { loadApi } from "../../repl/api/load.ts";

@@ -3,7 +3,7 @@ import { registerSetOf } from "../../lib/arch/registers.ts";
 import { LIMITS } from "../../lib/bytes/limits.ts";
 import { viewOf } from "../../lib/bytes/source.ts";
 import { openCore } from "../../lib/mod.ts";
-import { unwinderFor } from "../../lib/space/unwind.ts";
+import { unwinderFor } from "../../lib/unwind/unwind.ts";
 import { fields } from "../support/elf_bytes.ts";
 import { coreBytes, gdbStacks, ROOT_OF_CORES as root } from "./support.ts";
 

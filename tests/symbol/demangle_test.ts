@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
-import { demangleItanium } from "../../lib/symbol/demangle/itanium.ts";
-import { demangleDirectly } from "../../lib/symbol/demangle/itanium_direct.ts";
-import { demangle } from "../../lib/symbol/mod.ts";
+import { demangleItanium } from "../../lib/demangle/itanium/itanium.ts";
+import { demangleDirectly } from "../../lib/demangle/itanium/direct.ts";
+import { demangle } from "../../lib/demangle/mod.ts";
 import { seededRandom } from "../support/random.ts";
 import { fixture } from "../support/run.ts";
 

@@ -1,5 +1,5 @@
 import { checkBpf } from "../../open/bpf_check.ts";
-import { formatBpfCheck } from "../../render/bpf_check.ts";
+import { formatBpfCheck } from "../../render/bpf/check.ts";
 import { defineCommand, JSON_FLAG } from "../cli/command.ts";
 import { print, printJson, tellWarnings } from "../cli/output.ts";
 import { openOperand } from "./operand.ts";

@@ -1,6 +1,6 @@
 import type { BtfValue } from "../../btf/mod.ts";
 import type { BpfEntry, BpfEvent, BpfTrace, LoadedBpf, LoadedBpfMap } from "../../open/bpf_live.ts";
-import { isZero, type MapContent, type ObjectContent, type Stacks } from "../../render/bpf_values.ts";
+import { isZero, type MapContent, type ObjectContent, type Stacks } from "../../render/bpf/values.ts";
 
 /** The other kinds hold stacks, events, sockets, devices, programs or maps, or cannot be listed. */
 const HOLDS_DATA = /^((lru_)?(percpu_)?r?hash|(percpu_)?array|lpm_trie|queue|stack)$/;

@@ -1,4 +1,4 @@
-import { formatBpfObject } from "../../render/bpf_object.ts";
+import { formatBpfObject } from "../../render/bpf/object.ts";
 import { defineCommand, JSON_FLAG } from "../cli/command.ts";
 import { print, printJson, tellWarnings } from "../cli/output.ts";
 import { openOperand } from "./operand.ts";

@@ -1,4 +1,4 @@
-import { formatBpfNeeds } from "../../render/bpf_needs.ts";
+import { formatBpfNeeds } from "../../render/bpf/needs.ts";
 import { defineCommand, JSON_FLAG } from "../cli/command.ts";
 import { print, printJson, tellWarnings } from "../cli/output.ts";
 import { openOperand } from "./operand.ts";

@@ -3,7 +3,7 @@ import { bytesToHex, decodeText } from "../../bytes/text.ts";
 import { writeFileAtomically } from "../../host/atomic_file.ts";
 import { fill, onFile } from "../../host/file.ts";
 import { loadBpf } from "../../open/bpf_live.ts";
-import { formatContent, formatEvent, formatRun } from "../../render/bpf_values.ts";
+import { formatContent, formatEvent, formatRun } from "../../render/bpf/values.ts";
 import { defineCommand, JSON_FLAG } from "../cli/command.ts";
 import { print, printJson, tellWarnings } from "../cli/output.ts";
 import { eventRecord, readContent } from "./content.ts";

@@ -1,6 +1,6 @@
 import { ObjscopeError } from "../../bytes/error.ts";
 import { type BpfTrace, loadBpf, type LoadedBpf } from "../../open/bpf_live.ts";
-import { formatContent, formatEvent } from "../../render/bpf_values.ts";
+import { formatContent, formatEvent } from "../../render/bpf/values.ts";
 import { defineCommand } from "../cli/command.ts";
 import { flush, print, printJsonLine, tell, tellWarnings } from "../cli/output.ts";
 import { stopRequest } from "../cli/signals.ts";

@@ -1,5 +1,5 @@
 import { verifyBpf } from "../../open/bpf_live.ts";
-import { formatLog, formatVerdicts } from "../../render/bpf_verdicts.ts";
+import { formatLog, formatVerdicts } from "../../render/bpf/verdicts.ts";
 import { defineCommand, JSON_FLAG } from "../cli/command.ts";
 import { print, printJson, tell, tellWarnings } from "../cli/output.ts";
 import { LOAD_FLAGS, loadOptions } from "./load_flags.ts";

@@ -1,4 +1,4 @@
-import { wrapped } from "../../render/show_layout.ts";
+import { wrapped } from "../../render/show/layout.ts";
 import type { Routes } from "../routes.ts";
 import { type Command, type Flag, flagSpellings } from "./command.ts";
 

@@ -3,7 +3,7 @@ import { printable, stringAt, stringEnd } from "../../bytes/text.ts";
 import type { ByteWriter } from "../../bytes/writer.ts";
 import type { Dso, Locations } from "../../dso/mod.ts";
 import { TextCache } from "../../render/text_cache.ts";
-import { demangle } from "../../symbol/mod.ts";
+import { demangle } from "../../demangle/mod.ts";
 import type { Style } from "./style.ts";
 
 /** A text's key is four times its number in one of these places, plus the place. Key 0 is the empty text. */

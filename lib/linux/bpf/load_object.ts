@@ -2,11 +2,11 @@ import type { BpfObject } from "../../bpf/object.ts";
 import type { BpfProgram } from "../../bpf/program.ts";
 import { ObjscopeError } from "../../bytes/error.ts";
 import { checkInterrupt } from "../../bytes/interrupt.ts";
-import { ObjectState } from "./object_state.ts";
+import { ObjectState } from "./load/object_state.ts";
 import type { BpfLoadOptions } from "./options.ts";
-import { meaningOf } from "./program_kind.ts";
-import { ProgramLoader } from "./program_loader.ts";
-import { type BpfVerifierVerdict, describeFailure } from "./verdict.ts";
+import { meaningOf } from "./load/program_kind.ts";
+import { ProgramLoader } from "./load/program_loader.ts";
+import { type BpfVerifierVerdict, describeFailure } from "./load/verdict.ts";
 
 /** The verifier's answers for an object. */
 export interface BpfVerification {

@@ -3,16 +3,16 @@ import type { BtfValue } from "../../btf/decode.ts";
 import type { BtfType } from "../../btf/type.ts";
 import { ObjscopeError } from "../../bytes/error.ts";
 import { printsAsSummary } from "../../bytes/summary.ts";
-import { type BpfEvent, EventReader, eventTypesOf } from "./events.ts";
+import { type BpfEvent, EventReader, eventTypesOf } from "./trace/events.ts";
 import { loadObject } from "./load_object.ts";
-import type { LoadedBpfMap } from "./loaded_map.ts";
-import type { ObjectState } from "./object_state.ts";
+import type { LoadedBpfMap } from "./maps/loaded_map.ts";
+import type { ObjectState } from "./load/object_state.ts";
 import type { BpfLoadOptions, BpfTraceOptions } from "./options.ts";
-import { meaningOf } from "./program_kind.ts";
-import type { ProgramLoader } from "./program_loader.ts";
+import { meaningOf } from "./load/program_kind.ts";
+import type { ProgramLoader } from "./load/program_loader.ts";
 import { type BpfRun, type BpfRunOptions, testRun } from "./test_run.ts";
-import { BpfTrace } from "./trace.ts";
-import type { BpfVerifierVerdict } from "./verdict.ts";
+import { BpfTrace } from "./trace/trace.ts";
+import type { BpfVerifierVerdict } from "./load/verdict.ts";
 
 /**
  * An object whose maps and programs are in the kernel. Nothing is attached or pinned, and disposing of it

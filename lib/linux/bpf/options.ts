@@ -1,5 +1,5 @@
 import type { BtfValue } from "../../btf/decode.ts";
-import type { SearchOptions } from "../../dso/request.ts";
+import type { SearchOptions } from "../../dso/search/request.ts";
 
 /** How to load an object into the running kernel. */
 export interface BpfLoadOptions {

@@ -1,6 +1,6 @@
 import { ObjscopeError } from "../../bytes/error.ts";
-import { ERRNO, SystemError } from "../libc.ts";
-import { kernelSetting, readText } from "../proc.ts";
+import { ERRNO, SystemError } from "../sys/libc.ts";
+import { kernelSetting, readText } from "../sys/proc.ts";
 
 const CAP_SYS_ADMIN = 1n << 21n;
 /** CAP_BPF, CAP_PERFMON and CAP_NET_ADMIN, which together load every type of program. */

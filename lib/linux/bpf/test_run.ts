@@ -1,9 +1,9 @@
 import type { BtfValue } from "../../btf/decode.ts";
 import type { BtfType } from "../../btf/type.ts";
 import { ObjscopeError } from "../../bytes/error.ts";
-import { ERRNO } from "../libc.ts";
-import { bpf } from "./call.ts";
-import { ENOTSUPP } from "./loaded_map.ts";
+import { ERRNO } from "../sys/libc.ts";
+import { bpf } from "../sys/bpf_call.ts";
+import { ENOTSUPP } from "./maps/loaded_map.ts";
 import { refusal } from "./refusal.ts";
 
 /** The input of a test run. */

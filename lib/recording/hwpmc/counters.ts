@@ -1,6 +1,6 @@
 import type { Cursor } from "../../bytes/cursor.ts";
 import { checkLimit } from "../../bytes/limits.ts";
-import type { RecordingFacts } from "../events.ts";
+import type { RecordingFacts } from "../stream/events.ts";
 import { TYPE } from "./layout.ts";
 
 interface Pmc {

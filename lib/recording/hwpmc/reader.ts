@@ -1,9 +1,9 @@
 import { Cursor } from "../../bytes/cursor.ts";
 import { addWarning, ObjscopeError, tolerate } from "../../bytes/error.ts";
-import { BlockReader } from "../block_reader.ts";
-import { type EventReader, IS_RETURN, MODE, RawSample, type RecordedEvent } from "../events.ts";
-import { amountAt, type RecordingInput } from "../input.ts";
-import { type Framing, type Scanner, TimeKeys, TimeOrder } from "../time_order.ts";
+import { BlockReader } from "../stream/block_reader.ts";
+import { type EventReader, IS_RETURN, MODE, RawSample, type RecordedEvent } from "../stream/events.ts";
+import { amountAt, type RecordingInput } from "../stream/input.ts";
+import { type Framing, type Scanner, TimeKeys, TimeOrder } from "../stream/time_order.ts";
 import type { PmcTable } from "./counters.ts";
 import { type Layout, MAGIC, TYPE, typeOf } from "./layout.ts";
 import { readProcessRecord } from "./records.ts";

@@ -1,5 +1,5 @@
 import type { Cursor } from "../../bytes/cursor.ts";
-import type { RecordedEvent } from "../events.ts";
+import type { RecordedEvent } from "../stream/events.ts";
 import { type Layout, TYPE } from "./layout.ts";
 
 /** The events of any record but a sample or a counter's allocation. `cursor` is past the header. */

@@ -1,5 +1,5 @@
 import type { Cursor } from "../../bytes/cursor.ts";
-import type { Counter } from "../events.ts";
+import type { Counter } from "../stream/events.ts";
 
 /** Bits of perf_event_attr.sample_type. */
 export const SAMPLE = {

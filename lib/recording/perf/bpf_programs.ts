@@ -1,6 +1,6 @@
 import type { Cursor } from "../../bytes/cursor.ts";
 import { bytesToHex } from "../../bytes/text.ts";
-import type { KernelSymbolEvent } from "../events.ts";
+import type { KernelSymbolEvent } from "../stream/events.ts";
 
 // Offsets in struct bpf_prog_info, and bits of the mask that says which of its arrays perf saved.
 const INFO = { tag: 8, name: 64, functionCount: 104, addresses: 112, lengths: 120, tags: 200 };

@@ -1,4 +1,4 @@
-import { type ChainCounter, IS_RETURN, MODE, MODE_MASK, type RawSample } from "../events.ts";
+import { type ChainCounter, IS_RETURN, MODE, MODE_MASK, type RawSample } from "../stream/events.ts";
 import type { Attribute } from "./attributes.ts";
 
 /** The PERF_CONTEXT_ marks in a call chain are small negative numbers. */

@@ -2,7 +2,7 @@ import { type ByteOrder, Cursor } from "../../bytes/cursor.ts";
 import { addWarning, ObjscopeError, tolerate } from "../../bytes/error.ts";
 import { checkLimit } from "../../bytes/limits.ts";
 import { decodeText } from "../../bytes/text.ts";
-import { readRange, type RecordingInput } from "../input.ts";
+import { readRange, type RecordingInput } from "../stream/input.ts";
 import { FEATURE, PerfMetadata } from "./metadata.ts";
 
 const PIPE_HEADER_BYTES = 16;

@@ -1,6 +1,6 @@
 import { type ByteOrder, Cursor } from "../../bytes/cursor.ts";
 import { bytesToHex } from "../../bytes/text.ts";
-import { MODE_MASK, RecordingFacts } from "../events.ts";
+import { MODE_MASK, RecordingFacts } from "../stream/events.ts";
 import { type Attribute, readAttribute } from "./attributes.ts";
 import { readBpfSymbols } from "./bpf_programs.ts";
 

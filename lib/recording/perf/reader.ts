@@ -1,8 +1,8 @@
 import { Cursor } from "../../bytes/cursor.ts";
 import { addWarning, tolerate } from "../../bytes/error.ts";
-import type { ChainCounter, EventReader, RecordedEvent } from "../events.ts";
-import { amountAt } from "../input.ts";
-import { type Framing, TimeKeys, TimeOrder } from "../time_order.ts";
+import type { ChainCounter, EventReader, RecordedEvent } from "../stream/events.ts";
+import { amountAt } from "../stream/input.ts";
+import { type Framing, TimeKeys, TimeOrder } from "../stream/time_order.ts";
 import type { Attribute } from "./attributes.ts";
 import { countChain } from "./call_chain.ts";
 import type { PerfMetadata } from "./metadata.ts";

@@ -1,6 +1,6 @@
 import { addWarning } from "../../bytes/error.ts";
-import type { Recording } from "../events.ts";
-import type { RecordingInput } from "../input.ts";
+import type { Recording } from "../stream/events.ts";
+import type { RecordingInput } from "../stream/input.ts";
 import { readPerfHeader } from "./header.ts";
 import { PerfReader } from "./reader.ts";
 

@@ -1,5 +1,5 @@
-import { MODE, MODE_MASK, RawSample } from "../events.ts";
-import { amountAt } from "../input.ts";
+import { MODE, MODE_MASK, RawSample } from "../stream/events.ts";
+import { amountAt } from "../stream/input.ts";
 import { type Attribute, BRANCH, READ, SAMPLE } from "./attributes.ts";
 import { readChain } from "./call_chain.ts";
 

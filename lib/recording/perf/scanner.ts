@@ -1,8 +1,8 @@
 import { Cursor } from "../../bytes/cursor.ts";
 import { addWarning, isDamage, ObjscopeError, tolerate } from "../../bytes/error.ts";
-import { BlockReader } from "../block_reader.ts";
-import type { RecordingInput } from "../input.ts";
-import type { Block, Scanner, TimeOrder } from "../time_order.ts";
+import { BlockReader } from "../stream/block_reader.ts";
+import type { RecordingInput } from "../stream/input.ts";
+import type { Block, Scanner, TimeOrder } from "../stream/time_order.ts";
 import { type PerfMetadata, USER_RECORD } from "./metadata.ts";
 import { ZstdStream } from "./zstd_stream.ts";
 

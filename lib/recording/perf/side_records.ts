@@ -1,6 +1,6 @@
 import type { Cursor } from "../../bytes/cursor.ts";
 import { bytesToHex } from "../../bytes/text.ts";
-import { type FileNode, type MapEvent, MODE_MASK, type RecordedEvent } from "../events.ts";
+import { type FileNode, type MapEvent, MODE_MASK, type RecordedEvent } from "../stream/events.ts";
 
 /** The kernel's records that we read. */
 export const RECORD = {

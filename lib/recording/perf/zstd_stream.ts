@@ -1,4 +1,4 @@
-import { zlib } from "../../bytes/decompress.ts";
+import { zlib } from "../../bytes/compress/decompress.ts";
 import { type ErrorPlace, ObjscopeError } from "../../bytes/error.ts";
 import { LIMITS } from "../../bytes/limits.ts";
 

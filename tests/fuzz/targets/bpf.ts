@@ -1,7 +1,7 @@
 import { openBpf } from "../../../lib/open/bpf.ts";
-import { cfgToDot, formatCfgText } from "../../../lib/render/bpf_cfg.ts";
-import { formatBpfNeeds } from "../../../lib/render/bpf_needs.ts";
-import { formatBpfObject } from "../../../lib/render/bpf_object.ts";
+import { cfgToDot, formatCfgText } from "../../../lib/render/bpf/cfg.ts";
+import { formatBpfNeeds } from "../../../lib/render/bpf/needs.ts";
+import { formatBpfObject } from "../../../lib/render/bpf/object.ts";
 import { toJson } from "../../../lib/render/json.ts";
 import { fixture } from "../../support/run.ts";
 import { elfRegions } from "../mutate.ts";

@@ -1,5 +1,5 @@
 import { checkBpf } from "../../../lib/open/bpf_check.ts";
-import { formatBpfCheck } from "../../../lib/render/bpf_check.ts";
+import { formatBpfCheck } from "../../../lib/render/bpf/check.ts";
 import { fixture } from "../../support/run.ts";
 import { elfRegions } from "../mutate.ts";
 

@@ -1,11 +1,11 @@
-import { eventTypesOf } from "../../../lib/linux/bpf/events.ts";
-import { kconfigLayout, kconfigValues } from "../../../lib/linux/bpf/kconfig.ts";
-import { kernelBtf } from "../../../lib/linux/bpf/object_btf.ts";
-import { kindFields } from "../../../lib/linux/bpf/program_kind.ts";
-import { Relocator, Unloadable } from "../../../lib/linux/bpf/relocate.ts";
-import { verdictOf } from "../../../lib/linux/bpf/verdict.ts";
+import { eventTypesOf } from "../../../lib/linux/bpf/trace/events.ts";
+import { kconfigLayout, kconfigValues } from "../../../lib/linux/bpf/load/kconfig.ts";
+import { kernelBtf } from "../../../lib/linux/bpf/load/object_btf.ts";
+import { kindFields } from "../../../lib/linux/bpf/load/program_kind.ts";
+import { Relocator, Unloadable } from "../../../lib/linux/bpf/load/relocate.ts";
+import { verdictOf } from "../../../lib/linux/bpf/load/verdict.ts";
 import { openBpf } from "../../../lib/open/bpf.ts";
-import { formatVerdicts } from "../../../lib/render/bpf_verdicts.ts";
+import { formatVerdicts } from "../../../lib/render/bpf/verdicts.ts";
 import { fixture } from "../../support/run.ts";
 import { elfRegions } from "../mutate.ts";
 

@@ -1,9 +1,9 @@
 import { Btf } from "../../../lib/btf/btf.ts";
-import { rebase } from "../../../lib/btf/rebase.ts";
+import { rebase } from "../../../lib/btf/table/rebase.ts";
 import { tolerate } from "../../../lib/bytes/error.ts";
 import { openBtf } from "../../../lib/open/btf.ts";
 import { openElf } from "../../../lib/open/elf.ts";
-import { formatBtfType } from "../../../lib/render/btf.ts";
+import { formatBtfType } from "../../../lib/render/bpf/btf.ts";
 import { fixture } from "../../support/run.ts";
 
 const base = openBtf(fixture("btf/kernel/vmlinux"));

@@ -1,6 +1,6 @@
 import { tolerate } from "../../../lib/bytes/error.ts";
-import { callFramesOf } from "../../../lib/dso/call_frames.ts";
-import { evaluate } from "../../../lib/dwarf/expression.ts";
+import { callFramesOf } from "../../../lib/dso/tables/call_frames.ts";
+import { evaluate } from "../../../lib/dwarf/expr/expression.ts";
 import { openElf } from "../../../lib/open/elf.ts";
 import { fixture } from "../../support/run.ts";
 

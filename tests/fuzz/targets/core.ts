@@ -1,6 +1,6 @@
 import { tolerate } from "../../../lib/bytes/error.ts";
 import { openCore, openElf, toJson } from "../../../lib/mod.ts";
-import { describeCrash, formatStack } from "../../../lib/render/stacks.ts";
+import { describeCrash, formatStack } from "../../../lib/render/locations/stacks.ts";
 import { coreBytes, ROOT_OF_CORES as root } from "../../space/support.ts";
 
 const NAMES = [

@@ -1,5 +1,5 @@
 import { openDecoder, openDso } from "../../../lib/mod.ts";
-import { decodedLines } from "../../../lib/render/decoded.ts";
+import { decodedLines } from "../../../lib/render/locations/decoded.ts";
 import { fixture } from "../../support/run.ts";
 
 const REPORTS = [

@@ -1,4 +1,4 @@
-import { demangle } from "../../../lib/symbol/mod.ts";
+import { demangle } from "../../../lib/demangle/mod.ts";
 import { fixture } from "../../support/run.ts";
 
 const ALPHABET = "_0123456789ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz";

@@ -1,9 +1,9 @@
 import { memorySource } from "../../../lib/bytes/source.ts";
 import { biasOf, codeOf, debugSectionsOf } from "../../../lib/dso/debug_sections.ts";
-import { declarationOf } from "../../../lib/dwarf/declarations.ts";
+import { declarationOf } from "../../../lib/dwarf/data/declarations.ts";
 import { Dwarf } from "../../../lib/dwarf/dwarf.ts";
-import { findLine } from "../../../lib/dwarf/line_search.ts";
-import { Variables } from "../../../lib/dwarf/variables.ts";
+import { findLine } from "../../../lib/dwarf/lines/search.ts";
+import { Variables } from "../../../lib/dwarf/data/variables.ts";
 import { Elf } from "../../../lib/elf/elf.ts";
 import { built, RECORDED, recordedFrames } from "../../dwarf/expected.ts";
 import { elfRegions } from "../mutate.ts";

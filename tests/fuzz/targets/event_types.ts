@@ -1,4 +1,4 @@
-import { typeFromDwarf } from "../../../lib/linux/bpf/dwarf_type.ts";
+import { typeFromDwarf } from "../../../lib/linux/bpf/trace/dwarf_type.ts";
 import { openBpf } from "../../../lib/open/bpf.ts";
 import { fixture } from "../../support/run.ts";
 import { elfRegions } from "../mutate.ts";

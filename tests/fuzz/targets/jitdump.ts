@@ -1,5 +1,5 @@
 import { memorySource } from "../../../lib/bytes/source.ts";
-import { JitTimeline } from "../../../lib/profile/jit_code.ts";
+import { JitTimeline } from "../../../lib/profile/replay/jit_code.ts";
 import { JitDump } from "../../../lib/recording/jitdump.ts";
 import { jitdumpBuilder } from "../../recording/builders.ts";
 

@@ -1,6 +1,6 @@
 import { memorySource } from "../../../lib/bytes/source.ts";
-import { readTar } from "../../../lib/host/tar.ts";
-import { inputOf } from "../../../lib/recording/input.ts";
+import { readTar } from "../../../lib/archive/tar.ts";
+import { inputOf } from "../../../lib/recording/stream/input.ts";
 import { readPerfHeader } from "../../../lib/recording/perf/header.ts";
 import { ROOT, WORK } from "../../profile/support.ts";
 import { walkRecording } from "../../profile/walk.ts";

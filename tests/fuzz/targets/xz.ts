@@ -1,4 +1,4 @@
-import { decompressXz } from "../../../lib/bytes/xz.ts";
+import { decompressXz } from "../../../lib/bytes/compress/xz.ts";
 import { openElf } from "../../../lib/open/elf.ts";
 import { fixture } from "../../support/run.ts";
 

@@ -1,0 +1,174 @@
+import type { Btf } from "../../btf/btf.ts";
+import { type BtfKind, HEAD_WORDS } from "../../btf/table/kinds.ts";
+import type { BtfType } from "../../btf/type.ts";
+import { encodeText } from "../../bytes/text.ts";
+import type { BpfProblem } from "./records.ts";
+import { essentialName, typesAreCompatible } from "../co_re/types.ts";
+import type { BpfExtern } from "../read/externs.ts";
+import { HOOK_TYPES } from "../abi/hook_types.ts";
+import { helperName } from "../abi/kernel_names.ts";
+import type { BpfMap } from "../read/map_records.ts";
+import type { BpfProgram } from "../program.ts";
+import type { BpfStructOps } from "../read/struct_ops.ts";
+
+/** What is wrong, before it is known where. */
+export type Fault = Pick<BpfProblem, "kind" | "cause" | "verdict">;
+
+/** What a kernel has for an extern. */
+export interface ExternStatus {
+  /** Undefined if BTF cannot tell. */
+  readonly isPresent: boolean | undefined;
+  /** Stops the loader, whether or not the use can be reached. */
+  readonly fault?: Fault;
+  /** Stops the verifier, if it reaches a call. */
+  readonly callFault?: Fault;
+}
+
+/** For the other program types, the kernel looks at the attach type only when the program is attached. */
+const TYPES_BOUND_AT_LOAD = /^(tracing|lsm|cgroup_sock(_addr|opt)?|sk_reuseport)$/;
+
+function fails(kind: Fault["kind"], cause: string): Fault {
+  return { kind, cause, verdict: "fails" };
+}
+
+const RESERVED = encodeText("__");
+
+/** An enum's values but for its count, such as `__BPF_FUNC_MAX_ID`. Decoding every name would cost a millisecond. */
+function offeredValues({ btf: { table }, id }: BtfType): number[] {
+  const values = [];
+  for (let at = HEAD_WORDS, left = table.count(id); left > 0; left--, at += 2) {
+    if (!table.startsWith(table.word(id, at), RESERVED)) values.push(table.word(id, at + 1));
+  }
+  return values;
+}
+
+/** What a kernel offers to BPF programs, as far as its BTF and its modules' show. */
+export class TargetKernel {
+  /** What could not be checked. */
+  readonly notes: string[] = [];
+  readonly #enums = new Map<string, Set<number> | undefined>();
+  readonly #externs = new Map<BpfExtern, ExternStatus>();
+
+  constructor(readonly name: string, readonly btf: Btf, readonly modules: readonly Btf[]) {}
+
+  /** Before Linux 6.8, global subprograms were verified even if no call to them could be reached. */
+  get verifiesUncalledFunctions(): boolean {
+    const [record] = this.btf.findTypes("bpf_func_info_aux", "struct");
+    return record !== undefined && !record.findMember("called");
+  }
+
+  helperFault(id: number): Fault | undefined {
+    if (!this.#lacks("bpf_func_id", id, "helpers")) return undefined;
+    return fails("helper", `the kernel has no helper ${helperName(id) ?? `number ${id}`}`);
+  }
+
+  mapFault(map: BpfMap): Fault | undefined {
+    const lacking = [map, map.inner].find((each) =>
+      each && this.#lacks("bpf_map_type", each.typeId, "map types")
+    );
+    return lacking
+      ? fails("map", `the kernel has no map type ${lacking.type}, which ${map.name} needs`)
+      : undefined;
+  }
+
+  programFault(
+    { type, typeId, attachType, attachTypeId, attachKind, attachTarget }: BpfProgram,
+  ): Fault | undefined {
+    if (type === null) return undefined;
+    if (this.#lacks("bpf_prog_type", typeId, "program types")) {
+      return fails("program-type", `the kernel has no program type ${type}`);
+    }
+    if (
+      attachType && TYPES_BOUND_AT_LOAD.test(type) &&
+      this.#lacks("bpf_attach_type", attachTypeId, "attach types")
+    ) {
+      return fails("program-type", `the kernel has no attach type ${attachType}`);
+    }
+    const point = HOOK_TYPES[attachKind!];
+    if (!point || attachTarget === null) return undefined;
+    const { prefix, kind, what } = point;
+    // The name may be MODULE:FUNCTION.
+    const name = attachTarget.slice(attachTarget.indexOf(":") + 1);
+    return this.#find(prefix + name, kind)
+      ? undefined
+      : fails("attach-target", `the kernel has no ${what} ${name}`);
+  }
+
+  /** With a member, the fault of the program that is that callback. */
+  structOpsFault({ type }: BpfStructOps, member?: string | null): Fault | undefined {
+    const name = essentialName(type?.resolved.name ?? "");
+    if (name === "") return undefined;
+    const kernelType = this.#find(`bpf_struct_ops_${name}`, "struct") && this.#find(name, "struct");
+    if (!kernelType) return fails("attach-target", `the kernel has no struct_ops ${name}`);
+    if (!member || kernelType.findMember(member)) return undefined;
+    return fails("attach-target", `struct ${name} has no callback ${member}`);
+  }
+
+  statusOf(extern: BpfExtern): ExternStatus {
+    let status = this.#externs.get(extern);
+    if (!status) {
+      this.#externs.set(extern, status = extern.kind === "kfunc" ? this.#kfunc(extern) : this.#ksym(extern));
+    }
+    return status;
+  }
+
+  #kfunc({ name: flavoured, type, isWeak }: BpfExtern): ExternStatus {
+    const name = essentialName(flavoured);
+    if (!type) {
+      return { isPresent: false, fault: fails("kfunc", `the object's declaration of ${name} is damaged`) };
+    }
+    const found = this.#find(name, "func");
+    if (found && typesAreCompatible(type.target!, found.target!)) {
+      // From Linux 6.9, with a pahole that can, kfuncs are marked. Any function's address may be taken.
+      const isCallable = found.tags().includes("bpf_kfunc") || !found.btf.hasTag("bpf_kfunc");
+      return {
+        isPresent: true,
+        callFault: isCallable ? undefined : fails("kfunc", `${name} is not a kfunc`),
+      };
+    }
+    const cause = found
+      ? `the kernel has ${found}, but the object declares ${type}`
+      : `the kernel has no kfunc ${name}`;
+    return { isPresent: false, [isWeak ? "callFault" : "fault"]: fails("kfunc", cause) };
+  }
+
+  #ksym({ name, type, isWeak }: BpfExtern): ExternStatus {
+    const found = this.#find(name, "var");
+    if (!type || type.resolved.kind === "void") {
+      if (found || this.#find(name, "func")) return { isPresent: true };
+      const cause = `${name} has no type, so the loader looks for it in kallsyms; the kernel's BTF lacks it`;
+      return {
+        isPresent: undefined,
+        fault: isWeak ? undefined : { kind: "ksym", cause, verdict: "unknown" },
+      };
+    }
+    if (!found) {
+      return {
+        isPresent: false,
+        fault: isWeak ? undefined : fails("ksym", `the kernel's BTF has no variable ${name}`),
+      };
+    }
+    if (typesAreCompatible(type, found.target!)) return { isPresent: true };
+    return {
+      isPresent: true,
+      fault: fails("ksym", `the kernel has ${found}, but the object declares ${type.declare(name)}`),
+    };
+  }
+
+  #find(name: string, kind: BtfKind): BtfType | undefined {
+    for (const btf of [this.btf, ...this.modules]) {
+      const [found] = btf.findTypes(name, kind);
+      if (found) return found;
+    }
+  }
+
+  /** Whether one of the enums of <linux/bpf.h> is known not to have a value. */
+  #lacks(enumName: string, value: number, what: string): boolean {
+    if (!this.#enums.has(enumName)) {
+      const real = this.btf.findTypes(enumName, "enum").flatMap(offeredValues);
+      this.#enums.set(enumName, real.length > 0 ? new Set(real) : undefined);
+      if (real.length === 0) this.notes.push(`${what} are not checked: the BTF has no enum ${enumName}`);
+    }
+    return this.#enums.get(enumName)?.has(value) === false;
+  }
+}

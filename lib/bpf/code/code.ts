@@ -1,0 +1,168 @@
+import { checkInterrupt } from "../../bytes/interrupt.ts";
+import { printsAsSummary } from "../../bytes/summary.ts";
+import { ByteWriter } from "../../bytes/writer.ts";
+import { type BpfCfg, controlFlow } from "./cfg.ts";
+import { instructionText } from "../isa/text.ts";
+import { helperName } from "../abi/kernel_names.ts";
+import { type BpfListingOptions, Lister } from "./listing.ts";
+import type { BpfCoreRelocation, BpfFunction, BpfSourceLine, CodeNotes } from "../read/notes.ts";
+import type { BpfRelocation } from "../read/relocations.ts";
+import { itemAtOrBefore } from "../read/ranges.ts";
+import { type BpfInstructionKind, kindOf, OPCODE, PSEUDO, SLOT_BYTES, type Slots } from "../isa/slots.ts";
+
+/** One decoded instruction. The 16-byte load is one record. */
+export interface BpfInstruction {
+  /** The kernel's number for it: its place in units of 8 bytes. */
+  readonly index: number;
+  /** As the verifier prints it, such as `(b7) r1 = 1`. */
+  readonly text: string;
+  readonly kind: BpfInstructionKind;
+  readonly opcode: number;
+  /** The register fields, dst_reg and src_reg. */
+  readonly dst: number;
+  readonly src: number;
+  readonly offset: number;
+  /** The signed 32-bit immediate. */
+  readonly imm: number;
+  /** The whole immediate of a 16-byte load. */
+  readonly imm64: bigint | null;
+  /** The index where a direct jump lands. */
+  readonly target: number | null;
+  /** The helper that it calls, such as `bpf_map_lookup_elem`. */
+  readonly helper: string | null;
+  /** The map, global, function or extern that it refers to. */
+  readonly relocation: BpfRelocation | null;
+  readonly bytes: Uint8Array;
+}
+
+/**
+ * A run of BPF instructions: a function of an object file, a linked program, or bare bytes.
+ *
+ * @example
+ * openBpf("trace.bpf.o").program("on_enter").instructions().filter((each) => each.helper)
+ */
+export class BpfCode {
+  readonly name: string;
+  /** In units of 8 bytes, as the kernel counts: a 16-byte load is two. */
+  readonly instructionCount: number;
+  /** @internal */
+  readonly slots: Slots;
+  readonly #readNotes: () => CodeNotes;
+  #notes?: CodeNotes;
+
+  /** @internal */
+  constructor(name: string, slots: Slots, readNotes: () => CodeNotes) {
+    this.name = name;
+    this.instructionCount = slots.count;
+    this.slots = slots;
+    this.#readNotes = readNotes;
+  }
+
+  /** @internal */
+  get notes(): CodeNotes {
+    return this.#notes ??= this.#readNotes();
+  }
+
+  /** A copy of the instruction bytes, in the file's byte order. */
+  bytes(): Uint8Array {
+    return new Uint8Array(this.slots.bytes);
+  }
+
+  /** Every instruction as a record. */
+  instructions(): BpfInstruction[] {
+    const { slots } = this;
+    const bytes = this.bytes();
+    const relocations = new Map(this.notes.relocations.map((each) => [each.instruction, each]));
+    const scratch = new ByteWriter();
+    const records: BpfInstruction[] = [];
+    for (let index = 0; index < slots.count; index = slots.next(index)) {
+      if (records.length % 4096 === 0) checkInterrupt();
+      const opcode = slots.opcode(index);
+      const relocation = relocations.get(index) ?? null;
+      const callsHelper = opcode === OPCODE.CALL && slots.source(index) === PSEUDO.HELPER && !relocation;
+      records.push({
+        index,
+        text: instructionText(slots, index, scratch),
+        kind: kindOf(opcode),
+        opcode,
+        dst: slots.destination(index),
+        src: slots.source(index),
+        offset: slots.offset(index),
+        imm: slots.immediate(index),
+        imm64: slots.isWide(index) ? slots.wideImmediate(index) : null,
+        target: slots.jumpTarget(index) ?? null,
+        helper: callsHelper ? helperName(slots.immediate(index)) ?? null : null,
+        relocation,
+        bytes: bytes.subarray(index * SLOT_BYTES, slots.next(index) * SLOT_BYTES),
+      });
+    }
+    return records;
+  }
+
+  /**
+   * The listing, in the verifier's syntax, with what each instruction refers to in a comment.
+   *
+   * @example
+   * console.log(openBpf("trace.bpf.o").program("on_enter").disassemble({ source: true }))
+   */
+  disassemble(options: BpfListingOptions = {}): string {
+    return new Lister(this, options).text(0, this.instructionCount);
+  }
+
+  /** @internal `disassemble`, in pieces and as bytes. */
+  writeListing(out: ByteWriter, options: BpfListingOptions, drain: () => void): void {
+    new Lister(this, options).write(out, 0, this.instructionCount, drain);
+  }
+
+  /**
+   * The basic blocks and the loops. The options shape each block's `lines`.
+   *
+   * @example
+   * openBpf("trace.bpf.o").program("on_enter").cfg().loops
+   */
+  cfg(options: BpfListingOptions = {}): BpfCfg {
+    return controlFlow(this, options);
+  }
+
+  /** The functions that these instructions make up: one, unless the program is linked. */
+  functions(): BpfFunction[] {
+    return [...this.notes.functions];
+  }
+
+  /** What the instructions refer to, in their order. */
+  relocations(): BpfRelocation[] {
+    return [...this.notes.relocations];
+  }
+
+  /** The accesses that a loader adjusts to the target kernel's types. */
+  coreRelocations(): BpfCoreRelocation[] {
+    return [...this.notes.coreRelocations];
+  }
+
+  /** The source lines from .BTF.ext, each with its first instruction. Empty without `-g`. */
+  lines(): BpfSourceLine[] {
+    return [...this.notes.lines];
+  }
+
+  /** The source line that an instruction came from, or null. */
+  lineAt(instruction: number): BpfSourceLine | null {
+    const { lines, functions } = this.notes;
+    const line = itemAtOrBefore(lines, (each) => each.instruction, instruction);
+    const start = itemAtOrBefore(functions, (each) => each.instruction, instruction)?.instruction ?? 0;
+    return line && line.instruction >= start && instruction < this.instructionCount ? line : null;
+  }
+
+  static {
+    printsAsSummary(this);
+  }
+
+  /** A one-line summary. */
+  toString(): string {
+    return `BpfCode ${this.name}: ${this.instructionCount} instructions`;
+  }
+
+  /** @internal */
+  toJSON(): Record<string, unknown> {
+    return { name: this.name, instructionCount: this.instructionCount };
+  }
+}

@@ -1,0 +1,81 @@
+import { uncompressed } from "../../bytes/compress/compressed_file.ts";
+import { type ByteSource, memorySource } from "../../bytes/source.ts";
+import { Elf } from "../../elf/elf.ts";
+import { type DsoType, type Fields, patternsFor } from "./patterns.ts";
+import { type Attempt, compressedRule, type Found, Search, verdictOf } from "./search.ts";
+import { buildIdFields, type Candidate, pathFields, type SearchScope } from "./scope.ts";
+
+/** Finds a program's, library's or module's own file and its debug files. */
+export function searchBinary(scope: SearchScope, rule: DsoType): Search {
+  const { request, host } = scope;
+  const search = new Search(request.buildId);
+  const own = openBinary(search, scope, { rule, host, path: request.path });
+  searchDebugFiles(search, scope, request.path, own);
+  return search;
+}
+
+/** Opens the binary itself, which says what its debug files must match. The attempt is the caller's to list. */
+function openBinary(search: Search, { request }: SearchScope, candidate: Candidate): Attempt {
+  const { rule, host } = candidate;
+  const path = request.source?.name ?? host.display(candidate.path);
+  const judge = () => {
+    const source = request.source ?? host.open(candidate.path);
+    if (request.staleBecause && !request.source && !request.buildId) {
+      return { outcome: "changed", detail: request.staleBecause } as const;
+    }
+    const content = uncompressed(source);
+    const elf = new Elf(content, request.kind === "vdso");
+    const { isVerified, refusal } = search.check(elf);
+    if (refusal) return refusal;
+    search.isIdentityKnown ||= request.source !== undefined;
+    search.crc = elf.debugLink?.crc;
+    const found = { rule: content === source ? rule : compressedRule(rule), path, elf, candidate };
+    return search.accept({ ...found, isVerified: isVerified || search.isIdentityKnown });
+  };
+  const verdict = request.isNamed ? judge() : verdictOf(judge);
+  search.isMismatch = verdict.outcome === "wrong-build-id" || verdict.outcome === "changed";
+  return { rule, path, ...verdict };
+}
+
+/** Goes through the debug-file patterns until symbols, DWARF and the code itself are all at hand. */
+export function searchDebugFiles(search: Search, scope: SearchScope, path: string, own?: Attempt): void {
+  const isComplete = () => search.hasDebugInfo && search.runtime !== undefined;
+  const binary = search.runtime ?? search.symbols;
+  const link = binary?.elf?.debugLink?.name;
+  // With no identity to check, a debug file beside a binary that is gone or changed is as doubtful as it.
+  const hasPath = !/^[[<]/.test(path) && (search.buildId !== undefined || !search.isMismatch);
+  const variants = hasPath ? pathFields(scope.host, path) : [];
+  const fields = [...variants, {}].map((each): Fields => ({
+    ...each,
+    link,
+    ...buildIdFields(search.buildId),
+  }));
+  if (own) search.exclude(own.path);
+  for (const variant of variants) if (binary) search.exclude(scope.host.display(variant.path as string));
+  const tryAll = (candidates: Iterable<Candidate>) => {
+    for (const candidate of candidates) if (!isComplete()) search.tryFile(candidate);
+  };
+  tryAll(fields.flatMap((each) => [...scope.looseCandidates(each)]));
+  let unlisted = own;
+  for (const pattern of patternsFor("debug", scope.options.patterns)) {
+    if (isComplete()) break;
+    if (pattern[0] === "gnu-debugdata") tryEmbeddedSymbols(search);
+    else if (pattern[0] === "system-path-dso" && unlisted) {
+      search.attempts.push(unlisted);
+      unlisted = undefined;
+    } else if (pattern[1]) tryAll(fields.flatMap((each) => [...scope.candidates(pattern, each)]));
+  }
+  // A stripped binary whose debug file came first needs no line of its own.
+  if (unlisted && unlisted.outcome !== "no-debug-info") search.attempts.push(unlisted);
+}
+
+/** MiniDebugInfo: an xz-compressed ELF file, inside the binary, with the symbols that .dynsym lacks. */
+function tryEmbeddedSymbols(search: Search): void {
+  const outer: Found | undefined = search.runtime;
+  if (search.symbols || !outer?.elf?.section(".gnu_debugdata")) return;
+  const path = `${outer.path}(.gnu_debugdata)`;
+  search.attempt("gnu-debugdata", path, () => {
+    const inner: ByteSource = uncompressed(memorySource(outer.elf!.sectionData(".gnu_debugdata"), path));
+    return search.accept({ rule: "gnu-debugdata", path, elf: new Elf(inner), isVerified: outer.isVerified });
+  });
+}

@@ -1,0 +1,104 @@
+import { ObjscopeError, unlessUnreachable } from "../../bytes/error.ts";
+import { LIMITS } from "../../bytes/limits.ts";
+import { Elf } from "../../elf/elf.ts";
+import { debuginfodSettings, download } from "../../host/debuginfod.ts";
+import { fileSource } from "../../host/file.ts";
+import { debuginfodCache } from "../../host/local_system.ts";
+import type { Dso } from "../dso.ts";
+import { hasDwarf, hasSymtab, isSameBuildId } from "./search.ts";
+
+/** Options of `fetchDebugInfo`. The defaults are elfutils': DEBUGINFOD_URLS, _TIMEOUT and _MAXSIZE. */
+export interface FetchOptions {
+  /** Servers, tried in this order. */
+  readonly urls?: readonly string[];
+  /** What to fetch: the debug file, which is the default, or the binary. */
+  readonly artifact?: "debuginfo" | "executable";
+  /** How long a server may stay silent. */
+  readonly timeoutMs?: number;
+  readonly maxBytes?: number;
+  /** `total` is null when the server does not give it. */
+  readonly onProgress?: (received: number, total: number | null) => void;
+}
+
+type Artifact = NonNullable<FetchOptions["artifact"]>;
+
+const DEFAULT_TIMEOUT_MS = 90_000;
+
+/**
+ * Downloads the debug file of a DSO or a build id from a debuginfod server into the cache that gdb uses, and
+ * returns its path. A DSO uses the file from then on. Nothing else in objscope reaches the network.
+ */
+export async function fetchDebugInfo(target: Dso | string, options: FetchOptions = {}): Promise<string> {
+  const place = { path: typeof target === "string" ? undefined : target.path };
+  const buildId = typeof target === "string" ? target.toLowerCase() : target.buildId;
+  if (buildId === null) {
+    throw new ObjscopeError("not-found", "it has no build id to ask a debuginfod server for", place);
+  }
+  if (!/^([0-9a-f]{2})+$/.test(buildId)) {
+    throw new ObjscopeError("usage", `Cannot use "${buildId}" as a build id: expected pairs of hex digits`);
+  }
+  const cache = debuginfodCache();
+  if (!cache) throw new ObjscopeError("usage", "Cannot keep a download: set HOME or DEBUGINFOD_CACHE_PATH");
+  const artifact = options.artifact === "executable" ? "executable" : "debuginfo";
+  const destination = `${cache}/${buildId}/${artifact}`;
+  if (!unlessUnreachable(() => verify(destination, destination, buildId, artifact))) {
+    const failures = await downloadFromAny(artifact, destination, buildId, options);
+    if (failures) {
+      const code = failures.find((failure) => failure.code !== "not-found")?.code ?? "not-found";
+      throw new ObjscopeError(
+        code,
+        `no server gave its ${artifact}: ${failures.map(({ message }) => message).join("; ")}`,
+        place,
+      );
+    }
+  }
+  if (typeof target !== "string") target.searchAgain();
+  return destination;
+}
+
+/** Each server's failure, or undefined once one has given the file. */
+async function downloadFromAny(
+  artifact: Artifact,
+  destination: string,
+  buildId: string,
+  options: FetchOptions,
+): Promise<ObjscopeError[] | undefined> {
+  const settings = debuginfodSettings();
+  const servers = options.urls ?? settings.urls;
+  if (servers.length === 0) {
+    throw new ObjscopeError("usage", "Cannot fetch debug files: DEBUGINFOD_URLS names no server");
+  }
+  const failures: ObjscopeError[] = [];
+  for (const server of servers) {
+    const url = `${server.includes("://") ? "" : "http://"}${
+      server.replace(/\/+$/, "")
+    }/buildid/${buildId}/${artifact}`;
+    try {
+      await download({
+        url,
+        destination,
+        timeoutMs: options.timeoutMs ?? settings.timeoutMs ?? DEFAULT_TIMEOUT_MS,
+        maxBytes: options.maxBytes ?? settings.maxBytes ?? LIMITS.downloadBytes,
+        onProgress: options.onProgress,
+        verify: (path) => verify(path, url, buildId, artifact),
+      });
+      return undefined;
+    } catch (error) {
+      if (!(error instanceof ObjscopeError)) throw error;
+      failures.push(error);
+    }
+  }
+  return failures;
+}
+
+/** Opening reads the section headers, which end the file, so a cut-off one fails too. */
+function verify(path: string, name: string, buildId: string, artifact: Artifact): true {
+  const elf = new Elf(fileSource(path, { name }));
+  const wrong = (cause: string) => new ObjscopeError("malformed", `wrong content: ${cause}`, { path: name });
+  if (!elf.buildId || !isSameBuildId(elf.buildId, buildId)) {
+    throw wrong(`its build id is ${elf.buildId ?? "absent"}`);
+  }
+  // The stripped binary has the same id, and in the cache it would hide the debug file for good.
+  if (artifact === "debuginfo" && !hasSymtab(elf) && !hasDwarf(elf)) throw wrong("it is stripped");
+  return true;
+}

@@ -1,0 +1,68 @@
+import type { Elf } from "../../elf/elf.ts";
+import { STB, STT, type SymbolTable } from "../../elf/symbols.ts";
+import type { Neighbourhood } from "./neighbourhood.ts";
+
+const NAMING_TYPES = 1 << STT.NOTYPE | 1 << STT.OBJECT | 1 << STT.FUNC | 1 << STT.IFUNC;
+
+const UNNAMED = [0, 0x24, 0x2e];
+
+/** A file's own symbol table, for the two answers of other tools that depend on its order. */
+export class ListedSymbols {
+  readonly #slots: Int32Array;
+  readonly #addressMask: number;
+  readonly #multiplier = Math.random() * 2 ** 30 | 1;
+  readonly #shift: number;
+  #files?: Int32Array;
+
+  private constructor(readonly table: SymbolTable, readonly isFull: boolean, near?: Neighbourhood) {
+    this.#shift = Math.max(1, Math.clz32(table.count + 1) - 1);
+    this.#slots = new Int32Array(2 ** (32 - this.#shift));
+    this.#addressMask = table.elf.machine === "EM_ARM" || table.elf.machine === "EM_MIPS" ? ~1 : ~0;
+    if (near) { for (const index of near.select(table)) this.#add(index); }
+    else for (let index = 1; index < table.count; index++) this.#add(index);
+  }
+
+  static of(elf: Elf, near?: Neighbourhood): ListedSymbols | undefined {
+    const full = elf.symbolTable("SYMTAB");
+    const table = full ?? elf.symbolTable("DYNSYM");
+    return table && new ListedSymbols(table, full !== undefined, near);
+  }
+
+  /** Of the symbols that start at an address, the last of the largest; 0 if there is none. */
+  at(high: number, low: number): number {
+    const index = this.#slots[this.#slotOf(low)];
+    return index > 0 && this.table.valueHigh(index) === high ? index : 0;
+  }
+
+  /** The STT_FILE symbol that a local symbol comes under, or 0. */
+  fileOf(index: number): number {
+    const { table } = this;
+    if (!this.#files) {
+      const files = this.#files = new Int32Array(table.count);
+      for (let each = 1; each < table.count; each++) {
+        files[each] = table.type(each) === STT.FILE ? each : files[each - 1];
+      }
+    }
+    return table.binding(index) === STB.LOCAL ? this.#files[index] : 0;
+  }
+
+  #add(index: number): void {
+    const { table } = this;
+    if (!(NAMING_TYPES & 1 << table.type(index)) || table.sectionIndex(index) <= 0) return;
+    const size = table.sizeLow(index);
+    // Mapping symbols and local labels start with $ or a dot.
+    if (size === 0 && UNNAMED.includes(table.strings[table.nameOffset(index)])) return;
+    const slot = this.#slotOf(table.valueLow(index));
+    if (this.#slots[slot] === 0 || size >= table.sizeLow(this.#slots[slot])) this.#slots[slot] = index;
+  }
+
+  #slotOf(low: number): number {
+    const slots = this.#slots;
+    const wanted = low & this.#addressMask;
+    let slot = Math.imul(wanted, this.#multiplier) >>> this.#shift;
+    while (slots[slot] !== 0 && (this.table.valueLow(slots[slot]) & this.#addressMask) !== wanted) {
+      slot = (slot + 1) & (slots.length - 1);
+    }
+    return slot;
+  }
+}

@@ -1,0 +1,105 @@
+import { addWarning, isDamage, tolerate } from "../../bytes/error.ts";
+import { EntryReader } from "../read/entry.ts";
+import { type FrameTable, NO_FRAME } from "./frames.ts";
+import { indexFunctions } from "./functions.ts";
+import { LineHeader } from "./header.ts";
+import { type LineTable, Row, runLineProgram } from "./table.ts";
+import { NOT_FOUND, type RangeIndex } from "./range_index.ts";
+import { findScopes, type Queries } from "./scopes.ts";
+import type { SplitUnits } from "../read/split.ts";
+import { NO_STRING } from "../read/string_pool.ts";
+import type { Unit } from "../read/unit.ts";
+
+const entries = new EntryReader();
+
+/** A unit's line table and index of functions. Either may be lost to damage without the other. */
+export class DecodedUnit {
+  readonly lineHeader: LineHeader | undefined;
+  readonly lines: LineTable | undefined;
+  /** The unit that has the entries: the split one, if there is one. */
+  readonly body: Unit;
+  #functions: RangeIndex | undefined;
+  #isThorough = false;
+
+  /** Unless `isKept`, it is valid only until the next one is made. */
+  constructor(readonly unit: Unit, splitUnits: SplitUnits, readonly isKept: boolean) {
+    const { warnings } = unit.file.context;
+    const header = unit.lineOffset < 0 ? undefined : tolerate(warnings, () => new LineHeader(unit));
+    const lines = header && tolerate(warnings, () => runLineProgram(header));
+    this.lineHeader = header;
+    this.lines = isKept ? lines?.copy() : lines;
+    this.body = tolerate(warnings, () => splitUnits.of(unit)) ?? unit;
+    this.#index();
+  }
+
+  /** Roughly the memory that it holds. */
+  get byteCount(): number {
+    const split = this.body === this.unit ? 0 : this.body.header.size * 2;
+    return 2048 + (this.lineHeader?.byteCount ?? 0) + (this.lines?.rows.byteLength ?? 0) + split;
+  }
+
+  /** A shared reader over the entries. */
+  entries(): EntryReader {
+    const { info, header: { offset, size } } = this.body;
+    return entries.open(this.body, this.isKept ? info.keep(offset, size) : info.borrow(offset, size));
+  }
+
+  /** Gives each query its frames, or `NO_FRAME`. */
+  resolve(queries: Queries, table: FrameTable): void {
+    if (!this.#findFunctions(queries) && this.#functions && !this.#isThorough) {
+      this.#isThorough = true;
+      this.#index();
+      this.#findFunctions(queries);
+    }
+    this.#findLines(queries, table);
+    const { functions, count } = queries;
+    // A function in several parts is met more than once, but by then its frames have their entries.
+    for (let query = 0, last = NOT_FOUND; query < count; query++) {
+      const start = functions[query];
+      if (start === last || start === NOT_FOUND || table.entry(queries.frames[query]) !== 0) continue;
+      try {
+        if (last === NOT_FOUND) this.entries();
+        findScopes(entries, last = start, this.lineHeader, queries, table);
+      } catch (error) {
+        this.#warn(error);
+      }
+    }
+  }
+
+  #index(): void {
+    const index = () => indexFunctions(this.entries(), this.#isThorough);
+    this.#functions = tolerate(this.unit.file.context.warnings, index) ?? this.#functions;
+  }
+
+  /** Says whether every query is in a function. */
+  #findFunctions({ keys, functions, count }: Queries): boolean {
+    if (!this.#functions) functions.fill(NOT_FOUND, 0, count);
+    return this.#functions?.findAll(keys, count, functions) === count;
+  }
+
+  #findLines({ keys, functions, frames, count }: Queries, table: FrameTable): void {
+    const { lines, lineHeader } = this;
+    if (lines) lines.findAll(keys, count, frames);
+    else frames.fill(NOT_FOUND, 0, count);
+    for (let query = 0; query < count; query++) {
+      const row = frames[query];
+      if (row === NOT_FOUND) {
+        frames[query] = functions[query] === NOT_FOUND ? NO_FRAME : table.add(NO_STRING, 0, 0, 0);
+      } else {
+        const { rows } = lines!;
+        const file = lineHeader!.path(rows[row + Row.File]);
+        frames[query] = table.add(
+          file,
+          rows[row + Row.Line],
+          rows[row + Row.Column],
+          rows[row + Row.Discriminator],
+        );
+      }
+    }
+  }
+
+  #warn(error: unknown): void {
+    if (!isDamage(error)) throw error;
+    addWarning(this.unit.file.context.warnings, error.message);
+  }
+}

@@ -1,0 +1,73 @@
+import { IntList } from "../../bytes/tables/int_list.ts";
+import type { StringPool } from "../read/string_pool.ts";
+
+const enum Field {
+  Name,
+  File,
+  Line,
+  Column,
+  Discriminator,
+  Caller,
+  Entry,
+  Count,
+}
+
+export const NO_FRAME = -1;
+
+/**
+ * The frames of many addresses, as chains from the innermost outward. Addresses share their outer frames.
+ * Names and files are ids in `strings`, and an unknown number is 0.
+ */
+export class FrameTable {
+  /** For each address, its innermost frame or `NO_FRAME`. */
+  readonly innermost: Int32Array;
+  readonly #frames: IntList;
+
+  constructor(count: number, readonly strings: StringPool) {
+    this.innermost = new Int32Array(count).fill(NO_FRAME);
+    this.#frames = new IntList(count === 1 ? 16 : count * Field.Count * 3);
+  }
+
+  name(frame: number): number {
+    return this.#frames.data[frame + Field.Name];
+  }
+  file(frame: number): number {
+    return this.#frames.data[frame + Field.File];
+  }
+  line(frame: number): number {
+    return this.#frames.data[frame + Field.Line];
+  }
+  column(frame: number): number {
+    return this.#frames.data[frame + Field.Column];
+  }
+  discriminator(frame: number): number {
+    return this.#frames.data[frame + Field.Discriminator];
+  }
+  /** The frame that this one is inlined in, or `NO_FRAME`. */
+  caller(frame: number): number {
+    return this.#frames.data[frame + Field.Caller];
+  }
+  /** Where the function's entry is in its unit, or 0. */
+  entry(frame: number): number {
+    return this.#frames.data[frame + Field.Entry];
+  }
+
+  /** Adds a frame that has no function as yet. */
+  add(file: number, line: number, column: number, discriminator: number): number {
+    const frame = this.#frames.extend(Field.Count);
+    const { data } = this.#frames;
+    data[frame + Field.File] = file;
+    data[frame + Field.Line] = line;
+    data[frame + Field.Column] = column;
+    data[frame + Field.Discriminator] = discriminator;
+    data[frame + Field.Caller] = -1;
+    return frame;
+  }
+
+  setFunction(frame: number, name: number, caller: number, entry: number): void {
+    const { data } = this.#frames;
+    data[frame + Field.Name] = name;
+    data[frame + Field.Caller] = caller;
+    data[frame + Field.Entry] = entry;
+  }
+}

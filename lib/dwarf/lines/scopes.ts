@@ -1,0 +1,92 @@
+import { checkLimit, LIMITS } from "../../bytes/limits.ts";
+import { AT, TAG } from "../read/constants.ts";
+import { Action, type EntryReader, policy } from "../read/entry.ts";
+import { type FrameTable, NO_FRAME } from "./frames.ts";
+import { BLOCK_TAGS } from "./functions.ts";
+import { IntList } from "../../bytes/tables/int_list.ts";
+import type { LineHeader } from "./header.ts";
+import { functionName } from "../read/names.ts";
+import { rangesOf } from "../read/ranges.ts";
+import { NO_STRING } from "../read/string_pool.ts";
+
+/** The addresses asked about in one unit, in rising order, and what is known of each so far. */
+export interface Queries {
+  readonly keys: Int32Array;
+  /** Where the entry of each one's function is, or -1. */
+  readonly functions: Int32Array;
+  /** Each one's innermost frame, whose function is set as the scopes around it are met. */
+  readonly frames: Int32Array;
+  count: number;
+}
+
+const CALLS = policy(Action.Prune, BLOCK_TAGS, TAG.inlinedSubroutine);
+
+// For the function and each inlined call that is open: its level in the tree, and what its frames share.
+const [levels, names, callers, entryAts] = [0, 1, 2, 3].map(() => new Int32Array(LIMITS.depth + 2));
+/** Pairs: the first query in one of a scope's ranges, and the one after the last. */
+const held = new IntList();
+
+/** Walks the function whose entry is at `start`, and gives the addresses in it their chains of inlined calls. */
+export function findScopes(
+  entries: EntryReader,
+  start: number,
+  lines: LineHeader | undefined,
+  queries: Queries,
+  table: FrameTable,
+): void {
+  entries.readAt(start);
+  let depth = -1;
+  do {
+    while (depth >= 0 && levels[depth] >= entries.lowestLevel) depth--;
+    if (!findHeld(entries, queries)) {
+      entries.leave(Action.Prune);
+      continue;
+    }
+    let caller = NO_FRAME;
+    if (depth >= 0) {
+      const file = lines && entries.has(AT.callFile) ? lines.path(entries.get(AT.callFile)) : NO_STRING;
+      caller = table.add(
+        file,
+        entries.get(AT.callLine),
+        entries.get(AT.callColumn),
+        entries.get(AT.discriminator),
+      );
+      table.setFunction(caller, names[depth], callers[depth], entryAts[depth]);
+    }
+    if (++depth > LIMITS.depth) {
+      checkLimit("depth", depth, "nesting of inlined calls", { path: entries.unit.info.path });
+    }
+    levels[depth] = entries.level;
+    callers[depth] = caller;
+    entryAts[depth] = entries.entryAt;
+    const name = names[depth] = functionName(entries);
+    for (let at = 0; at < held.length; at += 2) {
+      for (let query = held.data[at]; query < held.data[at + 1]; query++) {
+        if (queries.functions[query] === start) {
+          table.setFunction(queries.frames[query], name, caller, entryAts[depth]);
+        }
+      }
+    }
+    entries.enter();
+  } while (entries.seek(CALLS, 0));
+}
+
+/** Fills `held` for the entry just read, and says whether it holds any address. */
+function findHeld(entries: EntryReader, { keys, count }: Queries): boolean {
+  const { data, length } = rangesOf(entries);
+  let total = held.length = 0;
+  for (let at = 0; at < length; at += 2) {
+    let first = 0;
+    for (let to = count; first < to;) {
+      const middle = (first + to) >> 1;
+      if (keys[middle] < data[at]) first = middle + 1;
+      else to = middle;
+    }
+    let after = first;
+    while (after < count && keys[after] < data[at + 1]) after++;
+    if (after > first) held.pushPair(first, after);
+    // Only ranges that overlap can hold more.
+    if ((total += after - first) > 16 * count) entries.fail("an entry's ranges repeat");
+  }
+  return total > 0;
+}

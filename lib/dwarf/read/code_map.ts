@@ -1,0 +1,75 @@
+import { compareBigints } from "../../bytes/address.ts";
+import { type ErrorPlace, ObjscopeError } from "../../bytes/error.ts";
+
+export interface AddressRange {
+  readonly address: bigint;
+  readonly end: bigint;
+}
+
+/** The key of an address outside the code: what a linker leaves for the functions that it dropped. */
+export const DEAD = -1;
+/** The key of address 0 when no code is there. It is dead too, except as the base of a range list. */
+export const ZERO = -2;
+export const MAX_KEY = 0x7fffffff;
+
+/** Sections closer than this keep their distance as keys, so that offsets from one reach the other. */
+const SPAN_GAP = 1n << 26n;
+const MAX_SPANS = 64;
+
+/**
+ * Numbers the bytes of a file's code with 31-bit keys. The decoders work on keys alone, which spares them
+ * bigints and tells live code from dropped code in one step.
+ */
+export class CodeMap {
+  /** For each span: the high and low words of its address, its size and its first key. */
+  readonly #spans: Int32Array;
+
+  constructor(code: readonly AddressRange[], place: ErrorPlace) {
+    const spans: { address: bigint; end: bigint }[] = [];
+    for (const { address, end } of code.toSorted((a, b) => compareBigints(a.address, b.address))) {
+      const last = spans.at(-1);
+      if (!last || address > last.end + SPAN_GAP) spans.push({ address, end });
+      else if (end > last.end) last.end = end;
+    }
+    let nextKey = 0;
+    this.#spans = Int32Array.from(spans.flatMap(({ address, end }) => {
+      const key = nextKey;
+      nextKey += Number(end - address) + 1;
+      return [Number(address >> 32n), Number(address & 0xffffffffn), Number(end - address), key];
+    }));
+    if (nextKey >= MAX_KEY || spans.length > MAX_SPANS) {
+      const cause = `source lines are read for at most 2 GiB of code, in ${MAX_SPANS} distant parts`;
+      throw new ObjscopeError("limit", cause, place);
+    }
+  }
+
+  /** Both words are signed. The address just past the code has a key too, since ranges end there. */
+  key(high: number, low: number): number {
+    const spans = this.#spans;
+    for (let at = 0; at < spans.length; at += 4) {
+      const offset = (low - spans[at + 1]) | 0;
+      if (offset < 0 || offset > spans[at + 2]) continue;
+      const carry = low >= 0 && spans[at + 1] < 0 ? 1 : 0;
+      if (high === ((spans[at] + carry) | 0)) return spans[at + 3] + offset;
+    }
+    return (high | low) === 0 ? ZERO : DEAD;
+  }
+
+  /** Writes the index and the key of each address that is in the code, and returns how many are. */
+  pairWithKeys(halves: Uint32Array, pairs: Int32Array): number {
+    const words = new Int32Array(halves.buffer, halves.byteOffset, halves.length);
+    let length = 0;
+    for (let at = 0; at < words.length; at += 2) {
+      pairs[length] = at >> 1;
+      if ((pairs[length + 1] = this.key(words[at + 1], words[at])) >= 0) length += 2;
+    }
+    return length >> 1;
+  }
+
+  address(key: number): bigint {
+    const spans = this.#spans;
+    let at = spans.length - 4;
+    while (at > 0 && spans[at + 3] > key) at -= 4;
+    return (BigInt(spans[at] >>> 0) << 32n) + BigInt(spans[at + 1] >>> 0) + BigInt(key - spans[at + 3]);
+  }
+}

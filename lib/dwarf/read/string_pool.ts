@@ -1,0 +1,156 @@
+import { decodeText } from "../../bytes/text.ts";
+import { ByteWriter } from "../../bytes/writer.ts";
+import { IntList } from "../../bytes/tables/int_list.ts";
+
+/** The id of the empty string, which stands for a name that is not known. */
+export const NO_STRING = 0;
+const SLASH = 0x2f;
+const JOINS = 1 << 12;
+
+/** Names and paths, by id, as bytes. Decoding one costs more than finding it, so it waits. */
+export class StringPool {
+  readonly #text = new ByteWriter();
+  readonly #bounds = new IntList(1024);
+  readonly #hashes = new IntList(1024);
+  readonly #decoded = new Map<number, string>();
+  /** Unknown to the file's author, who could otherwise make every name collide. */
+  readonly #seed = (Math.random() * 2 ** 30) | 0;
+  /** Recent calls of `joinPath`, with their results: every unit names the same headers. */
+  readonly #joins = new Int32Array(3 * JOINS);
+  #slots = new Int32Array(1024);
+  #interned = 0;
+
+  constructor() {
+    this.#bounds.pushPair(0, 0);
+    this.#hashes.push(0);
+  }
+
+  /** Holds string `id` from `start(id)` to `end(id)`. It is replaced as the pool grows. */
+  get bytes(): Uint8Array {
+    return this.#text.buffer;
+  }
+
+  get byteCount(): number {
+    return this.#text.length;
+  }
+
+  start(id: number): number {
+    return this.#bounds.data[id];
+  }
+
+  end(id: number): number {
+    return this.#bounds.data[id + 1];
+  }
+
+  text(id: number): string {
+    let text = this.#decoded.get(id);
+    if (text === undefined) {
+      this.#decoded.set(id, text = decodeText(this.bytes.subarray(this.start(id), this.end(id))));
+    }
+    return text;
+  }
+
+  /** Equal strings that come this way get one id. */
+  add(bytes: Uint8Array, start: number, end: number): number {
+    const first = this.#text.length;
+    this.#append(bytes, start, end);
+    return this.#intern(first);
+  }
+
+  /** Adds the string that starts at `start`, which the caller knows to be new. Returns -1 if `end` cuts it. */
+  addNew(bytes: Uint8Array, start: number, end: number): number {
+    const text = this.#text;
+    text.reserve(end - start);
+    const { buffer } = text;
+    let to = text.length;
+    for (let at = start; at < end; at++) {
+      if ((buffer[to++] = bytes[at]) !== 0) continue;
+      if (at === start) return NO_STRING;
+      this.#bounds.push(text.length = to - 1);
+      return this.#hashes.extend(1);
+    }
+    return -1;
+  }
+
+  /** `name` within `directory`, unless it is absolute. Nothing is normalised: `..` may cross a link. */
+  joinPath(directory: number, name: number): number {
+    const joins = this.#joins;
+    const slot = (Math.imul(directory, 0x2c1b3c6d) + name & JOINS - 1) * 3;
+    if (joins[slot] !== directory || joins[slot + 1] !== name) {
+      joins[slot + 2] = this.#join(directory, name);
+      joins[slot] = directory;
+      joins[slot + 1] = name;
+    }
+    return joins[slot + 2];
+  }
+
+  #join(directory: number, name: number): number {
+    if (directory === NO_STRING || this.#isAbsolute(name)) return name;
+    if (name === NO_STRING) return directory;
+    const first = this.#text.length;
+    this.#append(this.bytes, this.start(directory), this.end(directory));
+    if (this.bytes[this.#text.length - 1] !== SLASH) this.#text.byte(SLASH);
+    this.#append(this.bytes, this.start(name), this.end(name));
+    return this.#intern(first);
+  }
+
+  /** Cross compilers on Windows write `C:\` and `C:/`. */
+  #isAbsolute(id: number): boolean {
+    const { bytes } = this;
+    const start = this.start(id);
+    const length = this.end(id) - start;
+    if (length > 0 && bytes[start] === SLASH) return true;
+    return length > 2 && bytes[start + 1] === 0x3a &&
+      (bytes[start + 2] === SLASH || bytes[start + 2] === 0x5c);
+  }
+
+  #append(bytes: Uint8Array, start: number, end: number): void {
+    const text = this.#text;
+    text.reserve(end - start);
+    const buffer = text.buffer;
+    let at = text.length;
+    for (let index = start; index < end; index++) buffer[at++] = bytes[index];
+    text.length = at;
+  }
+
+  /** Gives an id to the bytes from `first` on, or takes them back if they have one. */
+  #intern(first: number): number {
+    const { buffer, length } = this.#text;
+    if (first === length) return NO_STRING;
+    let hash = this.#seed;
+    for (let at = first; at < length; at++) hash = Math.imul(hash ^ buffer[at], 0x01000193);
+    hash ^= hash >>> 15;
+    const slots = this.#slots;
+    let slot = hash & (slots.length - 1);
+    for (; slots[slot] !== 0; slot = (slot + 1) & (slots.length - 1)) {
+      if (this.#hashes.data[slots[slot]] !== hash || !this.#equalsTail(slots[slot], first)) continue;
+      this.#text.length = first;
+      return slots[slot];
+    }
+    const id = slots[slot] = this.#hashes.length;
+    this.#hashes.push(hash);
+    this.#bounds.push(length);
+    if (++this.#interned * 2 > slots.length) this.#rehash();
+    return id;
+  }
+
+  #equalsTail(id: number, first: number): boolean {
+    const { buffer, length } = this.#text;
+    let at = this.start(id);
+    if (this.end(id) - at !== length - first) return false;
+    while (first < length) if (buffer[at++] !== buffer[first++]) return false;
+    return true;
+  }
+
+  #rehash(): void {
+    const old = this.#slots;
+    const slots = this.#slots = new Int32Array(old.length * 4);
+    for (let at = 0; at < old.length; at++) {
+      const id = old[at];
+      if (id === 0) continue;
+      let slot = this.#hashes.data[id] & (slots.length - 1);
+      while (slots[slot] !== 0) slot = (slot + 1) & (slots.length - 1);
+      slots[slot] = id;
+    }
+  }
+}

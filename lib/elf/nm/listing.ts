@@ -1,0 +1,100 @@
+import { checkInterrupt } from "../../bytes/interrupt.ts";
+import { checkLimit } from "../../bytes/limits.ts";
+import { printsAsSummary } from "../../bytes/summary.ts";
+import { decodeText } from "../../bytes/text.ts";
+import { ByteWriter } from "../../bytes/writer.ts";
+import type { Elf } from "../elf.ts";
+import { joinWords } from "./letters.ts";
+import { type Renamer, writeSymbolLines } from "./lines.ts";
+import { type SymbolListOptions, type SymbolRows, symbolRows } from "./rows.ts";
+import type { ElfSymbol } from "../symbols.ts";
+
+/** One line of a listing. */
+export interface ListedSymbol extends Omit<ElfSymbol, "address"> {
+  /** nm's value: without the Thumb bit, a common symbol's size, and null for an undefined one. */
+  readonly address: bigint | null;
+  /** nm's type letter. */
+  readonly letter: string;
+  /** Null unless `demangle` was asked for and changed the name. */
+  readonly demangled: string | null;
+}
+
+/**
+ * The symbols that nm lists, in its order.
+ *
+ * @example
+ * listSymbols("/bin/ls", { dynamic: true, sort: "size" }).records().slice(-3)
+ */
+export class SymbolListing {
+  /** The file that is listed. */
+  readonly elf: Elf;
+  /** The number of lines. */
+  readonly count: number;
+  /** Whether the file lacks the table that was asked for, as a stripped one does. */
+  readonly isMissing: boolean;
+  readonly #listed: SymbolRows | undefined;
+  readonly #options: SymbolListOptions;
+  readonly #renamer: Renamer | undefined;
+
+  /** @internal */
+  constructor(elf: Elf, options: SymbolListOptions, renamer?: Renamer) {
+    const table = elf.symbolTable(options.dynamic ? "DYNSYM" : "SYMTAB");
+    this.elf = elf;
+    this.#listed = table && table.count > 1 ? symbolRows(table, options) : undefined;
+    this.#options = options;
+    this.#renamer = renamer;
+    this.count = this.#listed?.rows.length ?? 0;
+    this.isMissing = !this.#listed;
+  }
+
+  /** The lines as records. */
+  records(): ListedSymbol[] {
+    return [...this.eachRecord()];
+  }
+
+  /** @internal */
+  *eachRecord(): Generator<ListedSymbol> {
+    if (!this.#listed) return;
+    const { table, rows, letters, isDefined, valueHigh, valueLow } = this.#listed;
+    const names = table.names();
+    for (const index of rows) {
+      const symbol = table.at(index, names);
+      const renamed = this.#renamer?.text(symbol.name) ?? symbol.name;
+      yield {
+        ...symbol,
+        address: isDefined[index] ? joinWords(valueHigh[index], valueLow[index]) : null,
+        letter: String.fromCharCode(letters[index]),
+        demangled: renamed === symbol.name ? null : renamed,
+      };
+    }
+  }
+
+  /** The lines that nm prints, with control characters in names spelled out. */
+  text(): string {
+    const output = new ByteWriter();
+    this.write(output, () => {
+      checkLimit("textFileBytes", output.length, "the size of the listing", { path: this.elf.path });
+      checkInterrupt();
+    });
+    return decodeText(output.written());
+  }
+
+  /** @internal Calls `drain` now and then. */
+  write(output: ByteWriter, drain: () => void): void {
+    if (this.#listed) writeSymbolLines(this.#listed, this.#options, this.#renamer, output, drain);
+  }
+
+  static {
+    printsAsSummary(this);
+  }
+
+  /** A one-line summary. */
+  toString(): string {
+    return `SymbolListing ${this.elf.path}: ${this.count} symbols`;
+  }
+
+  /** @internal */
+  toJSON(): unknown {
+    return this.records();
+  }
+}

@@ -1,0 +1,4 @@
+// The outside world: files, `/proc`, debuginfod servers, the compiler and the terminal. A `Host` is a file
+// system in which binaries are looked for: this machine's, one under `--root`, or the inside of a pack. Files
+// come out as byte sources, which the format folders read.
+export type { Host } from "./host.ts";

@@ -1,0 +1,139 @@
+import type { BpfCode } from "../../../bpf/code/code.ts";
+import type { BpfProgram } from "../../../bpf/program.ts";
+import { Slots } from "../../../bpf/isa/slots.ts";
+import { concatBytes } from "../../../bytes/source.ts";
+import { Descriptor, ERRNO, SystemError } from "../../sys/libc.ts";
+import { bpf, bytesOfWords, cString, type Fields, withLog } from "../../sys/bpf_call.ts";
+import { attachJumpTables } from "./jump_tables.ts";
+import type { ObjectState } from "./object_state.ts";
+import { kindFields, meaningOf } from "./program_kind.ts";
+import { isPrivileged, refusal } from "../refusal.ts";
+import { type RelocatedCode, Relocator, Unloadable } from "./relocate.ts";
+import { versionCode } from "./running_kernel.ts";
+import { type BpfVerifierVerdict, verdictOf } from "./verdict.ts";
+import { readRejection } from "./verifier_log.ts";
+
+const LOG_STATISTICS = 4;
+/** The verifier gives up when a signal is pending. */
+const MOST_ATTEMPTS = 5;
+/** `r0 = 0; exit` */
+const EMPTY_PROGRAM = bytesOfWords([0xb7, 0, 0x95, 0]);
+
+export interface LoadResult {
+  readonly verdict: BpfVerifierVerdict;
+  /** The caller's to dispose of. Absent unless the program was accepted. */
+  readonly descriptor?: Descriptor;
+}
+
+/** Relocates an object's programs and gives them to the verifier. */
+export class ProgramLoader {
+  readonly #relocator: Relocator;
+
+  constructor(readonly state: ObjectState) {
+    this.#relocator = new Relocator(state);
+  }
+
+  /** `prologue` is code to run first, which must leave r1 as it found it. */
+  load(program: BpfProgram, prologue: Uint8Array = new Uint8Array()): LoadResult {
+    const code = program.linked();
+    const meaning = meaningOf(program, this.state.options);
+    const subject = { program, code, type: meaning.type };
+    let kind: Fields<"loadProgram">, relocated: RelocatedCode;
+    try {
+      kind = kindFields(program, meaning, this.state.kernel);
+      relocated = this.#relocator.relocate(code);
+    } catch (error) {
+      if (!(error instanceof Unloadable)) throw error;
+      return {
+        verdict: verdictOf(subject, "unloadable", "", {
+          reason: error.message,
+          instruction: error.instruction,
+        }),
+      };
+    }
+    const slots = new Slots(concatBytes([prologue, relocated.slots.bytes]), "little");
+    const shift = slots.count - code.instructionCount;
+    const fields = { ...kind, ...this.#codeFields(code, slots, shift, relocated.moduleFds) };
+    const attempt = (logLevel: number) =>
+      withLog((log) => {
+        using _tables = attachJumpTables(this.state.object, code, slots, shift);
+        return loadProgram({ ...fields, log, logSize: log.length, logLevel: logLevel | LOG_STATISTICS });
+      });
+    // Logging slows the verifier many times over, so the path is asked for only after a rejection.
+    const { logLevel } = this.state.options;
+    let { result, log } = attempt(logLevel ?? 0);
+    if (result < 0 && !logLevel) ({ result, log } = attempt(1));
+    if (result >= 0) {
+      return { verdict: verdictOf(subject, "accepted", log), descriptor: new Descriptor(result) };
+    }
+    const rejection = readRejection(log);
+    if (!rejection) {
+      const reason = silentRefusal(-result, program, meaning.attachKind!, kind);
+      return { verdict: verdictOf(subject, "unloadable", log, { reason }) };
+    }
+    const instruction = rejection.instruction === undefined ? undefined : rejection.instruction - shift;
+    const reason = relocated.poisoned.get(instruction!) ?? rejection.reason;
+    return { verdict: verdictOf(subject, "rejected", log, { reason, instruction }) };
+  }
+
+  #codeFields(
+    code: BpfCode,
+    slots: Slots,
+    shift: number,
+    moduleFds: readonly number[],
+  ): Fields<"loadProgram"> {
+    const { object, btf } = this.state;
+    const fields = {
+      name: code.name,
+      code: slots.bytes,
+      count: slots.count,
+      license: cString(object.license ?? ""),
+      version: object.version ?? versionCode(),
+      descriptors: moduleFds.length > 1 ? bytesOfWords(moduleFds) : undefined,
+    };
+    const functions = code.functions();
+    if (!btf || functions.some(({ type }) => !type)) return fields;
+    // The prologue becomes a part of the first function, and of its first line.
+    const place = (instruction: number) => instruction && instruction + shift;
+    const starts = new Set(code.lines().map(({ instruction }) => instruction));
+    const lines = functions.every(({ instruction }) => starts.has(instruction)) ? code.lines() : [];
+    return {
+      ...fields,
+      btf: btf.fd,
+      functionSize: 8,
+      functionCount: functions.length,
+      functions: bytesOfWords(functions.flatMap(({ instruction, type }) => [place(instruction), type!.id])),
+      lineSize: 16,
+      lineCount: lines.length,
+      lines: bytesOfWords(lines.flatMap(({ instruction, words }) => [place(instruction), ...words])),
+    };
+  }
+}
+
+/** Returns a descriptor, or errno negated. */
+export function loadProgram(fields: Fields<"loadProgram">): number {
+  for (let attempts = 1;; attempts++) {
+    const { result } = bpf("loadProgram", fields);
+    if (result !== -ERRNO.EAGAIN || attempts === MOST_ATTEMPTS) return result;
+  }
+}
+
+/** The cause of a failure that came before the verifier. An empty program tells whether its kind is to blame. */
+function silentRefusal(
+  errno: number,
+  program: BpfProgram,
+  attachKind: string,
+  kind: Fields<"loadProgram">,
+): string {
+  if (errno === ERRNO.ENOSYS || (errno === ERRNO.EPERM && !isPrivileged())) {
+    throw refusal(errno, `cannot load program ${program.name}`);
+  }
+  if (errno === ERRNO.E2BIG) return "it has more instructions than this kernel takes";
+  const result = loadProgram({ ...kind, code: EMPTY_PROGRAM, count: 2, license: cString("GPL") });
+  using _probe = result >= 0 ? new Descriptor(result) : undefined;
+  if (result !== -errno) {
+    return new SystemError(errno, "the kernel refuses it, and its log does not say why").message;
+  }
+  if (errno === ERRNO.EINVAL) return `this kernel has no ${attachKind} programs`;
+  return new SystemError(errno, `this kernel refuses ${attachKind} programs, even an empty one`).message;
+}

@@ -1,0 +1,106 @@
+import { ObjscopeError, unlessUnreachable } from "../../bytes/error.ts";
+import { Elf } from "../../elf/elf.ts";
+import { fileError, fileSource, onFile } from "../../host/file.ts";
+import { directoryName, normalize } from "../../host/host.ts";
+
+export function statIfThere(path: string): Deno.FileInfo | undefined {
+  return unlessUnreachable(() => onFile(path, () => Deno.statSync(path)));
+}
+
+export function isSameVersion(a: Deno.FileInfo, b: Deno.FileInfo | undefined): boolean {
+  return a.dev === b?.dev && a.ino === b.ino && a.size === b.size &&
+    a.mtime?.getTime() === b.mtime?.getTime();
+}
+
+/** Adds to perf's build-id cache: `ROOT/PATH/ID/elf`, found through the link `ROOT/.build-id/xx/rest`. */
+export class BuildIdCacheWriter {
+  #queue: Promise<void> = Promise.resolve();
+
+  constructor(readonly root: string, readonly warn: (message: string) => void) {}
+
+  /** Copies an open file in the background, and closes it. */
+  addFile(path: string, id: string, file: Deno.FsFile): void {
+    const before = file.statSync();
+    this.#enqueue(path, async () => {
+      using _ = file;
+      if (this.#hasCopy(id, before.size)) return;
+      // A hard link, which perf makes, would change with a binary that is overwritten in place.
+      await this.#store(path, id, "elf", async (copy) => {
+        file.seekSync(0, Deno.SeekMode.Start);
+        const buffer = new Uint8Array(1 << 20);
+        for (let count; (count = await file.read(buffer));) await writeWhole(copy, buffer.subarray(0, count));
+        if (!isSameVersion(before, file.statSync())) {
+          throw new ObjscopeError("changed", "it changed while being copied");
+        }
+      });
+    });
+  }
+
+  /** For what is in no file: the vdso, and the text of kallsyms. */
+  addBytes(name: string, id: string, leaf: string, bytes: Uint8Array): void {
+    this.#enqueue(name, async () => {
+      if (statIfThere(`${this.#link(id)}/${leaf}`)) return;
+      await this.#store(name, id, leaf, (copy) => writeWhole(copy, bytes));
+    });
+  }
+
+  /** Whether an earlier recording left this binary. */
+  has(id: string): boolean {
+    return unlessUnreachable(() => new Elf(fileSource(`${this.#link(id)}/elf`)).buildId) === id;
+  }
+
+  idle(): Promise<void> {
+    return this.#queue;
+  }
+
+  #enqueue(path: string, job: () => Promise<void>): void {
+    this.#queue = this.#queue.then(job).catch((error) => {
+      this.warn(
+        `${path} is not kept in the build-id cache: ${(fileError(error, this.root) as Error).message}`,
+      );
+    });
+  }
+
+  #link(id: string): string {
+    return `${this.root}/.build-id/${id.slice(0, 2)}/${id.slice(2)}`;
+  }
+
+  /** Stripping keeps the id, so of two files the larger is the better. */
+  #hasCopy(id: string, size: number): boolean {
+    const kept = statIfThere(`${this.#link(id)}/elf`);
+    return kept !== undefined && (kept.size > size || (kept.size === size && kept.nlink === 1)) &&
+      this.has(id);
+  }
+
+  async #store(
+    path: string,
+    id: string,
+    leaf: string,
+    fill: (copy: Deno.FsFile) => Promise<void>,
+  ): Promise<void> {
+    const entry = `${normalize(path)}/${id}`;
+    const link = this.#link(id);
+    const partial = `${this.root}${entry}/${crypto.randomUUID().slice(0, 8)}.partial`;
+    // The originals may be private, and kallsyms tells where the kernel is.
+    for (const file of [partial, link]) Deno.mkdirSync(directoryName(file), { recursive: true, mode: 0o700 });
+    using copy = Deno.openSync(partial, { write: true, createNew: true, mode: 0o600 });
+    try {
+      await fill(copy);
+      await copy.syncData();
+      Deno.renameSync(partial, `${this.root}${entry}/${leaf}`);
+      // A link that works stays, since its entry may hold more: perf adds debug files.
+      if (statIfThere(link) && Deno.realPathSync(link) === Deno.realPathSync(this.root + entry)) return;
+      if (statIfThere(link)?.isDirectory) {
+        return Deno.renameSync(`${this.root}${entry}/${leaf}`, `${link}/${leaf}`);
+      }
+      Deno.symlinkSync(`../..${entry}`, partial);
+      Deno.renameSync(partial, link);
+    } finally {
+      unlessUnreachable(() => onFile(partial, () => Deno.removeSync(partial)));
+    }
+  }
+}
+
+async function writeWhole(file: Deno.FsFile, bytes: Uint8Array): Promise<void> {
+  for (let done = 0; done < bytes.length;) done += await file.write(bytes.subarray(done));
+}

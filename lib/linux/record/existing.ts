@@ -1,0 +1,69 @@
+import { unlessUnreachable } from "../../bytes/error.ts";
+// The kernel tells only of what happens after an event is opened. These describe what was already there.
+import { decodeText } from "../../bytes/text.ts";
+import { buildIdInNotes } from "../../dso/search/kernel.ts";
+import type { Host } from "../../host/host.ts";
+import { parseMaps } from "../../host/process.ts";
+import { MODE } from "../../recording/stream/events.ts";
+import {
+  buildIdRecord,
+  existingThreadRecord,
+  kernelMappingRecord,
+  LONGEST_BUILD_ID_BYTES,
+  threadNameRecord,
+  userMappingRecord,
+} from "../../recording/perf/write/records.ts";
+import { parseModules } from "../../space/kernel/tables.ts";
+import { processStatus, readText, threadsOf } from "../sys/proc.ts";
+
+const KERNEL = "[kernel.kallsyms]";
+
+/** A running process's threads and its mappings: those of code or, `withData`, all. */
+export function processRecords(pid: number, withData: boolean): Uint8Array[] {
+  const threads = threadsOf(pid);
+  const parent = processStatus(pid)?.parent ?? 0;
+  const records = threads.flatMap((tid) => [
+    existingThreadRecord(pid, tid, tid === pid ? parent : pid),
+    threadNameRecord(pid, tid, readText(`/proc/${pid}/task/${tid}/comm`)?.replace(/\n$/, "") ?? ""),
+  ]);
+  // A main thread that has ended shows no mappings.
+  const mappings = threads.values().map((tid) => parseMaps(readText(`/proc/${pid}/task/${tid}/maps`) ?? ""))
+    .find((all) => all.length > 0);
+  const wanted = mappings?.filter(({ permissions }) => withData || permissions.includes("x")) ?? [];
+  return [...records, ...wanted.map((mapping) => userMappingRecord(pid, mapping))];
+}
+
+export interface KernelDescription {
+  readonly records: Uint8Array[];
+  readonly buildIdRecords: Uint8Array[];
+  readonly buildId: string | undefined;
+  readonly kallsyms: Uint8Array;
+}
+
+/** Where the kernel and its modules lie. Undefined if the addresses are hidden from this user. */
+export function describeKernel(host: Host): KernelDescription | undefined {
+  const read = (path: string) => unlessUnreachable(() => host.readFile(path)) ?? new Uint8Array();
+  const idIn = (path: string) => buildIdInNotes(host, path)?.slice(0, 2 * LONGEST_BUILD_ID_BYTES);
+  const kallsyms = read("/proc/kallsyms");
+  const symbols = decodeText(kallsyms);
+  const addressOf = (name: string) => {
+    const found = symbols.indexOf(` ${name}\n`);
+    return found < 0 ? 0n : BigInt(`0x${symbols.slice(symbols.lastIndexOf("\n", found) + 1, found - 2)}`);
+  };
+  const anchor = ["_text", "_stext"].find(addressOf);
+  if (!anchor) return undefined;
+  const start = addressOf(anchor);
+  const end = addressOf("_edata") || addressOf("_etext") || (1n << 64n) - 1n;
+  // The offset field holds the anchor's address, from which a reader learns the KASLR slide.
+  const records = [kernelMappingRecord(KERNEL + anchor, start, end - start, start)];
+  const buildId = idIn("/sys/kernel/notes");
+  const buildIdRecords = buildId ? [buildIdRecord(KERNEL, buildId, MODE.kernel)] : [];
+  for (
+    const [name, range] of parseModules(decodeText(read("/proc/modules")))
+  ) {
+    records.push(kernelMappingRecord(`[${name}]`, range.start, range.end - range.start, 0n));
+    const id = idIn(`/sys/module/${name}/notes/.note.gnu.build-id`);
+    if (id) buildIdRecords.push(buildIdRecord(`[${name}]`, id, MODE.kernel));
+  }
+  return { records, buildIdRecords, buildId, kallsyms };
+}

@@ -1,0 +1,77 @@
+import { ObjscopeError, unlessUnreachable } from "../../bytes/error.ts";
+import { onFile } from "../../host/file.ts";
+import { processStatus } from "./proc.ts";
+
+/** Under `strace -f` a stopped process has state `t`, as it has at each system call, so that must last. */
+const TRACED_POLLS = 200;
+
+/**
+ * A command that is stopped just before its exec, so that events can be opened on it first (with
+ * `disabled` and `enableOnExec`). It shares our terminal, and so gets Ctrl-C when we do.
+ */
+export class HeldChild implements AsyncDisposable {
+  readonly pid: number;
+  /** As a shell reports it: the exit code, or 128 plus the number of the signal. */
+  readonly status: Promise<number>;
+  readonly #process: Deno.ChildProcess;
+  #isHeld = true;
+  #hasEnded = false;
+
+  static async start(command: readonly string[]): Promise<HeldChild> {
+    findProgram(command[0] ?? "");
+    const child = new HeldChild(command);
+    for (let tracedPolls = 0; tracedPolls < TRACED_POLLS;) {
+      const state = processStatus(child.pid)?.state;
+      if (state === "T") break;
+      tracedPolls = state === "t" ? tracedPolls + 1 : 0;
+      if (child.hasEnded) throw new ObjscopeError("io", "ended before it could start", { path: command[0] });
+      await new Promise((resolve) => setTimeout(resolve, 1));
+    }
+    return child;
+  }
+
+  private constructor(command: readonly string[]) {
+    const args = ["-c", 'kill -STOP $$; exec "$@"', "objscope", ...command];
+    this.#process = onFile("/bin/sh", () => new Deno.Command("/bin/sh", { args }).spawn());
+    this.pid = this.#process.pid;
+    this.status = this.#process.status.then(({ code }) => (this.#hasEnded = true, code));
+  }
+
+  get hasEnded(): boolean {
+    return this.#hasEnded;
+  }
+
+  /** Lets it exec. */
+  release(): void {
+    this.#isHeld = false;
+    this.#signal("SIGCONT");
+  }
+
+  /** Asks the command to end, unless it does so within `graceMs`, and waits for it. One still held never runs. */
+  async end(graceMs = 0): Promise<number> {
+    const timer = setTimeout(() => this.#signal(this.#isHeld ? "SIGKILL" : "SIGTERM"), graceMs);
+    const status = await this.status;
+    clearTimeout(timer);
+    return status;
+  }
+
+  async [Symbol.asyncDispose](): Promise<void> {
+    await this.end();
+  }
+
+  #signal(signal: Deno.Signal): void {
+    if (!this.#hasEnded) unlessUnreachable(() => onFile("the command", () => this.#process.kill(signal)));
+  }
+}
+
+/** The file that a shell would run for this word. */
+export function findProgram(name: string): string {
+  const directories = (Deno.env.get("PATH") ?? "/usr/bin:/bin").split(":");
+  const paths = name.includes("/") ? [name] : directories.map((directory) => `${directory || "."}/${name}`);
+  const modes = paths.map((path) => unlessUnreachable(() => onFile(path, () => Deno.statSync(path))));
+  const found = modes.findIndex((info) => info?.isFile && info.mode! & 0o111);
+  if (found >= 0) return paths[found];
+  throw name && modes.some(Boolean)
+    ? new ObjscopeError("denied", "is not an executable file", { path: name })
+    : new ObjscopeError("not-found", "command not found", { path: name });
+}

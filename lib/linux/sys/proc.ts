@@ -1,0 +1,58 @@
+import { unlessUnreachable } from "../../bytes/error.ts";
+import { decodeText } from "../../bytes/text.ts";
+import { hostAt } from "../../host/host.ts";
+
+export function readText(path: string): string | undefined {
+  return unlessUnreachable(() => decodeText(hostAt().readFile(path)));
+}
+
+/** A number under /proc/sys/kernel. */
+export function kernelSetting(name: string): number | undefined {
+  const text = readText(`/proc/sys/kernel/${name}`);
+  return text === undefined ? undefined : Number(text);
+}
+
+/** Per-CPU BPF maps have a value for each `possible` CPU; events open only on `online` ones. */
+export function cpuList(kind: "online" | "possible"): number[] {
+  return decodeText(hostAt().readFile(`/sys/devices/system/cpu/${kind}`)).trim().split(",").flatMap(
+    (range) => {
+      const [first, last = first] = range.split("-").map(Number);
+      return Array.from({ length: last - first + 1 }, (_, index) => first + index);
+    },
+  );
+}
+
+function numberedEntries(directory: string): number[] {
+  const entries = unlessUnreachable(() => hostAt().list(directory)) ?? [];
+  return entries.map(({ name }) => Number(name)).filter(Number.isInteger);
+}
+
+/** Empty once the process is gone. */
+export function threadsOf(pid: number): number[] {
+  return numberedEntries(`/proc/${pid}/task`);
+}
+
+/** The process that a thread belongs to. top and ps may show a thread's id where users expect the other. */
+export function processOf(id: number): number | undefined {
+  const pid = /^Tgid:\s*(\d+)/m.exec(readText(`/proc/${id}/status`) ?? "")?.[1];
+  return pid === undefined ? undefined : Number(pid);
+}
+
+/** `state` is ps's letter: `T` is stopped and `Z` has ended. */
+export function processStatus(pid: number): { state: string; parent: number } | undefined {
+  const stat = readText(`/proc/${pid}/stat`);
+  if (!stat) return undefined;
+  // The name before these may hold spaces and parentheses.
+  const [state, parent] = stat.slice(stat.lastIndexOf(")") + 2).split(" ");
+  return { state, parent: Number(parent) };
+}
+
+/** A process and then its descendants, parents first. This process is never among the descendants. */
+export function processTree(pid: number): number[] {
+  const children = Map.groupBy(numberedEntries("/proc"), (each) => processStatus(each)?.parent);
+  const tree = new Set([pid]);
+  for (const parent of tree) {
+    for (const child of children.get(parent) ?? []) if (child !== Deno.pid) tree.add(child);
+  }
+  return [...tree];
+}

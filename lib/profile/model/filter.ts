@@ -1,0 +1,46 @@
+import { ObjscopeError } from "../../bytes/error.ts";
+import type { Counter, RawSample } from "../../recording/stream/events.ts";
+
+/** Which samples to look at. */
+export interface SampleFilter {
+  /** An event's name; its modifiers, such as `:u`, may be left out. */
+  readonly event?: string;
+  readonly pid?: number | readonly number[];
+  readonly tid?: number | readonly number[];
+  /** Seconds on the recording's clock, as in a sample's `time`. Both ends are included. */
+  readonly from?: number;
+  readonly to?: number;
+}
+
+/** `cycles:u`, `cycles/period=9/` and `cpu_core/cycles/` are all cycles. */
+export function plainEventName(name: string): string {
+  return (/^cpu\w*\/([^/,=]+)[/,]/.exec(name)?.[1] ?? name.replace(/\/.*/, "")).replace(
+    /:[ukhIGHpPSDWeb]+$/,
+    "",
+  );
+}
+
+function countersNamed(counters: readonly Counter[], event: string, path: string): Set<number> {
+  for (const spelling of [(name: string) => name, plainEventName]) {
+    const found = counters.flatMap(({ name }, index) => spelling(name) === event ? [index] : []);
+    if (found.length > 0) return new Set(found);
+  }
+  const names = counters.map(({ name }) => name).join(", ");
+  throw new ObjscopeError("not-found", `no event named ${event}; it has ${names}`, { path });
+}
+
+export function compileFilter(
+  { event, pid, tid, from, to }: SampleFilter,
+  counters: readonly Counter[],
+  path: string,
+): (sample: Pick<RawSample, "counter" | "pid" | "tid" | "time">) => boolean {
+  const wanted = event === undefined ? undefined : countersNamed(counters, event, path);
+  const [pids, tids] = [pid, tid].map((ids) => ids === undefined ? undefined : new Set([ids].flat()));
+  return (sample) => {
+    if (wanted?.has(sample.counter) === false) return false;
+    if (pids?.has(sample.pid) === false || tids?.has(sample.tid) === false) return false;
+    if (from === undefined && to === undefined) return true;
+    if (!Number.isNaN(sample.time)) return sample.time >= (from ?? 0) && sample.time <= (to ?? Infinity);
+    throw new ObjscopeError("unsupported", "its samples have no times to filter by", { path });
+  };
+}

@@ -1,0 +1,173 @@
+import { architectureNamed } from "../../arch/machines.ts";
+import { unlessUnreachable } from "../../bytes/error.ts";
+import { Dso } from "../../dso/dso.ts";
+import { type DsoKind, type DsoRequest, kindOfName, type SearchOptions } from "../../dso/search/request.ts";
+import { identityOfFile } from "../../host/file_identity.ts";
+import type { Host } from "../../host/host.ts";
+import type { KernelSymbolEvent, MapEvent, RecordingFacts } from "../../recording/stream/events.ts";
+import { DsoCache, type Image } from "../../space/dso_cache.ts";
+import { Binary, type BinaryKey, keyText } from "./binary.ts";
+import type { Identity, IdentityCheck } from "./identity.ts";
+import { PACKED_KALLSYMS, type PackedBinary } from "../model/pack_manifest.ts";
+
+/** A 64-bit CPU also runs the programs of its 32-bit forerunner. */
+function familyOf(machine: string): string {
+  return machine.replace("X86_64", "386").replace("AARCH64", "ARM").replace(/(64|V9|32PLUS)$/, "");
+}
+
+interface Identified {
+  readonly request: Identity;
+  /** A second chance to be verified, once the search has chosen a file. */
+  isLinked?(dso: Dso): boolean;
+}
+
+/** The binaries of one recording, each made once however many processes map it. */
+export class Binaries {
+  readonly cache: DsoCache;
+  readonly #byKey = new Map<string, Binary>();
+  readonly #byImage = new Map<Image, Binary>();
+  readonly #byIdentity = new Map<string, Binary>();
+  readonly #byPacked = new Map<PackedBinary, Binary>();
+
+  constructor(
+    readonly facts: RecordingFacts,
+    readonly options: SearchOptions,
+    readonly host: Host,
+    readonly identity: IdentityCheck,
+    readonly packed?: ReadonlyMap<string, PackedBinary>,
+  ) {
+    this.cache = new DsoCache(options, host);
+  }
+
+  behind(image: Image | undefined): Binary | undefined {
+    return image && this.#byImage.get(image);
+  }
+
+  all(): Iterable<Binary> {
+    return new Set(this.#byImage.values());
+  }
+
+  /** Forgets what was read from the binaries, for when more of their files may have been fetched. */
+  renew(): void {
+    for (const binary of this.all()) {
+      if (!binary.isOpen) continue;
+      binary.renew(this.cache);
+      this.#byImage.set(binary.image, binary);
+    }
+  }
+
+  /** A program or library that perf saw mapped. */
+  mapped(map: MapEvent): Binary {
+    const { path, node } = map;
+    const mappedAs = map.buildId ??
+      (node ? [node.major, node.minor, node.inode, node.generation].join(":") : "");
+    return this.#binary({ kind: "user", path, mappedAs }, () => {
+      // perf's cache holds hard links, so the file may be there with its inode after it has left its path.
+      const isLinked = ({ files }: Dso) => {
+        const file = files.search.runtime?.candidate && identityOfFile(files.search.runtime.path);
+        return file !== undefined && this.identity.isUnchanged(map, file);
+      };
+      return { request: this.identity.of(map), isLinked };
+    });
+  }
+
+  /** A kernel, module or vdso. None can be replaced while it runs, so the id read at the end holds. */
+  system(kind: DsoKind, path: string, mappedId: string | null): Binary {
+    return this.#binary({ kind, path, mappedAs: mappedId ?? "" }, () => {
+      const buildId = mappedId ?? this.#listedId(kind, path);
+      return { request: { buildId, isVerified: buildId !== undefined || this.identity.isHere } };
+    });
+  }
+
+  /** A file of which nothing is known but its path. */
+  named(kind: DsoKind, path: string, isKernel = false): Binary {
+    return this.#binary(
+      { kind, path, mappedAs: isKernel ? "kernel" : "" },
+      () => ({ request: { isVerified: false } }),
+    );
+  }
+
+  /** A file of a hwpmc log. Old logs name the kernel and its modules without their folder. */
+  image(path: string, isKernel: boolean): Binary {
+    if (!isKernel) return this.named("user", path);
+    const folders = path.startsWith("/") ? [""] : ["/boot/kernel/", "/boot/modules/"];
+    const folder = folders.find((each) => unlessUnreachable(() => this.host.realPath(each + path))) ??
+      folders[0];
+    return this.named("user", folder + path, true);
+  }
+
+  /** Code that is in no file, whose symbols are at hand. */
+  described(
+    kind: DsoKind,
+    path: string,
+    symbols: NonNullable<DsoRequest["symbols"]>,
+    isVerified: boolean,
+  ): Binary {
+    const key = { kind, path, mappedAs: `${symbols[0]?.address}+${symbols[0]?.size}` };
+    return this.#byKey.get(keyText(key)) ??
+      this.#add(new Binary(key, this.cache.image({ kind, path, symbols }), () => isVerified));
+  }
+
+  kernelSymbol({ name, start, size, isBpf }: KernelSymbolEvent): Binary {
+    const kind = !isBpf ? "ool" : kindOfName(name) === "bpf-image" ? "bpf-image" : "bpf-program";
+    return this.described(kind, name, [{ name, address: start, size }], true);
+  }
+
+  #listedId(kind: DsoKind, path: string): string | undefined {
+    const { buildIds } = this.facts;
+    const own = buildIds.get(path)?.[0].id;
+    if (own || kind !== "kernel") return own;
+    // Where perf found a vmlinux, it lists the kernel under that file's path.
+    return [...buildIds].find(([name, [{ mode }]]) => mode === 1 && kindOfName(name) !== "module")?.[1][0].id;
+  }
+
+  #binary(key: BinaryKey, identify: () => Identified): Binary {
+    const known = this.#byKey.get(keyText(key));
+    if (known) return known;
+    const packed = this.packed?.get(keyText(key));
+    const binary = packed ? this.#unpacked(key, packed) : this.#identified(key, identify());
+    if (binary.key !== key) binary.keys.push(key);
+    this.#byKey.set(keyText(key), binary);
+    return binary;
+  }
+
+  #unpacked(key: BinaryKey, packed: PackedBinary): Binary {
+    return this.#byPacked.getOrInsertComputed(packed, () => {
+      const { buildId, staleBecause, files } = packed;
+      const vmlinux = files.filter((path) => path !== PACKED_KALLSYMS);
+      const patterns = { debug: files, vmlinux, vdso: files, module: files };
+      const request = { kind: key.kind, path: key.path, buildId, staleBecause };
+      const image = this.cache.adopt(
+        key.path,
+        () => new Dso(request, { ...this.options, patterns }, this.host),
+      );
+      return this.#add(new Binary(key, image, () => false, packed));
+    });
+  }
+
+  #identified(key: BinaryKey, { request, isLinked }: Identified): Binary {
+    // A pack holds only what its samples need: a file at this path would be another binary's.
+    const staleBecause = request.staleBecause ?? (this.packed && "the pack does not hold this binary");
+    const whole = { kind: key.kind, path: key.path, buildId: request.buildId, staleBecause };
+    return this.#byIdentity.getOrInsertComputed(JSON.stringify([whole, request.isVerified]), () => {
+      const image = this.cache.adopt(key.path, () => this.#open(whole));
+      return this.#add(new Binary(key, image, (dso) => request.isVerified || Boolean(isLinked?.(dso))));
+    });
+  }
+
+  /** With no build id to go by, a file for another CPU can still be told from the one that ran. */
+  #open(request: DsoRequest): Dso {
+    const dso = new Dso(request, this.options, this.host);
+    const { machine } = architectureNamed(this.options.arch ?? "");
+    if (request.buildId || request.kind !== "user" || machine === "EM_NONE" || !dso.elf) return dso;
+    if (familyOf(dso.elf.machine) === familyOf(machine)) return dso;
+    const staleBecause = `it is for ${dso.elf.machine}, and the recording is of ${machine}`;
+    return new Dso({ ...request, staleBecause }, this.options, this.host);
+  }
+
+  #add(binary: Binary): Binary {
+    this.#byKey.set(keyText(binary.key), binary);
+    this.#byImage.set(binary.image, binary);
+    return binary;
+  }
+}

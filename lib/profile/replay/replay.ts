@@ -1,0 +1,128 @@
+import { addWarning } from "../../bytes/error.ts";
+import {
+  addressOfWords,
+  type EventReader,
+  IS_RETURN,
+  MODE_MASK,
+  type RawSample,
+} from "../../recording/stream/events.ts";
+import type { UnwindStop } from "../../unwind/unwind.ts";
+import { AddressCache } from "./address_cache.ts";
+import type { ChainTotals } from "../reports/chain_totals.ts";
+import { compileFilter, type SampleFilter } from "../model/filter.ts";
+import type { Session } from "./session.ts";
+import { SiteFinder } from "./site_finder.ts";
+import type { Sites } from "../model/sites.ts";
+import { SystemState } from "./system_state.ts";
+import type { Process, Task } from "./tasks.ts";
+import { UserStacks } from "./user_stacks.ts";
+
+const EVENTS_PER_PROGRESS = 1 << 13;
+
+export interface ReplayMode {
+  /** Steps are instructions rather than functions. */
+  readonly bySite: boolean;
+  /** Neither the samples' times nor their order matter, so equal ones may come as one. */
+  readonly onlyCounts: boolean;
+}
+
+/** One pass over a recording that keeps the address spaces in step, and stops at each wanted sample. */
+export class Replay {
+  readonly state: SystemState;
+  readonly sites: Sites;
+  /** Of the sample that `next` gave: who took it, the site or routine of each address, and how its unwinding ended. */
+  task!: Task;
+  readonly steps = new Int32Array(1 << 14);
+  stop: UnwindStop | undefined;
+  readonly isWanted: ReturnType<typeof compileFilter>;
+  readonly #reader: EventReader;
+  readonly #cache = new AddressCache();
+  readonly #finder: SiteFinder;
+  readonly #userStacks: UserStacks;
+  readonly #contexts = new Int32Array(2);
+  #chains: ChainTotals | undefined;
+  #contextCount = 0;
+  #eventCount = 0;
+
+  constructor(readonly session: Session, filter: SampleFilter, readonly mode: ReplayMode) {
+    this.isWanted = compileFilter(filter, session.recording.facts.counters, session.source.path);
+    this.state = new SystemState(session.binaries, session.jitSources);
+    this.sites = session.sites;
+    this.#finder = new SiteFinder(this.state, this.sites);
+    this.#reader = session.recording.events();
+    this.#reader.mayMergeSamples = mode.onlyCounts && filter.from === undefined && filter.to === undefined;
+    this.#userStacks = new UserStacks(session.recording, session.arch);
+  }
+
+  /** Has `chains` take what samples it can, which `next` then passes over. */
+  countWith(chains: ChainTotals): void {
+    this.#reader.chainCounter = this.#chains = chains;
+  }
+
+  tellProgress(): void {
+    this.session.onProgress?.(this.#reader.progress);
+  }
+
+  /** Stands for a process's present mappings. The low four bits are left for an address's flags. */
+  contextOf(process: Process): number {
+    return process.context ||= ++this.#contextCount << 4;
+  }
+
+  stepOf(process: Process, high: number, low: number, flags: number, time: number): number {
+    const address = addressOfWords(high, low);
+    const sought = flags & IS_RETURN && address > 0n ? address - 1n : address;
+    const site = this.#finder.siteOf(process, flags & MODE_MASK, sought, time);
+    return this.mode.bySite ? site : this.sites.routineIds[site];
+  }
+
+  next(): RawSample | undefined {
+    for (let event; (event = this.#reader.next());) {
+      this.#eventCount += event.kind === "sample" ? event.count : 1;
+      if (this.#eventCount >= EVENTS_PER_PROGRESS) {
+        this.#eventCount = 0;
+        this.tellProgress();
+      }
+      if (event.kind === "sample") {
+        if (this.isWanted(event)) return this.#resolve(event);
+      } else {
+        this.state.apply(event);
+        this.#chains?.forgetThread();
+        // What a jitdump says of an address depends on the sample's own time.
+        if (this.state.hasJitDump) this.#reader.mayMergeSamples = false;
+      }
+    }
+    const { warnings } = this.session.recording.facts;
+    for (const warning of this.state.kernel.space.ownWarnings) addWarning(warnings, warning);
+    const { records, samples } = this.state.lost;
+    for (const [count, what] of [[records, "records"], [samples, "samples"]]) {
+      if (count) addWarning(warnings, `the kernel lost ${count} ${what} while recording`);
+    }
+  }
+
+  #resolve(sample: RawSample): RawSample {
+    const { kernel, tasks } = this.state;
+    const { process, task } = tasks.thread(sample.pid, sample.tid);
+    this.task = task;
+    this.stop = sample.registerAbi === 0 ? undefined : this.#userStacks.unwind(sample, process.space);
+    if (process.jit !== undefined) passJitArrivals(process, sample.time);
+    const contexts = this.#contexts;
+    contexts[0] = this.contextOf(process);
+    contexts[1] = this.contextOf(kernel);
+    for (let index = 0; (index = this.#cache.lookUp(sample, index, contexts, this.steps)) < sample.depth;) {
+      this.#learn(sample, index, process);
+    }
+    return sample;
+  }
+
+  #learn({ addresses, flags, time }: RawSample, index: number, process: Process): void {
+    const [high, low] = [addresses[2 * index + 1], addresses[2 * index]];
+    const step = this.stepOf(process, high, low, flags[index], time);
+    this.#cache.add(this.#contexts[flags[index] & 1] | flags[index], high, low, step);
+  }
+}
+
+/** A new JIT function may lie where an old one did, so what was cached no longer holds. */
+function passJitArrivals(process: Process, time: number): void {
+  const { times } = process.jit!.timeline;
+  for (; times[process.jitArrivals] <= time; process.jitArrivals++) process.context = 0;
+}

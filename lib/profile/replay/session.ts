@@ -1,0 +1,77 @@
+import type { SearchOptions } from "../../dso/search/request.ts";
+import type { FileIdentity } from "../../host/file_identity.ts";
+import type { Host } from "../../host/host.ts";
+import { localArchitecture } from "../../host/local_system.ts";
+import type { Recording } from "../../recording/stream/events.ts";
+import type { RecordingInput } from "../../recording/stream/input.ts";
+import { Binaries } from "./binaries.ts";
+import { IdentityCheck } from "./identity.ts";
+import { JitSources } from "./jit_code.ts";
+import type { PackedBinary } from "../model/pack_manifest.ts";
+import { Sites } from "../model/sites.ts";
+
+/** An opened recording, and where its files are to be found. */
+export interface ProfileSource {
+  readonly path: string;
+  readonly recording: Recording;
+  /** The files of the recording itself. */
+  readonly inputs: readonly RecordingInput[];
+  readonly file?: FileIdentity;
+  readonly host: Host;
+  /** The recording was made on this machine, and `host` is this machine's tree. */
+  readonly isHere: boolean;
+  readonly options: SearchOptions;
+  readonly packed?: ReadonlyMap<string, PackedBinary>;
+  readonly onProgress?: (share: number) => void;
+}
+
+/** What every pass over one recording shares: its binaries, and the names found so far. */
+export class Session {
+  readonly recording: Recording;
+  readonly binaries: Binaries;
+  readonly jitSources: JitSources;
+  sites = new Sites();
+  readonly arch: string;
+  readonly onProgress: ProfileSource["onProgress"];
+
+  constructor(readonly source: ProfileSource) {
+    const { recording, options, host, packed } = source;
+    const { facts } = recording;
+    // A recording that does not name its kernel must not be taken for one of the kernel that runs here.
+    const release = options.release ?? facts.release ?? "unknown";
+    const arch = options.arch ?? facts.arch ?? undefined;
+    const identity = new IdentityCheck(recording, source.file, source.isHere);
+    this.recording = recording;
+    this.binaries = new Binaries(facts, { ...options, release, arch }, host, identity, packed);
+    this.jitSources = new JitSources(this.binaries);
+    this.arch = arch ?? localArchitecture();
+    this.onProgress = source.onProgress;
+  }
+
+  get warnings(): string[] {
+    const { host, isHere, options } = this.source;
+    const opened = [...this.binaries.all()].filter(({ isOpen }) => isOpen).map(({ dso }) => dso);
+    const isForeign = host.isLocal && !isHere && options.root === undefined;
+    const guessed = opened.filter(({ request, elf }) =>
+      isForeign && request.kind === "user" && !request.buildId && elf
+    );
+    return [
+      ...new Set([
+        ...this.recording.facts.warnings,
+        ...opened.flatMap(({ warnings }) => warnings),
+        ...guessed.slice(0, 1).map(({ path }) =>
+          `the recording may be of another machine, and has no build id for ${path}` +
+          `${
+            guessed.length > 1 ? ` and ${guessed.length - 1} more` : ""
+          }: names from the files here may be wrong, so give --root`
+        ),
+      ]),
+    ];
+  }
+
+  /** Has later passes look every address up again. Those under way keep the names that they have. */
+  forgetNames(): void {
+    this.sites = new Sites();
+    this.binaries.renew();
+  }
+}

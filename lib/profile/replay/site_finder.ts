@@ -1,0 +1,75 @@
+import { moduleName } from "../../dso/search/modules.ts";
+import { MODE } from "../../recording/stream/events.ts";
+import type { Binary } from "./binary.ts";
+import { MISSES } from "../model/misses.ts";
+import type { Sites } from "../model/sites.ts";
+import type { SystemState } from "./system_state.ts";
+import type { Process } from "./tasks.ts";
+
+/** How far a hwpmc image is taken to reach when its file is not there to say. */
+const UNPLACED_BYTES = 1n << 28n;
+
+/** Finds what a run-time address belongs to, in the system as it is at the moment. */
+export class SiteFinder {
+  constructor(readonly state: SystemState, readonly sites: Sites) {}
+
+  siteOf(sampled: Process, mode: number, address: bigint, time: number): number {
+    const { sites, state } = this;
+    if (mode >= MODE.hypervisor) {
+      return sites.missing(
+        mode === MODE.hypervisor ? "[hypervisor]" : "[guest]",
+        MISSES.otherMachine,
+        "kernel",
+      );
+    }
+    const process = mode === MODE.kernel ? state.kernel : sampled;
+    const { mapping, image, linkAddress } = process.space.locate(address);
+    const binary = state.binaries.behind(image ?? mapping?.image);
+    const special = !mapping || binary?.key.kind === "jit"
+      ? this.#inJitCode(process, address, time, mapping !== undefined)
+      : binary?.key.kind === "module" && (linkAddress === undefined || !binary.dso.files.named)
+      ? this.#inKallsyms(binary, address)
+      : undefined;
+    if (special !== undefined) return special;
+    if (binary) {
+      return linkAddress === undefined ? sites.outside(binary) : sites.inBinary(binary, linkAddress);
+    }
+    if (mapping?.mayExecute) return sites.missing(mapping.path, MISSES.noFile, "user");
+    return this.#unmapped(process, address);
+  }
+
+  /** The jitdump, then the process's own perf map. What is left goes to the map of the process that forked it. */
+  #inJitCode(
+    { jit, lostJitDump, pid }: Process,
+    address: bigint,
+    time: number,
+    isMapped: boolean,
+  ): number | undefined {
+    const { sites } = this;
+    const code = jit?.timeline.find(address, time);
+    if (code === "ambiguous") return sites.missing(jit!.binary, MISSES.ambiguousJit, "jit");
+    if (code) return sites.inJitCode(jit!, code, address);
+    if (!isMapped) return undefined;
+    const perfMap = this.state.perfMapOf(pid);
+    if (perfMap.dso.files.symbols.symbolAt(address)) return sites.inBinary(perfMap, address);
+    if (lostJitDump) return sites.missing(lostJitDump, MISSES.noJitDump, "jit");
+    return jit && sites.missing(jit.binary, MISSES.notInJitDump, "jit");
+  }
+
+  /** A kallsyms lists modules too, but at the addresses of its own boot: that of a kernel that has not moved. */
+  #inKallsyms(module: Binary, address: bigint): number | undefined {
+    const { kernelImage: kernel, kernel: { space } } = this.state;
+    if (!kernel || space.locate(kernel.address).linkAddress !== kernel.address) return undefined;
+    const owner = kernel.binary.dso.files.symbols.symbolAt(address)?.module;
+    return owner === moduleName(module.key.path) ? this.sites.inBinary(kernel.binary, address) : undefined;
+  }
+
+  #unmapped(process: Process, address: bigint): number {
+    const { sites, state } = this;
+    const near = process.unplaced.filter(({ start }) => start <= address && address - start < UNPLACED_BYTES);
+    if (near.length > 0) return sites.outside(near.reduce((a, b) => b.start > a.start ? b : a).binary);
+    if (process !== state.kernel) return sites.missing("[unknown]", MISSES.unmapped, "user");
+    if (state.hasKernelImage) return sites.missing("[unknown]", MISSES.unmappedKernel, "kernel");
+    return sites.missing("[kernel.kallsyms]", MISSES.hiddenKernel, "kernel");
+  }
+}

@@ -1,0 +1,124 @@
+import type { ForkEvent, NameEvent } from "../../recording/stream/events.ts";
+import type { DsoCache } from "../../space/dso_cache.ts";
+import { Space } from "../../space/space.ts";
+import type { Binary } from "./binary.ts";
+import type { JitSource } from "./jit_code.ts";
+
+/** A sample can follow its process's exit, so this many ended threads are kept. */
+const ENDED_KEPT = 2048;
+
+/** A thread, by the names that it had at some time. */
+export interface Task {
+  readonly pid: number;
+  readonly tid: number;
+  readonly process: string;
+  readonly thread: string;
+}
+
+export class Process {
+  /** Stands for the present mappings in the address cache; 0 once they have changed. */
+  context = 0;
+  threadCount = 0;
+  jit: JitSource | undefined;
+  /** The path of a jitdump that it mapped, and that cannot be read. */
+  lostJitDump: string | undefined;
+  /** How many of the JIT's functions had arrived by the last sample. */
+  jitArrivals = 0;
+  /** hwpmc images whose files are not there to say how far they reach. Forks share the list. */
+  unplaced: readonly { readonly start: bigint; readonly binary: Binary }[] = [];
+
+  constructor(readonly pid: number, public name: string, readonly space: Space) {}
+}
+
+export class Thread {
+  #task: Task | undefined;
+
+  constructor(readonly tid: number, public name: string, readonly process: Process) {
+    process.threadCount++;
+  }
+
+  /** The same object for as long as the names stay. */
+  get task(): Task {
+    const { tid, name, process } = this;
+    if (this.#task?.thread === name && this.#task.process === process.name) return this.#task;
+    return this.#task = { pid: process.pid, tid, process: process.name, thread: name };
+  }
+}
+
+/** The processes and threads that exist at one moment of a recording. */
+export class Tasks {
+  readonly #processes = new Map<number, Process>();
+  readonly #threads = new Map<number, Thread>();
+  readonly #ended = new Set<Thread>();
+
+  constructor(readonly dsos: DsoCache) {}
+
+  existing(pid: number): Process | undefined {
+    return this.#processes.get(pid);
+  }
+
+  process(pid: number): Process {
+    return this.#processes.get(pid) ??
+      this.#start(pid, pid === 0 ? "swapper" : `:${pid}`, new Space(`process ${pid}`, this.dsos));
+  }
+
+  thread(pid: number, tid: number): Thread {
+    const known = this.#threads.get(tid);
+    // A thread on its way out has the pid -1.
+    if (known !== undefined && (known.process.pid === pid || pid === -1)) return known;
+    const process = this.process(pid);
+    return this.#addThread(tid, process.name, process);
+  }
+
+  fork({ pid, tid, parentPid, parentTid, inheritsMappings }: ForkEvent): void {
+    const name = this.#threads.get(parentTid)?.name ?? this.existing(parentPid)?.name ?? `:${pid}`;
+    if (pid !== tid) return void this.#addThread(tid, name, this.process(pid));
+    const parent = inheritsMappings ? this.existing(parentPid) : undefined;
+    const label = `process ${pid}`;
+    const child = this.#start(pid, name, parent?.space.fork(label) ?? new Space(label, this.dsos));
+    child.jit = parent?.jit;
+    child.lostJitDump = parent?.lostJitDump;
+    child.unplaced = parent?.unplaced ?? [];
+    this.#addThread(tid, name, child);
+  }
+
+  rename({ pid, tid, name, isExec }: NameEvent): void {
+    const thread = this.thread(pid, tid);
+    const { process } = thread;
+    thread.name = name;
+    if (pid === tid) process.name = name;
+    if (!isExec) return;
+    // An exec by another thread ends the leader, and takes its id.
+    this.#ended.delete(thread);
+    process.space.clear();
+    process.context = 0;
+    process.jit = process.lostJitDump = undefined;
+    process.unplaced = [];
+  }
+
+  exit(tid: number): void {
+    const thread = this.#threads.get(tid);
+    if (thread) this.#ended.add(thread);
+    if (this.#ended.size <= 2 * ENDED_KEPT) return;
+    for (const old of this.#ended.values().take(ENDED_KEPT)) {
+      this.#ended.delete(old);
+      if (this.#threads.get(old.tid) === old) this.#threads.delete(old.tid);
+      const { process } = old;
+      if (--process.threadCount === 0 && this.existing(process.pid) === process) {
+        this.#processes.delete(process.pid);
+      }
+    }
+  }
+
+  #start(pid: number, name: string, space: Space): Process {
+    const process = new Process(pid, name, space);
+    this.#processes.set(pid, process);
+    return process;
+  }
+
+  #addThread(tid: number, name: string, process: Process): Thread {
+    const thread = new Thread(tid, name, process);
+    this.#threads.set(tid, thread);
+    return thread;
+  }
+}

@@ -1,0 +1,51 @@
+import { architectureNamed } from "../../arch/machines.ts";
+import { addWarning } from "../../bytes/error.ts";
+import { IS_RETURN, MODE, MODE_MASK, type RawSample, type Recording } from "../../recording/stream/events.ts";
+import type { Space } from "../../space/space.ts";
+import { type Unwinder, unwinderFor, type UnwindStop } from "../../unwind/unwind.ts";
+
+const ABI_32 = 1;
+const COMPATIBLE_MACHINES: Record<string, string> = { EM_X86_64: "EM_386", EM_AARCH64: "EM_ARM" };
+
+/** Unwinds the copies of the user stack that `perf record --call-graph dwarf` saves. */
+export class UserStacks {
+  readonly #unwinders = new Map<number, Unwinder | undefined>();
+
+  constructor(readonly recording: Recording, readonly arch: string) {}
+
+  /** Puts the unwound frames in place of the sample's user frames. */
+  unwind(sample: RawSample, space: Space): UnwindStop | undefined {
+    const unwinder = this.#unwinders.get(sample.registerAbi) ?? this.#unwinderOf(sample.registerAbi);
+    if (unwinder === undefined) return undefined;
+    const { userRegisters } = this.recording.facts.counters[sample.counter];
+    unwinder.setPerfRegisters(userRegisters, sample.view, sample.registersAt);
+    const count = unwinder.unwindSnapshot(space.code, sample.view, sample.stackAt, sample.stackBytes);
+    if (count === 0) return unwinder.stop;
+    // A sample taken in user code keeps its own address, which is more precise than the registers'.
+    const isInUserCode = sample.flags[0] === MODE.user;
+    let depth = 1;
+    while (!isInUserCode && depth < sample.depth && (sample.flags[depth] & MODE_MASK) !== MODE.user) depth++;
+    sample.depth = depth;
+    for (let frame = isInUserCode ? 1 : 0; frame < count; frame++) {
+      const address = unwinder.addresses[frame];
+      sample.push(
+        address / 2 ** 32,
+        address >>> 0,
+        unwinder.isReturnAddress(frame) ? MODE.user | IS_RETURN : MODE.user,
+      );
+    }
+    return unwinder.stop;
+  }
+
+  #unwinderOf(abi: number): Unwinder | undefined {
+    return this.#unwinders.getOrInsertComputed(abi, () => {
+      const native = architectureNamed(this.arch).machine;
+      const machine = abi === ABI_32 ? COMPATIBLE_MACHINES[native] ?? native : native;
+      const unwinder = this.recording.byteOrder === "little" ? unwinderFor(machine) : undefined;
+      if (!unwinder) {
+        addWarning(this.recording.facts.warnings, `saved stacks of ${machine} cannot be unwound`);
+      }
+      return unwinder;
+    });
+  }
+}

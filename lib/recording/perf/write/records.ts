@@ -1,0 +1,116 @@
+// The records that a recorder makes up itself, for what was there before it began. All are little-endian.
+import { concatBytes, viewOf } from "../../../bytes/source.ts";
+import { encodeText } from "../../../bytes/text.ts";
+import { MODE } from "../../stream/events.ts";
+import { SAMPLE } from "../attributes.ts";
+import { USER_RECORD } from "../metadata.ts";
+import { RECORD } from "../side_records.ts";
+
+/** What every sample that we write holds, and so what ends every other record: thread, time and CPU. */
+export const BASIC_SAMPLE = SAMPLE.ip | SAMPLE.tid | SAMPLE.time | SAMPLE.cpu | SAMPLE.period;
+const TRAILER_BYTES = 24;
+
+export const MISC_MMAP_DATA = 1 << 13;
+export const MISC_MMAP_BUILD_ID = 1 << 14;
+/** Tells a reader not to copy the parent's mappings. */
+const MISC_FORK_EXEC = 1 << 13;
+const MISC_BUILD_ID_SIZE = 1 << 15;
+export const LONGEST_BUILD_ID_BYTES = 20;
+/** Where an MMAP2 record has either a build id or a device and inode. */
+export const MMAP2_IDENTITY_OFFSET = 40;
+
+export function u32s(...values: number[]): Uint8Array {
+  return new Uint8Array(Uint32Array.from(values).buffer);
+}
+
+export function u64s(...values: (number | bigint)[]): Uint8Array {
+  return new Uint8Array(BigUint64Array.from(values, BigInt).buffer);
+}
+
+/** With a NUL, and more of them up to a multiple of `unit`. */
+export function paddedText(text: string, unit = 8): Uint8Array {
+  const bytes = encodeText(text);
+  return concatBytes([bytes, new Uint8Array(unit - bytes.length % unit)]);
+}
+
+function record(type: number, misc: number, ...parts: Uint8Array[]): Uint8Array {
+  const size = parts.reduce((sum, part) => sum + part.length, 8);
+  return concatBytes([u32s(type, misc | size << 16), ...parts]);
+}
+
+/** Its time is zero, which puts it before all samples. */
+function earlyRecord(type: number, misc: number, ...parts: Uint8Array[]): Uint8Array {
+  return record(type, misc, ...parts, new Uint8Array(TRAILER_BYTES));
+}
+
+export function threadNameRecord(pid: number, tid: number, name: string): Uint8Array {
+  return earlyRecord(RECORD.comm, 0, u32s(pid, tid), paddedText(name));
+}
+
+export function existingThreadRecord(pid: number, tid: number, parent: number): Uint8Array {
+  return earlyRecord(RECORD.fork, MISC_FORK_EXEC, u32s(pid, parent, tid, parent), u64s(0));
+}
+
+interface ExistingMapping {
+  readonly start: bigint;
+  readonly end: bigint;
+  readonly fileOffset: bigint;
+  readonly path: string;
+  /** As in /proc/PID/maps: `r-x`. */
+  readonly permissions: string;
+  /** As stat(2) packs it. */
+  readonly device: number;
+  readonly inode: number;
+}
+
+export function userMappingRecord(pid: number, mapping: ExistingMapping): Uint8Array {
+  const { start, end, permissions, device } = mapping;
+  const MAP_PRIVATE = 2;
+  const has = (letter: string, bit: number) => permissions.includes(letter) ? bit : 0;
+  return earlyRecord(
+    RECORD.mmap2,
+    MODE.user | (has("x", 1) ? 0 : MISC_MMAP_DATA),
+    u32s(pid, pid),
+    u64s(start, end - start, mapping.fileOffset),
+    u32s(device >>> 8 & 0xfff, device >>> 20 << 8 | device & 0xff),
+    u64s(mapping.inode, 0),
+    u32s(has("r", 1) | has("w", 2) | has("x", 4), MAP_PRIVATE),
+    paddedText(mapping.path || "//anon"),
+  );
+}
+
+export function kernelMappingRecord(
+  name: string,
+  start: bigint,
+  size: bigint,
+  fileOffset: bigint,
+): Uint8Array {
+  return earlyRecord(RECORD.mmap, MODE.kernel, u32s(-1, 0), u64s(start, size, fileOffset), paddedText(name));
+}
+
+export function lostRecord(count: number, time: bigint): Uint8Array {
+  return record(RECORD.lost, 0, u64s(0, count), u32s(0, 0), u64s(time, 0));
+}
+
+/** Promises that no later record is older than those before the previous one of these. */
+export function finishedRoundRecord(): Uint8Array {
+  return record(USER_RECORD.finishedRound, 0);
+}
+
+function buildIdBytes(id: string): Uint8Array {
+  const bytes = new Uint8Array(LONGEST_BUILD_ID_BYTES);
+  bytes.setFromHex(id);
+  return bytes;
+}
+
+export function buildIdRecord(path: string, id: string, mode: number): Uint8Array {
+  const fields = [u32s(-1), buildIdBytes(id), u32s(id.length / 2), paddedText(path, 64)];
+  return record(0, mode | MISC_BUILD_ID_SIZE, ...fields);
+}
+
+/** Puts a build id in place of an MMAP2 record's device and inode. */
+export function setMappingBuildId(mapping: Uint8Array, id: string): void {
+  const view = viewOf(mapping);
+  view.setUint16(4, view.getUint16(4, true) | MISC_MMAP_BUILD_ID, true);
+  mapping.set(concatBytes([u32s(id.length / 2), buildIdBytes(id)]), MMAP2_IDENTITY_OFFSET);
+}

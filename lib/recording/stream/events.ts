@@ -1,0 +1,195 @@
+import type { ByteOrder } from "../../bytes/cursor.ts";
+
+/** Whose code an address is in. The values are perf's PERF_RECORD_MISC_ CPU modes. */
+export const MODE = { unknown: 0, kernel: 1, user: 2, hypervisor: 3, guestKernel: 4, guestUser: 5 } as const;
+export const MODE_MASK = 7;
+/** Marks an address that follows a call, rather than one where the CPU was stopped. */
+export const IS_RETURN = 8;
+
+/** The pid under which a recording lists the kernel's mappings. */
+export const KERNEL_PID = -1;
+
+/** A record is at most 64 KiB, so no chain has more addresses, of 4 bytes at least. */
+const MAX_DEPTH = 1 << 14;
+
+export function addressOfWords(high: number, low: number): bigint {
+  return BigInt(high >>> 0) << 32n | BigInt(low >>> 0);
+}
+
+/** A sample as recorded. A reader fills the same one again and again, so that samples make no garbage. */
+export class RawSample {
+  readonly kind = "sample";
+  /** The index of its counter. */
+  counter = 0;
+  pid = -1;
+  tid = -1;
+  cpu = -1;
+  /** Seconds on the recording's clock, or NaN. */
+  time = NaN;
+  /** How many equal samples it stands for, and the sum of their periods. */
+  count = 1;
+  period = 1;
+  depth = 0;
+  /** The stack, innermost first: two words for each address, low first. */
+  readonly addresses = new Int32Array(2 * MAX_DEPTH);
+  /** For each address, its MODE and IS_RETURN. */
+  readonly flags = new Uint8Array(MAX_DEPTH);
+  /** The bytes that `registersAt` and `stackAt` point into. */
+  view: DataView = new DataView(new ArrayBuffer(0));
+  /** PERF_SAMPLE_REGS_ABI_: 0 without user registers, 1 for a 32-bit process, 2 for a 64-bit one. */
+  registerAbi = 0;
+  registersAt = 0;
+  stackAt = 0;
+  stackBytes = 0;
+
+  push(high: number, low: number, flags: number): void {
+    if (this.depth === MAX_DEPTH) return;
+    this.addresses[2 * this.depth] = low;
+    this.addresses[2 * this.depth + 1] = high;
+    this.flags[this.depth++] = flags;
+  }
+
+  address(index: number): bigint {
+    return addressOfWords(this.addresses[2 * index + 1], this.addresses[2 * index]);
+  }
+}
+
+export interface FileNode {
+  readonly major: number;
+  readonly minor: number;
+  readonly inode: number;
+  /** Tells apart two files that had the same inode number in turn. */
+  readonly generation: number;
+}
+
+export interface MapEvent {
+  readonly kind: "map";
+  readonly pid: number;
+  readonly mode: number;
+  readonly time: number;
+  readonly start: bigint;
+  readonly end: bigint;
+  readonly fileOffset: bigint;
+  readonly path: string;
+  readonly isExecutable: boolean;
+  readonly isHugePage: boolean;
+  /** As the kernel read it when the file was mapped. */
+  readonly buildId: string | null;
+  readonly node: FileNode | null;
+}
+
+/** hwpmc names a whole ELF file, and leaves its extent to the file's own headers. */
+export interface ImageEvent {
+  readonly kind: "image";
+  readonly pid: number;
+  readonly path: string;
+  readonly placement:
+    | { readonly start: bigint }
+    | { readonly entry: bigint }
+    | { readonly interpreterBase: bigint; readonly programBase: bigint };
+}
+
+/** Kernel code that is in no file: a BPF program, a trampoline, a probe's slot. */
+export interface KernelSymbolEvent {
+  readonly kind: "kernel-symbol";
+  readonly name: string;
+  readonly start: bigint;
+  readonly size: number;
+  readonly isBpf: boolean;
+  readonly isRemoved: boolean;
+}
+
+export interface ForkEvent {
+  readonly kind: "fork";
+  readonly pid: number;
+  readonly tid: number;
+  readonly parentPid: number;
+  readonly parentTid: number;
+  /** False for a process that was there before the recording, whose mappings are all listed. */
+  readonly inheritsMappings: boolean;
+}
+
+export interface NameEvent {
+  readonly kind: "name";
+  readonly pid: number;
+  readonly tid: number;
+  readonly name: string;
+  readonly isExec: boolean;
+}
+
+export type RecordedEvent =
+  | RawSample
+  | MapEvent
+  | ImageEvent
+  | KernelSymbolEvent
+  | ForkEvent
+  | NameEvent
+  | { readonly kind: "unmap"; readonly pid: number; readonly start: bigint; readonly end: bigint }
+  | { readonly kind: "exit"; readonly pid: number; readonly tid: number }
+  | { readonly kind: "lost"; readonly what: "records" | "samples"; readonly count: number };
+
+/** Counts samples that a reader has not decoded. Addresses and flags are as in a RawSample. */
+export interface ChainCounter {
+  /** False to have this sample decoded and given by `next` instead. */
+  begin(counter: number, pid: number, tid: number, count: number, period: number): boolean;
+  addSampled(high: number, low: number, flags: number): void;
+  addCaller(high: number, low: number, flags: number): void;
+  /** Adds a run of addresses that `addCaller` has had before, and returns the index of the word after it. */
+  addKnownCallers(words: Int32Array, at: number, end: number, flags: number): number;
+}
+
+/** One pass over a recording, in time order. */
+export interface EventReader {
+  /** Lets the reader merge equal samples between two other events. Their times, CPUs and order are then lost. */
+  mayMergeSamples?: boolean;
+  /** While it may merge samples, the reader may also hand them to this rather than return them. */
+  chainCounter?: ChainCounter;
+  next(): RecordedEvent | undefined;
+  /** The share of the input passed so far, or NaN when its size is not known. */
+  readonly progress: number;
+}
+
+/** What a recording counts, such as cycles. */
+export interface Counter {
+  name: string;
+  /** What a period measures. */
+  readonly unit: "nanoseconds" | "count";
+  /** Which of perf's registers a sample holds for its user stack, as a bit mask. */
+  readonly userRegisters: bigint;
+  readonly hasStacks: boolean;
+}
+
+export interface RecordedBuildId {
+  readonly id: string;
+  readonly mode: number;
+}
+
+/** What a recording says of itself and of the system that it was made on. */
+export class RecordingFacts {
+  readonly counters: Counter[] = [];
+  /** By path, as read when the recording ended. Several files may have had one path. */
+  readonly buildIds = new Map<string, RecordedBuildId[]>();
+  /** The BPF functions that were loaded when the recording began. */
+  readonly bpfSymbols: KernelSymbolEvent[] = [];
+  readonly warnings: string[] = [];
+  hostname: string | null = null;
+  release: string | null = null;
+  arch: string | null = null;
+  commandLine: string[] = [];
+  lastSampleTime: number | null = null;
+  firstSampleTime: number | null = null;
+  /** Whether times are CLOCK_MONOTONIC's, which JIT runtimes use. */
+  hasMonotonicClock = false;
+  /** Seconds to add to a time to reach the wall clock. */
+  wallClockOffset: number | null = null;
+  /** Turns the CPU's counter into seconds on the recording's clock. */
+  timeOfCycles: ((cycles: bigint) => number) | null = null;
+}
+
+export interface Recording {
+  readonly format: "perf.data" | "hwpmc";
+  readonly byteOrder: ByteOrder;
+  readonly facts: RecordingFacts;
+  /** With `withSamples` false, samples are passed over undecoded. */
+  events(withSamples?: boolean): EventReader;
+}

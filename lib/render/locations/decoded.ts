@@ -1,0 +1,35 @@
+import { hex } from "../../bytes/address.ts";
+import { printable } from "../../bytes/text.ts";
+import type { Location } from "../../dso/location.ts";
+import type { DecodedFrame } from "../../space/mod.ts";
+import { describePlace } from "./text.ts";
+
+const MARK = "      -> ";
+
+/** The lines to put under a report's line, without their ends. None when they would only repeat it. */
+export function decodedLines({ text, locations }: DecodedFrame): string[] {
+  if (locations.length <= 1) {
+    return locations.flatMap((each) => functionLines(each, text)).map((line) => MARK + line);
+  }
+  const candidates = locations.flatMap((each, index) =>
+    functionLines(each, "").map((line) => `  candidate ${index + 1} (${hex(each.address)}): ${line}`)
+  );
+  return [`ambiguous: ${locations.length} functions fit ${printable(text)}`, ...candidates].map((line) =>
+    MARK + line
+  );
+}
+
+/** Innermost first, as the report itself goes. */
+function functionLines({ frames, symbol, offset }: Location, reported: string): string[] {
+  if (frames.length === 0) {
+    const name = symbol && `${symbol.name}+${hex(offset!)}`;
+    return name && !reported.includes(name) ? [printable(name)] : [];
+  }
+  return frames.map((frame, depth) => {
+    const isInlined = depth < frames.length - 1;
+    const name = printable(frame.function ?? (isInlined ? undefined : symbol?.name) ?? "??");
+    return `${name}${frame.file === null ? "" : ` at ${describePlace(frame)}`}${
+      isInlined ? " (inlined)" : ""
+    }`;
+  });
+}

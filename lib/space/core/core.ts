@@ -1,0 +1,100 @@
+import { uncompressed } from "../../bytes/compress/compressed_file.ts";
+import { addWarning, ObjscopeError } from "../../bytes/error.ts";
+import type { SearchOptions } from "../../dso/search/request.ts";
+import { pathInRoot } from "../../dso/search/scope.ts";
+import { Elf } from "../../elf/elf.ts";
+import { sourceOf } from "../../host/file.ts";
+import { openHost } from "../../host/host.ts";
+import { filesByLinkMap } from "./link_map.ts";
+import { coreMappings } from "./mappings.ts";
+import { CoreMemory } from "./memory.ts";
+import { readCoreNotes } from "./notes.ts";
+import { DsoCache } from "../dso_cache.ts";
+import type { CoreSignal } from "./signals.ts";
+import { Space } from "../space.ts";
+import { CoreThread } from "../thread.ts";
+import { type Unwinder, unwinderFor } from "../../unwind/unwind.ts";
+
+/** Options of `openCore`. */
+export interface CoreOptions extends SearchOptions {
+  /** The program's file, when it is not at the path that the core gives. Its build id is still checked. */
+  readonly executable?: string;
+}
+
+/**
+ * Opens a Linux core file, which may be compressed or cut off.
+ *
+ * @example
+ * openCore("core.4121").threads()[0].stack()
+ */
+export function openCore(file: string | Uint8Array, options: CoreOptions = {}): Core {
+  return new Core(new Elf(uncompressed(sourceOf(file))), options);
+}
+
+/** A core file: the address space of a dead process, with its threads and the signal that ended it. */
+export class Core extends Space {
+  readonly path: string;
+  /** e_machine by name. */
+  readonly machine: string;
+  readonly pid: number | null;
+  /** The first 80 bytes of the command line. */
+  readonly command: string | null;
+  /** Null when the core was taken from a running process. */
+  readonly signal: CoreSignal | null;
+  /** The file is shorter than its headers say, so some memory is missing. */
+  readonly isTruncated: boolean;
+  /** @internal */
+  readonly coreMemory: CoreMemory;
+  /** @internal */
+  readonly unwinder: Unwinder | undefined;
+  readonly #threads: readonly CoreThread[];
+
+  /** @internal */
+  constructor(elf: Elf, options: CoreOptions) {
+    const { path, machine, header, source } = elf;
+    if (header.type !== "CORE") {
+      throw new ObjscopeError("malformed", `not a core file: its ELF type is ${header.type}`, { path });
+    }
+    const host = openHost(options.root);
+    const executable = options.executable && pathInRoot(options.executable, options.root);
+    if (executable) host.open(executable);
+    const cache = new DsoCache(options, host);
+    super(path, cache);
+    const warnings = this.ownWarnings;
+    const notes = readCoreNotes(elf, warnings);
+    const memory = this.memory = this.coreMemory = new CoreMemory(elf);
+    this.path = path;
+    this.machine = machine;
+    this.pid = notes.pid;
+    this.command = notes.command;
+    this.signal = notes.signal;
+    this.isTruncated = source.size < memory.fullSize;
+    this.unwinder = elf.byteOrder === "little" ? unwinderFor(machine, notes.addressBits) : undefined;
+    this.#threads = notes.threads.map((state) => new CoreThread(state, this));
+    if (this.isTruncated) {
+      addWarning(warnings, `${path} is truncated: it has ${source.size} of ${memory.fullSize} bytes`);
+    } else for (const warning of elf.warnings) addWarning(warnings, warning);
+    const files = notes.files.length > 0
+      ? notes.files
+      : filesByLinkMap(elf, memory, notes, { host, executable, warnings });
+    for (const request of coreMappings(memory, notes, files, cache, executable)) this.map(request);
+  }
+
+  /** The thread that got the signal comes first. */
+  threads(): CoreThread[] {
+    return [...this.#threads];
+  }
+
+  /** A one-line summary. */
+  override toString(): string {
+    const count = this.#threads.length;
+    const facts = [this.command, this.signal?.name, `${count} thread${count === 1 ? "" : "s"}`];
+    return `Core ${this.path}: ${facts.filter(Boolean).join(", ")}`;
+  }
+
+  /** @internal */
+  override toJSON(): object {
+    const { path, machine, pid, command, signal, isTruncated } = this;
+    return { path, machine, pid, command, signal, isTruncated };
+  }
+}

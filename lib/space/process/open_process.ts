@@ -1,0 +1,110 @@
+import { addWarning, unlessUnreachable } from "../../bytes/error.ts";
+import { memorySource } from "../../bytes/source.ts";
+import { Dso } from "../../dso/dso.ts";
+import type { DsoRequest, SearchOptions } from "../../dso/search/request.ts";
+import { startsLikeElf } from "../../elf/header.ts";
+import { type Host, hostAt, openHost } from "../../host/host.ts";
+import { LiveProcess, type ProcessMapping } from "../../host/process.ts";
+import { DsoCache, type Image } from "../dso_cache.ts";
+import { ANONYMOUS, LIBRARY_NAME } from "../image_names.ts";
+import { headerAt, imageFromMemory } from "../loaded_image.ts";
+import { Space } from "../space.ts";
+
+/**
+ * The address space of a running process, as it is now. The process is not stopped. Its binaries are read
+ * through /proc, so deleted ones and those of a container give the names of the code that is running.
+ *
+ * @example
+ * openProcess(Deno.pid).findSymbol("malloc", { dso: "libc.so.6" })
+ */
+export function openProcess(pid: number, options: SearchOptions = {}): Space {
+  const process = new LiveProcess(pid);
+  const userHost = openHost(options.root);
+  const cache = new DsoCache({ ...options, userHost }, userHost.isLocal ? hostAt(process.root) : userHost);
+  const space = new Space(`process ${pid}`, cache);
+  space.memory = process;
+  const files = Map.groupBy(process.mappings, ({ device, inode }) => `${device} ${inode}`);
+  const images = new Map<ProcessMapping, Image>();
+  for (const mappings of files.values()) {
+    const image = fileImage(process, mappings, cache, space.ownWarnings);
+    if (image) mappings.forEach((mapping) => images.set(mapping, image));
+  }
+  const jit = space.jit = jitImage(process, cache, space.ownWarnings);
+  for (const mapping of process.mappings) {
+    const image = mapping.path === "[vdso]" ? vdsoImage(process, mapping, cache) : images.get(mapping);
+    const isJit = !image && mapping.permissions.includes("x") &&
+      !/^\[(vsyscall|vectors|uprobes|sigpage)/.test(mapping.path);
+    const fileOffset = mapping.inode !== 0 || image ? mapping.fileOffset : undefined;
+    space.map({ ...mapping, fileOffset, ...isJit ? { image: jit, bias: 0n } : { image } });
+  }
+  return space;
+}
+
+/** Undefined for mappings that are no binary's. */
+function fileImage(
+  process: LiveProcess,
+  mappings: readonly ProcessMapping[],
+  cache: DsoCache,
+  warnings: string[],
+): Image | undefined {
+  const [first] = mappings;
+  if (first.inode === 0 || ANONYMOUS.test(first.path)) return undefined;
+  const path = process.innerPath(first);
+  if (!mappings.some(({ permissions }) => permissions.includes("x")) && !LIBRARY_NAME.test(path)) {
+    return undefined;
+  }
+  const source = process.openMapped(first);
+  if (source) {
+    const isElf = startsLikeElf(source.read(0, Math.min(source.size, 4)));
+    return isElf ? cache.image({ kind: "user", path, source }) : undefined;
+  }
+  return cache.adopt(path, () => {
+    process.checkAlive();
+    const open = (request: Partial<DsoRequest>) =>
+      new Dso({ kind: "user", path, ...request }, cache.options, cache.host);
+    const { start } = mappings.find(({ fileOffset }) => fileOffset === 0n) ?? first;
+    const header = headerAt(process, start);
+    const staleBecause = "it is not the file that the process has mapped, and reading that one takes root";
+    const onDisk = open({ buildId: header?.buildId ?? undefined, staleBecause });
+    const copy = header && !onDisk.elf &&
+      unlessUnreachable(() => imageFromMemory(process, start, header, path));
+    if (!copy) return onDisk;
+    const loaded = open({ source: copy });
+    if (!loaded.debugElf) {
+      addWarning(
+        warnings,
+        `${path} was replaced or deleted, so only its exports are known; as root all is read`,
+      );
+    }
+    return loaded;
+  });
+}
+
+function vdsoImage(process: LiveProcess, { start, end }: ProcessMapping, cache: DsoCache): Image {
+  return cache.adopt("[vdso]", () => {
+    const bytes = unlessUnreachable(() => process.readSome(start, Number(end - start)));
+    const source = bytes?.length ? memorySource(bytes, "[vdso]") : undefined;
+    // Without its bytes, our own vdso stands in, but only for a process of our own width.
+    const path = source || end > 2n ** 32n ? "[vdso]" : "[vdso32]";
+    return new Dso({ kind: "vdso", path, source }, cache.options, cache.options.userHost!);
+  });
+}
+
+/** The runtime writes its map in its own /tmp, under the id that it knows itself by. */
+function jitImage(process: LiveProcess, cache: DsoCache, warnings: string[]): Image {
+  const places: [Host, string][] = [
+    [hostAt(process.root), `/tmp/perf-${process.innerPid}.map`],
+    [cache.options.userHost!, `/tmp/perf-${process.pid}.map`],
+  ];
+  const [host, path] = places.find(([host, path]) => unlessUnreachable(() => host.realPath(path))) ??
+    places[0];
+  return cache.adopt(path, () => {
+    if (process.isOlder(host.display(path))) {
+      addWarning(
+        warnings,
+        `${host.display(path)} is older than process ${process.pid}, so it may be another's`,
+      );
+    }
+    return new Dso({ kind: "jit", path }, cache.options, host);
+  });
+}
