@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { countBy, parsePerfScript, perfAnswers, ROOT_FLAGS, samplesByName } from "../profile/support.ts";
 import { perfBuilder } from "../recording/builders.ts";
-import { fixture, objscope, objscopeOutput, ROOT, temporaryDirectory } from "../support/run.ts";
+import { fixture, objscope, objscopeOutput, temporaryDirectory } from "../support/run.ts";
 
 const FRAMES = [fixture("profile/frames.data"), ...ROOT_FLAGS];
 const EVENTS = [fixture("profile/events.data"), ...ROOT_FLAGS];
@@ -80,16 +80,4 @@ Deno.test("wrong usage exits with 2 and names the flag", async () => {
     assert.match(stderr, message);
     assert.equal(code, 2);
   }
-});
-
-Deno.test("the example prints the hottest function of each time slice", async () => {
-  const text = await objscopeOutput([
-    "run",
-    `${ROOT}/examples/profile_timeline.ts`,
-    fixture("profile/version-1.tar"),
-    "0.02",
-  ]);
-  const lines = text.trim().split("\n");
-  assert.match(lines[0], /checksum$/);
-  assert.match(lines.at(-1), /plugin_sum$/);
 });

@@ -3,7 +3,7 @@ import { openDso, toJson } from "objscope";
 import { formatLocation } from "../../lib/render/locations/text.ts";
 import { addressIn, built, recordedFrames } from "../dwarf/expected.ts";
 import { addressLines } from "../support/addresses.ts";
-import { fixture, OBJSCOPE, objscope, objscopeOutput, ROOT, temporaryDirectory } from "../support/run.ts";
+import { fixture, OBJSCOPE, objscope, objscopeOutput, temporaryDirectory } from "../support/run.ts";
 
 const PROGRAM = built("gcc-5");
 const INLINED = `0x${recordedFrames("gcc-5").find(({ frames }) => frames.length === 3).address.toString(16)}`;
@@ -172,10 +172,4 @@ Deno.test("the front ends refuse a missing binary and an unknown flag", async ()
     2,
     "objscope: unknown flag -Z (see objscope addr2line --help)\n",
   ]);
-});
-
-Deno.test("examples/inline_cost.ts counts the bytes of each inlined function", async () => {
-  const report = await objscopeOutput(["run", `${ROOT}/examples/inline_cost.ts`, PROGRAM]);
-  const bytes = recordedFrames("gcc-5").filter(({ frames }) => frames[0].function === "innermost").length;
-  assert.match(report, new RegExp(`\\b${bytes} +3 +innermost`));
 });

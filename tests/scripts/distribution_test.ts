@@ -62,7 +62,7 @@ for (const [kind, programs] of [["npm", nodeAndNpm], ["Deno", () => ({ deno: Den
     // npm's layout of node_modules is the one that every other test runs on.
     if (kind === "Deno") await checkInstalled(`${clone}/bin/objscope`, options);
     assert.match(
-      await output([`${clone}/bin/test`, "tests/render/show_test.ts"], options),
+      await output([`${clone}/bin/test`, "tests/render/show/show_test.ts"], options),
       / [1-9]\d* passed \| 0 failed/,
     );
   });

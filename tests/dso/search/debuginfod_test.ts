@@ -1,0 +1,164 @@
+import assert from "node:assert/strict";
+import { testWith } from "../../support/needs.ts";
+import { fixture, OBJSCOPE, objscope, output } from "../../support/run.ts";
+import { APP_ID, appAddress, tree } from "../tree.ts";
+
+const DEBUG = Deno.readFileSync(fixture("dso/app.debug"));
+const HIDDEN = appAddress("hidden").toString(16);
+
+const partly = (end) =>
+  new Response(
+    new ReadableStream({
+      start(controller) {
+        controller.enqueue(DEBUG.slice(0, 1000));
+        if (end) controller.close();
+      },
+    }),
+  );
+const BEHAVIOURS = {
+  good: () => new Response(DEBUG),
+  missing: () => new Response("", { status: 404 }),
+  broken: () => new Response("", { status: 500 }),
+  silent: (stopped) => new Promise((resolve) => stopped.onabort = () => resolve(new Response())),
+  stalled: () => partly(false),
+  cut: () => partly(true),
+  stale: () => new Response(Deno.readFileSync(fixture("dso/stale.debug"))),
+  stripped: () => new Response(Deno.readFileSync(fixture("dso/app"))),
+  html: () => new Response("<html>Please log in</html>"),
+};
+
+/** A loopback server whose first path part picks a behaviour, with an empty cache and a stripped app. */
+function setUp() {
+  const root = tree({ "/app": "app" });
+  const requests = [];
+  const stop = new AbortController();
+  const server = Deno.serve(
+    { hostname: "127.0.0.1", port: 0, signal: stop.signal, onListen() {} },
+    (request) => {
+      requests.push(new URL(request.url).pathname);
+      return BEHAVIOURS[requests.at(-1).split("/")[1]](stop.signal);
+    },
+  );
+  const env = (names, extra) => ({
+    HOME: root.path,
+    DEBUGINFOD_CACHE_PATH: `${root.path}/cache`,
+    DEBUGINFOD_URLS: names.map((name) => `http://127.0.0.1:${server.addr.port}/${name}/`).join(" "),
+    ...extra,
+  });
+  const args = ["symbolize", "-e", `${root.path}/app`, HIDDEN];
+  return {
+    requests,
+    env,
+    args,
+    symbolize: (names, flags, extra) => objscope([...args, ...flags], { env: env(names, extra) }),
+    async cached() {
+      const listing = await output(["find", root.path, "-path", "*/cache/*", "-type", "f"]);
+      return listing.split("\n").filter(Boolean).map((path) => path.replace(`${root.path}/cache/`, ""));
+    },
+    async [Symbol.asyncDispose]() {
+      stop.abort();
+      await server.finished;
+      root[Symbol.dispose]();
+    },
+  };
+}
+
+Deno.test("a download happens only on request, after the failing servers, and only once", async () => {
+  await using mock = setUp();
+  assert.match((await mock.symbolize(["good"], [])).stdout, /no-debug-file/);
+  assert.deepEqual(mock.requests, []);
+  const servers = ["missing", "broken", "stale", "good"];
+  for (const flags of [["--debuginfod"], ["--debuginfod"], []]) {
+    assert.match((await mock.symbolize(servers, flags)).stdout, /hidden\+0x0/);
+  }
+  assert.deepEqual(mock.requests, servers.map((name) => `/${name}/buildid/${APP_ID}/debuginfo`));
+  assert.deepEqual(await mock.cached(), [`${APP_ID}/debuginfo`]);
+});
+
+Deno.test("each failure is named, and leaves nothing in the cache", async () => {
+  await using mock = setUp();
+  const causes = {
+    missing: "not found",
+    broken: "HTTP 500",
+    cut: "truncated",
+    stale: "wrong content: its build id is bb11",
+    stripped: "wrong content: it is stripped",
+    html: "not an ELF file",
+  };
+  const { code, stdout, stderr } = await mock.symbolize(Object.keys(causes), ["--debuginfod"]);
+  for (const [name, cause] of Object.entries(causes)) {
+    assert.match(stderr, new RegExp(`/${name}/\\S+: ${cause}`));
+  }
+  assert.match(stdout, /no-debug-file/);
+  assert.deepEqual([code, await mock.cached()], [0, []]);
+});
+
+Deno.test("a server that falls silent, before its answer or within it, is given up", async () => {
+  await using mock = setUp();
+  const { stderr } = await mock.symbolize(["silent", "stalled"], ["--debuginfod"], {
+    DEBUGINFOD_TIMEOUT: "1",
+  });
+  assert.match(stderr, /\/silent\/\S+: timed out.*\/stalled\/\S+: timed out/);
+  assert.deepEqual(await mock.cached(), []);
+});
+
+Deno.test("the size cap holds whether or not the server states a size", async () => {
+  await using mock = setUp();
+  const { stderr } = await mock.symbolize(["good", "stalled"], ["--debuginfod"], {
+    DEBUGINFOD_MAXSIZE: "500",
+  });
+  assert.equal(stderr.match(/larger than the cap of 500 bytes/g).length, 2);
+});
+
+Deno.test("a killed download leaves nothing that looks whole", async () => {
+  await using mock = setUp();
+  const args = [...OBJSCOPE.slice(1), ...mock.args, "--debuginfod"];
+  const child = new Deno.Command(OBJSCOPE[0], {
+    args,
+    env: mock.env(["stalled"]),
+  }).spawn();
+  for (let tries = 0; tries < 600 && (await mock.cached()).length === 0; tries++) await pause();
+  child.kill("SIGKILL");
+  await child.status;
+  assert.match(String(await mock.cached()), /^\w+\/debuginfo\.\w+\.partial$/);
+  assert.match((await mock.symbolize(["good"], ["--debuginfod"])).stdout, /hidden\+0x0/);
+});
+
+const pause = () => new Promise((resolve) => setTimeout(resolve, 100));
+
+// This debuginfod cannot be told an address, so a network namespace leaves it only the loopback one.
+const REAL_SERVER = `
+  ip link set lo up
+  DEBUGINFOD_URLS= debuginfod -d :memory: -p 8002 -F served 2>/dev/null &
+  trap "kill $!" EXIT
+  for try in $(seq 200); do
+    curl -fs -o /dev/null "$DEBUGINFOD_URLS/buildid/$ID/debuginfo" && break
+    sleep 0.1
+  done
+  "$@"`;
+
+testWith(
+  ["root", "debuginfod", "debuginfod-find", "unshare", "ip", "curl"],
+  "the real server's file lands where elfutils finds it",
+  async () => {
+    using root = tree({ "/app": "app", "/served/app.debug": "app.debug" });
+    const env = { HOME: root.path, XDG_CACHE_HOME: "", DEBUGINFOD_URLS: "http://127.0.0.1:8002", ID: APP_ID };
+    const command = [...OBJSCOPE, "symbolize", "-e", "app", "--debuginfod", HIDDEN];
+    assert.match(
+      await output(["unshare", "-n", "sh", "-c", REAL_SERVER, "sh", ...command], { cwd: root.path, env }),
+      /hidden\+0x0/,
+    );
+    // With no server in reach, only the shared cache can answer.
+    const path = await output([
+      "unshare",
+      "-n",
+      "env",
+      "-u",
+      "XDG_CACHE_HOME",
+      "debuginfod-find",
+      "debuginfo",
+      APP_ID,
+    ], { env });
+    assert.deepEqual(Deno.readFileSync(path.trim()), DEBUG);
+  },
+);

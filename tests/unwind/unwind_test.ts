@@ -1,0 +1,92 @@
+import assert from "node:assert/strict";
+import { registerSetOf } from "../../lib/arch/registers.ts";
+import { LIMITS } from "../../lib/bytes/limits.ts";
+import { viewOf } from "../../lib/bytes/source.ts";
+import { openCore } from "../../lib/mod.ts";
+import { unwinderFor } from "../../lib/unwind/unwind.ts";
+import { fields } from "../support/elf_bytes.ts";
+import { coreBytes, gdbStacks, ROOT_OF_CORES as root } from "../space/support.ts";
+
+const words = (...values) => viewOf(fields(...values.map((value) => [8, value])));
+const addressesOf = (unwinder, count) => [...unwinder.addresses.subarray(0, count)];
+
+// The masks are those that `perf record --call-graph dwarf` asks for.
+for (const [name, mask] of [["crash-x86_64.threads", 0xff0fffn], ["crash-arm64.threads", 0x1ffffffffn]]) {
+  Deno.test(`a perf sample's registers and stack copy unwind as gdb does: ${name}`, () => {
+    const core = openCore(coreBytes(name), { root });
+    const [{ id, registers }] = core.threads();
+    const expected = gdbStacks(Deno.readTextFileSync(`${root}/${name}.gdb`)).get(id).map((frame) =>
+      parseInt(frame, 16)
+    );
+    const values = registerSetOf(core.machine).perfOrder.filter((_, bit) => mask >> BigInt(bit) & 1n);
+    const stack = viewOf(core.readAddress(registers.rsp ?? registers.sp, 400));
+    const unwinder = unwinderFor(core.machine);
+    const walk = (size) => {
+      unwinder.setPerfRegisters(mask, words(...values.map((register) => registers[register])), 0);
+      return [addressesOf(unwinder, unwinder.unwindSnapshot(core.code, stack, 0, size)), unwinder.stop];
+    };
+    assert.deepEqual(walk(400), [[...new Set(expected)], "end"]);
+    assert.deepEqual(walk(8), [[...new Set(expected)].slice(0, 2), "no-memory"]);
+  });
+}
+
+/** Code from 0x1000 to 0x2000 with the given rows, and nothing else. */
+const codeWith = (rows = {}) => ({
+  rowAt: (address) => rows[address],
+  isExecutable: (address) => address >= 0x1000 && address < 0x2000,
+  functionStart() {},
+  read() {},
+  biasAt: () => 0n,
+});
+const saved = (register, value) => ({ register, kind: "saved", value });
+
+function walk(machine, registers, code, stack) {
+  const unwinder = unwinderFor(machine);
+  unwinder.setRegisters(registers);
+  return [addressesOf(unwinder, unwinder.unwindSnapshot(code, stack, 0, stack.byteLength)), unwinder.stop];
+}
+
+Deno.test("a frame pointer that loops, or leads to no code, ends the stack", () => {
+  const start = { rip: 0x1001n, rsp: 0x8000n, rbp: 0x8000n };
+  assert.deepEqual(walk("EM_X86_64", start, codeWith(), words(0x8000, 0x1002)), [
+    [0x1001, 0x1002],
+    "no-unwind-info",
+  ]);
+  assert.deepEqual(walk("EM_X86_64", start, codeWith(), words(0x8010, 0x5555)), [[0x1001], "no-unwind-info"]);
+});
+
+Deno.test("rules that never end meet the frame limit", () => {
+  const endless = { cfaRegister: 7, cfaOffset: 8, rules: [], returnRegister: 16 };
+  const code = { ...codeWith(), rowAt: () => endless };
+  const [addresses, stop] = walk("EM_X86_64", { rip: 0x1001n, rsp: 0x8000n }, code, words());
+  assert.deepEqual([addresses.length, stop], [LIMITS.stackFrames, "limit"]);
+  endless.cfaOffset = 0;
+  assert.deepEqual(walk("EM_X86_64", { rip: 0x1001n, rsp: 0x8000n }, code, words()), [[0x1001], "bad-frame"]);
+});
+
+Deno.test("a register that an epilogue has popped keeps its value", () => {
+  const code = codeWith({
+    0x1001: { cfaRegister: 7, cfaOffset: 8, rules: [saved(6, -16), saved(16, -8)], returnRegister: 16 },
+    0x1010: { cfaRegister: 6, cfaOffset: 16, rules: [saved(16, -8)], returnRegister: 16 },
+  });
+  const [addresses] = walk(
+    "EM_X86_64",
+    { rip: 0x1001n, rsp: 0x8000n, rbp: 0x8008n },
+    code,
+    words(0x1011, 0, 0x1021),
+  );
+  assert.deepEqual(addresses, [0x1001, 0x1011, 0x1021]);
+});
+
+Deno.test("on arm64 a table takes over again after a frame that has only a frame record", () => {
+  // Both functions have 32 bytes of frame, with the record at the bottom.
+  const code = codeWith({
+    0x1013: { cfaRegister: 31, cfaOffset: 32, rules: [saved(29, -32), saved(30, -24)], returnRegister: 30 },
+  });
+  const stack = words(0x8020, 0x1014, 7, 7, 0, 0x1024, 7, 7);
+  assert.deepEqual(walk("EM_AARCH64", { pc: 0x1004n, sp: 0x8000n, x29: 0x8000n }, code, stack), [[
+    0x1004,
+    0x1014,
+    0x1024,
+  ], "end"]);
+});
