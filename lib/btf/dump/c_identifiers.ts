@@ -1,3 +1,5 @@
+import { HashTable } from "../../bytes/tables/hash_table.ts";
+import { IntList } from "../../bytes/tables/int_list.ts";
 import { decodeText } from "../../bytes/text.ts";
 import type { ByteWriter } from "../../bytes/writer.ts";
 import type { FlatTypes } from "../table/flat_types.ts";
@@ -80,8 +82,7 @@ function avoidKeyword(out: ByteWriter, start: number): void {
   if (KEYWORDS.has(decodeText(out.buffer.subarray(start, out.length)))) out.byte(UNDERSCORE);
 }
 
-/** A slot: two hashes of a name, and the last copy number given, over its keyword and IS_DEFINED. */
-const [HASH, SECOND_HASH, USE, SLOT_WORDS] = [0, 1, 2, 3];
+/** A name's use is one word: the last copy number given, above the name's keyword and IS_DEFINED. */
 const [IS_DEFINED, KEYWORD_SHIFT, COPY_SHIFT] = [1, 1, 3];
 
 /**
@@ -90,13 +91,14 @@ const [IS_DEFINED, KEYWORD_SHIFT, COPY_SHIFT] = [1, 1, 3];
  * two ever to share them, one would get a number that it does not need.
  */
 export class NameSpace {
-  #slots: Int32Array;
-  #mask: number;
-  #count = 0;
+  /** Two words for each name: its second hash, and its use. */
+  readonly #names: IntList;
+  /** Where each name's use is in `#names`, by its first hash. */
+  readonly #uses: HashTable;
 
   constructor(expectedCount: number) {
-    this.#mask = (1 << (32 - Math.clz32(expectedCount * 1.4 + 16))) - 1;
-    this.#slots = new Int32Array((this.#mask + 1) * SLOT_WORDS);
+    this.#names = new IntList(2 * expectedCount);
+    this.#uses = new HashTable(expectedCount);
   }
 
   /**
@@ -104,32 +106,32 @@ export class NameSpace {
    * Forward declarations share a name with each other and with one definition, if their `keyword` is the same.
    */
   claim(out: ByteWriter, start: number, keyword: number, isForward: boolean): number {
-    if (++this.#count > this.#mask - (this.#mask >> 2)) this.#grow();
-    const slot = this.#slotOf(out, start) + USE;
-    const use = this.#slots[slot];
+    const useAt = this.#findUse(out, start);
+    const use = this.#names.data[useAt];
     if (use !== 0 && (((use >> KEYWORD_SHIFT) & 3) !== keyword || (!isForward && use & IS_DEFINED))) {
-      return this.#number(out, start, slot);
+      return this.#number(out, start, useAt);
     }
-    this.#slots[slot] = (use || (1 << COPY_SHIFT) | (keyword << KEYWORD_SHIFT)) |
+    this.#names.data[useAt] = (use || (1 << COPY_SHIFT) | (keyword << KEYWORD_SHIFT)) |
       (isForward ? 0 : IS_DEFINED);
     return 1;
   }
 
   #number(out: ByteWriter, start: number, taken: number): number {
-    const slots = this.#slots;
+    const names = this.#names;
     for (const end = out.length;; out.length = end) {
-      const copy = (slots[taken] += 1 << COPY_SHIFT) >> COPY_SHIFT;
+      const copy = (names.data[taken] += 1 << COPY_SHIFT) >> COPY_SHIFT;
       writeCopyNumber(out, copy);
       out.reserve(4);
-      const slot = this.#slotOf(out, start) + USE;
-      if (slots[slot] !== 0) continue;
+      const useAt = this.#findUse(out, start);
+      if (names.data[useAt] !== 0) continue;
       // No keyword is number 3, so nothing comes to share this name.
-      slots[slot] = (1 << COPY_SHIFT) | (3 << KEYWORD_SHIFT) | IS_DEFINED;
+      names.data[useAt] = (1 << COPY_SHIFT) | (3 << KEYWORD_SHIFT) | IS_DEFINED;
       return copy;
     }
   }
 
-  #slotOf({ view, length }: ByteWriter, start: number): number {
+  /** Where the use of the name at `start` is in `#names`. A new name is added, with a use of 0. */
+  #findUse({ view, length }: ByteWriter, start: number): number {
     let first = 0;
     let second = 0;
     view.setInt32(length, 0);
@@ -138,32 +140,15 @@ export class NameSpace {
       first = Math.imul(first ^ (first >> 15) ^ four, 0x2c1b3c6d);
       second = Math.imul(second ^ (second >> 13) ^ four, 0x5bd1e995);
     }
-    return this.#find(first, second);
-  }
-
-  /** The slot with these hashes, or an unused one, which gets them. */
-  #find(first: number, second: number): number {
-    const slots = this.#slots;
-    for (let index = (second ^ (first >> 16) ^ (second >> 11)) & this.#mask;; index++) {
-      const slot = (index & this.#mask) * SLOT_WORDS;
-      if (slots[slot + USE] !== 0 && (slots[slot + HASH] !== first || slots[slot + SECOND_HASH] !== second)) {
-        continue;
-      }
-      slots[slot + HASH] = first;
-      slots[slot + SECOND_HASH] = second;
-      return slot;
+    const uses = this.#uses;
+    const names = this.#names;
+    let slot = uses.find(first);
+    for (; uses.valueAt(slot) !== 0; slot = uses.findNext(slot)) {
+      if (names.data[uses.valueAt(slot) - 1] === second) return uses.valueAt(slot);
     }
-  }
-
-  #grow(): void {
-    const old = this.#slots;
-    this.#mask = this.#mask * 4 + 3;
-    this.#slots = new Int32Array(old.length * 4);
-    for (let slot = 0; slot < old.length; slot += SLOT_WORDS) {
-      if (old[slot + USE] !== 0) {
-        this.#slots[this.#find(old[slot + HASH], old[slot + SECOND_HASH]) + USE] = old[slot + USE];
-      }
-    }
+    names.pushPair(second, 0);
+    uses.insertAt(slot, first, names.length - 1);
+    return names.length - 1;
   }
 }
 

@@ -1,11 +1,13 @@
-/** Numbers each distinct list of 32-bit integers, at four bytes an element and with no object for a list. */
+import { HashTable } from "./hash_table.ts";
+
+/** Interns lists of 32-bit integers, such as stacks: equal lists get one id. All are stored in one array. */
 export class TupleTable {
   size = 0;
   #elements = new Int32Array(1 << 10);
   /** Where each list starts, and the last one ends. */
   #starts = new Int32Array(1 << 8);
-  /** Open addressing. Each slot is a hash, then an id plus one. */
-  #slots = new Int32Array(1 << 9);
+  /** Each list's id plus one, by its hash. */
+  readonly #ids = new HashTable();
 
   /** The id of the first `length` elements of `list`. A new list gets the id `size`. */
   intern(list: Int32Array, length: number): number {
@@ -14,14 +16,12 @@ export class TupleTable {
       hash = Math.imul(hash ^ list[index], 0x9e3779b1);
       hash ^= hash >>> 15;
     }
-    const slots = this.#slots;
-    const mask = slots.length - 2;
-    let slot = hash & mask;
-    for (; slots[slot + 1] !== 0; slot = (slot + 2) & mask) {
-      if (slots[slot] === hash && this.#equals(slots[slot + 1] - 1, list, length)) return slots[slot + 1] - 1;
+    const ids = this.#ids;
+    let slot = ids.find(hash);
+    for (; ids.valueAt(slot) !== 0; slot = ids.findNext(slot)) {
+      if (this.#equals(ids.valueAt(slot) - 1, list, length)) return ids.valueAt(slot) - 1;
     }
-    slots[slot] = hash;
-    slots[slot + 1] = this.size + 1;
+    ids.insertAt(slot, hash, this.size + 1);
     this.#append(list, length);
     return this.size - 1;
   }
@@ -56,20 +56,6 @@ export class TupleTable {
     for (let index = 0; index < length; index++) elements[start + index] = list[index];
     this.#starts = withRoom(this.#starts, this.size + 1);
     this.#starts[this.size] = start + length;
-    if (this.size * 4 > this.#slots.length) this.#rehash();
-  }
-
-  #rehash(): void {
-    const old = this.#slots;
-    const slots = this.#slots = new Int32Array(old.length * 2);
-    const mask = slots.length - 2;
-    for (let from = 0; from < old.length; from += 2) {
-      if (old[from + 1] === 0) continue;
-      let slot = old[from] & mask;
-      while (slots[slot + 1] !== 0) slot = (slot + 2) & mask;
-      slots[slot] = old[from];
-      slots[slot + 1] = old[from + 1];
-    }
   }
 }
 

@@ -1,3 +1,4 @@
+import { HashTable } from "../../bytes/tables/hash_table.ts";
 import type { Elf } from "../../elf/elf.ts";
 import { STB, STT, type SymbolTable } from "../../elf/symbols.ts";
 import type { Neighbourhood } from "./neighbourhood.ts";
@@ -8,15 +9,13 @@ const UNNAMED = [0, 0x24, 0x2e];
 
 /** A file's own symbol table, for the two answers of other tools that depend on its order. */
 export class ListedSymbols {
-  readonly #slots: Int32Array;
+  /** Symbol indexes, by the low word of their address. */
+  readonly #indexes: HashTable;
   readonly #addressMask: number;
-  readonly #multiplier = Math.random() * 2 ** 30 | 1;
-  readonly #shift: number;
   #files?: Int32Array;
 
   private constructor(readonly table: SymbolTable, readonly isFull: boolean, near?: Neighbourhood) {
-    this.#shift = Math.max(1, Math.clz32(table.count + 1) - 1);
-    this.#slots = new Int32Array(2 ** (32 - this.#shift));
+    this.#indexes = new HashTable(near ? 0 : table.count);
     this.#addressMask = table.elf.machine === "EM_ARM" || table.elf.machine === "EM_MIPS" ? ~1 : ~0;
     if (near) { for (const index of near.select(table)) this.#add(index); }
     else for (let index = 1; index < table.count; index++) this.#add(index);
@@ -30,7 +29,7 @@ export class ListedSymbols {
 
   /** Of the symbols that start at an address, the last of the largest; 0 if there is none. */
   at(high: number, low: number): number {
-    const index = this.#slots[this.#slotOf(low)];
+    const index = this.#indexes.get(low & this.#addressMask);
     return index > 0 && this.table.valueHigh(index) === high ? index : 0;
   }
 
@@ -52,17 +51,8 @@ export class ListedSymbols {
     const size = table.sizeLow(index);
     // Mapping symbols and local labels start with $ or a dot.
     if (size === 0 && UNNAMED.includes(table.strings[table.nameOffset(index)])) return;
-    const slot = this.#slotOf(table.valueLow(index));
-    if (this.#slots[slot] === 0 || size >= table.sizeLow(this.#slots[slot])) this.#slots[slot] = index;
-  }
-
-  #slotOf(low: number): number {
-    const slots = this.#slots;
-    const wanted = low & this.#addressMask;
-    let slot = Math.imul(wanted, this.#multiplier) >>> this.#shift;
-    while (slots[slot] !== 0 && (this.table.valueLow(slots[slot]) & this.#addressMask) !== wanted) {
-      slot = (slot + 1) & (slots.length - 1);
-    }
-    return slot;
+    const address = table.valueLow(index) & this.#addressMask;
+    const other = this.#indexes.get(address);
+    if (other === 0 || size >= table.sizeLow(other)) this.#indexes.set(address, index);
   }
 }

@@ -1,7 +1,7 @@
 import { type ErrorCode, ObjscopeError } from "../../bytes/error.ts";
 import { checkLimit } from "../../bytes/limits.ts";
 import { type ByteSource, sliceSource } from "../../bytes/source.ts";
-import { IntMap } from "../../bytes/tables/int_map.ts";
+import { HashTable } from "../../bytes/tables/hash_table.ts";
 
 const PAGE_BYTES = 1 << 16;
 const READ_AHEAD_BYTES = 1 << 19;
@@ -41,7 +41,7 @@ export class DebugSection {
   /** Bytes that `load` has brought into memory. */
   loadedBytes = 0;
   /** The ids of the strings already read from here, by offset. */
-  readonly stringIds: IntMap = new IntMap();
+  readonly stringIds: HashTable = new HashTable();
   readonly #source?: ByteSource;
   #isLoaded: Uint8Array = NO_BYTES;
   readonly #window = new Window(READ_AHEAD_BYTES);

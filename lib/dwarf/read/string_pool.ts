@@ -1,3 +1,4 @@
+import { HashTable } from "../../bytes/tables/hash_table.ts";
 import { decodeText } from "../../bytes/text.ts";
 import { ByteWriter } from "../../bytes/writer.ts";
 import { IntList } from "../../bytes/tables/int_list.ts";
@@ -11,18 +12,16 @@ const JOINS = 1 << 12;
 export class StringPool {
   readonly #text = new ByteWriter();
   readonly #bounds = new IntList(1024);
-  readonly #hashes = new IntList(1024);
   readonly #decoded = new Map<number, string>();
   /** Unknown to the file's author, who could otherwise make every name collide. */
   readonly #seed = (Math.random() * 2 ** 30) | 0;
   /** Recent calls of `joinPath`, with their results: every unit names the same headers. */
   readonly #joins = new Int32Array(3 * JOINS);
-  #slots = new Int32Array(1024);
-  #interned = 0;
+  /** The ids of interned strings, by hash. */
+  readonly #ids = new HashTable();
 
   constructor() {
     this.#bounds.pushPair(0, 0);
-    this.#hashes.push(0);
   }
 
   /** Holds string `id` from `start(id)` to `end(id)`. It is replaced as the pool grows. */
@@ -67,7 +66,7 @@ export class StringPool {
       if ((buffer[to++] = bytes[at]) !== 0) continue;
       if (at === start) return NO_STRING;
       this.#bounds.push(text.length = to - 1);
-      return this.#hashes.extend(1);
+      return this.#bounds.length - 2;
     }
     return -1;
   }
@@ -119,18 +118,16 @@ export class StringPool {
     if (first === length) return NO_STRING;
     let hash = this.#seed;
     for (let at = first; at < length; at++) hash = Math.imul(hash ^ buffer[at], 0x01000193);
-    hash ^= hash >>> 15;
-    const slots = this.#slots;
-    let slot = hash & (slots.length - 1);
-    for (; slots[slot] !== 0; slot = (slot + 1) & (slots.length - 1)) {
-      if (this.#hashes.data[slots[slot]] !== hash || !this.#equalsTail(slots[slot], first)) continue;
+    const ids = this.#ids;
+    let slot = ids.find(hash);
+    for (; ids.valueAt(slot) !== 0; slot = ids.findNext(slot)) {
+      if (!this.#equalsTail(ids.valueAt(slot), first)) continue;
       this.#text.length = first;
-      return slots[slot];
+      return ids.valueAt(slot);
     }
-    const id = slots[slot] = this.#hashes.length;
-    this.#hashes.push(hash);
+    const id = this.#bounds.length - 1;
     this.#bounds.push(length);
-    if (++this.#interned * 2 > slots.length) this.#rehash();
+    ids.insertAt(slot, hash, id);
     return id;
   }
 
@@ -140,17 +137,5 @@ export class StringPool {
     if (this.end(id) - at !== length - first) return false;
     while (first < length) if (buffer[at++] !== buffer[first++]) return false;
     return true;
-  }
-
-  #rehash(): void {
-    const old = this.#slots;
-    const slots = this.#slots = new Int32Array(old.length * 4);
-    for (let at = 0; at < old.length; at++) {
-      const id = old[at];
-      if (id === 0) continue;
-      let slot = this.#hashes.data[id] & (slots.length - 1);
-      while (slots[slot] !== 0) slot = (slot + 1) & (slots.length - 1);
-      slots[slot] = id;
-    }
   }
 }

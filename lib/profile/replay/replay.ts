@@ -1,4 +1,5 @@
 import { addWarning } from "../../bytes/error.ts";
+import { AddressCache } from "../../bytes/tables/address_cache.ts";
 import {
   addressOfWords,
   type EventReader,
@@ -7,7 +8,6 @@ import {
   type RawSample,
 } from "../../recording/stream/events.ts";
 import type { UnwindStop } from "../../unwind/unwind.ts";
-import { AddressCache } from "./address_cache.ts";
 import type { ChainTotals } from "../reports/chain_totals.ts";
 import { compileFilter, type SampleFilter } from "../model/filter.ts";
 import type { Session } from "./session.ts";

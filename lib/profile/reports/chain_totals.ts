@@ -1,5 +1,5 @@
+import { AddressCache, ENTRY, hashOf } from "../../bytes/tables/address_cache.ts";
 import type { ChainCounter } from "../../recording/stream/events.ts";
-import { AddressCache, ENTRY, hashOf } from "../replay/address_cache.ts";
 import type { Replay } from "../replay/replay.ts";
 import { type Account, addToTotal, type ReportRows } from "./rows.ts";
 import type { Process, Task } from "../replay/tasks.ts";

@@ -1,7 +1,7 @@
+import { HashTable } from "../../bytes/tables/hash_table.ts";
 import type { Attribute } from "./attributes.ts";
 
-const SLOT_BITS = 17;
-const MOST_ENTRIES = 1 << SLOT_BITS - 1;
+const MOST_ENTRIES = 1 << 16;
 /** If nearly all of the first samples differ, the table is not filled any further. */
 const TRIAL_ENTRIES = 1 << 14;
 /** So that the reader's caller hears from it now and then, to show progress. */
@@ -34,8 +34,8 @@ export class Repeats {
   isFull = false;
   readonly words = new Int32Array(this.view.buffer);
   readonly #doubles = new Float64Array(this.view.buffer);
-  /** Open addressing. A slot is a hash, then where its entry's record is. */
-  readonly #slots = new Int32Array(2 << SLOT_BITS);
+  /** Where each entry's record is, by its hash. It never grows, so an entry can keep its slot. */
+  readonly #records = new HashTable(MOST_ENTRIES);
   #length = 0;
   #entries = 0;
   #samples = 0;
@@ -55,18 +55,18 @@ export class Repeats {
       return false;
     }
     const pool = this.words;
-    const slots = this.#slots;
+    const records = this.#records;
     const start = at >> 2;
     const length = size >> 2;
     const ip = attribute.ipAt >> 2;
     const chain = fixedBytes >> 2;
     const low = start + (this.littleEndian ? 0 : 1);
     const hash = hashOf(words, low + chain, start + length, hashOf(words, low + ip, start + ip + 4, size));
-    let slot = hash >>> 32 - SLOT_BITS << 1;
-    let record = slots[slot | 1];
-    for (; record !== 0; record = slots[(slot = slot + 2 & (2 << SLOT_BITS) - 1) | 1]) {
+    let slot = records.find(hash);
+    let record = records.valueAt(slot);
+    for (; record !== 0; record = records.valueAt(slot = records.findNext(slot))) {
       // A record's second word has its CPU mode and its size. The thread follows the address.
-      if (slots[slot] !== hash || pool[record + 1] !== words[start + 1]) continue;
+      if (pool[record + 1] !== words[start + 1]) continue;
       const difference = differenceOf(pool, record + ip, words, start + ip, 4) |
         differenceOf(pool, record + chain, words, start + chain, length - chain);
       if (difference === 0 && pool[record - RECORD + COUNTER] === counter) break;
@@ -91,7 +91,7 @@ export class Repeats {
           0;
       return this.isFull = false;
     }
-    this.#slots[pool[entry + SLOT] | 1] = 0;
+    this.#records.clearAt(pool[entry + SLOT]);
     this.at = 4 * (entry + RECORD);
     this.size = 4 * pool[entry + LENGTH];
     this.counter = pool[entry + COUNTER];
@@ -118,8 +118,7 @@ export class Repeats {
     pool[entry + SLOT] = slot;
     pool[entry + LENGTH] = length;
     for (let index = 0; index < length; index++) pool[record + index] = words[start + index];
-    this.#slots[slot] = hash;
-    this.#slots[slot | 1] = record;
+    this.#records.insertAt(slot, hash, record);
     this.#length = record + length;
     const isInVain = ++this.#entries === TRIAL_ENTRIES && this.#samples < 1.125 * TRIAL_ENTRIES;
     if (isInVain || this.#entries === MOST_ENTRIES || this.#length > POOL_WORDS - LARGEST_ENTRY_WORDS) {

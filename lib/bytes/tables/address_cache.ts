@@ -1,13 +1,21 @@
-import type { RawSample } from "../../recording/stream/events.ts";
-
 export const ENTRY = 4;
 const FIRST_SLOTS = 1 << 10;
-/** When this many are half full they are emptied, since most then belong to processes that have ended. */
+/** A cache of this many slots is emptied rather than grown: most entries are then of processes that have ended. */
 const MOST_SLOTS = 1 << 20;
 
+/** A stack of `depth` addresses, each as a low and a high word, and the flags of each. */
+interface FlaggedAddresses {
+  readonly addresses: Int32Array;
+  readonly flags: Uint8Array;
+  readonly depth: number;
+}
+
 /**
- * A number for each run-time address that was met lately. A context stands for the state of one address space
- * and an address's flags, so a new mapping needs no flush. It is never 0.
+ * Caches a number for each pair of a 64-bit address and a context. A context is a nonzero number for one state
+ * of an address space, with the address's flags in its low bits, so a new mapping needs no flush.
+ *
+ * It is read once for every frame of every sample. So, unlike `HashTable`, it stores the whole 96-bit key in the
+ * slot, where a lookup needs one memory access and callers can probe it in a loop that makes no call.
  */
 export class AddressCache {
   /** Open addressing. An entry is an address's low and high word, its context and its value. */
@@ -22,7 +30,7 @@ export class AddressCache {
    * `contexts` has the user's context, then the kernel's, whose modes are odd.
    */
   lookUp(
-    { addresses, flags, depth }: RawSample,
+    { addresses, flags, depth }: FlaggedAddresses,
     first: number,
     contexts: Int32Array,
     values: Int32Array,
