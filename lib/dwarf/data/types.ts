@@ -1,7 +1,8 @@
 import { checkLimit } from "../../bytes/limits.ts";
 import { CodeMap } from "../read/code_map.ts";
+import { Context } from "../read/context.ts";
 import { type Entry, readEntries } from "../read/entry_tree.ts";
-import { Context, DwarfFile, type DwarfSections } from "../read/file.ts";
+import { DwarfFile, type DwarfSections } from "../read/file.ts";
 import { FORM } from "../read/forms.ts";
 import type { Unit } from "../read/unit.ts";
 import { UnitList } from "../read/unit_list.ts";

@@ -1,5 +1,5 @@
 import { addWarning, isDamage, tolerate } from "../../bytes/error.ts";
-import { EntryReader } from "../read/entry.ts";
+import type { EntryReader } from "../read/entry.ts";
 import { type FrameTable, NO_FRAME } from "./frames.ts";
 import { indexFunctions } from "./functions.ts";
 import { LineHeader } from "./header.ts";
@@ -9,8 +9,6 @@ import { findScopes, type Queries } from "./scopes.ts";
 import type { SplitUnits } from "../read/split.ts";
 import { NO_STRING } from "../read/string_pool.ts";
 import type { Unit } from "../read/unit.ts";
-
-const entries = new EntryReader();
 
 /** A unit's line table and index of functions. Either may be lost to damage without the other. */
 export class DecodedUnit {
@@ -41,6 +39,7 @@ export class DecodedUnit {
   /** A shared reader over the entries. */
   entries(): EntryReader {
     const { info, header: { offset, size } } = this.body;
+    const entries = this.unit.file.context.scratch.unitReader;
     return entries.open(this.body, this.isKept ? info.keep(offset, size) : info.borrow(offset, size));
   }
 
@@ -53,12 +52,13 @@ export class DecodedUnit {
     }
     this.#findLines(queries, table);
     const { functions, count } = queries;
+    let entries: EntryReader | undefined;
     // A function in several parts is met more than once, but by then its frames have their entries.
     for (let query = 0, last = NOT_FOUND; query < count; query++) {
       const start = functions[query];
       if (start === last || start === NOT_FOUND || table.entry(queries.frames[query]) !== 0) continue;
       try {
-        if (last === NOT_FOUND) this.entries();
+        entries ??= this.entries();
         findScopes(entries, last = start, this.lineHeader, queries, table);
       } catch (error) {
         this.#warn(error);

@@ -1,6 +1,6 @@
 import { TAG } from "../read/constants.ts";
 import { Action, type EntryReader, policy } from "../read/entry.ts";
-import { type RangeIndex, RangeList } from "./range_index.ts";
+import type { RangeIndex } from "./range_index.ts";
 import { rangesOf } from "../read/ranges.ts";
 
 /** DW_LANG_C89, C, C99, C11 and C17: no function is defined inside one of their types. */
@@ -13,15 +13,14 @@ const TYPES = [TAG.class, TAG.structure, TAG.union, TAG.interface, TAG.enumerati
 const [QUICK, THOROUGH_IN_C, THOROUGH] = [SPACES, BODIES, [...BODIES, ...TYPES]]
   .map((tags) => policy(Action.Skip, tags, TAG.subprogram));
 
-const found = new RangeList();
-
 /**
  * Where each function of a unit has its entry, by key. Unless `isThorough`, it jumps over types and function
  * bodies wherever it can, and so may miss lambdas, members of local classes and nested functions.
  */
 export function indexFunctions(entries: EntryReader, isThorough: boolean): RangeIndex {
-  const { language, header } = entries.unit;
+  const { language, header, file } = entries.unit;
   const actions = !isThorough ? QUICK : C_LANGUAGES.includes(language) ? THOROUGH_IN_C : THOROUGH;
+  const found = file.context.scratch.functionRanges;
   found.clear();
   entries.readAt(header.rootAt);
   entries.enter();

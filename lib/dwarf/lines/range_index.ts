@@ -2,13 +2,13 @@ import { IntList } from "../../bytes/tables/int_list.ts";
 
 export const NOT_FOUND = -1;
 
-let sortKeys = new BigUint64Array(0);
-let sortWords = new Int32Array(0);
-const open = new IntList();
-
 /** Collects ranges of keys, each with a value of zero or more. */
 export class RangeList {
   readonly #ranges = new IntList();
+  // `index` reuses these: the keys that it sorts, the same memory as words, and the stack of open ranges.
+  #sortKeys = new BigUint64Array(0);
+  #sortWords = new Int32Array(0);
+  readonly #open = new IntList();
 
   add(start: number, end: number, value: number): void {
     const at = this.#ranges.extend(3);
@@ -25,21 +25,24 @@ export class RangeList {
   /** Where ranges overlap, the one that starts later wins; `tie` decides among those that start together. */
   index(tie: "first" | "last"): RangeIndex {
     const count = this.#ranges.length / 3;
-    if (sortKeys.length < count) {
-      sortWords = new Int32Array((sortKeys = new BigUint64Array(count * 2)).buffer);
+    if (this.#sortKeys.length < count) {
+      this.#sortKeys = new BigUint64Array(count * 2);
+      this.#sortWords = new Int32Array(this.#sortKeys.buffer);
     }
     const flip = tie === "last" ? 0 : -1;
-    fillSortWords(this.#ranges.data, count, flip);
-    if (count > 1) sortKeys.subarray(0, count).sort();
+    fillSortWords(this.#ranges.data, count, flip, this.#sortWords);
+    if (count > 1) this.#sortKeys.subarray(0, count).sort();
     const pieces = new Int32Array(count * 4);
-    open.length = 0;
-    open.extend(count);
-    return new RangeIndex(pieces, flatten(this.#ranges.data, count, flip, pieces) >> 1);
+    const stack = this.#open.reserve(count);
+    return new RangeIndex(
+      pieces,
+      flatten(this.#ranges.data, count, flip, this.#sortWords, stack, pieces) >> 1,
+    );
   }
 }
 
 /** A range's start and place as one number, so that the engine's own sort serves. */
-function fillSortWords(data: Int32Array, count: number, flip: number): void {
+function fillSortWords(data: Int32Array, count: number, flip: number, sortWords: Int32Array): void {
   for (let index = 0; index < count; index++) {
     sortWords[2 * index] = index * 3 ^ flip;
     sortWords[2 * index + 1] = data[index * 3];
@@ -47,8 +50,14 @@ function fillSortWords(data: Int32Array, count: number, flip: number): void {
 }
 
 /** Returns the length of `pieces` that it has filled. */
-function flatten(data: Int32Array, count: number, flip: number, pieces: Int32Array): number {
-  const stack = open.data;
+function flatten(
+  data: Int32Array,
+  count: number,
+  flip: number,
+  sortWords: Int32Array,
+  stack: Int32Array,
+  pieces: Int32Array,
+): number {
   let depth = 0;
   let length = 0;
   for (let next = 0; next <= count; next++) {

@@ -21,10 +21,17 @@ export interface Queries {
 
 const CALLS = policy(Action.Prune, BLOCK_TAGS, TAG.inlinedSubroutine);
 
-// For the function and each inlined call that is open: its level in the tree, and what its frames share.
-const [levels, names, callers, entryAts] = [0, 1, 2, 3].map(() => new Int32Array(LIMITS.depth + 2));
-/** Pairs: the first query in one of a scope's ranges, and the one after the last. */
-const held = new IntList();
+/** The stack of open scopes: the function, then each inlined call around the current entry. */
+export class ScopeScratch {
+  /** Each scope's level in the tree of entries. */
+  readonly levels: Int32Array = new Int32Array(LIMITS.depth + 2);
+  // What the frames in each scope share: the function's name, the caller's frame and the scope's entry.
+  readonly names: Int32Array = new Int32Array(LIMITS.depth + 2);
+  readonly callers: Int32Array = new Int32Array(LIMITS.depth + 2);
+  readonly entryAts: Int32Array = new Int32Array(LIMITS.depth + 2);
+  /** For each range of the current scope: the first query in it, and the one after the last. */
+  readonly held: IntList = new IntList();
+}
 
 /** Walks the function whose entry is at `start`, and gives the addresses in it their chains of inlined calls. */
 export function findScopes(
@@ -34,11 +41,12 @@ export function findScopes(
   queries: Queries,
   table: FrameTable,
 ): void {
+  const { levels, names, callers, entryAts, held } = entries.unit.file.context.scratch.scopes;
   entries.readAt(start);
   let depth = -1;
   do {
     while (depth >= 0 && levels[depth] >= entries.lowestLevel) depth--;
-    if (!findHeld(entries, queries)) {
+    if (!findHeld(entries, queries, held)) {
       entries.leave(Action.Prune);
       continue;
     }
@@ -72,7 +80,7 @@ export function findScopes(
 }
 
 /** Fills `held` for the entry just read, and says whether it holds any address. */
-function findHeld(entries: EntryReader, { keys, count }: Queries): boolean {
+function findHeld(entries: EntryReader, { keys, count }: Queries, held: IntList): boolean {
   const { data, length } = rangesOf(entries);
   let total = held.length = 0;
   for (let at = 0; at < length; at += 2) {

@@ -45,18 +45,29 @@ export class LineTable {
   }
 }
 
-const rows = new IntList(1 << 14);
-const sequences = new IntList();
-const spans = new RangeList();
+/** The line state machine, and the table that it is building. */
+export class LineScratch {
+  readonly rows: IntList = new IntList();
+  readonly sequences: IntList = new IntList();
+  /** The range of keys that each sequence covers. */
+  readonly spans: RangeList = new RangeList();
+  readonly registers: Int32Array = new Int32Array(Register.Count);
+  /** For each special opcode: what it adds to the address and, from index 256 on, to the line. */
+  readonly specialSteps: Int32Array = new Int32Array(512);
+  /** The header fields that `specialSteps` was computed from. Most units of a binary share them. */
+  stepsKind = 0;
+}
 
 /** Runs a line program (DWARF 5, section 6.2.5). The table is valid until the next call. */
 export function runLineProgram(header: LineHeader): LineTable {
   const { section, unit } = header;
   const program = new Scanner(section.borrow(header.programOffset, header.programSize), unit.file.isLittle);
+  const scratch = unit.file.context.scratch.lines;
+  const { rows, sequences, spans } = scratch;
   rows.length = sequences.length = 0;
   spans.clear();
-  prepareSteps(header);
-  while (program.at < program.bytes.length) runSequence(header, program);
+  prepareSteps(scratch, header);
+  while (program.at < program.bytes.length) runSequence(scratch, header, program);
   const view = (list: IntList) => list.data.subarray(0, list.length);
   return new LineTable(view(rows), view(sequences), spans.index("first"));
 }
@@ -82,15 +93,14 @@ const enum Extended {
   SetDiscriminator = 4,
 }
 
-/** For each special opcode: what it adds to the address and, from 256 on, to the line. Few tables differ. */
-const specialSteps = new Int32Array(512);
-let stepsKind = 0;
-
-function prepareSteps({ opcodeBase, lineBase, lineRange, instructionSize }: LineHeader): void {
+function prepareSteps(
+  scratch: LineScratch,
+  { opcodeBase, lineBase, lineRange, instructionSize }: LineHeader,
+): void {
   const kind = opcodeBase << 24 | (lineBase & 0xff) << 16 | lineRange << 8 | instructionSize;
-  if (kind === stepsKind) return;
-  stepsKind = kind;
-  specialSteps.fill(0);
+  if (kind === scratch.stepsKind) return;
+  scratch.stepsKind = kind;
+  const specialSteps = scratch.specialSteps.fill(0);
   for (let step = 0; opcodeBase + step < 256; step++) {
     specialSteps[opcodeBase + step] = Math.floor(step / lineRange) * instructionSize;
     specialSteps[256 + opcodeBase + step] = lineBase + step % lineRange;
@@ -112,11 +122,11 @@ const enum Register {
   Discriminator,
   Count,
 }
-const registers = new Int32Array(Register.Count);
 
-function runSequence(header: LineHeader, program: Scanner): void {
+function runSequence(scratch: LineScratch, header: LineHeader, program: Scanner): void {
+  const { rows, registers, specialSteps } = scratch;
   const { bytes } = program;
-  let first = startRows(-1);
+  let first = startRows(scratch, -1);
   // The file register starts at 1 in DWARF 5 too, although its files count from 0.
   registers[Register.File] = registers[Register.Line] = 1;
   registers[Register.Column] = registers[Register.Discriminator] = 0;
@@ -129,7 +139,7 @@ function runSequence(header: LineHeader, program: Scanner): void {
     if ((program.at = registers[Register.At]) >= end) continue;
     const opcode = program.u8();
     if (opcode !== Opcode.Extended) {
-      runRareOpcode(header, program, opcode);
+      runRareOpcode(registers, header, program, opcode);
       continue;
     }
     const length = program.uleb();
@@ -145,15 +155,15 @@ function runSequence(header: LineHeader, program: Scanner): void {
       registers[Register.Offset] = key - base;
       continue;
     }
-    endSequence(first, registers[Register.Row] + Row.Fields, base, registers[Register.Offset]);
+    endSequence(scratch, first, registers[Register.Row] + Row.Fields, base, registers[Register.Offset]);
     if (extended === Extended.EndSequence) return;
-    first = startRows(key);
+    first = startRows(scratch, key);
   }
   header.section.fail(header.programOffset + program.at, "a sequence of lines has no end");
 }
 
 /** Returns where the first row will be. */
-function startRows(base: number): number {
+function startRows({ rows, registers }: LineScratch, base: number): number {
   registers[Register.Row] = rows.length - Row.Fields;
   registers[Register.Base] = base;
   registers[Register.Offset] = 0;
@@ -223,7 +233,7 @@ function runUsualOpcodes(
   state[Register.Line] = line;
 }
 
-function runRareOpcode(header: LineHeader, program: Scanner, opcode: number): void {
+function runRareOpcode(registers: Int32Array, header: LineHeader, program: Scanner, opcode: number): void {
   if (opcode === Opcode.AdvancePc) {
     registers[Register.Offset] += Math.imul(program.uleb(), header.instructionSize);
   } else if (opcode === Opcode.FixedAdvancePc) registers[Register.Offset] += program.u16();
@@ -233,7 +243,13 @@ function runRareOpcode(header: LineHeader, program: Scanner, opcode: number): vo
   else for (let count = header.operandCount(opcode); count > 0; count--) program.uleb();
 }
 
-function endSequence(first: number, end: number, base: number, offset: number): void {
+function endSequence(
+  { rows, sequences, spans }: LineScratch,
+  first: number,
+  end: number,
+  base: number,
+  offset: number,
+): void {
   if (first === end) return;
   const data = rows.reserve(rows.length = end + Row.Fields);
   data[end + Row.Key] = Math.min(base + offset, 0x7fffffff);

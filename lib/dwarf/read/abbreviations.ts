@@ -49,8 +49,12 @@ for (
 ) {
   IS_READ[tag] = 1;
 }
-const records = new IntList(1024);
-const steps = new IntList(4096);
+
+/** The two halves of `Abbreviations.words` while a table is being compiled. */
+export class AbbreviationScratch {
+  readonly records: IntList = new IntList();
+  readonly steps: IntList = new IntList();
+}
 
 export function abbreviationsAt(file: DwarfFile, offset: number, sizes: Int8Array): Abbreviations {
   const key = offset * 32 + (sizes[FORM.addr] >> 2) + (sizes[FORM.strp] & 4) + (sizes[FORM.refAddr] >> 2) * 8;
@@ -68,7 +72,7 @@ function readTable(file: DwarfFile, offset: number, sizes: Int8Array): Abbreviat
       section.borrow(offset, Math.min(length, section.size - offset)),
       file.isLittle,
     );
-    const table = compileTable(scanner, sizes) ??
+    const table = compileTable(scanner, sizes, file.context.scratch.abbreviations) ??
       section.fail(offset, `an abbreviation has more than ${MAX_ATTRIBUTES} attributes`, "limit");
     file.context.spend(scanner.at, section, offset);
     // The last table of a section may lack its closing zero.
@@ -76,7 +80,12 @@ function readTable(file: DwarfFile, offset: number, sizes: Int8Array): Abbreviat
   }
 }
 
-function compileTable(scanner: Scanner, sizes: Int8Array): Abbreviations | undefined {
+function compileTable(
+  scanner: Scanner,
+  sizes: Int8Array,
+  scratch: AbbreviationScratch,
+): Abbreviations | undefined {
+  const { records, steps } = scratch;
   let inOrder = 0;
   let others: Map<number, number> | undefined;
   records.length = steps.length = 0;
@@ -85,7 +94,7 @@ function compileTable(scanner: Scanner, sizes: Int8Array): Abbreviations | undef
     else (others ??= new Map()).set(code, records.length);
     const record = records.extend(4);
     steps.length = steps.extend(2 * MAX_ATTRIBUTES + 4);
-    if (!compileOne(scanner, sizes, record)) return undefined;
+    if (!compileOne(scanner, sizes, record, scratch)) return undefined;
   }
   const words = new Int32Array(records.length + steps.length);
   words.set(records.data.subarray(0, records.length));
@@ -93,7 +102,12 @@ function compileTable(scanner: Scanner, sizes: Int8Array): Abbreviations | undef
   return new Abbreviations(words, records.length, inOrder, others);
 }
 
-function compileOne(scanner: Scanner, sizes: Int8Array, record: number): boolean {
+function compileOne(
+  scanner: Scanner,
+  sizes: Int8Array,
+  record: number,
+  { records, steps }: AbbreviationScratch,
+): boolean {
   const tag = scanner.uleb() & 0xffff;
   const { bytes } = scanner;
   const slots = SLOTS;

@@ -29,8 +29,6 @@ export function policy(usual: Action, descendTags: readonly number[], stopTag: n
   return actions;
 }
 
-const hops = new Hops();
-
 /** Walks the entries of one unit. Positions count from the unit's start, as its references do. */
 export class EntryReader {
   unit!: Unit;
@@ -50,6 +48,7 @@ export class EntryReader {
   #record = 0;
   /** Entries this deep are being passed over. */
   #prunedLevel: number = Fixed.NoLevel;
+  readonly #hops = new Hops();
   readonly #scanner = new Scanner(this.bytes, true);
 
   /** `bytes` are the unit's, header and all. */
@@ -116,6 +115,7 @@ export class EntryReader {
     let { at, level } = this;
     let prunedLevel = this.#prunedLevel;
     let lowestLevel = level;
+    const hops = this.#hops;
     hops.prepare(bytes, this.unit.abbreviations, actions, Action.Prune);
     while (level > lastLevel && (at = hops.from(at, isLittle)) < end) {
       const entryAt = at;

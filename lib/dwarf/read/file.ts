@@ -4,9 +4,8 @@ import { LIMITS } from "../../bytes/limits.ts";
 import type { ByteSource } from "../../bytes/source.ts";
 import { stringEnd } from "../../bytes/text.ts";
 import type { Abbreviations } from "./abbreviations.ts";
-import type { CodeMap } from "./code_map.ts";
+import type { Context } from "./context.ts";
 import { DebugSection } from "./section.ts";
-import { StringPool } from "./string_pool.ts";
 
 /** The debug sections of one file, whatever holds them. */
 export interface DwarfSections {
@@ -17,41 +16,6 @@ export interface DwarfSections {
 }
 
 const USUAL_STRING_BYTES = 4096;
-const FREE_WORK = 1 << 22;
-
-/** What a binary's debug file shares with its supplementary and split files. */
-export class Context {
-  readonly strings: StringPool = new StringPool();
-  /** Bytes of all the sections opened so far. */
-  inputBytes = 0;
-  #work = 0;
-
-  constructor(readonly code: CodeMap, readonly warnings: string[]) {}
-
-  /** Starts the count of `spend` afresh, for one question. */
-  startQuestion(): void {
-    this.#work = 0;
-  }
-
-  /** Counts bytes decoded. Any number of entries may point at one long table, so the total is capped. */
-  spend(bytes: number, section: DebugSection, offset: number): void {
-    this.#work += bytes;
-    if (this.#work > this.#allowance()) this.#refuse(section, offset);
-  }
-
-  /** The same for the strings kept so far, which may all be tails of one long string. */
-  checkStrings(section: DebugSection, offset: number): void {
-    if (this.strings.byteCount > Math.min(this.#allowance(), 2 ** 30)) this.#refuse(section, offset);
-  }
-
-  #allowance(): number {
-    return FREE_WORK + this.inputBytes * LIMITS.nameReuse;
-  }
-
-  #refuse(section: DebugSection, offset: number): never {
-    section.fail(offset, `tables overlap past the nameReuse limit of ${LIMITS.nameReuse}`, "limit");
-  }
-}
 
 /** One file's sections, each opened on first use. */
 export class DwarfFile {

@@ -1,11 +1,10 @@
 import { AT } from "./constants.ts";
-import { EntryReader } from "./entry.ts";
+import type { EntryReader } from "./entry.ts";
 import { FORM } from "./forms.ts";
 import { NO_STRING } from "./string_pool.ts";
 
 /** Real chains have three links at most: an inlined call, its abstract function, and its declaration. */
 const MAX_LINKS = 16;
-const origin = new EntryReader();
 
 /** Reads the entry that completes the one just read, wherever that is. The reader is shared. */
 export function readOrigin(entry: EntryReader): EntryReader | undefined {
@@ -24,6 +23,7 @@ export function readOrigin(entry: EntryReader): EntryReader | undefined {
     at -= unit.header.offset;
   }
   if (!(at >= unit.header.rootAt && at < bytes.length)) entry.fail("a reference leads outside its unit");
+  const origin = unit.file.context.scratch.originReader;
   origin.open(unit, bytes).readAt(at | 0);
   return origin;
 }

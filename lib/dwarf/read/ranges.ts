@@ -20,30 +20,37 @@ const enum Kind {
 }
 const MAX_ENTRY_BYTES = 48;
 
-const ranges = new IntList();
-const list = new Scanner(new Uint8Array(), true);
+export class RangeScratch {
+  /** The result: pairs of start and end keys. */
+  readonly ranges: IntList = new IntList();
+  /** Reads the range list. */
+  readonly list: Scanner = new Scanner(new Uint8Array(), true);
+}
 
 /** The live code of the entry just read, as pairs of start and end keys. The list is shared. */
 export function rangesOf(entry: EntryReader): IntList {
   const { unit, forms } = entry;
+  const scratch = unit.file.context.scratch.ranges;
+  const { ranges } = scratch;
   ranges.length = 0;
   if (entry.has(AT.ranges)) {
-    readList(unit, forms[AT.ranges], entry.get(AT.ranges));
+    readList(scratch, unit, forms[AT.ranges], entry.get(AT.ranges));
   } else if (entry.has(AT.lowPc) && entry.has(AT.highPc)) {
     const start = unit.key(forms[AT.lowPc], entry.get(AT.lowPc));
     const form = forms[AT.highPc];
     const isAddress = form === FORM.addr || isAddressIndex(form);
-    add(start, isAddress ? unit.key(form, entry.get(AT.highPc)) : start + entry.get(AT.highPc));
+    add(ranges, start, isAddress ? unit.key(form, entry.get(AT.highPc)) : start + entry.get(AT.highPc));
   }
   return ranges;
 }
 
-function add(start: number, end: number): void {
+function add(ranges: IntList, start: number, end: number): void {
   if (start >= 0 && end > start) ranges.pushPair(start, end < MAX_KEY ? end : MAX_KEY);
 }
 
-function readList(unit: Unit, form: number, value: number): void {
+function readList(scratch: RangeScratch, unit: Unit, form: number, value: number): void {
   const { version, offsetSize } = unit.header;
+  const { list } = scratch;
   const skeleton = unit.list.skeleton;
   let offset = value;
   if (version < 5) offset += skeleton?.splitRangesBase ?? 0;
@@ -57,53 +64,58 @@ function readList(unit: Unit, form: number, value: number): void {
   list.bytes = section.bytes;
   list.isLittle = unit.file.isLittle;
   list.at = offset < 2 ** 31 ? offset | 0 : offset;
-  if (version < 5) readPairs(unit, section, loaded);
-  else readEntries(unit, section, loaded);
+  if (version < 5) readPairs(scratch, unit, section, loaded);
+  else readEntries(scratch, unit, section, loaded);
   unit.file.context.spend(list.at - offset, section, offset);
 }
 
-function loadMore(section: DebugSection): number {
-  section.need(list.at, 1, "range list");
-  return section.load(list.at, MAX_ENTRY_BYTES);
+function loadMore(section: DebugSection, at: number): number {
+  section.need(at, 1, "range list");
+  return section.load(at, MAX_ENTRY_BYTES);
 }
 
 /** .debug_ranges: pairs of offsets from a base, which is often 0. */
-function readPairs(unit: Unit, section: DebugSection, loaded: number): void {
+function readPairs({ ranges, list }: RangeScratch, unit: Unit, section: DebugSection, loaded: number): void {
   const size = unit.header.addressSize;
   for (let base = unit.baseKey;;) {
-    if (list.at + MAX_ENTRY_BYTES > loaded) loaded = loadMore(section);
+    if (list.at + MAX_ENTRY_BYTES > loaded) loaded = loadMore(section, list.at);
     const at = list.at;
-    if (isFilledWith(0, at, 2 * size)) return;
-    if (isFilledWith(0xff, at, size)) {
+    if (isFilledWith(list.bytes, 0, at, 2 * size)) return;
+    if (isFilledWith(list.bytes, 0xff, at, size)) {
       list.at += size;
       base = list.key(size, unit.code);
     } else if (base === ZERO) {
-      add(list.key(size, unit.code), list.key(size, unit.code));
+      add(ranges, list.key(size, unit.code), list.key(size, unit.code));
     } else if (base !== DEAD) {
       const start = list.unsigned(size);
       const end = list.unsigned(size);
-      if (base + start < MAX_KEY) add(base + start, base + end);
+      if (base + start < MAX_KEY) add(ranges, base + start, base + end);
     }
     list.at = at + 2 * size;
   }
 }
 
-function isFilledWith(byte: number, at: number, length: number): boolean {
-  for (const end = at + length; at < end; at++) if (list.bytes[at] !== byte) return false;
+function isFilledWith(bytes: Uint8Array, byte: number, at: number, length: number): boolean {
+  for (const end = at + length; at < end; at++) if (bytes[at] !== byte) return false;
   return true;
 }
 
 /** .debug_rnglists. */
-function readEntries(unit: Unit, section: DebugSection, loaded: number): void {
+function readEntries(
+  { ranges, list }: RangeScratch,
+  unit: Unit,
+  section: DebugSection,
+  loaded: number,
+): void {
   const size = unit.header.addressSize;
   for (let base = unit.baseKey;;) {
-    if (list.at + MAX_ENTRY_BYTES > loaded) loaded = loadMore(section);
+    if (list.at + MAX_ENTRY_BYTES > loaded) loaded = loadMore(section, list.at);
     const kind = list.u8();
     if (kind === Kind.OffsetPair) {
       const offset = list.uleb();
       const length = list.uleb() - offset;
       const start = base === ZERO ? unit.code.key(offset / 2 ** 32 | 0, offset | 0) : base + offset;
-      if (base !== DEAD && start < MAX_KEY) add(start, start + length);
+      if (base !== DEAD && start < MAX_KEY) add(ranges, start, start + length);
     } else if (kind === Kind.EndOfList) {
       return;
     } else if (kind > Kind.StartLength) {
@@ -113,8 +125,9 @@ function readEntries(unit: Unit, section: DebugSection, loaded: number): void {
       const start = isIndexed ? unit.indexedKey(list.uleb()) : list.key(size, unit.code);
       // A stated base of 0 is a dropped function's, whose offsets would land in live code.
       if (kind === Kind.BaseAddress || kind === Kind.BaseAddressx) base = start === ZERO ? DEAD : start;
-      else if (kind === Kind.StartLength || kind === Kind.StartxLength) add(start, start + list.uleb());
-      else add(start, isIndexed ? unit.indexedKey(list.uleb()) : list.key(size, unit.code));
+      else if (kind === Kind.StartLength || kind === Kind.StartxLength) {
+        add(ranges, start, start + list.uleb());
+      } else add(ranges, start, isIndexed ? unit.indexedKey(list.uleb()) : list.key(size, unit.code));
     }
   }
 }

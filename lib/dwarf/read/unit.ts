@@ -3,11 +3,11 @@ import { stringEnd } from "../../bytes/text.ts";
 import { type Abbreviations, abbreviationsAt } from "./abbreviations.ts";
 import { type CodeMap, DEAD, ZERO } from "./code_map.ts";
 import { AT, TAG } from "./constants.ts";
-import { EntryReader } from "./entry.ts";
+import type { EntryReader } from "./entry.ts";
 import type { DwarfFile } from "./file.ts";
 import { FORM, formSizes, isAddressIndex, isStringIndex } from "./forms.ts";
 import { rangesOf } from "./ranges.ts";
-import { Scanner } from "./scanner.ts";
+import type { Scanner } from "./scanner.ts";
 import type { DebugSection } from "./section.ts";
 import { NO_STRING } from "./string_pool.ts";
 import type { UnitHeader } from "./unit_header.ts";
@@ -20,8 +20,6 @@ export interface Attribute {
 }
 
 const USUAL_ROOT_BYTES = 4096;
-const root = new EntryReader();
-const table = new Scanner(new Uint8Array(), true);
 
 /** A unit: its header, and what its root entry says about reading the others. */
 export class Unit {
@@ -55,7 +53,8 @@ export class Unit {
     this.info = list.file.section("info");
     this.formSizes = formSizes(version, addressSize, offsetSize);
     this.abbreviations = abbreviationsAt(list.file, header.abbreviationOffset, this.formSizes);
-    this.isPartial = this.#readRoot() === TAG.partialUnit;
+    const root = list.file.context.scratch.rootReader;
+    this.isPartial = this.#readRoot(root) === TAG.partialUnit;
     // A split unit states no bases: its tables start right after their headers.
     const lengthBytes = offsetSize === 8 ? 12 : 4;
     const stated = (slot: number, otherwise: number) => root.has(slot) ? root.get(slot) : otherwise;
@@ -80,7 +79,7 @@ export class Unit {
   }
 
   /** Reads the root entry with `root`, and returns its tag. */
-  #readRoot(): number {
+  #readRoot(root: EntryReader): number {
     const { offset, size, rootAt } = this.header;
     for (let length = Math.min(size, USUAL_ROOT_BYTES);; length = size) {
       try {
@@ -117,6 +116,7 @@ export class Unit {
     const section = this.file.section(name);
     section.need(offset, size, "table entry");
     section.load(offset, size);
+    const table = this.file.context.scratch.tableScanner;
     table.bytes = section.bytes;
     table.isLittle = this.file.isLittle;
     table.at = offset < 2 ** 31 ? offset | 0 : offset;
