@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import fc from "fast-check";
-import { HashTable } from "../../lib/bytes/tables/hash_table.ts";
+import { HashTable } from "../../../lib/bytes/tables/hash_table.ts";
 
 function valuesOf(table, key) {
   const values = [];
