@@ -37,7 +37,7 @@ export async function readPlainLines(prompt: Prompt): Promise<void> {
     pending = [];
   };
   ask();
-  for (const lines of inputLines()) {
+  for await (const lines of inputLines()) {
     for (const [index, line] of lines.entries()) {
       lineNumber++;
       pending.push(line);

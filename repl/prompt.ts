@@ -1,9 +1,9 @@
 import { ObjscopeError } from "../lib/bytes/error.ts";
-import { decodeText, encodeText, printable } from "../lib/bytes/text.ts";
+import { encodeText, printable } from "../lib/bytes/text.ts";
 import { tell } from "../lib/commands/cli/output.ts";
 import { didYouMean } from "../lib/commands/cli/suggest.ts";
 import { writeFileAtomically } from "../lib/host/atomic_file.ts";
-import { onFile, readWholeFile } from "../lib/host/file.ts";
+import { onFile, readText } from "../lib/host/file.ts";
 import { directoryName } from "../lib/host/host.ts";
 import { outputScreen, terminalSize } from "../lib/host/terminal.ts";
 import { show } from "../lib/open/show.ts";
@@ -110,7 +110,7 @@ export class Prompt {
   }
 
   async #load(path: string): Promise<void> {
-    const code = decodeText(readWholeFile(path));
+    const code = readText(path);
     try {
       await this.session.evaluate(code, Deno.realPathSync(path));
     } catch (error) {

@@ -1,12 +1,12 @@
 import { ObjscopeError } from "../lib/bytes/error.ts";
 import { decodeText, encodeText, printable } from "../lib/bytes/text.ts";
 import { tell } from "../lib/commands/cli/output.ts";
-import { readWholeFile } from "../lib/host/file.ts";
+import { readText } from "../lib/host/file.ts";
 import { fileUrl, isOwnModule, nodeModule, onStrayError, pathOfUrl, stopAtFailedOutput } from "./runtime.ts";
 
 /** Runs a file as if Deno had started with it. A failure ends the process, as it would there. */
 export async function runScript(path: string, args: string[]): Promise<void> {
-  const source = decodeText(readWholeFile(path));
+  const source = readText(path);
   if (source.includes("\0")) {
     throw new ObjscopeError("malformed", 'is not a script ("objscope repl FILE" opens a binary)', { path });
   }

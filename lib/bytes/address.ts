@@ -3,6 +3,12 @@ import { ObjscopeError } from "./error.ts";
 /** An address as a caller may give it: a bigint, a hex string with or without 0x, or a safe integer. */
 export type AddressLike = bigint | number | string;
 
+/** The addresses from `start` up to, but not including, `end`. */
+export interface AddressRange {
+  readonly start: bigint;
+  readonly end: bigint;
+}
+
 export function toAddress(input: AddressLike): bigint {
   // Without an n, 0xffffffff81000123 arrives as 0xffffffff81000000: a real, wrong symbol.
   if (typeof input === "number" && !Number.isSafeInteger(input)) {

@@ -11,11 +11,9 @@ import { openTargetIfGiven, TARGET_FLAGS } from "./cli/target.ts";
 const NEWLINE = 10;
 
 /** Each line with its end, as bytes, so that it passes through exactly as it came. */
-function* rawLines(path: string | undefined): Generator<Uint8Array> {
-  for (const chunk of inputChunks(path)) {
-    for (let start = 0; start < chunk.length;) {
-      yield chunk.subarray(start, start = chunk.indexOf(NEWLINE, start) + 1);
-    }
+function* rawLines(chunk: Uint8Array): Generator<Uint8Array> {
+  for (let start = 0; start < chunk.length;) {
+    yield chunk.subarray(start, start = chunk.indexOf(NEWLINE, start) + 1);
   }
 }
 
@@ -44,24 +42,26 @@ export const command = defineCommand({
     const decoder = openDecoder({ ...searchOptions(flags), target, returnAddresses: flags.returnAddresses });
     const fetched = new WeakSet<Dso>();
     let [line, told] = [0, 0];
-    for (const bytes of rawLines(path === "-" ? undefined : path)) {
-      line++;
-      const text = decodeText(bytes);
-      for (const dso of flags.debuginfod ? decoder.dsosIn(text) : []) {
-        if (!fetched.has(dso)) await fetchMissing([dso]);
-        fetched.add(dso);
-      }
-      const frames = decoder.decode(text);
-      if (flags.json) frames.forEach((frame) => printJsonLine({ line, ...frame }));
-      else {
-        stdout.bytes(bytes);
-        for (const added of frames.flatMap(decodedLines)) {
-          print(added + (text.endsWith("\r\n") ? "\r\n" : "\n"));
+    for await (const chunk of inputChunks({ path: path === "-" ? undefined : path })) {
+      for (const bytes of rawLines(chunk)) {
+        line++;
+        const text = decodeText(bytes);
+        for (const dso of flags.debuginfod ? decoder.dsosIn(text) : []) {
+          if (!fetched.has(dso)) await fetchMissing([dso]);
+          fetched.add(dso);
         }
-        flushIfFull();
+        const frames = decoder.decode(text);
+        if (flags.json) frames.forEach((frame) => printJsonLine({ line, ...frame }));
+        else {
+          stdout.bytes(bytes);
+          for (const added of frames.flatMap(decodedLines)) {
+            print(added + (text.endsWith("\r\n") ? "\r\n" : "\n"));
+          }
+          flushIfFull();
+        }
+        if (told < decoder.warnings.length) tellWarnings(decoder.warnings.slice(told));
+        told = decoder.warnings.length;
       }
-      if (told < decoder.warnings.length) tellWarnings(decoder.warnings.slice(told));
-      told = decoder.warnings.length;
     }
   },
 });

@@ -1,8 +1,8 @@
+import type { AddressRange } from "../bytes/address.ts";
 import { tolerate } from "../bytes/error.ts";
 import { inflateAsync } from "../bytes/compress/inflate_async.ts";
 import { checkLimit } from "../bytes/limits.ts";
 import { concatBytes } from "../bytes/source.ts";
-import type { AddressRange } from "../dwarf/read/code_map.ts";
 import type { DwarfSections } from "../dwarf/read/file.ts";
 import type { Elf } from "../elf/elf.ts";
 import { sectionAddresses } from "../elf/placement.ts";
@@ -24,8 +24,8 @@ export function codeOf(elf: Elf): AddressRange[] {
   const code = elf.sections().filter(({ flags, size }) =>
     flags.includes("A") && flags.includes("X") && size > 0
   )
-    .map(({ index, size }) => ({ address: addresses[index], end: addresses[index] + BigInt(size) }));
-  return code.map((range) => range.address === 0n && !hasCodeAtZero(elf) ? { ...range, address: 1n } : range);
+    .map(({ index, size }) => ({ start: addresses[index], end: addresses[index] + BigInt(size) }));
+  return code.map((range) => range.start === 0n && !hasCodeAtZero(elf) ? { ...range, start: 1n } : range);
 }
 
 /** Firmware may have a table of vectors at 0, in its .text. Debug information for 0 is then dropped code's. */

@@ -1,7 +1,7 @@
-import { halvesOf } from "../bytes/address.ts";
+import { type AddressRange, halvesOf } from "../bytes/address.ts";
 import { tolerate } from "../bytes/error.ts";
 import { checkInterrupt } from "../bytes/interrupt.ts";
-import { type AddressRange, CodeMap } from "./read/code_map.ts";
+import { CodeMap } from "./read/code_map.ts";
 import { DecodedUnit } from "./lines/decoded_unit.ts";
 import { Context } from "./read/context.ts";
 import { DwarfFile, type DwarfSections } from "./read/file.ts";
@@ -45,10 +45,7 @@ export class Dwarf {
 
   /** Damage is added to `warnings`, and costs only the answers that depend on it. */
   constructor(input: DwarfInput, warnings: string[]) {
-    const biased = input.code.map(({ address, end }) => ({
-      address: address + input.bias,
-      end: end + input.bias,
-    }));
+    const biased = input.code.map(({ start, end }) => ({ start: start + input.bias, end: end + input.bias }));
     const context = this.context = new Context(new CodeMap(biased, { path: input.path }), warnings);
     this.#addresses = new CodeMap(input.code, { path: input.path });
     let shared: UnitList | null | undefined;

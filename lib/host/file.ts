@@ -1,6 +1,7 @@
 import { ObjscopeError } from "../bytes/error.ts";
 import { checkLimit } from "../bytes/limits.ts";
 import { type ByteSource, checkRange, concatBytes, memorySource } from "../bytes/source.ts";
+import { decodeText } from "../bytes/text.ts";
 
 /** Turns a failed system call into our error, naming the file. */
 export function fileError(error: unknown, path: string): unknown {
@@ -113,4 +114,9 @@ export function readWholeFile(path: string, name = path): Uint8Array {
       checkLimit("textFileBytes", total += count, "file size", { path: name });
     }
   });
+}
+
+/** A whole file as UTF-8 text. */
+export function readText(path: string): string {
+  return decodeText(readWholeFile(path));
 }

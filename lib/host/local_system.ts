@@ -1,5 +1,4 @@
-import { decodeText } from "../bytes/text.ts";
-import { fill, onFile, readWholeFile } from "./file.ts";
+import { fill, onFile, readText } from "./file.ts";
 import { normalize } from "./host.ts";
 
 /** Undefined unless this machine runs Linux. */
@@ -39,7 +38,7 @@ export function absolutePath(path: string): string {
 
 /** The running kernel's vdso, copied from our own mapping of it. */
 export function readOwnVdso(): Uint8Array | undefined {
-  const [, start, end] = /^(\w+)-(\w+) .* \[vdso\]$/m.exec(decodeText(readWholeFile("/proc/self/maps"))) ??
+  const [, start, end] = /^(\w+)-(\w+) .* \[vdso\]$/m.exec(readText("/proc/self/maps")) ??
     [];
   if (!start) return undefined;
   return onFile("/proc/self/mem", () => {

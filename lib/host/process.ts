@@ -1,7 +1,6 @@
 import { ObjscopeError } from "../bytes/error.ts";
 import type { ByteSource } from "../bytes/source.ts";
-import { decodeText } from "../bytes/text.ts";
-import { fileError, fileSource, readWholeFile } from "./file.ts";
+import { fileError, fileSource, readText } from "./file.ts";
 
 /** One line of /proc/PID/maps. */
 export interface ProcessMapping {
@@ -44,8 +43,6 @@ function orUndefined<T>(call: () => T): T | undefined {
     return undefined;
   }
 }
-
-const readText = (path: string) => decodeText(readWholeFile(path));
 
 /** A running process, seen through /proc. Nothing here stops it. */
 export class LiveProcess {

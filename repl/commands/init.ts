@@ -1,9 +1,9 @@
 import { ObjscopeError } from "../../lib/bytes/error.ts";
-import { decodeText, encodeText, printable } from "../../lib/bytes/text.ts";
+import { encodeText, printable } from "../../lib/bytes/text.ts";
 import { defineCommand } from "../../lib/commands/cli/command.ts";
 import { tell } from "../../lib/commands/cli/output.ts";
 import { writeFileAtomically } from "../../lib/host/atomic_file.ts";
-import { onFile, readWholeFile } from "../../lib/host/file.ts";
+import { onFile, readText } from "../../lib/host/file.ts";
 import { declarationsText } from "../api/declarations.ts";
 import { loadApi } from "../api/load.ts";
 
@@ -64,7 +64,7 @@ export const command = defineCommand({
 
 function textAt(path: string): string | undefined {
   try {
-    return decodeText(readWholeFile(path));
+    return readText(path);
   } catch (error) {
     if (error instanceof ObjscopeError && error.code === "not-found") return undefined;
     throw error;

@@ -1,7 +1,6 @@
 import * as acorn from "acorn";
 import type { AnyNode } from "acorn";
-import { decodeText } from "../../lib/bytes/text.ts";
-import { readWholeFile } from "../../lib/host/file.ts";
+import { readText } from "../../lib/host/file.ts";
 import { isOwnModule, nodeModule, pathOfUrl } from "../runtime.ts";
 import { withChildren } from "./tree.ts";
 
@@ -25,7 +24,7 @@ export function checkImportedLoops(check: () => void): void {
 /** Undefined for a module with no loop, and for a broken one, which Deno's loader then reports. */
 function withChecks(url: string): string | undefined {
   try {
-    const text = decodeText(readWholeFile(pathOfUrl(url))).replace(/^#!/, "//");
+    const text = readText(pathOfUrl(url)).replace(/^#!/, "//");
     if (!/\b(for|while)\b/.test(text)) return undefined;
     // The compiled runtime does not transpile what a hook returns.
     const code = nodeModule().stripTypeScriptTypes(text, { mode: "transform" });

@@ -1,7 +1,7 @@
 import { halvesOf, HEX_VALUES, toAddress } from "../../bytes/address.ts";
 import { ObjscopeError } from "../../bytes/error.ts";
 import { decodeText } from "../../bytes/text.ts";
-import { gatheredChunks } from "./gathered_input.ts";
+import { inputChunks } from "./input.ts";
 
 /** A run of addresses, or one line that is none. */
 export type AddressRun = { readonly addresses: BigUint64Array } | {
@@ -24,7 +24,7 @@ export interface LineBatch {
 /** The lines of standard input. With `needsPrefix`, only those that start with 0x count as bare hex. */
 export async function* lineBatches(needsPrefix = false): AsyncGenerator<LineBatch> {
   let addresses = new BigUint64Array(0);
-  for await (const chunk of gatheredChunks()) {
+  for await (const chunk of inputChunks({ gather: true })) {
     // Large buffers set off the garbage collector, so room for shorter lines is made only when they come.
     if (addresses.length * 8 < chunk.length) addresses = new BigUint64Array(Math.ceil(chunk.length / 8));
     const others = new Map<number, string>();

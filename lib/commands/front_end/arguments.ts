@@ -1,6 +1,5 @@
 import { ObjscopeError } from "../../bytes/error.ts";
-import { decodeText } from "../../bytes/text.ts";
-import { readWholeFile } from "../../host/file.ts";
+import { readText } from "../../host/file.ts";
 import { type Flag, type Flags, flagSpellings } from "../cli/command.ts";
 
 export interface ToolArguments<Name> {
@@ -16,7 +15,7 @@ export function splitWords(text: string): string[] {
 }
 
 function wordsOfFile(path: string): string[] {
-  return splitWords(decodeText(readWholeFile(path)));
+  return splitWords(readText(path));
 }
 
 /**

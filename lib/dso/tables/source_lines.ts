@@ -38,7 +38,7 @@ export class SourceLines {
       const inflated = new Map<string, Uint8Array>();
       const dwarf = new Dwarf({
         ...debugSectionsOf(elf, warnings, inflated),
-        code: codeOf(elf).map(({ address, end }) => ({ address: address + shift, end: end + shift })),
+        code: codeOf(elf).map(({ start, end }) => ({ start: start + shift, end: end + shift })),
         bias,
         findSupplementary: () => companions.findSupplementary(),
         findPackage: (accept) => companions.findPackage(accept),

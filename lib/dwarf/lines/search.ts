@@ -1,4 +1,3 @@
-import type { AddressRange } from "../read/code_map.ts";
 import type { DecodedUnit } from "./decoded_unit.ts";
 import type { Dwarf } from "../dwarf.ts";
 import { AT, TAG } from "../read/constants.ts";
@@ -9,7 +8,9 @@ import { rangesOf } from "../read/ranges.ts";
 import type { Unit } from "../read/unit.ts";
 
 /** Code that came from one line. */
-export interface LineRange extends AddressRange {
+export interface LineRange {
+  readonly address: bigint;
+  readonly end: bigint;
   readonly file: string;
 }
 

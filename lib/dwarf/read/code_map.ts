@@ -1,10 +1,5 @@
-import { compareBigints } from "../../bytes/address.ts";
+import { type AddressRange, compareBigints } from "../../bytes/address.ts";
 import { type ErrorPlace, ObjscopeError } from "../../bytes/error.ts";
-
-export interface AddressRange {
-  readonly address: bigint;
-  readonly end: bigint;
-}
 
 /** The key of an address outside the code: what a linker leaves for the functions that it dropped. */
 export const DEAD = -1;
@@ -25,17 +20,17 @@ export class CodeMap {
   readonly #spans: Int32Array;
 
   constructor(code: readonly AddressRange[], place: ErrorPlace) {
-    const spans: { address: bigint; end: bigint }[] = [];
-    for (const { address, end } of code.toSorted((a, b) => compareBigints(a.address, b.address))) {
+    const spans: { start: bigint; end: bigint }[] = [];
+    for (const { start, end } of code.toSorted((a, b) => compareBigints(a.start, b.start))) {
       const last = spans.at(-1);
-      if (!last || address > last.end + SPAN_GAP) spans.push({ address, end });
+      if (!last || start > last.end + SPAN_GAP) spans.push({ start, end });
       else if (end > last.end) last.end = end;
     }
     let nextKey = 0;
-    this.#spans = Int32Array.from(spans.flatMap(({ address, end }) => {
+    this.#spans = Int32Array.from(spans.flatMap(({ start, end }) => {
       const key = nextKey;
-      nextKey += Number(end - address) + 1;
-      return [Number(address >> 32n), Number(address & 0xffffffffn), Number(end - address), key];
+      nextKey += Number(end - start) + 1;
+      return [Number(start >> 32n), Number(start & 0xffffffffn), Number(end - start), key];
     }));
     if (nextKey >= MAX_KEY || spans.length > MAX_SPANS) {
       const cause = `source lines are read for at most 2 GiB of code, in ${MAX_SPANS} distant parts`;

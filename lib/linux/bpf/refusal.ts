@@ -1,6 +1,7 @@
 import { ObjscopeError } from "../../bytes/error.ts";
+import { hostAt, textOf } from "../../host/host.ts";
 import { ERRNO, SystemError } from "../sys/libc.ts";
-import { kernelSetting, readText } from "../sys/proc.ts";
+import { kernelSetting } from "../sys/proc.ts";
 
 const CAP_SYS_ADMIN = 1n << 21n;
 /** CAP_BPF, CAP_PERFMON and CAP_NET_ADMIN, which together load every type of program. */
@@ -8,7 +9,7 @@ const LOADING_CAPS = 1n << 39n | 1n << 38n | 1n << 12n;
 
 /** Whether this process has the capabilities that loading needs. */
 export function isPrivileged(): boolean {
-  const [, digits = "0"] = /^CapEff:\s*(\w+)/m.exec(readText("/proc/self/status") ?? "") ?? [];
+  const [, digits = "0"] = /^CapEff:\s*(\w+)/m.exec(textOf(hostAt(), "/proc/self/status") ?? "") ?? [];
   const held = BigInt(`0x${digits}`);
   return (held & CAP_SYS_ADMIN) !== 0n || (held & LOADING_CAPS) === LOADING_CAPS;
 }

@@ -2,7 +2,7 @@ import { unlessUnreachable } from "../../bytes/error.ts";
 // The kernel tells only of what happens after an event is opened. These describe what was already there.
 import { decodeText } from "../../bytes/text.ts";
 import { buildIdInNotes } from "../../dso/search/kernel.ts";
-import type { Host } from "../../host/host.ts";
+import { type Host, hostAt, textOf } from "../../host/host.ts";
 import { parseMaps } from "../../host/process.ts";
 import { MODE } from "../../recording/stream/events.ts";
 import {
@@ -14,7 +14,7 @@ import {
   userMappingRecord,
 } from "../../recording/perf/write/records.ts";
 import { parseModules } from "../../space/kernel/tables.ts";
-import { processStatus, readText, threadsOf } from "../sys/proc.ts";
+import { processStatus, threadsOf } from "../sys/proc.ts";
 
 const KERNEL = "[kernel.kallsyms]";
 
@@ -24,10 +24,12 @@ export function processRecords(pid: number, withData: boolean): Uint8Array[] {
   const parent = processStatus(pid)?.parent ?? 0;
   const records = threads.flatMap((tid) => [
     existingThreadRecord(pid, tid, tid === pid ? parent : pid),
-    threadNameRecord(pid, tid, readText(`/proc/${pid}/task/${tid}/comm`)?.replace(/\n$/, "") ?? ""),
+    threadNameRecord(pid, tid, textOf(hostAt(), `/proc/${pid}/task/${tid}/comm`)?.replace(/\n$/, "") ?? ""),
   ]);
   // A main thread that has ended shows no mappings.
-  const mappings = threads.values().map((tid) => parseMaps(readText(`/proc/${pid}/task/${tid}/maps`) ?? ""))
+  const mappings = threads.values().map((tid) =>
+    parseMaps(textOf(hostAt(), `/proc/${pid}/task/${tid}/maps`) ?? "")
+  )
     .find((all) => all.length > 0);
   const wanted = mappings?.filter(({ permissions }) => withData || permissions.includes("x")) ?? [];
   return [...records, ...wanted.map((mapping) => userMappingRecord(pid, mapping))];

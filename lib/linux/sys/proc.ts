@@ -1,14 +1,10 @@
 import { unlessUnreachable } from "../../bytes/error.ts";
 import { decodeText } from "../../bytes/text.ts";
-import { hostAt } from "../../host/host.ts";
-
-export function readText(path: string): string | undefined {
-  return unlessUnreachable(() => decodeText(hostAt().readFile(path)));
-}
+import { hostAt, textOf } from "../../host/host.ts";
 
 /** A number under /proc/sys/kernel. */
 export function kernelSetting(name: string): number | undefined {
-  const text = readText(`/proc/sys/kernel/${name}`);
+  const text = textOf(hostAt(), `/proc/sys/kernel/${name}`);
   return text === undefined ? undefined : Number(text);
 }
 
@@ -34,13 +30,13 @@ export function threadsOf(pid: number): number[] {
 
 /** The process that a thread belongs to. top and ps may show a thread's id where users expect the other. */
 export function processOf(id: number): number | undefined {
-  const pid = /^Tgid:\s*(\d+)/m.exec(readText(`/proc/${id}/status`) ?? "")?.[1];
+  const pid = /^Tgid:\s*(\d+)/m.exec(textOf(hostAt(), `/proc/${id}/status`) ?? "")?.[1];
   return pid === undefined ? undefined : Number(pid);
 }
 
 /** `state` is ps's letter: `T` is stopped and `Z` has ended. */
 export function processStatus(pid: number): { state: string; parent: number } | undefined {
-  const stat = readText(`/proc/${pid}/stat`);
+  const stat = textOf(hostAt(), `/proc/${pid}/stat`);
   if (!stat) return undefined;
   // The name before these may hold spaces and parentheses.
   const [state, parent] = stat.slice(stat.lastIndexOf(")") + 2).split(" ");

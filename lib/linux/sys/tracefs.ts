@@ -1,7 +1,6 @@
 import { ObjscopeError, unlessUnreachable } from "../../bytes/error.ts";
-import { hostAt } from "../../host/host.ts";
+import { hostAt, textOf } from "../../host/host.ts";
 import { checked, Descriptor, ERRNO, syscall } from "./libc.ts";
-import { readText } from "./proc.ts";
 import { cString } from "./bpf_call.ts";
 
 const MOUNT_POINTS = ["/sys/kernel/tracing", "/sys/kernel/debug/tracing"];
@@ -14,7 +13,7 @@ export function tracepointId(name: string): bigint {
   }
   const mounted = MOUNT_POINTS.find((path) => unlessUnreachable(() => hostAt().realPath(`${path}/events`)));
   using own = mounted ? undefined : mountPrivately();
-  const id = readText(`${mounted ?? `/proc/self/fd/${own!.fd}`}/events/${name}/id`);
+  const id = textOf(hostAt(), `${mounted ?? `/proc/self/fd/${own!.fd}`}/events/${name}/id`);
   if (id === undefined) throw new ObjscopeError("not-found", `this kernel has no tracepoint ${name}`);
   return BigInt(id);
 }

@@ -1,4 +1,4 @@
-import { type AddressLike, compareBigints, toAddress } from "../../bytes/address.ts";
+import { type AddressLike, type AddressRange, compareBigints, toAddress } from "../../bytes/address.ts";
 import { addWarning, ObjscopeError } from "../../bytes/error.ts";
 import { Dso } from "../../dso/dso.ts";
 import { buildIdInNotes } from "../../dso/search/kernel.ts";
@@ -11,7 +11,7 @@ import { CoreMemory } from "../core/memory.ts";
 import { DsoCache, type Image } from "../dso_cache.ts";
 import { mapModule, type ModulePlace } from "./kernel.ts";
 import { kernelRelease, slideBetween } from "./identity.ts";
-import { type AddressRange, imageRange, moduleSections, parseModules, symbolRuns } from "./tables.ts";
+import { imageRange, moduleSections, parseModules, symbolRuns } from "./tables.ts";
 import { Space } from "../space.ts";
 
 /** Options of `openKernel`. */

@@ -1,15 +1,11 @@
-import { parseHex } from "../../bytes/address.ts";
+import { type AddressRange, parseHex } from "../../bytes/address.ts";
 import { unlessUnreachable } from "../../bytes/error.ts";
 import type { Dso } from "../../dso/dso.ts";
 import { type Host, textOf } from "../../host/host.ts";
 
-export interface AddressRange {
-  start: bigint;
-  end: bigint;
-}
-
 /** Consecutive symbols of kallsyms with one owner: a module, `bpf` or, for the kernel's own, none. */
 export interface SymbolRun extends AddressRange {
+  end: bigint;
   readonly owner: string | undefined;
   /** A BPF program's name. */
   readonly program?: string;

@@ -37,7 +37,10 @@ Deno.test("an address has a key just when it is in the code, even across a multi
   );
   fc.assert(
     fc.property(start, distance, (address, offset) => {
-      const map = new CodeMap([{ address: 0x1000n, end: 0x1010n }, { address, end: address + 256n }], {});
+      const map = new CodeMap(
+        [{ start: 0x1000n, end: 0x1010n }, { start: address, end: address + 256n }],
+        {},
+      );
       const sought = BigInt.asUintN(64, address + offset);
       const key = map.key(Number(sought >> 32n) | 0, Number(sought & 0xffffffffn) | 0);
       assert.equal(key < 0 ? null : map.address(key), offset >= 0n && offset <= 256n ? sought : null);

@@ -5,9 +5,8 @@ import { uncompressed } from "../../../bytes/compress/compressed_file.ts";
 import { ObjscopeError, unlessUnreachable } from "../../../bytes/error.ts";
 import { memorySource } from "../../../bytes/source.ts";
 import { decodeText, stringAt } from "../../../bytes/text.ts";
-import { hostAt } from "../../../host/host.ts";
+import { hostAt, textOf } from "../../../host/host.ts";
 import { addressOf, checked, Descriptor, ERRNO, syscall } from "../../sys/libc.ts";
-import { readText } from "../../sys/proc.ts";
 import { bpf } from "../../sys/bpf_call.ts";
 
 const BTF_DIRECTORY = "/sys/kernel/btf";
@@ -55,7 +54,7 @@ export class RunningKernel implements Disposable {
 
   /** The distinct addresses that kallsyms gives a name. */
   addressesOf(name: string): bigint[] {
-    const text = this.#kallsyms ??= readText("/proc/kallsyms") ?? "";
+    const text = this.#kallsyms ??= textOf(hostAt(), "/proc/kallsyms") ?? "";
     const pattern = new RegExp(`^(\\w+) \\w ${RegExp.escape(name)}(\\.llvm\\.\\d+)?(\\t|$)`, "gm");
     return [...new Set(text.matchAll(pattern).map(([, digits]) => BigInt(`0x${digits}`)))];
   }
@@ -97,8 +96,9 @@ function readBtf(name: string, base?: () => Btf): Btf {
 
 /** LINUX_VERSION_CODE. Ubuntu's and Debian's releases do not tell the upstream version, so they keep it elsewhere. */
 export function versionCode(): number {
-  const text = readText("/proc/version_signature")?.trim().split(" ")[2] ??
-    /\bDebian (\d+\.\d+\.\d+)/.exec(readText("/proc/sys/kernel/version") ?? "")?.[1] ?? Deno.osRelease();
+  const text = textOf(hostAt(), "/proc/version_signature")?.trim().split(" ")[2] ??
+    /\bDebian (\d+\.\d+\.\d+)/.exec(textOf(hostAt(), "/proc/sys/kernel/version") ?? "")?.[1] ??
+    Deno.osRelease();
   const [major, minor, patch = 0] = text.split(".").map((part) => parseInt(part));
   return major << 16 | minor << 8 | Math.min(patch, 255);
 }

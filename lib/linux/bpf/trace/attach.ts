@@ -2,11 +2,12 @@ import { ATTACH_TYPES } from "../../../bpf/abi/kernel_names.ts";
 import type { SectionMeaning } from "../../../bpf/abi/section_names.ts";
 import { ObjscopeError } from "../../../bytes/error.ts";
 import type { SearchOptions } from "../../../dso/search/request.ts";
+import { hostAt, textOf } from "../../../host/host.ts";
 import type { PerfAttribute } from "../../../recording/perf/write/attributes.ts";
 import { addressOf, checked, Descriptor, ERRNO, SystemError } from "../../sys/libc.ts";
 import { explainRefusal, isRefusal, PerfEvent } from "../../sys/perf_event.ts";
 import { EVENT_TYPE, parseEventName } from "../../sys/perf_event_names.ts";
-import { kernelSetting, readText } from "../../sys/proc.ts";
+import { kernelSetting } from "../../sys/proc.ts";
 import { bpf, cString } from "../../sys/bpf_call.ts";
 import type { RunningKernel } from "../load/running_kernel.ts";
 import type { TracedProcess } from "./traced_process.ts";
@@ -105,11 +106,11 @@ function probeAttribute(
   offset: bigint,
 ): PerfAttribute {
   const directory = `/sys/bus/event_source/devices/${pmu}`;
-  const type = readText(`${directory}/type`);
+  const type = textOf(hostAt(), `${directory}/type`);
   if (!type) {
     throw new ObjscopeError("unsupported", `this kernel has no ${pmu}s (CONFIG_${pmu.toUpperCase()}_EVENTS)`);
   }
-  const returnBit = BigInt(readText(`${directory}/format/retprobe`)?.split(":")[1] ?? 0);
+  const returnBit = BigInt(textOf(hostAt(), `${directory}/format/retprobe`)?.split(":")[1] ?? 0);
   return {
     type: Number(type),
     config: kind.includes("ret") ? 1n << returnBit : 0n,

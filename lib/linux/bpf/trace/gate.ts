@@ -2,8 +2,8 @@ import { PROGRAM_TYPES } from "../../../bpf/abi/kernel_names.ts";
 import { OPCODE } from "../../../bpf/isa/slots.ts";
 import { concatBytes } from "../../../bytes/source.ts";
 import { onFile } from "../../../host/file.ts";
+import { hostAt, textOf } from "../../../host/host.ts";
 import { checked, Descriptor } from "../../sys/libc.ts";
-import { readText } from "../../sys/proc.ts";
 import { bpf, bytesOfWords, cString } from "../../sys/bpf_call.ts";
 import { createMap, plainDefinition } from "../maps/create_map.ts";
 import { loadProgram } from "../load/program_loader.ts";
@@ -46,7 +46,7 @@ export class ProcessGate {
     }
     // In a container we do not know the kernel's own number. This helper gives 0 for a task of another namespace.
     const { dev, ino } = namespaceOf(pid);
-    this.#pid = Number(/^NSpid:.*\t(\d+)$/m.exec(readText(`/proc/${pid}/status`) ?? "")?.[1] ?? pid);
+    this.#pid = Number(/^NSpid:.*\t(\d+)$/m.exec(textOf(hostAt(), `/proc/${pid}/status`) ?? "")?.[1] ?? pid);
     this.#readPid = [
       // The kernel's own form of a device number whose major is 0.
       wide(1, WIDE.NUMBER, dev & 0xff | dev >>> 12 & 0xfff00, 0),
