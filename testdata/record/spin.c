@@ -1,5 +1,6 @@
-/* Burns CPU time in known places. Usage: spin MILLISECONDS [WORKERS]
+/* Burns CPU time in known places. Usage: spin MILLISECONDS [WORKERS [held]]
    With WORKERS, that many threads and that many child processes burn as long as the main thread does.
+   With "held", they all start burning only when standard input ends.
    Build with -DNAME=x to rename the innermost function. */
 #include <pthread.h>
 #include <stdio.h>
@@ -13,10 +14,12 @@
 #endif
 
 static long budget_ms;
+static int is_held;
 static volatile unsigned long sink;
 
 __attribute__((noinline)) void NAME(void) {
   struct timespec used;
+  for (char byte; is_held && read(0, &byte, 1) > 0;) {}
   do {
     for (int i = 0; i < 1000000; i++) sink += i;
     clock_gettime(CLOCK_THREAD_CPUTIME_ID, &used);
@@ -32,6 +35,7 @@ int main(int count, char **words) {
   pthread_t threads[64];
   int workers = count > 2 ? atoi(words[2]) % 64 : 0;
   budget_ms = atol(words[1]);
+  is_held = count > 3;
   for (int i = 0; i < workers; i++) {
     if (fork() == 0) { in_child(); return 0; }
   }

@@ -1,4 +1,5 @@
 import assert from "node:assert/strict";
+import { testWith } from "../support/needs.ts";
 import { fixture, OBJSCOPE, objscope, run, temporaryDirectory } from "../support/run.ts";
 
 function folderWith(files) {
@@ -69,17 +70,20 @@ Deno.test("a script's errors give its own file and line, and none of ours", asyn
   }
 });
 
-Deno.test("console.log into a closed pipe ends the run quietly, and into a full disk fails it", async () => {
-  using folder = folderWith({
-    "count.ts": 'console.error("%d%", 5); for (let n = 0;; n++) console.log("n", n);',
-  });
-  const shell = (line) => run(["bash", "-o", "pipefail", "-c", line, "-", ...OBJSCOPE], { cwd: folder.path });
+const COUNT_FOR_EVER = 'console.error("%d%", 5); for (let n = 0;; n++) console.log("n", n);';
+const shell = (line, cwd) => run(["bash", "-o", "pipefail", "-c", line, "-", ...OBJSCOPE], { cwd });
+
+Deno.test("console.log into a closed pipe ends the run quietly", async () => {
+  using folder = folderWith({ "count.ts": COUNT_FOR_EVER });
   for (const command of ["run count.ts", 'eval "$(cat count.ts)"']) {
-    const { code, stdout, stderr } = await shell(`"$@" ${command} | head -n 1`);
+    const { code, stdout, stderr } = await shell(`"$@" ${command} | head -n 1`, folder.path);
     assert.deepEqual([code, stdout, stderr], [0, "n 0\n", "5%\n"]);
   }
-  if (Deno.build.os !== "linux") return;
-  const { code, stderr } = await shell('"$@" run count.ts >/dev/full');
+});
+
+testWith(["/dev/full"], "console.log into a full disk fails the run", async () => {
+  using folder = folderWith({ "count.ts": COUNT_FOR_EVER });
+  const { code, stderr } = await shell('"$@" run count.ts >/dev/full', folder.path);
   assert.equal(code, 1);
   assert.match(stderr, /standard output: no space left/);
 });

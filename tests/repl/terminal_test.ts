@@ -2,6 +2,7 @@ import assert from "node:assert/strict";
 import { testWith } from "../support/needs.ts";
 import { fixture, OBJSCOPE, output, temporaryDirectory } from "../support/run.ts";
 import { startAtTerminal } from "../support/terminal.ts";
+import { waitUntil } from "../support/wait.ts";
 
 const WEAK = fixture("examples/bin/weak");
 const [UP, LEFT, CTRL_A, CTRL_C, CTRL_D, CTRL_R, CTRL_W] = [
@@ -71,25 +72,26 @@ testWith(["script"], "Ctrl-C stops loops, waits and library calls, and keeps the
   await using terminal = await started(["repl", WEAK], { cwd: folder.path });
   assert.equal(await terminal.value('import { spin } from "./outer.ts"'), "");
   await terminal.value("let kept = 7; const fib = (n) => n < 2 ? n : fib(n - 1) + fib(n - 2)");
+  // Each input prints this as the last thing before it loops or waits.
+  const announce = 'console.log("sta" + "rted");';
   const endless = [
-    "while (true) try { kept = 7 } catch {}",
-    "fib(99)",
-    "spin(1)",
-    "await new Promise(() => {})",
-    "for (;;) try { await new Promise((done) => setTimeout(done, 1e6)) } catch {}",
+    `${announce} while (true) try { kept = 7 } catch {}`,
+    `${announce} fib(99)`,
+    `${announce} spin(1)`,
+    `${announce} await new Promise(() => {})`,
+    `${announce} for (;;) try { await new Promise((done) => setTimeout(done, 1e6)) } catch {}`,
     // The loop is in a module, where no check is injected, so only the library can stop it.
-    `(await import("data:text/javascript,export default (f, x) => { for (;;) f(x) }")).default(
+    `(await import('data:text/javascript,export default (f, x) => { ${announce} for (;;) f(x) }')).default(
       dso.findSymbols.bind(dso), /./)`.replace("\n", ""),
   ];
   for (const code of endless) {
-    await terminal.type(`console.log("sta" + "rted"); ${code}\r`);
+    await terminal.type(`${code}\r`);
     await terminal.expect("started");
-    await new Promise((resolve) => setTimeout(resolve, 50));
     await terminal.type(CTRL_C);
     assert.match((await terminal.prompt()).text, /Interrupted/, code);
     assert.equal(await terminal.value("kept + fib(5)"), "12");
   }
-  await terminal.type('console.log("sta" + "rted"); /(a+)+$/.test("a".repeat(60) + "b")\r');
+  await terminal.type(`${announce} /(a+)+$/.test("a".repeat(60) + "b")\r`);
   await terminal.expect("started");
   const pressing = setInterval(() => terminal.type(CTRL_C).catch(() => {}), 50);
   await terminal.expect("once more to quit").then(terminal.status).finally(() => clearInterval(pressing));
@@ -119,10 +121,10 @@ testWith(["tmux"], "a long input is drawn once, however it is edited", async () 
   const tmux = (...args) => output(["tmux", "-u", "-f", "/dev/null", "-S", `${folder.path}/socket`, ...args]);
   const shows = async (expected) => {
     let screen;
-    for (let tries = 0; tries < 400 && !screen?.endsWith(expected); tries++) {
-      await new Promise((resolve) => setTimeout(resolve, 50));
+    await waitUntil(() => JSON.stringify([expected, "in", screen]), async () => {
       screen = (await tmux("capture-pane", "-p")).trimEnd();
-    }
+      return screen.endsWith(expected);
+    });
     assert.equal(screen.slice(screen.indexOf(">")), expected);
   };
   await tmux("new", "-d", "-x", "20", "-y", "16", "env", "OBJSCOPE_HISTORY=", ...OBJSCOPE);

@@ -21,16 +21,27 @@ export function has(need) {
   return Deno.env.get("PATH").split(":").some((directory) => exists(`${directory}/${need}`));
 }
 
+/** A need that nothing can install, such as a setting of the kernel. */
+export function setting(name, isMet) {
+  return { name, isMet };
+}
+
+function describeNeed(need) {
+  if (typeof need !== "string") return need;
+  if (need === "root") return setting(need, Deno.uid() === 0);
+  return { name: need, isMet: has(need), isInstallable: !need.startsWith("/$OBJSCOPE_CORPUS") };
+}
+
 /**
- * A test that needs programs, files (absolute paths) or "root". Without them it is skipped, with the reason
- * in its name. In CI only a missing privilege is excused, and a corpus that nobody named: it cannot be installed.
+ * A test that needs programs, files (absolute paths), "root" or a `setting`. Without them it is skipped, with
+ * the reason in its name, so a test never has to return early. In CI, what could have been installed fails it.
  */
 export function testWith(needs, name, body) {
-  const missing = needs.filter((need) => need === "root" ? Deno.uid() !== 0 : !has(need));
+  const missing = needs.map(describeNeed).filter(({ isMet }) => !isMet);
   if (missing.length === 0) return Deno.test(name, body);
-  const excused = !Deno.env.get("CI") ||
-    missing.every((need) => need === "root" || need.startsWith("/$OBJSCOPE_CORPUS"));
-  Deno.test({ name: `${name} (skipped: needs ${missing.join(", ")})`, ignore: excused }, () => {
-    throw new Error(`CI must provide ${missing.join(", ")}`);
+  const excused = !Deno.env.get("CI") || !missing.some(({ isInstallable }) => isInstallable);
+  const names = missing.map((need) => need.name).join(", ");
+  Deno.test({ name: `${name} (skipped: needs ${names})`, ignore: excused }, () => {
+    throw new Error(`CI must provide ${names}`);
   });
 }

@@ -1,4 +1,5 @@
 import { OBJSCOPE } from "./run.ts";
+import { HANG_SECONDS } from "./wait.ts";
 
 const quote = (word) => `'${word.replaceAll("'", `'\\''`)}'`;
 // deno-lint-ignore no-control-regex
@@ -31,7 +32,7 @@ export function startAtTerminal(args, { cwd, env, columns = 80, program = OBJSCO
 
     /** Waits for text to be printed, and returns all since the last wait, with and without control sequences. */
     async expect(wanted) {
-      for (const deadline = Date.now() + 30_000;;) {
+      for (const deadline = Date.now() + HANG_SECONDS * 1000;;) {
         const end = unread.indexOf(wanted) + wanted.length;
         if (end >= wanted.length) {
           const raw = unread.slice(0, end);

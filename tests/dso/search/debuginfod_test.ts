@@ -1,6 +1,7 @@
 import assert from "node:assert/strict";
 import { testWith } from "../../support/needs.ts";
 import { fixture, OBJSCOPE, objscope, output } from "../../support/run.ts";
+import { HANG_SECONDS, waitUntil } from "../../support/wait.ts";
 import { APP_ID, appAddress, tree } from "../tree.ts";
 
 const DEBUG = Deno.readFileSync(fixture("dso/app.debug"));
@@ -117,21 +118,19 @@ Deno.test("a killed download leaves nothing that looks whole", async () => {
     args,
     env: mock.env(["stalled"]),
   }).spawn();
-  for (let tries = 0; tries < 600 && (await mock.cached()).length === 0; tries++) await pause();
+  await waitUntil("the download to begin", async () => (await mock.cached()).length > 0);
   child.kill("SIGKILL");
   await child.status;
   assert.match(String(await mock.cached()), /^\w+\/debuginfo\.\w+\.partial$/);
   assert.match((await mock.symbolize(["good"], ["--debuginfod"])).stdout, /hidden\+0x0/);
 });
 
-const pause = () => new Promise((resolve) => setTimeout(resolve, 100));
-
 // This debuginfod cannot be told an address, so a network namespace leaves it only the loopback one.
 const REAL_SERVER = `
   ip link set lo up
   DEBUGINFOD_URLS= debuginfod -d :memory: -p 8002 -F served 2>/dev/null &
   trap "kill $!" EXIT
-  for try in $(seq 200); do
+  for try in $(seq ${HANG_SECONDS * 10}); do
     curl -fs -o /dev/null "$DEBUGINFOD_URLS/buildid/$ID/debuginfo" && break
     sleep 0.1
   done

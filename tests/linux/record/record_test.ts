@@ -4,9 +4,10 @@ import { record } from "../../../lib/linux/mod.ts";
 import { describeKernel } from "../../../lib/linux/record/existing.ts";
 import { openProfile } from "../../../lib/open/profile.ts";
 import { refusal } from "../../support/errors.ts";
-import { testWith } from "../../support/needs.ts";
+import { has, setting, testWith } from "../../support/needs.ts";
 import { fixture, OBJSCOPE, output, run, temporaryDirectory } from "../../support/run.ts";
-import { callsIn, pause, workshop } from "./workshop.ts";
+import { waitUntil } from "../../support/wait.ts";
+import { callsIn, childMilliseconds, SPIN_UNTIL_CACHED, workshop } from "./workshop.ts";
 
 const NEEDS = ["root", "gcc"];
 const filesIn = (path) => [...Deno.readDirSync(path)].map(({ name }) => name).sort();
@@ -101,7 +102,7 @@ testWith(
   "--pid samples the threads and children that are there, even of a deleted program",
   async () => {
     using shop = await workshop();
-    const spin = await shop.start([`${shop.path}/spin`, "700", "1"]);
+    const spin = await shop.start([`${shop.path}/spin`, "100", "1", "held"]);
     Deno.removeSync(`${shop.path}/spin`);
     const options = {
       pid: spin.child.pid,
@@ -109,7 +110,11 @@ testWith(
       output: `${shop.path}/perf.data`,
       buildIdCache: `${shop.path}/cache`,
     };
-    const { exitStatus, warnings } = await record(options);
+    const started = Promise.withResolvers();
+    const [{ exitStatus, warnings }] = await Promise.all([
+      record({ ...options, onStart: started.resolve }),
+      started.promise.then(spin.release),
+    ]);
     assert.deepEqual([exitStatus, warnings, (await spin.ended()).code], [null, [], 0]);
     for (const caller of ["in_main", "in_thread", "in_child"]) {
       assert.ok(
@@ -126,7 +131,10 @@ testWith(
   async () => {
     using shop = await workshop();
     for (const name of ["second", "third"]) await shop.build(name, `-DNAME=${name}`);
-    const script = "./spin 300; cat second >spin; ./spin 300; mv third spin; ./spin 300; rm spin second";
+    const script = `${SPIN_UNTIL_CACHED}
+      spin_until_cached ./spin 100; cat second >spin
+      spin_until_cached ./spin 100; mv third spin
+      spin_until_cached ./spin 100; rm spin second`;
     await shop.record("-F", "1000", "--", "sh", "-c", script);
     const named = shop.profile().samples().map(({ stack }) => stack[0]).filter(({ dso }) =>
       /spin$/.test(dso)
@@ -156,7 +164,7 @@ testWith([...NEEDS, "unshare"], "a binary that only a mount namespace could see 
     "-m",
     "sh",
     "-c",
-    "mkdir m; mount -t tmpfs none m; mv spin m; m/spin 300",
+    `${SPIN_UNTIL_CACHED}; mkdir m; mount -t tmpfs none m; mv spin m; spin_until_cached m/spin 300`,
   );
   assert.ok(shop.counts().burn > 100);
 });
@@ -181,7 +189,8 @@ testWith(
     const { child, ended } = await shop.startRecord("--call-graph", "dwarf,65528", "--", "./spin", "20000");
     // The rings overflow while nothing reads them.
     child.kill("SIGSTOP");
-    await pause(600);
+    const enough = childMilliseconds(child.pid) + 600;
+    await waitUntil("spin to fill the rings", () => childMilliseconds(child.pid) >= enough);
     child.kill("SIGINT");
     child.kill("SIGCONT");
     const { code, stderr } = await ended();
@@ -196,8 +205,9 @@ testWith(
 testWith([...NEEDS, "unshare"], "a kill or a full disk loses no earlier recording", async () => {
   using shop = await workshop();
   Deno.writeTextFileSync(`${shop.path}/perf.data`, "earlier");
-  const { child, ended } = await shop.startRecord("-N", "--", "./spin", "300");
+  const { child, ended } = await shop.startRecord("-N", "--", "./spin", "1", "0", "held");
   child.kill("SIGKILL");
+  await child.status;
   await ended();
   assert.equal(Deno.readTextFileSync(`${shop.path}/perf.data`), "earlier");
   const script =
@@ -219,22 +229,38 @@ testWith([...NEEDS, "unshare"], "a kill or a full disk loses no earlier recordin
   assert.match(stderr, /objscope: m\/perf.data: no space left on device\n$/);
 });
 
-testWith(
-  [...NEEDS, "setpriv"],
-  "without privileges only user code is sampled, and a refusal names the setting",
-  async () => {
+const PARANOID = "/proc/sys/kernel/perf_event_paranoid";
+const level = has(PARANOID) ? Number(Deno.readTextFileSync(PARANOID)) : NaN;
+
+/** A test that records spin with no capabilities, where kernel.perf_event_paranoid is as `levels` says. */
+function unprivilegedTest(levels, isMet, name, body) {
+  testWith([...NEEDS, "setpriv", setting(`perf_event_paranoid ${levels}`, isMet)], name, async () => {
     using shop = await workshop();
-    const level = Number(Deno.readTextFileSync("/proc/sys/kernel/perf_event_paranoid"));
-    const unprivileged = (...args) =>
-      run(
-        ["setpriv", "--bounding-set=-all", ...OBJSCOPE, "record", ...args, "--", "./spin", "50"],
-        shop.options,
-      );
+    const command = ["setpriv", "--bounding-set=-all", ...OBJSCOPE, "record"];
+    await body((...args) => run([...command, ...args, "--", "./spin", "50"], shop.options), shop);
+  });
+}
+
+unprivilegedTest("below 2", level < 2, "without privileges the kernel is sampled", async (unprivileged) => {
+  assert.equal((await unprivileged("-e", "cpu-clock:k")).code, 0);
+});
+
+unprivilegedTest(
+  "at 2 or more",
+  level >= 2,
+  "a refusal to sample names the setting",
+  async (unprivileged) => {
     const kernelOnly = await unprivileged("-e", "cpu-clock:k");
-    if (level < 2) return assert.equal(kernelOnly.code, 0);
     assert.deepEqual([kernelOnly.code, kernelOnly.stdout], [1, ""]);
     assert.match(kernelOnly.stderr, /^objscope: .*kernel.perf_event_paranoid is \d.*\n$/);
-    if (level > 2) return;
+  },
+);
+
+unprivilegedTest(
+  "at 2",
+  level === 2,
+  "without privileges only user code is sampled",
+  async (unprivileged, shop) => {
     for (const flags of [[], ["-g"], ["--call-graph", "dwarf"]]) {
       assert.match((await unprivileged(...flags)).stderr, /only user code.*\n.* samples of \S+:u/);
       assert.ok(shop.counts().burn > 0);

@@ -1,5 +1,6 @@
 import { openProfile } from "../../../lib/open/profile.ts";
 import { fixture, OBJSCOPE, objscope, output, temporaryDirectory } from "../../support/run.ts";
+import { HANG_SECONDS } from "../../support/wait.ts";
 
 /** A folder with spin.c built in it, and a build-id cache of its own. */
 export async function workshop(...compilerFlags) {
@@ -18,14 +19,26 @@ export async function workshop(...compilerFlags) {
     record: (...args) => objscope(["record", ...args], options),
     /** Samples by the name of their innermost function. */
     counts: (name) => Object.fromEntries(profile(name).report().rows.map((row) => [row.symbol, row.samples])),
-    /** Resolves once the program has printed its line. */
+    /** Resolves once the program has printed its line. `release` lets a `held` spin go on. */
     async start([program, ...args]) {
-      const child = new Deno.Command(program, { ...options, args, stdout: "piped", stderr: "piped" }).spawn();
+      const child = new Deno.Command(program, {
+        ...options,
+        args,
+        stdin: "piped",
+        stdout: "piped",
+        stderr: "piped",
+      }).spawn();
       const reader = child.stdout.getReader();
       await reader.read();
       await reader.cancel();
       const messages = new Response(child.stderr).text();
-      return { child, ended: async () => ({ code: (await child.status).code, stderr: await messages }) };
+      let released;
+      const release = () => released ??= child.stdin.close();
+      const ended = async () => {
+        await release();
+        return { code: (await child.status).code, stderr: await messages };
+      };
+      return { child, release, ended };
     },
     startRecord(...args) {
       return this.start([...OBJSCOPE, "record", ...args]);
@@ -41,6 +54,18 @@ export function callsIn(profile) {
   );
 }
 
-export function pause(milliseconds) {
-  return new Promise((resolve) => setTimeout(resolve, milliseconds));
+/** The CPU time that the one child of a process has used so far, in milliseconds. */
+export function childMilliseconds(parent) {
+  const pid = Deno.readTextFileSync(`/proc/${parent}/task/${parent}/children`).trim();
+  // After the name come utime and stime as the 12th and 13th fields, in hundredths of a second.
+  const fields = Deno.readTextFileSync(`/proc/${pid}/stat`).split(") ").at(-1).split(" ");
+  return 10 * (Number(fields[11]) + Number(fields[12]));
 }
+
+/** A shell function. `spin_until_cached PROGRAM MS` burns only once the recorder has its copy of the program. */
+export const SPIN_UNTIL_CACHED = `spin_until_cached() {
+  for try in $(seq ${HANG_SECONDS * 10}); do
+    find cache -name elf -exec cmp -s {} "$1" \\; -print 2>/dev/null | grep -q . && break
+    sleep 0.1
+  done | "$1" "$2" 0 held
+}`;

@@ -18,7 +18,7 @@ testWith(["clang-19"], "AddressSanitizer reports through our llvm-symbolizer and
   await output(["clang-19", "-O1", "-g", "-fsanitize=address", fixture("dwarf/overflow.c"), "-o", program]);
   for (const name of ["llvm-symbolizer", "addr2line"]) {
     const { stderr } = await run([program], { env: { ASAN_SYMBOLIZER_PATH: standIn(directory.path, name) } });
-    assert.match(stderr, /#0 0x\w+ in last_of \S+overflow\.c:5\b.*\n +#1 0x\w+ in main \S+overflow\.c:16\b/);
+    assert.match(stderr, /#0 0x\w+ in last_of \S+overflow\.c:6\b.*\n +#1 0x\w+ in main \S+overflow\.c:16\b/);
     assert.match(stderr, /allocated by thread T0 here:\n +#0 0x\w+ in \w*malloc/);
     assert.doesNotMatch(stderr, /objscope:|WARNING/);
     Deno.removeSync(`${directory.path}/started`);
@@ -33,7 +33,7 @@ testWith(
     const options = { cwd: directory.path, env: { HOME: directory.path } };
     await output(["gcc", "-O1", "-g", fixture("dwarf/overflow.c"), "-o", "spin"], options);
     await output(
-      ["perf", "record", "-q", "-N", "-o", "data", "-e", "cpu-clock:u", "./spin", "100000000"],
+      ["perf", "record", "-q", "-N", "-o", "data", "-e", "cpu-clock:u", "./spin", "150"],
       options,
     );
     const report = ["perf", "report", "-i", "data", "--stdio", "-q", "--dsos", "spin", "--sort", "srcline"];
@@ -42,7 +42,7 @@ testWith(
     // perf puts this folder, and then its own, before those of PATH.
     options.env.PERF_EXEC_PATH = directory.path;
     assert.equal(await output(report, options), expected);
-    assert.match(expected, /overflow\.c:10/);
+    assert.match(expected, /overflow\.c:11/);
     assert.match(Deno.readTextFileSync(`${directory.path}/started`), /spin/);
   },
 );

@@ -4,10 +4,11 @@ import { openProfile } from "../../../lib/open/profile.ts";
 import { countBy, parsePerfScript, perf } from "../../profile/support.ts";
 import { testWith } from "../../support/needs.ts";
 import { fixture, objscopeOutput, output, temporaryDirectory } from "../../support/run.ts";
+import { waitUntil } from "../../support/wait.ts";
 
 const NEEDS = ["perf", "gcc", "root"];
 const RECORD = "record -q --no-bpf-event -e cpu-clock -F 2000 -o perf.data".split(" ");
-const WORK = ["./work", "8000000", "./plugin.so"];
+const WORK = ["./work", "60", "./plugin.so"];
 
 /** PLT stubs are not compared. perf stretches `_init`, which has no size, over them. */
 const isStub = (name) => /^\.plt|@plt|^_init$/.test(name);
@@ -19,7 +20,7 @@ function shell(folder, script) {
 function build(folder, flags = "") {
   return shell(
     folder,
-    `gcc -O2 -g ${flags} $SOURCES/work.c -o work; gcc -O2 -g ${flags} -shared -fPIC $SOURCES/plugin.c -o plugin.so`,
+    `gcc -O2 -g ${flags} $SOURCES/timed_work.c -o work; gcc -O2 -g ${flags} -shared -fPIC $SOURCES/plugin.c -o plugin.so`,
   );
 }
 
@@ -29,7 +30,10 @@ function open(folder, name = "perf.data") {
 
 function leafCounts(profile) {
   return countBy(
-    profile.samples().filter(({ stack }) => /\/(work|plugin.so)$/.test(stack[0].dso)),
+    profile.samples().filter(({ stack: [{ dso, reason }] }) =>
+      // By chance a sample falls in a PLT's header, which has no name even in a file that is trusted.
+      /\/work$/.test(dso) || (/\/plugin.so$/.test(dso) && reason !== "between-symbols")
+    ),
     // Now and then a sample falls in one of the plugin's other functions.
     ({ stack: [{ symbol, dso, reason, trust }] }) =>
       `${!symbol ? reason : dso.endsWith("plugin.so") ? "plugin" : symbol.name} ${trust}`,
@@ -123,7 +127,7 @@ testWith(
   async () => {
     using folder = temporaryDirectory();
     await build(folder.path);
-    await shell(folder.path, "gcc -O2 -Dchecksum=never_ran $SOURCES/work.c -o other");
+    await shell(folder.path, "gcc -O2 -Dchecksum=never_ran $SOURCES/timed_work.c -o other");
     await perf(folder.path, ...RECORD, "sh", "-c", `${WORK.join(" ")}; mv other work`);
     assert.match(await perf(folder.path, "report", "--stdio"), /never_ran/);
     // What happens to the file afterwards must not hide it.
@@ -140,9 +144,13 @@ testWith(
 testWith(NEEDS, "a copy of a recording does not vouch for a binary that was rewritten in place", async () => {
   using folder = temporaryDirectory();
   await build(folder.path);
-  await shell(folder.path, "gcc -O2 -Dchecksum=never_ran $SOURCES/work.c -o other");
+  await shell(folder.path, "gcc -O2 -Dchecksum=never_ran $SOURCES/timed_work.c -o other");
   await perf(folder.path, ...RECORD, "sh", "-c", `${WORK.join(" ")}; cat other > work`);
-  await shell(folder.path, "sleep 1; cp perf.data copy.data");
+  // The hard case is a copy so late that, by its times, the binary was rewritten before the recording began.
+  const times = open(folder.path).samples().map(({ time }) => time).toArray();
+  const late = Deno.statSync(`${folder.path}/work`).mtime.getTime() + 2 * 1000 * (times.at(-1) - times[0]);
+  await waitUntil("twice the recording's length to pass", () => Date.now() > late);
+  await shell(folder.path, "cp perf.data copy.data");
   const verified = (name) =>
     Object.keys(leafCounts(open(folder.path, name))).filter((key) => / verified/.test(key));
   // Whether the original can tell that it is a mismatch depends on how soon perf finished.
@@ -152,7 +160,7 @@ testWith(NEEDS, "a copy of a recording does not vouch for a binary that was rewr
 testWith(NEEDS, "with the wall clock recorded, a binary rewritten in place gives no names", async () => {
   using folder = temporaryDirectory();
   await build(folder.path);
-  await shell(folder.path, "gcc -O2 -Dchecksum=never_ran $SOURCES/work.c -o other");
+  await shell(folder.path, "gcc -O2 -Dchecksum=never_ran $SOURCES/timed_work.c -o other");
   await perf(folder.path, ...RECORD, "-k", "mono", "sh", "-c", `${WORK.join(" ")}; cat other > work`);
   const keys = Object.keys(leafCounts(open(folder.path))).filter((key) => !key.startsWith("plugin"));
   assert.deepEqual(keys, ["binary-changed mismatch"]);
@@ -174,7 +182,7 @@ testWith(
     assert.ok(
       before["checksum verified"] > 0 && leafCounts(open(folder.path, "bare.data"))["checksum verified"] > 0,
     );
-    await shell(folder.path, "gcc -O2 -Dchecksum=never_ran $SOURCES/work.c -o work");
+    await shell(folder.path, "gcc -O2 -Dchecksum=never_ran $SOURCES/timed_work.c -o work");
     assert.deepEqual(leafCounts(open(folder.path)), before);
     Deno.removeSync(`${folder.path}/.debug`, { recursive: true });
     for (const name of ["perf.data", "bare.data"]) {
@@ -194,7 +202,7 @@ testWith(
     await shell(
       folder.path,
       `mkdir build; cd build
-    gcc -O2 -g -gsplit-dwarf $SOURCES/work.c -o work; gcc -O2 -g -shared -fPIC $SOURCES/plugin.c -o plugin.so
+    gcc -O2 -g -gsplit-dwarf $SOURCES/timed_work.c -o work; gcc -O2 -g -shared -fPIC $SOURCES/plugin.c -o plugin.so
     objcopy --only-keep-debug plugin.so plugin.debug; objcopy -S --add-gnu-debuglink=plugin.debug plugin.so
     perf ${RECORD.join(" ")} -N --call-graph dwarf ${WORK.join(" ")}`,
     );

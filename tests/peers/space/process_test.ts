@@ -3,7 +3,7 @@ import assert from "node:assert/strict";
 import { openKernel, openProcess } from "../../../lib/mod.ts";
 import { startChild } from "../../space/support.ts";
 import { refusal } from "../../support/errors.ts";
-import { testWith } from "../../support/needs.ts";
+import { has, setting, testWith } from "../../support/needs.ts";
 import {
   fixture,
   OBJSCOPE,
@@ -226,15 +226,28 @@ testWith(
   },
 );
 
-testWith(["/proc/kallsyms", "root"], "the running kernel's symbols are where kallsyms says", () => {
-  const address = BigInt(`0x${/^(\w+) T schedule$/m.exec(Deno.readTextFileSync("/proc/kallsyms"))[1]}`);
-  const kernel = openKernel();
-  if (address === 0n) return assert.equal(kernel.symbolize(address).reason, "restricted-kallsyms");
-  assert.deepEqual([kernel.findSymbol("schedule").address, nameAt(kernel, address + 4n)], [
-    address,
-    "schedule",
-  ]);
-});
+const kallsyms = has("/proc/kallsyms") ? Deno.readTextFileSync("/proc/kallsyms") : "";
+const schedule = BigInt(`0x${/^(\w+) T schedule$/m.exec(kallsyms)?.[1] ?? 0}`);
+
+testWith(
+  ["/proc/kallsyms", setting("visible kernel addresses", schedule !== 0n)],
+  "the running kernel's symbols are where kallsyms says",
+  () => {
+    const kernel = openKernel();
+    assert.deepEqual([kernel.findSymbol("schedule").address, nameAt(kernel, schedule + 4n)], [
+      schedule,
+      "schedule",
+    ]);
+  },
+);
+
+testWith(
+  ["/proc/kallsyms", "root", setting("hidden kernel addresses", schedule === 0n)],
+  "a running kernel that hides its addresses says so",
+  () => {
+    assert.equal(openKernel().symbolize(schedule).reason, "restricted-kallsyms");
+  },
+);
 
 testWith(
   ["gcc", "unshare", "setpriv", "root"],

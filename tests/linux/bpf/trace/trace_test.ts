@@ -3,6 +3,7 @@ import { loadBpf, openProcess } from "../../../../lib/mod.ts";
 import { refusal } from "../../../support/errors.ts";
 import { has } from "../../../support/needs.ts";
 import { OBJSCOPE, objscope, objscopeOutput, output, run } from "../../../support/run.ts";
+import { HANG_SECONDS, waitUntil } from "../../../support/wait.ts";
 import { live, readUntil, tracingTest, waitingWorkload } from "../support.ts";
 
 const COUNT = live("count.bpf.o");
@@ -48,10 +49,8 @@ tracingTest("each hook counts all the threads from the exec on, and no forked ch
 
 tracingTest("a main thread that ends first, which costs the uprobes, is reported", async (workload) => {
   using loaded = loadBpf(COUNT, { programs: ["on_call"] });
-  await using trace = await loaded.trace({ command: [workload, "threads=1", "orphan"], duration: 60 });
-  while (trace.isAttached && loaded.warnings.length === 0) {
-    await new Promise((resolve) => setTimeout(resolve, 20));
-  }
+  await using trace = await loaded.trace({ command: [workload, "threads=1", "orphan"] });
+  await waitUntil("a warning", () => !trace.isAttached || loaded.warnings.length > 0);
   assert.match(loaded.warnings.join(), /^the main thread ended before the others/);
 });
 
@@ -142,11 +141,10 @@ function firstByteOfHit(pid) {
 }
 
 /** The programs, maps and links that a process holds, as bpftool's arguments. */
-function heldBy(pid) {
-  const texts = [...Deno.readDirSync(`/proc/${pid}/fdinfo`)].map(({ name }) =>
-    Deno.readTextFileSync(`/proc/${pid}/fdinfo/${name}`)
-  );
-  return [...texts.join("").matchAll(/^(prog|map|link)_id:\s*(\d+)/gm)].map((
+async function heldBy(pid) {
+  // cat goes on past a descriptor that the process closes meanwhile.
+  const { stdout } = await run(["sh", "-c", `cat /proc/${pid}/fdinfo/*`]);
+  return [...stdout.matchAll(/^(prog|map|link)_id:\s*(\d+)/gm)].map((
     [, kind, id],
   ) => [kind, "show", "id", id]);
 }
@@ -160,7 +158,7 @@ for (const signal of ["SIGINT", "SIGKILL", "the process's exit"]) {
     await readUntil(tracer.stderr, "Ctrl-C stops");
     await traced.proceed();
     assert.notEqual(firstByteOfHit(traced.pid), original);
-    const held = heldBy(tracer.pid);
+    const held = await heldBy(tracer.pid);
     assert.ok(held.filter(([kind]) => kind === "prog").length >= 10);
     assert.equal((await run(["bpftool", ...held.at(-1)])).code, 0);
 
@@ -172,10 +170,11 @@ for (const signal of ["SIGINT", "SIGKILL", "the process's exit"]) {
     }
     if (signal.startsWith("SIG")) assert.equal(firstByteOfHit(traced.pid), original);
     // The kernel frees them after a grace period.
-    for (let tries = 0; held.length > 0; tries++) {
-      assert.ok(tries < 300, `still there: ${held.join("; ")}`);
-      if ((await run(["bpftool", ...held[0]])).code !== 0) held.shift();
-      else await new Promise((resolve) => setTimeout(resolve, 50));
+    for (const object of held) {
+      await waitUntil(
+        `the end of ${object.join(" ")}`,
+        async () => (await run(["bpftool", ...object])).code !== 0,
+      );
     }
   }, ["bpftool"]);
 }
@@ -206,18 +205,12 @@ tracingTest(
 );
 
 tracingTest("--duration detaches, and ends the command", async (workload) => {
-  const { stdout } = await objscope([
-    "bpf",
-    "trace",
-    COUNT,
-    "--program",
-    "on_call",
-    "--duration",
-    "0.5",
-    "--",
-    workload,
-    "endless",
-  ]);
+  const flags = [COUNT, "--program", "on_call", "--duration"];
+  // A duration is wall time, and on a busy machine a short one can pass before the command gets to run.
+  let stdout = "";
+  for (let seconds = 0.5; seconds < HANG_SECONDS && !stdout.includes("UPROBE"); seconds *= 2) {
+    ({ stdout } = await objscope(["bpf", "trace", ...flags, `${seconds}`, "--", workload, "endless"]));
+  }
   assert.match(stdout, /UPROBE: \d+/);
 });
 
