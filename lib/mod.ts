@@ -61,6 +61,7 @@ export {
   type Frame,
   type FunctionBounds,
   type LineMatch,
+  type LineSearch,
   type Location,
   type Locations,
   type MissReason,

@@ -28,6 +28,8 @@ const MAY_IMPORT = {
 };
 /** What commands may use besides public names: reading their input and writing their output. */
 const COMMAND_PLUMBING = ["lib/host/file.ts", "lib/host/atomic_file.ts", "lib/host/terminal.ts"];
+/** What printers may load besides types: the columns of a batch, and the demangler. Neither reads a file. */
+const RENDER_HELPERS = ["lib/dso/locations.ts", "lib/demangle/mod.ts"];
 
 function* sourcesUnder(folder) {
   for (const { name, isDirectory } of Deno.readDirSync(`${ROOT}/${folder}`)) {
@@ -60,7 +62,7 @@ const PUBLIC_NAMES = new Set(importsOf("lib/mod.ts").flatMap(({ names }) => name
 function isAllowed(from, { target, names, isTypeOnly, isLazy }) {
   const folder = folderOf(target);
   if ([from, "bytes", "arch", ...MAY_IMPORT[from].split(" ")].includes(folder)) return true;
-  if (from === "render") return isTypeOnly;
+  if (from === "render") return isTypeOnly || RENDER_HELPERS.includes(target);
   if (from !== "commands") return false;
   const isEntry = folder === "open" || target.endsWith("/mod.ts");
   return COMMAND_PLUMBING.includes(target) ||

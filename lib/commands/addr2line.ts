@@ -1,14 +1,14 @@
 import { halvesOf, parseHex } from "../bytes/address.ts";
 import { ObjscopeError } from "../bytes/error.ts";
 import { type Dso, openDso } from "../dso/mod.ts";
+import { PLAIN_STYLE, type Style } from "../render/front_end/style.ts";
+import { writeAddress, writeFrames, writeMiss } from "../render/front_end/text.ts";
 import { type LineBatch, lineBatches } from "./cli/address_input.ts";
 import { type Command, defineCommand } from "./cli/command.ts";
 import { commandHelp } from "./cli/help.ts";
-import { flushIfFull, print, tellWarnings } from "./cli/output.ts";
+import { flushIfFull, print, stdout, tellWarnings } from "./cli/output.ts";
 import { readToolArguments } from "./front_end/arguments.ts";
 import { ToolBinary } from "./front_end/binary.ts";
-import { PLAIN_STYLE, type Style } from "./front_end/style.ts";
-import { writeAddress, writeFrames, writeMiss } from "./front_end/text_writer.ts";
 
 const IGNORED = "Accepted and ignored";
 const FLAGS = {
@@ -44,7 +44,8 @@ function answer(
 ): void {
   const { dso, style } = binary;
   const digits = (dso.elf ?? dso.debugElf)?.header.bits === 32 ? 8 : 16;
-  // perf sends a comma, and knows the end of an answer by the miss that follows. In a module, 0 is no miss.
+  // perf sends a comma after each address, and takes the miss that it causes as the end of the answer.
+  // Such lines are marked, because looking up address 0 for them would find a function in a kernel module.
   const junk = new Set<number>();
   const named = new Set<number>();
   for (const [index, text] of others) {
@@ -61,9 +62,9 @@ function answer(
   );
   const halves = halvesOf(addresses);
   for (let index = 0; index < addresses.length; index++) {
-    if (style.showsAddresses) writeAddress(style, halves[2 * index + 1], halves[2 * index], digits);
-    if (junk.size > 0 && junk.has(index)) writeMiss(style);
-    else writeFrames(binary, index);
+    if (style.showsAddresses) writeAddress(stdout, style, halves[2 * index + 1], halves[2 * index], digits);
+    if (junk.size > 0 && junk.has(index)) writeMiss(stdout, style);
+    else writeFrames(stdout, binary.answers, index);
     flushIfFull();
   }
 }
@@ -97,7 +98,7 @@ export const command: Command = defineCommand({
     };
     const debugDirs = options.flatMap(([name, value]) => name === "debugDir" ? [value!] : []);
     const binary = new ToolBinary(openDso(given.get("exe") ?? "a.out", { debugDirs }), style);
-    await binary.dso.files.lines?.prepare();
+    await binary.dso.preload();
     const place = given.has("section") ? placeIn(binary.dso, given.get("section")!) : undefined;
     const batches = operands.length === 0
       ? lineBatches()

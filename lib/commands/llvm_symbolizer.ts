@@ -1,4 +1,5 @@
 import { ObjscopeError } from "../bytes/error.ts";
+import { PLAIN_STYLE, type Style } from "../render/front_end/style.ts";
 import { toJson } from "../render/json.ts";
 import { lineBatches } from "./cli/address_input.ts";
 import { type Command, defineCommand } from "./cli/command.ts";
@@ -7,7 +8,6 @@ import { print, tellWarnings } from "./cli/output.ts";
 import { readToolArguments, splitWords } from "./front_end/arguments.ts";
 import { numberFlag } from "./front_end/llvm_requests.ts";
 import { LlvmSession, type SessionOptions } from "./front_end/llvm_session.ts";
-import { PLAIN_STYLE, type Style } from "./front_end/style.ts";
 
 const IGNORED = "Accepted and ignored";
 const FLAGS = {

@@ -13,7 +13,7 @@ const IN_BINARY = /^([^!]+)(?<!operator|\[)!(.+)$/s;
 
 type Match = SymbolMatch | SpaceSymbol | LineMatch;
 
-/** A single binary may be named too, so that one name serves every target. */
+/** With `-e FILE`, `DSO!NAME` is accepted if DSO is that file, so that the same operand works on every target. */
 function withoutOwnName(target: Target, text: string): string {
   const [, dso, name] = IN_BINARY.exec(text) ?? [];
   if (!dso || isSpace(target)) return text;
@@ -40,15 +40,15 @@ function whyMissing(target: Dso, name: string): string {
   if (!path) {
     return whyNoAddress(target, name) ?? `no symbol named ${name}${explanation ? `; ${explanation}` : ""}`;
   }
-  const search = target.files.lines?.findLine(path, Number(line));
-  if (!search) return `no DWARF was found, so ${name} is not known (see objscope dso)`;
+  const search = target.lineSearch(path, Number(line));
+  if (!search.hasLineInfo) return `no DWARF was found, so ${name} is not known (see objscope dso)`;
   if (search.files.length === 0) return `no source file's path ends in ${path}`;
   return `no code for ${name}${
     search.nextLine === null ? "" : `; the next line with code is ${search.nextLine}`
   }`;
 }
 
-/** For a name that nm lists, and that is no place in the binary. */
+/** Explains a name that nm lists but that has no address here: an import, a thread-local or a constant. */
 function whyNoAddress({ elf, debugElf }: Dso, name: string): string | undefined {
   const symbol = [elf?.dynamicSymbols(), debugElf?.symbols()].flatMap((table) => table ?? [])
     .find((each) => each.name === name && each.type !== "FILE");

@@ -89,7 +89,7 @@ export const command = defineCommand({
       ? undefined
       : sourceReader(flags.source, flags.sourceMap, flags.root);
     const target = await openTarget(flags);
-    if (!isSpace(target) && !flags.symbolsOnly) await target.files.lines?.prepare();
+    if (!isSpace(target) && !flags.symbolsOnly) await target.preload();
     const parse = (text: string) => parseAddress(target, text);
     const writer = new (flags.json ? LocationJsonWriter : LocationWriter)(stdout, flushIfFull);
     const runs = operands.length > 0
@@ -108,7 +108,7 @@ export const command = defineCommand({
       }
       const locations = target.symbolizeMany(run.addresses, { symbolsOnly: flags.symbolsOnly });
       if (sourceOf) { for (const location of locations) printWithSource(location, sourceOf, flags.json); }
-      else if ("columns" in locations) writer.write(locations);
+      else if (!Array.isArray(locations)) writer.write(locations);
       else for (const location of locations) printPlaced(location, flags.json);
     }
     tellWarnings(target.warnings);

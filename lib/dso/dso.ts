@@ -9,6 +9,7 @@ import { readLayout } from "../elf/header.ts";
 import { sectionAddresses } from "../elf/placement.ts";
 import { baseName, type Host } from "../host/host.ts";
 import type { SymbolRange } from "../symbol/symbol_index.ts";
+import { DsoInternals } from "./internals.ts";
 import { hasSupplement } from "./search/companions.ts";
 import { DsoFiles } from "./dso_files.ts";
 import { spanWithAddress, spanWithOffset } from "./tables/file_layout.ts";
@@ -40,6 +41,18 @@ export interface LineMatch {
   readonly fileOffset: bigint | null;
 }
 
+/** The search for the code of a source line, with the facts that explain an empty result. */
+export interface LineSearch {
+  /** The line's code, as `findLine` gives it. */
+  readonly matches: LineMatch[];
+  /** False when no line information, such as DWARF, was found for the binary. */
+  readonly hasLineInfo: boolean;
+  /** The source files whose path ends in the given one, with or without code for the line. */
+  readonly files: readonly string[];
+  /** The first later line of those files that has code, or null. */
+  readonly nextLine: number | null;
+}
+
 /** The search for a binary's symbols and debug data. */
 export interface DebugSearch {
   /** The files that give the symbol table and the DWARF; null for one that was not found. */
@@ -52,6 +65,13 @@ export interface DebugSearch {
   readonly advice: string | null;
 }
 
+let readInternals: (dso: Dso) => DsoInternals;
+
+/** How other library folders reach inside a DSO. lib/mod.ts does not export it. */
+export function internalsOf(dso: Dso): DsoInternals {
+  return readInternals(dso);
+}
+
 /**
  * One binary (a program, library, kernel, module, vdso or JIT map) with whatever debug files belong to it.
  * Its addresses are link addresses, the ones that `nm` prints. Nothing is searched or read until it is needed.
@@ -61,10 +81,9 @@ export interface DebugSearch {
  */
 export class Dso {
   readonly path: string;
-  /** @internal */
-  readonly request: DsoRequest;
+  readonly #internals: DsoInternals;
   #scope: SearchScope;
-  #locator?: Locator;
+  #currentLocator?: Locator;
 
   /** @internal `host` is the tree in which `request.path` lies. */
   constructor(request: DsoRequest, options: SearchOptions, host: Host) {
@@ -76,29 +95,31 @@ export class Dso {
       );
     }
     this.path = request.path;
-    this.request = request;
+    this.#internals = new DsoInternals(request, () => this.#files, () => this.#searchAgain());
     this.#scope = new SearchScope(request, options, host);
   }
 
-  /** @internal */
-  get locator(): Locator {
-    return this.#locator ??= new Locator(new DsoFiles(this.#scope));
+  static {
+    readInternals = (dso) => dso.#internals;
   }
 
-  /** @internal */
-  get files(): DsoFiles {
-    return this.locator.files;
+  get #locator(): Locator {
+    return this.#currentLocator ??= new Locator(new DsoFiles(this.#scope));
   }
 
-  /** @internal Forgets the search, so that the next one finds what was just downloaded. */
-  searchAgain(): void {
-    this.#scope = new SearchScope(this.request, this.#scope.options, this.#scope.host, true);
-    this.#locator = undefined;
+  get #files(): DsoFiles {
+    return this.#locator.files;
+  }
+
+  #searchAgain(): void {
+    const { request, options, host } = this.#scope;
+    this.#scope = new SearchScope(request, options, host, true);
+    this.#currentLocator = undefined;
   }
 
   /** Where its symbols come from, such as `system-path-dso`, `debuglink` or `kallsyms`. */
   get type(): DsoType {
-    return this.files.named?.rule ?? "not-found";
+    return this.#files.named?.rule ?? "not-found";
   }
 
   /** e_machine by name. For code with no ELF file, that of its system; `EM_NONE` when that is unknown. */
@@ -113,29 +134,29 @@ export class Dso {
 
   /** In lower-case hex, or null. */
   get buildId(): string | null {
-    return this.files.named?.elf?.buildId ?? this.files.search.buildId ?? null;
+    return this.#files.named?.elf?.buildId ?? this.#files.search.buildId ?? null;
   }
 
   /** Whether its names are known to belong to the code in question. */
   get trust(): Trust {
-    return this.files.trust;
+    return this.#files.trust;
   }
 
   /** The binary itself, or null when it was not found or is no ELF file. */
   get elf(): Elf | null {
-    return this.files.search.runtime?.elf ?? null;
+    return this.#files.search.runtime?.elf ?? null;
   }
 
   /** The file with its DWARF, else with its symbol table. That may be the binary itself. */
   get debugElf(): Elf | null {
-    const { dwarf, symbols } = this.files.search;
+    const { dwarf, symbols } = this.#files.search;
     return (dwarf ?? symbols)?.elf ?? null;
   }
 
   /** Local damage met so far, in any of its files. */
   get warnings(): string[] {
-    if (!this.#locator) return [];
-    const { runtime, symbols, dwarf, warnings } = this.files.search;
+    if (!this.#currentLocator) return [];
+    const { runtime, symbols, dwarf, warnings } = this.#files.search;
     return [
       ...new Set([...warnings, ...[runtime, symbols, dwarf].flatMap((found) => found?.elf?.warnings ?? [])]),
     ];
@@ -143,8 +164,8 @@ export class Dso {
 
   /** Each path that was tried, with its verdict, and what to do when nothing was found. */
   debugSearch(): DebugSearch {
-    const { search: { symbols, dwarf, attempts }, diagnosis } = this.files;
-    if (dwarf?.elf && hasSupplement(dwarf.elf)) this.files.lines?.companions.findSupplementary();
+    const { search: { symbols, dwarf, attempts }, diagnosis } = this.#files;
+    if (dwarf?.elf && hasSupplement(dwarf.elf)) this.#files.dwarf?.companions.findSupplementary();
     const { reason = null, explanation = null, advice = null } = diagnosis ?? {};
     return {
       symbolFile: symbols?.path ?? null,
@@ -157,13 +178,24 @@ export class Dso {
   }
 
   /**
+   * Decompresses the debug information now, which takes less time than leaving it to the first lookup.
+   * Calling it is optional and changes no answer.
+   *
+   * @example
+   * await openDso("/bin/ls").preload()
+   */
+  async preload(): Promise<void> {
+    await this.#files.lines?.preload?.();
+  }
+
+  /**
    * The symbol, source line and inlined calls at an address, or the reason that there are none.
    *
    * @example
    * const dso = openDso("/bin/ls"); dso.symbolize(dso.elf!.header.entry)
    */
   symbolize(address: AddressLike, options: SymbolizeOptions = {}): Location {
-    return this.locator.locate(toAddress(address), options);
+    return this.#locator.locate(toAddress(address), options);
   }
 
   /**
@@ -173,7 +205,7 @@ export class Dso {
    * [...openDso("/bin/ls").symbolizeMany([0x4030, 0x4040])]
    */
   symbolizeMany(addresses: Iterable<AddressLike>, options: SymbolizeOptions = {}): Locations {
-    return this.locator.locateMany(toAddresses(addresses), options);
+    return this.#locator.locateMany(toAddresses(addresses), options);
   }
 
   /**
@@ -190,7 +222,7 @@ export class Dso {
         "Cannot search for that: expected a name, a glob or a regular expression",
       );
     }
-    return this.files.symbols.find(pattern).map((symbol) => (
+    return this.#files.symbols.find(pattern).map((symbol) => (
       { ...symbol, dso: this.path, fileOffset: this.elf && this.offsetOfAddress(symbol.address) }
     ));
   }
@@ -208,11 +240,23 @@ export class Dso {
    * openDso("/bin/ls").findLine("ls.c", 1650)
    */
   findLine(path: string, line: number): LineMatch[] {
+    return this.lineSearch(path, line).matches;
+  }
+
+  /**
+   * Finds the code of a source line, as `findLine` does, and also tells why there may be none: the binary has
+   * no line information, no source file has that path, or the next line with code is a later one.
+   *
+   * @example
+   * openDso("/bin/ls").lineSearch("ls.c", 1650).nextLine
+   */
+  lineSearch(path: string, line: number): LineSearch {
     if (typeof path !== "string" || !Number.isSafeInteger(line) || line < 1) {
       throw new ObjscopeError("usage", "Cannot search for that line: expected a path and a number from 1");
     }
-    return (this.files.lines?.findLine(path, line).ranges ?? []).map(({ file, address, end }) => ({
-      name: this.files.symbols.symbolAt(address)?.name ?? null,
+    const code = this.#files.lines?.findLine(path, line);
+    const matches = (code?.ranges ?? []).map(({ file, address, end }) => ({
+      name: this.#files.symbols.symbolAt(address)?.name ?? null,
       dso: this.path,
       address,
       end,
@@ -221,19 +265,25 @@ export class Dso {
       file,
       line,
     }));
+    return {
+      matches,
+      hasLineInfo: code !== undefined,
+      files: code?.files ?? [],
+      nextLine: code?.nextLine ?? null,
+    };
   }
 
   /** The link address of a byte of the file, or null when that byte is not loaded. */
   addressOfOffset(fileOffset: AddressLike): bigint | null {
     const offset = toAddress(fileOffset);
-    const span = spanWithOffset(this.files.spans, offset);
+    const span = spanWithOffset(this.#files.spans, offset);
     return span ? BigInt.asUintN(64, offset - span.fileOffset + span.address) : null;
   }
 
   /** The file offset of a link address, or null when it has no byte in the file. */
   offsetOfAddress(linkAddress: AddressLike): bigint | null {
     const address = toAddress(linkAddress);
-    const span = spanWithAddress(this.files.spans, address);
+    const span = spanWithAddress(this.#files.spans, address);
     return span && address - span.address < span.fileSize ? address - span.address + span.fileOffset : null;
   }
 
@@ -253,7 +303,7 @@ export class Dso {
   /** The bytes at a link address, as they are before relocation. */
   readAddress(linkAddress: AddressLike, length: number): Uint8Array {
     const address = toAddress(linkAddress);
-    const span = spanWithAddress(this.files.spans, address);
+    const span = spanWithAddress(this.#files.spans, address);
     const inside = span ? Number(address - span.address) : 0;
     if (!span || inside + length > span.memorySize) {
       throw this.#notFound(`no segment holds ${length} bytes at ${hex(address)}`);
@@ -270,8 +320,8 @@ export class Dso {
   /** The bytes at an offset in the file, after a compressed module is unpacked. */
   readOffset(fileOffset: AddressLike, length: number): Uint8Array {
     checkLength(length);
-    if (!this.files.code) throw this.#notFound("there is no file with its bytes");
-    return this.files.code.source.read(Number(toAddress(fileOffset)), length).slice();
+    if (!this.#files.code) throw this.#notFound("there is no file with its bytes");
+    return this.#files.code.source.read(Number(toAddress(fileOffset)), length).slice();
   }
 
   static {
@@ -283,16 +333,18 @@ export class Dso {
     return `Dso ${baseName(this.path)}: ${this.machine}, ${this.type}, ${this.trust}`;
   }
 
-  /** @internal */
+  /** What `toJson` and `objscope dso --json` print: the binary's identity and its `debugSearch()`. */
   toJSON(): unknown {
     const { path, type, machine, byteOrder, buildId, trust } = this;
     return { path, type, machine, byteOrder, buildId, trust, ...this.debugSearch() };
   }
 
   #architecture(): { machine: string; byteOrder: ByteOrder | null } {
-    const { source, isNamed, kind } = this.request;
-    if (source && isNamed && kind !== "jit" && !this.#locator) return readLayout(uncompressed(source)).header;
-    const { named, code } = this.files;
+    const { source, isNamed, kind } = this.#scope.request;
+    if (source && isNamed && kind !== "jit" && !this.#currentLocator) {
+      return readLayout(uncompressed(source)).header;
+    }
+    const { named, code } = this.#files;
     if (!named) return { machine: "EM_NONE", byteOrder: null };
     // A copy of kallsyms may come from any machine.
     return named.elf ?? code ??

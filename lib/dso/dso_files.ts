@@ -2,10 +2,10 @@ import { hex } from "../bytes/address.ts";
 import { tolerate } from "../bytes/error.ts";
 import type { CallFrames } from "../dwarf/cfi/call_frames.ts";
 import type { Elf } from "../elf/elf.ts";
-import { SymbolIndex } from "../symbol/symbol_index.ts";
+import type { LineLookup, SymbolLookup } from "../symbol/lookup.ts";
 import { callFramesOf } from "./tables/call_frames.ts";
 import { diagnose, type Diagnosis } from "./diagnosis.ts";
-import { gatherSymbols } from "./tables/elf_symbols.ts";
+import { DwarfLines } from "./tables/dwarf_lines.ts";
 import { inferredSpans, type Span, spansOf } from "./tables/file_layout.ts";
 import { ListedSymbols } from "./tables/listed_symbols.ts";
 import type { FunctionBounds, Trust } from "./location.ts";
@@ -14,12 +14,12 @@ import type { DsoKind } from "./search/request.ts";
 import { runSearch } from "./search/run_search.ts";
 import type { Found, Search } from "./search/search.ts";
 import type { SearchScope } from "./search/scope.ts";
-import { SourceLines } from "./tables/source_lines.ts";
+import { openLines, openSymbols, type SourceInput } from "./tables/sources.ts";
 
 const LARGE_TABLE_BYTES = 1 << 17;
 
 /** The files that a search found for one binary, and the tables that are read from them on first use. */
-export class DsoFiles {
+export class DsoFiles implements SourceInput {
   readonly path: string;
   readonly kind: DsoKind;
   readonly search: Search;
@@ -31,8 +31,9 @@ export class DsoFiles {
   readonly trust: Trust;
   readonly diagnosis: Diagnosis | undefined;
   readonly warnings: string[];
-  #symbols?: SymbolIndex;
-  #lines?: [SourceLines | undefined];
+  #symbols?: SymbolLookup;
+  #lines?: [LineLookup | undefined];
+  #dwarf?: [DwarfLines | undefined];
   #frames?: [CallFrames | undefined];
 
   constructor(readonly scope: SearchScope) {
@@ -53,17 +54,19 @@ export class DsoFiles {
     this.trust = !this.named ? isRefused ? "mismatch" : "unverified" : isVerified ? "verified" : "unverified";
   }
 
-  get symbols(): SymbolIndex {
-    return this.#symbols ??= this.#index();
+  get symbols(): SymbolLookup {
+    return this.#symbols ??= openSymbols(this);
   }
 
-  /** An index that may lack the symbols that are not near; undefined when the whole one would serve as well. */
-  symbolsIn(near: Neighbourhood): SymbolIndex | undefined {
+  /** A lookup of only the symbols in `near`. Undefined if the full lookup is already built, or is cheap to build. */
+  symbolsIn(near: Neighbourhood): SymbolLookup | undefined {
     const size = this.search.symbols?.elf?.section(".symtab")?.size ?? 0;
-    return this.#symbols || this.search.list || size < LARGE_TABLE_BYTES ? undefined : this.#index(near);
+    return this.#symbols || this.search.list || size < LARGE_TABLE_BYTES
+      ? undefined
+      : openSymbols(this, near);
   }
 
-  /** The symbol table of the very file that was opened, be it the binary or its debug file. */
+  /** The symbol table of the file that the user named, whether that is the binary or its debug file. */
   listedSymbols(near: Neighbourhood | undefined): ListedSymbols | undefined {
     const { runtime, symbols, dwarf } = this.search;
     const elves = [runtime?.elf, dwarf?.elf, symbols?.elf].filter((elf) => elf !== undefined);
@@ -73,15 +76,13 @@ export class DsoFiles {
       : undefined;
   }
 
-  #index(near?: Neighbourhood): SymbolIndex {
-    const { list, runtime, symbols } = this.search;
-    const all = list ?? gatherSymbols(runtime?.elf, symbols?.elf ? [symbols.elf] : [], this.warnings, near);
-    return new SymbolIndex(all, { demangle: this.scope.options.demangle, laterWins: this.kind === "jit" });
+  /** Undefined when the binary has no line information in any format. */
+  get lines(): LineLookup | undefined {
+    return (this.#lines ??= [openLines(this)])[0];
   }
 
-  /** Undefined without DWARF. */
-  get lines(): SourceLines | undefined {
-    return (this.#lines ??= [SourceLines.of(this.scope, this.search)])[0];
+  get dwarf(): DwarfLines | undefined {
+    return (this.#dwarf ??= [DwarfLines.of(this.scope, this.search)])[0];
   }
 
   functionBounds(address: bigint): FunctionBounds | undefined {

@@ -1,36 +1,45 @@
 import { printsAsSummary } from "../bytes/summary.ts";
-import type { FrameTable } from "../dwarf/lines/frames.ts";
-import type { SymbolIndex } from "../symbol/symbol_index.ts";
+import type { FrameColumns, LineLookup, SymbolLookup } from "../symbol/lookup.ts";
 import type { Location, Trust } from "./location.ts";
+import type { ListedSymbols } from "./tables/listed_symbols.ts";
 import type { Neighbourhood } from "./tables/neighbourhood.ts";
-import type { SourceLines } from "./tables/source_lines.ts";
 
 /** A batch's answers as columns, for output that must not make an object for each address. */
 export interface LocationColumns {
   readonly dso: string;
   readonly trust: Trust;
   readonly addresses: BigUint64Array;
-  readonly symbols: SymbolIndex;
+  readonly symbols: SymbolLookup;
   /** The extent in `symbols` of each address; negative for a miss. */
   readonly extents: Int32Array;
-  /** Present when `symbols` has only what is near these addresses, and is not that of any other batch. */
+  /** Present when `symbols` holds only those near these addresses. Its extents then hold for this batch alone. */
   readonly near: Neighbourhood | undefined;
-  /** Both are absent without DWARF. */
-  readonly lines: SourceLines | undefined;
-  readonly frames: FrameTable | undefined;
+  /** `lines` and `frames` are absent without line information, or if only symbols were asked for. */
+  readonly lines: LineLookup | undefined;
+  readonly frames: FrameColumns | undefined;
+  /** A function's name as it is shown, by its id in `frames.strings`. */
+  functionName(id: number): string;
+  /** Reads the named file's symbol table in its own order, by which addr2line and llvm-symbolizer choose names. */
+  listedSymbols(): ListedSymbols | undefined;
+}
+
+let readColumns: (locations: Locations) => LocationColumns;
+
+/** How printers reach a batch's columns. lib/mod.ts does not export it. */
+export function columnsOf(locations: Locations): LocationColumns {
+  return readColumns(locations);
 }
 
 /** The answers for a batch of addresses, in their order. Each record is made when it is asked for. */
 export class Locations implements Iterable<Location> {
   readonly length: number;
-  /** @internal */
-  readonly columns: LocationColumns;
+  readonly #columns: LocationColumns;
   readonly #record: (index: number) => Location;
 
   /** @internal */
   constructor(columns: LocationColumns, record: (index: number) => Location) {
     this.length = columns.addresses.length;
-    this.columns = columns;
+    this.#columns = columns;
     this.#record = record;
   }
 
@@ -46,6 +55,7 @@ export class Locations implements Iterable<Location> {
 
   static {
     printsAsSummary(this);
+    readColumns = (locations) => locations.#columns;
   }
 
   /** A one-line summary. */
@@ -53,7 +63,7 @@ export class Locations implements Iterable<Location> {
     return `Locations: ${this.length} addresses`;
   }
 
-  /** @internal */
+  /** What `toJson` prints: every answer's record. */
   toJSON(): Location[] {
     return [...this];
   }

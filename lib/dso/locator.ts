@@ -1,10 +1,10 @@
 import { halvesOf, hex } from "../bytes/address.ts";
-import type { FrameTable } from "../dwarf/lines/frames.ts";
+import { demangle } from "../demangle/demangle.ts";
 import { distance } from "../symbol/extents.ts";
-import type { SymbolIndex } from "../symbol/symbol_index.ts";
+import type { FrameColumns, StringTable, SymbolLookup } from "../symbol/lookup.ts";
 import type { DsoFiles } from "./dso_files.ts";
 import { spanWithAddress } from "./tables/file_layout.ts";
-import type { Location, MissReason, SymbolizeOptions } from "./location.ts";
+import type { Frame, Location, MissReason, SymbolizeOptions } from "./location.ts";
 import { type LocationColumns, Locations } from "./locations.ts";
 import { Neighbourhood, REACH } from "./tables/neighbourhood.ts";
 
@@ -14,18 +14,18 @@ const FEW_ADDRESSES = 64;
 
 /** Turns one binary's link addresses into locations. */
 export class Locator {
-  #isFirstQuestion = true;
+  #isFirstLookup = true;
+  /** Function names as they are shown, by string id. */
+  readonly #functionNames = new Map<number, string>();
 
   constructor(readonly files: DsoFiles) {}
 
   locate(address: bigint, options: SymbolizeOptions): Location {
-    if (this.#isFirstQuestion) return this.locateMany(BigUint64Array.of(address), options).at(0)!;
+    if (this.#isFirstLookup) return this.locateMany(BigUint64Array.of(address), options).at(0)!;
     const { symbols } = this.files;
     const sought = options.returnAddress && address > 0n ? address - 1n : address;
     const extent = this.#confirmed(symbols.extentOf(sought), sought);
-    const frames = options.symbolsOnly
-      ? undefined
-      : this.files.lines?.dwarf.frames(BigUint64Array.of(sought));
+    const frames = options.symbolsOnly ? undefined : this.files.lines?.frames(BigUint64Array.of(sought));
     return this.#location(address, sought, symbols, extent, frames, 0);
   }
 
@@ -35,13 +35,24 @@ export class Locator {
       : addresses;
     const { path: dso, trust } = this.files;
     const found = this.#findNearby(halvesOf(sought)) ?? this.#find(sought);
-    const { symbols, extents } = found;
+    const { symbols, extents, near } = found;
     const lines = symbolsOnly ? undefined : this.files.lines;
-    const frames = lines?.dwarf.frames(sought);
+    const frames = lines?.frames(sought);
     const record = (index: number) =>
       this.#location(addresses[index], sought[index], symbols, extents[index], frames, index);
     return new Locations(
-      { dso, trust, addresses, symbols, extents, near: found.near, lines, frames },
+      {
+        dso,
+        trust,
+        addresses,
+        symbols,
+        extents,
+        near,
+        lines,
+        frames,
+        functionName: (id) => this.#functionName(frames!.strings, id),
+        listedSymbols: () => this.files.listedSymbols(near),
+      },
       record,
     );
   }
@@ -55,12 +66,15 @@ export class Locator {
     return { symbols, extents, near: undefined };
   }
 
-  /** Symbols further away cannot change an answer that starts within reach and states its size. */
+  /**
+   * Answers a DSO's first small batch from the nearby symbols alone. That is safe only if each symbol found
+   * states its size and starts within `REACH`; otherwise this returns undefined, and all symbols are indexed.
+   */
   #findNearby(halves: Uint32Array): FoundSymbols | undefined {
-    const near = this.#isFirstQuestion && halves.length <= 2 * FEW_ADDRESSES
+    const near = this.#isFirstLookup && halves.length <= 2 * FEW_ADDRESSES
       ? new Neighbourhood(halves)
       : undefined;
-    this.#isFirstQuestion = false;
+    this.#isFirstLookup = false;
     const symbols = near && this.files.symbolsIn(near);
     if (!symbols) return undefined;
     const extents = symbols.extentsAt(halves);
@@ -81,14 +95,14 @@ export class Locator {
   #location(
     address: bigint,
     sought: bigint,
-    symbols: SymbolIndex,
+    symbols: SymbolLookup,
     extent: number,
-    table: FrameTable | undefined,
+    table: FrameColumns | undefined,
     index: number,
   ): Location {
     const { path: dso, trust } = this.files;
     const symbol = extent >= 0 ? symbols.symbol(extent) : null;
-    const frames = table ? this.files.lines!.records(table, index, symbol && symbol.name) : [];
+    const frames = table ? this.#frames(table, index, symbol && symbol.name) : [];
     if (symbol) return { address, dso, symbol, offset: Number(address - symbol.address), frames, trust };
     const bounds = this.files.functionBounds(sought);
     const offset = bounds ? Number(address - bounds.address) : null;
@@ -102,6 +116,30 @@ export class Locator {
       ...this.#why(sought, extent),
       ...bounds && { bounds },
     };
+  }
+
+  /** The frames of one address of a batch. Assembly may have lines but no function, so `symbol` names it. */
+  #frames(table: FrameColumns, index: number, symbol: string | null): Frame[] {
+    const frames: Frame[] = [];
+    for (let frame = table.innermost[index]; frame >= 0; frame = table.caller(frame)) {
+      frames.push({
+        function: this.#functionName(table.strings, table.name(frame)) ||
+          (table.caller(frame) < 0 ? symbol : null),
+        file: table.strings.text(table.file(frame)) || null,
+        line: table.line(frame) || null,
+        column: table.column(frame) || null,
+      });
+    }
+    return frames;
+  }
+
+  #functionName(strings: StringTable, id: number): string {
+    let name = this.#functionNames.get(id);
+    if (name === undefined) {
+      const raw = strings.text(id);
+      this.#functionNames.set(id, name = this.files.scope.options.demangle === false ? raw : demangle(raw));
+    }
+    return name;
   }
 
   #why(address: bigint, miss: number): { reason: MissReason; explanation: string } {

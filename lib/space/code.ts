@@ -1,4 +1,5 @@
 import { unlessUnreachable } from "../bytes/error.ts";
+import { internalsOf } from "../dso/dso.ts";
 import type { UnwindRow } from "../dwarf/cfi/rows.ts";
 import type { Areas } from "./areas.ts";
 import type { Image } from "./dso_cache.ts";
@@ -40,7 +41,7 @@ export class MappedCode implements Code {
 
   functionStart(address: number): number | undefined {
     const placed = this.#placedAt(address);
-    const symbol = placed?.image.dso.files.symbols.symbolAt(
+    const symbol = placed && internalsOf(placed.image.dso).symbols.symbolAt(
       BigInt.asUintN(64, BigInt(address - placed.bias)),
     );
     return symbol && Number(symbol.address) + placed!.bias;

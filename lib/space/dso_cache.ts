@@ -1,5 +1,5 @@
 import { callFramesOf } from "../dso/tables/call_frames.ts";
-import { Dso } from "../dso/dso.ts";
+import { Dso, internalsOf } from "../dso/dso.ts";
 import { debugShift } from "../dso/tables/elf_symbols.ts";
 import type { Trust } from "../dso/location.ts";
 import type { DsoRequest, SearchOptions } from "../dso/search/request.ts";
@@ -45,20 +45,22 @@ export class Image {
   }
 
   #findRow(address: bigint): UnwindRow | undefined {
-    const { elf, debugElf, files } = this.dso;
+    const { elf, debugElf } = this.dso;
     const places = [[elf, ".eh_frame"], [elf, ".debug_frame"], [debugElf, ".debug_frame"]] as const;
     for (const [index, [file, name]] of places.entries()) {
       if (!file || (index === 2 && file === elf)) continue;
-      if (!(index in this.#tables)) this.#tables[index] = callFramesOf(file, name, files.warnings);
+      if (!(index in this.#tables)) {
+        this.#tables[index] = callFramesOf(file, name, internalsOf(this.dso).warnings);
+      }
       const row = this.#tables[index]?.rowAt(address - debugShift(elf ?? undefined, file));
       if (row) return this.#isInjected(address) ? { ...row, isInjected: true } : row;
     }
   }
 
   #isInjected(address: bigint): boolean {
-    const { elf, files } = this.dso;
+    const { elf } = this.dso;
     if (!elf?.section(".note.go.buildid")) return false;
-    return GO_INJECTED.test(files.symbols.symbolAt(address)?.rawName ?? "");
+    return GO_INJECTED.test(internalsOf(this.dso).symbols.symbolAt(address)?.rawName ?? "");
   }
 }
 

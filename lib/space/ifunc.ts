@@ -1,5 +1,6 @@
 import { Cursor } from "../bytes/cursor.ts";
 import { unlessUnreachable } from "../bytes/error.ts";
+import { internalsOf } from "../dso/dso.ts";
 import type { FunctionBounds } from "../dso/location.ts";
 import type { Elf } from "../elf/elf.ts";
 import type { Relocation } from "../elf/relocations.ts";
@@ -33,7 +34,9 @@ export function implementationOf(
   for (const value of slotValues(ifunc, own, program)) {
     const region = program.regionAt(value);
     // The C library hands some calls to the vdso.
-    if (!region || (region.image !== own.image && region.image.dso.request.kind !== "vdso")) continue;
+    if (!region || (region.image !== own.image && internalsOf(region.image.dso).request.kind !== "vdso")) {
+      continue;
+    }
     const address = linkAddressIn(region, value);
     const { symbol, bounds } = region.image.dso.symbolize(address, { symbolsOnly: true });
     const range = symbol ?? (bounds && unnamedFunction(bounds));

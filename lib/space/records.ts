@@ -1,4 +1,4 @@
-import type { SymbolMatch } from "../dso/dso.ts";
+import { internalsOf, type SymbolMatch } from "../dso/dso.ts";
 import type { Location, Trust } from "../dso/location.ts";
 import type { DsoType } from "../dso/search/patterns.ts";
 import type { SymbolRange } from "../symbol/symbol_index.ts";
@@ -44,7 +44,8 @@ export function mappingRecord(area: Area, region: Region | undefined): Mapping {
   const dso = region?.image.dso ?? area.dso;
   // kallsyms names modules and BPF programs too, but the kernel's build id is not theirs.
   const owner = area.dso ?? dso;
-  const isBorrowed = region?.name !== undefined && owner?.request.kind === "kernel";
+  const isBorrowed = region?.name !== undefined && owner !== undefined &&
+    internalsOf(owner).request.kind === "kernel";
   return {
     start,
     end,
@@ -54,7 +55,7 @@ export function mappingRecord(area: Area, region: Region | undefined): Mapping {
     bias: region && !region.isInert ? region.bias : null,
     buildId: isBorrowed ? null : owner?.buildId ?? null,
     type: dso?.type ?? null,
-    symbolFile: dso?.files.named?.path ?? null,
+    symbolFile: (dso && internalsOf(dso).namesPath) ?? null,
     trust: region?.trust ?? region?.image.trustOf?.() ?? dso?.trust ?? null,
   };
 }
@@ -70,7 +71,7 @@ function fileOffsetAt({ fileOffset, start }: Area, address: bigint): bigint | nu
 
 /** Turns an image's answer into the space's. */
 export function placedLocation(inner: Location, address: bigint, area: Area, region: Region): SpaceLocation {
-  const isPlaced = !region.isInert || region.image.dso.files.spans.length > 0;
+  const isPlaced = !region.isInert || internalsOf(region.image.dso).spans.length > 0;
   return {
     ...inner,
     address,

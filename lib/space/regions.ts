@@ -1,3 +1,4 @@
+import { internalsOf } from "../dso/dso.ts";
 import { type Span, spanWithAddress } from "../dso/tables/file_layout.ts";
 import type { Areas, MapRequest, Region } from "./areas.ts";
 
@@ -19,14 +20,14 @@ export function regionsOf(areas: Areas, position: number): readonly Region[] {
   if (!image) return zeroFilledRegions(areas, position);
   const loadBias = bias ?? loadBiasOf(areas, position);
   // A later mapping may yet show that the file is being loaded, so plain data is not remembered.
-  if (loadBias === undefined && image.dso.files.spans.length > 0) return plainRegions(origin.request);
+  if (loadBias === undefined && internalsOf(image.dso).spans.length > 0) return plainRegions(origin.request);
   return origin.regions = loadBias === undefined
     ? plainRegions(origin.request)
     : [{ start, end, image, bias: loadBias }];
 }
 
 function spansMappedBy({ start, end, fileOffset = 0n, image }: MapRequest): Span[] {
-  return image!.dso.files.spans.filter((span) =>
+  return internalsOf(image!.dso).spans.filter((span) =>
     span.fileOffset < fileOffset + (end - start) && fileOffset < span.fileOffset + BigInt(span.fileSize)
   ).slice(0, MOST_CANDIDATES);
 }
@@ -66,7 +67,7 @@ function loadBiasOf(areas: Areas, position: number): bigint | undefined {
 function plainRegions(request: MapRequest): Region[] {
   const { start, end, fileOffset = 0n } = request;
   const image = request.image!;
-  if (image.dso.files.spans.length === 0) {
+  if (internalsOf(image.dso).spans.length === 0) {
     return [{ start, end, image, bias: start - fileOffset, isInert: true }];
   }
   return spansMappedBy(request).map((span) => {
@@ -85,10 +86,11 @@ function plainRegions(request: MapRequest): Region[] {
 function zeroFilledRegions(areas: Areas, position: number): Region[] {
   const { start } = areas.at(position);
   for (let before = position - 1; before >= Math.max(0, position - NEIGHBORS); before--) {
-    if (areas.at(before).image?.dso.request.kind !== "user") continue;
+    const owner = areas.at(before).image?.dso;
+    if (!owner || internalsOf(owner).request.kind !== "user") continue;
     const [region] = regionsOf(areas, before);
     if (!region || region.isInert) break;
-    const span = spanWithAddress(region.image.dso.files.spans, linkAddressIn(region, start));
+    const span = spanWithAddress(internalsOf(region.image.dso).spans, linkAddressIn(region, start));
     if (!span || span.memorySize <= span.fileSize) break;
     return [{ ...region, start, end: span.address + BigInt(span.memorySize) + region.bias }];
   }

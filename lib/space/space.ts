@@ -4,7 +4,7 @@ import { checkInterrupt } from "../bytes/interrupt.ts";
 import { checkLength } from "../bytes/limits.ts";
 import { concatBytes } from "../bytes/source.ts";
 import { printsAsSummary } from "../bytes/summary.ts";
-import type { Dso, LineMatch } from "../dso/dso.ts";
+import { type Dso, internalsOf, type LineMatch } from "../dso/dso.ts";
 import type { MissReason, SymbolizeOptions } from "../dso/location.ts";
 import { Area, Areas, type MapRequest, type Region } from "./areas.ts";
 import { MappedCode } from "./code.ts";
@@ -272,7 +272,7 @@ export class Space {
 
   #jitRegion({ start, end, fileOffset }: Area, address: bigint): Region | undefined {
     const image = fileOffset === null ? this.jit : undefined;
-    return image?.dso.files.symbols.symbolAt(address) && { start, end, image, bias: 0n };
+    return image && internalsOf(image.dso).symbols.symbolAt(address) && { start, end, image, bias: 0n };
   }
 
   #regionIn(position: number, address: bigint): Region | undefined {

@@ -3,6 +3,7 @@ import type { ByteWriter } from "../bytes/writer.ts";
 import { AddressMap } from "./address_map.ts";
 import { demangle } from "../demangle/demangle.ts";
 import { type Extents, extentsOf } from "./extents.ts";
+import type { SymbolLookup } from "./lookup.ts";
 import { isPlainWord, NameSearch } from "./name_search.ts";
 import { BINDING, BINDINGS, SYMBOL_TYPES, type SymbolList, type SymbolName, TYPE } from "./symbol_list.ts";
 
@@ -39,11 +40,11 @@ interface Named {
 
 /** Identical-code folding can put thousands of names on one function. */
 const MOST_ALIASES = 32;
-/** By then an index of all names has become the cheaper way. */
+/** After this many searches that scan the string table, indexing every name is cheaper than scanning again. */
 const MOST_SIEVINGS = 8;
 
-/** Search by address and by name. An extent's number identifies a symbol, with its aliases, in bulk work. */
-export class SymbolIndex {
+/** The `SymbolLookup` of every format that is a list of symbols: ELF tables, kallsyms and JIT maps. */
+export class SymbolIndex implements SymbolLookup {
   readonly #list: SymbolList;
   readonly #extents: Extents;
   readonly #options: IndexOptions;
@@ -60,17 +61,14 @@ export class SymbolIndex {
     this.#extents = extentsOf(list);
   }
 
-  /** The number of extents. */
   get count(): number {
     return this.#extents.count;
   }
 
-  /** Each extent's start, as two words, low first. */
   get starts(): Uint32Array {
     return this.#extents.starts;
   }
 
-  /** The extent that covers an address. Negative for a miss: see `extentBefore`. */
   extentOf(address: bigint): number {
     return (this.#addresses ??= this.#mapAddresses()).find(
       Number(address >> 32n),
@@ -78,12 +76,10 @@ export class SymbolIndex {
     );
   }
 
-  /** The same for a batch, given as two words each. */
   extentsAt(halves: Uint32Array): Int32Array {
     return (this.#addresses ??= this.#mapAddresses()).findAll(halves);
   }
 
-  /** The extent that precedes a miss of `extentOf`, or -1. */
   extentBefore(miss: number): number {
     return -2 - miss;
   }
@@ -99,7 +95,6 @@ export class SymbolIndex {
     return record;
   }
 
-  /** `symbol(extent).name`, without making the record. */
   name(extent: number): string {
     const { order, firsts } = this.#extents;
     const first = firsts[extent];
@@ -109,14 +104,12 @@ export class SymbolIndex {
     return this.#shown(this.#rank(extent)[0].name.text);
   }
 
-  /** The same into `output`, and quicker, if the extent has one name with no version and nothing to demangle. */
   writePlainName(extent: number, output: ByteWriter): boolean {
     const { order, firsts } = this.#extents;
     return firsts[extent + 1] - firsts[extent] === 1 &&
       this.#list.writePlainName(order[firsts[extent]], output);
   }
 
-  /** Those fields of `symbol(extent)` that no name is read for, when the extent has one name. */
   shape(extent: number): Pick<SymbolRange, "size" | "type" | "binding"> {
     const { order, firsts, sizes } = this.#extents;
     const row = order[firsts[extent]];
@@ -182,10 +175,10 @@ export class SymbolIndex {
     return extentOfRow;
   }
 
-  /** An extent's names, the one that people know first. */
+  /** An extent's names, with the best known one first. */
   #rank(extent: number): Named[] {
     const { order, firsts } = this.#extents;
-    // What JIT code had at this place before is no alias of what it has now.
+    // JIT code is overwritten, so an earlier name at the same address is not an alias.
     if (this.#options.laterWins || firsts[extent + 1] - firsts[extent] === 1) {
       const row = order[firsts[extent + 1] - 1];
       return [{ row, name: this.#list.name(row) }];

@@ -43,7 +43,7 @@ export function searchOptions(flags: FlagValues<typeof SEARCH_FLAGS>): SearchOpt
     arch,
     patterns,
     demangle: !flags.noDemangle,
-    downloads: flags.debuginfod,
+    debuginfodCache: flags.debuginfod,
   };
 }
 

@@ -3,15 +3,20 @@ import { ObjscopeError } from "../../bytes/error.ts";
 import { printable } from "../../bytes/text.ts";
 import { type Dso, openDso } from "../../dso/mod.ts";
 import { openSources } from "../../open/sources.ts";
+import {
+  detailedFrames,
+  formatDetailed,
+  needsDetails,
+  UNKNOWN_FRAME,
+} from "../../render/front_end/details.ts";
+import type { Style } from "../../render/front_end/style.ts";
+import { endAnswer, writeAddress, writeFrames } from "../../render/front_end/text.ts";
 import { toJson } from "../../render/json.ts";
 import type { LineBatch } from "../cli/address_input.ts";
-import { print, tell } from "../cli/output.ts";
+import { flushIfFull, print, stdout, tell } from "../cli/output.ts";
 import { fetchMissing } from "../cli/search_flags.ts";
 import { ToolBinary } from "./binary.ts";
-import { detailedFrames, needsDetails, printDetailed, UNKNOWN_FRAME } from "./detailed_writer.ts";
 import { parseRequest, type Request } from "./llvm_requests.ts";
-import type { Style } from "./style.ts";
-import { endAnswer, writeAddress, writeFrames } from "./text_writer.ts";
 
 export interface SessionOptions {
   /** The one module that every request is about. */
@@ -46,11 +51,10 @@ export class LlvmSession {
   async open(module: string): Promise<ToolBinary> {
     const { debugDirs, downloads, packages } = this.options;
     const buildId = /^BUILDID:(.*)$/.exec(module)?.[1];
-    const dso: Dso = openDso(buildId ?? module, { buildId, debugDirs });
+    const dso: Dso = openDso(buildId ?? module, { buildId, debugDirs, dwarfPackages: packages });
     if (downloads) await fetchMissing([dso]);
     const binary = new ToolBinary(dso, this.style);
-    if (packages.length > 0) dso.files.lines?.companions.packages.push(...packages);
-    await dso.files.lines?.prepare();
+    await dso.preload();
     this.#binaries.set(module, binary);
     return binary;
   }
@@ -79,9 +83,10 @@ export class LlvmSession {
     const halves = halvesOf(addresses);
     binary.resolve(addresses);
     for (let index = 0; index < addresses.length; index++) {
-      if (style.showsAddresses) writeAddress(style, halves[2 * index + 1], halves[2 * index], 1);
-      writeFrames(binary, index);
-      endAnswer(style);
+      if (style.showsAddresses) writeAddress(stdout, style, halves[2 * index + 1], halves[2 * index], 1);
+      writeFrames(stdout, binary.answers, index);
+      endAnswer(stdout, style);
+      flushIfFull();
     }
   }
 
@@ -113,11 +118,17 @@ export class LlvmSession {
     if (kind === "FRAME") print("??\n");
     else if (kind === "DATA") {
       const { name, start, size } = dataAt(question);
-      const declared = binary?.declarationOfVariable(index!) ?? "??:?";
+      const declared = binary?.answers.declarationOfVariable(index!) ?? "??:?";
       print(`${printable(name) || "??"}\n${start} ${size}\n${declared}\n`);
-    } else if (binary && !needsDetails(style)) writeFrames(binary, index!);
-    else printDetailed(style, binary ? detailedFrames(binary, index!, this.#sources) : [UNKNOWN_FRAME]);
-    endAnswer(style);
+    } else if (binary && !needsDetails(style)) writeFrames(stdout, binary.answers, index!);
+    else {print(
+        formatDetailed(
+          style,
+          binary ? detailedFrames(binary.answers, index!, this.#sources) : [UNKNOWN_FRAME],
+        ),
+      );}
+    endAnswer(stdout, style);
+    flushIfFull();
   }
 
   #json(question: Question): unknown {
@@ -130,14 +141,12 @@ export class LlvmSession {
       const data = dataAt(question);
       return { Address, Data: { Name: data.name, Size: hex(data.size), Start: hex(data.start) }, ModuleName };
     }
-    const frames = binary && detailedFrames(binary, index!, this.#sources);
+    const frames = binary && detailedFrames(binary.answers, index!, this.#sources);
     if (name) return { Loc: frames ?? [], ModuleName, SymName: name };
     return { Address, ModuleName, Symbol: frames ?? [UNKNOWN_FRAME] };
   }
 }
 
 function dataAt({ binary, index }: Question): { name: string; start: bigint; size: number } {
-  if (!binary || binary.columns.extents[index!] < 0) return { name: "", start: 0n, size: 0 };
-  const { address, size } = binary.columns.symbols.symbol(binary.columns.extents[index!]);
-  return { name: binary.name(binary.symbolKey(index!)), start: address, size };
+  return binary?.answers.data(index!) ?? { name: "", start: 0n, size: 0 };
 }

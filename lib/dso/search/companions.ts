@@ -22,8 +22,6 @@ const BY_BUILD_ID = ["{debugDir}/.build-id/{buildIdPath}.debug", "{debuginfod}/{
 
 /** Finds the files that a debug file refers to. Each path tried joins the binary's own search. */
 export class CompanionSearch implements SplitFinder {
-  /** Packages that the user named. */
-  readonly packages: string[] = [];
   /** The binary and its debug file, as named and with their links followed. */
   readonly #own: Place[];
   readonly #listed = new Set<string>();
@@ -44,7 +42,10 @@ export class CompanionSearch implements SplitFinder {
   findPackage(accept: (sections: DwarfSections) => boolean): void {
     const places = this.#own.map(([host, path]): Place => [host, `${path.replace(/\.debug$/, "")}.dwp`]);
     const loose = places.flatMap(([, path]) => this.#inDebugDirs(baseName(path)));
-    const given = this.packages.map((path): Place => [this.scope.userHost, path]);
+    const given = (this.scope.options.dwarfPackages ?? []).map((named): Place => {
+      const { host, path } = this.scope.given("split-package", named);
+      return [host, path];
+    });
     this.#first("split-package", [...given, ...places, ...loose], (elf) => this.#judgeSplit(elf, accept));
   }
 

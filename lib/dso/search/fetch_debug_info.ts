@@ -4,7 +4,7 @@ import { Elf } from "../../elf/elf.ts";
 import { debuginfodSettings, download } from "../../host/debuginfod.ts";
 import { fileSource } from "../../host/file.ts";
 import { debuginfodCache } from "../../host/local_system.ts";
-import type { Dso } from "../dso.ts";
+import { type Dso, internalsOf } from "../dso.ts";
 import { hasDwarf, hasSymtab, isSameBuildId } from "./search.ts";
 
 /** Options of `fetchDebugInfo`. The defaults are elfutils': DEBUGINFOD_URLS, _TIMEOUT and _MAXSIZE. */
@@ -52,7 +52,7 @@ export async function fetchDebugInfo(target: Dso | string, options: FetchOptions
       );
     }
   }
-  if (typeof target !== "string") target.searchAgain();
+  if (typeof target !== "string") internalsOf(target).searchAgain();
   return destination;
 }
 

@@ -133,9 +133,12 @@ export function patternsFor(search: keyof SearchPatterns, custom: SearchPatterns
 
 const FIELD = /\{(\w+)\}/g;
 
-export function checkSearchOptions({ patterns = {}, debugDirs }: SearchOptions): void {
+export function checkSearchOptions({ patterns = {}, debugDirs, dwarfPackages }: SearchOptions): void {
   if (![debugDirs, ...Object.values(patterns)].every((paths) => Array.isArray(paths ?? []))) {
     throw new ObjscopeError("usage", "Cannot use these options: debugDirs and each of patterns are arrays");
+  }
+  if (!Array.isArray(dwarfPackages ?? [])) {
+    throw new ObjscopeError("usage", "Cannot use these options: dwarfPackages is an array");
   }
   for (const [search, paths] of Object.entries(patterns)) {
     if (!Object.hasOwn(CUSTOM_RULES, search)) {

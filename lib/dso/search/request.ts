@@ -30,12 +30,14 @@ export interface SearchOptions {
   readonly patterns?: SearchPatterns;
   /** perf's build-id cache. The default is ~/.debug, or `.debug` in `root`. */
   readonly buildIdCache?: string;
+  /** True also looks in this machine's debuginfod cache when `root` is given. Nothing is downloaded. */
+  readonly debuginfodCache?: boolean;
+  /** Packages of split DWARF (.dwp files) to try before the one beside the binary. */
+  readonly dwarfPackages?: readonly string[];
   /** False keeps names mangled. */
   readonly demangle?: boolean;
   /** @internal Stands for `root` as the tree of the user's own paths and caches. */
   readonly userHost?: Host;
-  /** @internal The user has asked for debuginfod, whose cache lies outside any root. */
-  readonly downloads?: boolean;
 }
 
 /** All that is known of one binary before any file is opened. */

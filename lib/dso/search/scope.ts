@@ -33,7 +33,7 @@ export class SearchScope {
     readonly request: DsoRequest,
     readonly options: SearchOptions,
     readonly host: Host,
-    readonly downloads = options.downloads ?? false,
+    readonly downloads = options.debuginfodCache ?? false,
   ) {
     this.userHost = options.userHost ?? hostAt(options.root);
     const isHere = host.isLocal && !request.guest;

@@ -1,6 +1,7 @@
 import { ObjscopeError, unlessUnreachable } from "../../bytes/error.ts";
 import { type ByteSource, memorySource } from "../../bytes/source.ts";
 import { encodeText } from "../../bytes/text.ts";
+import { internalsOf } from "../../dso/dso.ts";
 import type { Found } from "../../dso/search/search.ts";
 import { startsLikeElf } from "../../elf/header.ts";
 import { HostLog } from "../../host/archive_host.ts";
@@ -40,12 +41,12 @@ class Contents {
 
   addBinary(binary: Binary): PackedBinary {
     const { dso, keys, trust } = binary;
-    const { runtime, symbols, dwarf, buildId } = dso.files.search;
+    const { runtime, symbols, dwarf, buildId } = internalsOf(dso).found;
     const found = [runtime, dwarf, symbols].filter((each) => each !== undefined);
     const files = [...new Set(found.flatMap((each) => this.#addFound(binary, each) ?? []))];
     const { attempts, reason, explanation, advice } = binary.search();
     const search = reason ? { attempts, reason, explanation, advice } : undefined;
-    return { keys, buildId, staleBecause: dso.request.staleBecause, trust, files, search };
+    return { keys, buildId, staleBecause: internalsOf(dso).request.staleBecause, trust, files, search };
   }
 
   #addFound({ key }: Binary, { rule, candidate, elf }: Found): string | undefined {
@@ -74,7 +75,9 @@ export function writePack(source: ProfileSource, path: string): PackSummary {
     options: { ...source.options, userHost },
   });
   const sites = new Tally(session, {}, { owner: "names", bySite: true }).steps();
-  const used = [...session.binaries.all()].filter((binary) => binary.isOpen && !binary.dso.request.symbols);
+  const used = [...session.binaries.all()].filter((binary) =>
+    binary.isOpen && !internalsOf(binary.dso).request.symbols
+  );
   const contents = new Contents(log);
   const binaries = used.map((binary) => contents.addBinary(binary));
   for (const [dumpPath, dump] of session.jitSources.files()) contents.files.set(normalize(dumpPath), dump);

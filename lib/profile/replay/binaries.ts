@@ -1,6 +1,6 @@
 import { architectureNamed } from "../../arch/machines.ts";
 import { unlessUnreachable } from "../../bytes/error.ts";
-import { Dso } from "../../dso/dso.ts";
+import { Dso, internalsOf } from "../../dso/dso.ts";
 import { type DsoKind, type DsoRequest, kindOfName, type SearchOptions } from "../../dso/search/request.ts";
 import { identityOfFile } from "../../host/file_identity.ts";
 import type { Host } from "../../host/host.ts";
@@ -63,8 +63,9 @@ export class Binaries {
       (node ? [node.major, node.minor, node.inode, node.generation].join(":") : "");
     return this.#binary({ kind: "user", path, mappedAs }, () => {
       // perf's cache holds hard links, so the file may be there with its inode after it has left its path.
-      const isLinked = ({ files }: Dso) => {
-        const file = files.search.runtime?.candidate && identityOfFile(files.search.runtime.path);
+      const isLinked = (dso: Dso) => {
+        const { runtime } = internalsOf(dso).found;
+        const file = runtime?.candidate && identityOfFile(runtime.path);
         return file !== undefined && this.identity.isUnchanged(map, file);
       };
       return { request: this.identity.of(map), isLinked };

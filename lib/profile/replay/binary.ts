@@ -1,4 +1,4 @@
-import type { DebugSearch, Dso } from "../../dso/dso.ts";
+import { type DebugSearch, type Dso, internalsOf } from "../../dso/dso.ts";
 import type { Trust } from "../../dso/location.ts";
 import type { DsoKind } from "../../dso/search/request.ts";
 import type { DsoCache, Image } from "../../space/dso_cache.ts";
@@ -67,16 +67,15 @@ export class Binary {
 
   #judge(): Trust {
     const { dso, packed } = this;
-    const { search: { runtime, symbols = runtime }, scope } = dso.files;
-    const isAsPacked = [runtime, symbols].every((found) =>
-      (found?.candidate?.host ?? scope.host) === scope.host
-    );
+    const internals = internalsOf(dso);
+    const { found: { runtime, symbols = runtime }, request } = internals;
+    const isAsPacked = [runtime, symbols].every((found) => !found || internals.isInOwnTree(found));
     if (packed && isAsPacked && (packed.files.length === 0) === (dso.type === "not-found")) {
       return packed.trust;
     }
     if (dso.trust === "mismatch") return "mismatch";
     // With no build id to ask for, the inode vouches for the file, and so for debug files that match it.
-    const followsFile = dso.request.buildId === undefined && dso.request.kind === "user" && runtime &&
+    const followsFile = request.buildId === undefined && request.kind === "user" && runtime &&
       (symbols === runtime || runtime.elf?.buildId);
     return (dso.trust === "verified" || followsFile) && this.isConfirmed(dso) ? "verified" : "unverified";
   }

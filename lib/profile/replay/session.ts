@@ -1,3 +1,4 @@
+import { internalsOf } from "../../dso/dso.ts";
 import type { SearchOptions } from "../../dso/search/request.ts";
 import type { FileIdentity } from "../../host/file_identity.ts";
 import type { Host } from "../../host/host.ts";
@@ -52,9 +53,10 @@ export class Session {
     const { host, isHere, options } = this.source;
     const opened = [...this.binaries.all()].filter(({ isOpen }) => isOpen).map(({ dso }) => dso);
     const isForeign = host.isLocal && !isHere && options.root === undefined;
-    const guessed = opened.filter(({ request, elf }) =>
-      isForeign && request.kind === "user" && !request.buildId && elf
-    );
+    const guessed = opened.filter((dso) => {
+      const { kind, buildId } = internalsOf(dso).request;
+      return isForeign && kind === "user" && !buildId && dso.elf;
+    });
     return [
       ...new Set([
         ...this.recording.facts.warnings,

@@ -1,3 +1,4 @@
+import { internalsOf } from "../../dso/dso.ts";
 import { moduleName } from "../../dso/search/modules.ts";
 import { MODE } from "../../recording/stream/events.ts";
 import type { Binary } from "./binary.ts";
@@ -27,7 +28,7 @@ export class SiteFinder {
     const binary = state.binaries.behind(image ?? mapping?.image);
     const special = !mapping || binary?.key.kind === "jit"
       ? this.#inJitCode(process, address, time, mapping !== undefined)
-      : binary?.key.kind === "module" && (linkAddress === undefined || !binary.dso.files.named)
+      : binary?.key.kind === "module" && (linkAddress === undefined || !internalsOf(binary.dso).namesPath)
       ? this.#inKallsyms(binary, address)
       : undefined;
     if (special !== undefined) return special;
@@ -51,7 +52,7 @@ export class SiteFinder {
     if (code) return sites.inJitCode(jit!, code, address);
     if (!isMapped) return undefined;
     const perfMap = this.state.perfMapOf(pid);
-    if (perfMap.dso.files.symbols.symbolAt(address)) return sites.inBinary(perfMap, address);
+    if (internalsOf(perfMap.dso).symbols.symbolAt(address)) return sites.inBinary(perfMap, address);
     if (lostJitDump) return sites.missing(lostJitDump, MISSES.noJitDump, "jit");
     return jit && sites.missing(jit.binary, MISSES.notInJitDump, "jit");
   }
@@ -60,7 +61,7 @@ export class SiteFinder {
   #inKallsyms(module: Binary, address: bigint): number | undefined {
     const { kernelImage: kernel, kernel: { space } } = this.state;
     if (!kernel || space.locate(kernel.address).linkAddress !== kernel.address) return undefined;
-    const owner = kernel.binary.dso.files.symbols.symbolAt(address)?.module;
+    const owner = internalsOf(kernel.binary.dso).symbols.symbolAt(address)?.module;
     return owner === moduleName(module.key.path) ? this.sites.inBinary(kernel.binary, address) : undefined;
   }
 

@@ -1,12 +1,12 @@
 import { halvesOf } from "../../bytes/address.ts";
 import type { ByteWriter } from "../../bytes/writer.ts";
 import type { Location } from "../../dso/location.ts";
-import type { LocationColumns, Locations } from "../../dso/locations.ts";
+import { columnsOf, type LocationColumns, type Locations } from "../../dso/locations.ts";
 import { TextCache } from "../text_cache.ts";
 
 const RUN = 32;
 
-/** The engine boxes an unsigned word of 2^31 or more each time that it is passed. */
+/** V8 allocates a number for an unsigned word of 2^31 or more on each call, so words are passed as signed. */
 function signed(words: Uint32Array): Int32Array {
   return new Int32Array(words.buffer, words.byteOffset, words.length);
 }
@@ -14,7 +14,7 @@ function signed(words: Uint32Array): Int32Array {
 /** Writes batches of one binary's locations from their columns. Only a miss is made into a record. */
 export abstract class BatchWriter {
   protected columns!: LocationColumns;
-  /** By extent. */
+  /** Each symbol's text, by extent. */
   protected readonly symbols: TextCache = new TextCache((extent, output) => this.writeSymbol(extent, output));
   /** Each address's offset in its symbol, within one run; negative when it needs more than 31 bits. */
   readonly #offsets = new Int32Array(RUN + 1);
@@ -23,7 +23,7 @@ export abstract class BatchWriter {
 
   write(locations: Locations): void {
     if (this.columns?.near) this.symbols.clear();
-    const { addresses, extents } = this.columns = locations.columns;
+    const { addresses, extents } = this.columns = columnsOf(locations);
     const halves = signed(halvesOf(addresses));
     const starts = signed(this.columns.symbols.starts);
     for (let first = 0; first < extents.length; first += RUN) {
@@ -34,7 +34,7 @@ export abstract class BatchWriter {
     }
   }
 
-  /** Most of a line's cost is waiting for memory, which this shares among the lines of a run. */
+  /** Computes a run's offsets and loads its texts early, so that the cache misses of its lines overlap. */
   #touch(first: number, end: number, halves: Int32Array, starts: Int32Array): void {
     const { extents, frames } = this.columns;
     const offsets = this.#offsets;

@@ -1,8 +1,8 @@
 import { hex } from "../../bytes/address.ts";
 import type { ByteWriter } from "../../bytes/writer.ts";
 import type { Location } from "../../dso/location.ts";
-import type { FrameTable } from "../../dwarf/lines/frames.ts";
-import type { SymbolIndex, SymbolRange } from "../../symbol/symbol_index.ts";
+import type { FrameColumns, SymbolLookup } from "../../symbol/lookup.ts";
+import type { SymbolRange } from "../../symbol/symbol_index.ts";
 import { BatchWriter } from "./batch_writer.ts";
 import { toJson } from "../json.ts";
 import { TextCache } from "../text_cache.ts";
@@ -24,7 +24,7 @@ function symbolJson(symbol: SymbolRange): string {
 }
 
 /** The rest of `symbolJson` after the name, for the commonest kind of symbol, without its record. */
-function writePlainSymbol(symbols: SymbolIndex, extent: number, output: ByteWriter): void {
+function writePlainSymbol(symbols: SymbolLookup, extent: number, output: ByteWriter): void {
   const { size, type, binding } = symbols.shape(extent);
   const low = symbols.starts[2 * extent];
   const high = symbols.starts[2 * extent + 1];
@@ -58,7 +58,7 @@ export class LocationJsonWriter extends BatchWriter {
     );
   });
   readonly #functions = new TextCache((id, output) => {
-    output.text(`{"function":${quoted(this.columns.lines!.functionName(id) || null)}`);
+    output.text(`{"function":${quoted(this.columns.functionName(id) || null)}`);
   });
   readonly #files = new TextCache((id, output) => {
     output.text(`,"file":${quoted(this.columns.frames!.strings.text(id) || null)},"line":`);
@@ -91,7 +91,7 @@ export class LocationJsonWriter extends BatchWriter {
     this.#pieces.write(END, output);
   }
 
-  #writeFrames(frames: FrameTable, innermost: number, extent: number): void {
+  #writeFrames(frames: FrameColumns, innermost: number, extent: number): void {
     const { output } = this;
     for (let frame = innermost; frame >= 0; frame = frames.caller(frame)) {
       if (frame !== innermost) output.byte(0x2c);

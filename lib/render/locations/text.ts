@@ -2,8 +2,8 @@ import { hex } from "../../bytes/address.ts";
 import { printable } from "../../bytes/text.ts";
 import type { ByteWriter } from "../../bytes/writer.ts";
 import type { Frame, Location } from "../../dso/location.ts";
-import type { FrameTable } from "../../dwarf/lines/frames.ts";
 import type { SourceLine } from "../../dso/source_files.ts";
+import type { FrameColumns } from "../../symbol/lookup.ts";
 import { BatchWriter } from "./batch_writer.ts";
 import { TextCache } from "../text_cache.ts";
 
@@ -56,7 +56,7 @@ export class LocationWriter extends BatchWriter {
     // A mangled name starts with an underscore and a capital.
     if (id !== 0 && (strings.bytes[start] !== 0x5f || strings.bytes[start + 1] > 0x5a)) {
       output.name(strings.bytes, start, strings.end(id));
-    } else output.text(printable(this.columns.lines!.functionName(id) || "??"));
+    } else output.text(printable(this.columns.functionName(id) || "??"));
   });
   readonly #files = new TextCache((id, output) => {
     const { strings } = this.columns.frames!;
@@ -85,7 +85,7 @@ export class LocationWriter extends BatchWriter {
     output.byte(10);
   }
 
-  #writeFrames(frames: FrameTable, frame: number): void {
+  #writeFrames(frames: FrameColumns, frame: number): void {
     const { output } = this;
     if (frames.caller(frame) >= 0) {
       this.#writeFrames(frames, frames.caller(frame));

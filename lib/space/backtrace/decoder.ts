@@ -1,7 +1,7 @@
 import { hex } from "../../bytes/address.ts";
 import { addWarning } from "../../bytes/error.ts";
 import { printsAsSummary } from "../../bytes/summary.ts";
-import type { Dso, SymbolMatch } from "../../dso/dso.ts";
+import { type Dso, internalsOf, type SymbolMatch } from "../../dso/dso.ts";
 import type { Location, Trust } from "../../dso/location.ts";
 import type { SearchOptions } from "../../dso/search/request.ts";
 import { isSameBuildId } from "../../dso/search/search.ts";
@@ -121,10 +121,12 @@ export class Decoder {
     const kernel = frame.format === "kernel" && !frame.module ? this.#binaries.kernelIdentity : undefined;
     const expected = frame.buildId ?? kernel?.buildId;
     const { explanation, advice, attempts } = dso.debugSearch();
-    const refused = dso.files.named
+    const refused = internalsOf(dso).namesPath
       ? undefined
       : attempts.find(({ outcome }) => outcome === "wrong-build-id");
-    const [path, actual] = refused ? [refused.path, refused.actual] : [dso.files.named?.path, dso.buildId];
+    const [path, actual] = refused
+      ? [refused.path, refused.actual]
+      : [internalsOf(dso).namesPath, dso.buildId];
     if (expected && path && !(actual && isSameBuildId(expected, actual))) {
       const has = actual ? `build id ${actual}` : "no build id";
       return {
@@ -162,9 +164,9 @@ export class Decoder {
 /** The link addresses that a frame may mean: at least one. */
 function placesOf(dso: Dso, { symbol, offset, size, format }: FrameText): bigint[] | { problem: string } {
   // Below its first segment, an offset can only be from the start of a program that does not move.
-  const base = format === "offset" ? dso.files.spans[0]?.address ?? 0n : 0n;
+  const base = format === "offset" ? internalsOf(dso).spans[0]?.address ?? 0n : 0n;
   if (symbol === undefined) return [BigInt.asUintN(64, offset < base ? base + offset : offset)];
-  const file = dso.files.named!.path;
+  const file = internalsOf(dso).namesPath!;
   const named = dso.findSymbols(symbol);
   if (named.length === 0) return { problem: `${file} has no symbol named ${symbol}` };
   const isExported = ({ binding }: SymbolMatch) => binding !== "local";

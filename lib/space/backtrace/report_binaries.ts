@@ -1,5 +1,5 @@
 import { unlessUnreachable } from "../../bytes/error.ts";
-import { Dso } from "../../dso/dso.ts";
+import { Dso, internalsOf } from "../../dso/dso.ts";
 import { spanWithAddress } from "../../dso/tables/file_layout.ts";
 import { moduleName } from "../../dso/search/modules.ts";
 import type { DsoRequest, SearchOptions } from "../../dso/search/request.ts";
@@ -15,7 +15,9 @@ import type { Space } from "../space.ts";
 const CACHED_BINARIES = 2000;
 
 const isModule = (dso: Dso) => (dso.elf ?? dso.debugElf)?.header.type === "REL";
-const isFound = (dso: Dso) => dso.files.named !== undefined;
+const isUserCode = (dso: Dso | undefined): dso is Dso =>
+  dso !== undefined && internalsOf(dso).request.kind === "user";
+const isFound = (dso: Dso) => internalsOf(dso).namesPath !== undefined;
 const shortName = (path: string) => baseName(path).replace(/\.(debug|dbg|unstripped)$/, "");
 
 /** Finds the binary that a frame of a report is in. */
@@ -84,8 +86,8 @@ export class ReportBinaries {
   /** Only in a program that cannot move is a run-time address a link address. */
   #fixedProgramWith(address: bigint): Dso | undefined {
     const dso = this.#given ?? this.#space?.locate(address).image?.dso;
-    const isFixed = dso?.request.kind === "user" && (dso.elf ?? dso.debugElf)?.header.type === "EXEC";
-    return isFixed && spanWithAddress(dso.files.spans, address) ? dso : undefined;
+    const isFixed = isUserCode(dso) && (dso.elf ?? dso.debugElf)?.header.type === "EXEC";
+    return isFixed && spanWithAddress(internalsOf(dso).spans, address) ? dso : undefined;
   }
 
   #userBinary({ paths, buildId, format }: FrameText): Dso | undefined {
@@ -109,7 +111,7 @@ export class ReportBinaries {
     if (found) return isGivenBuild(found.buildId) ? given : found;
     // A backtrace has one program, so a given one stands for whichever is missing.
     const isProgram = format !== "offset" && !LIBRARY_NAME.test(paths[0]) && !paths[0].startsWith("[");
-    const standsIn = isProgram && given?.request.kind === "user" && !isModule(given) && !given.elf?.soname;
+    const standsIn = isProgram && isUserCode(given) && !isModule(given) && !given.elf?.soname;
     return standsIn ? given : tried.find(({ path }) => path.startsWith("/")) ?? tried[0];
   }
 

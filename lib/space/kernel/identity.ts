@@ -1,6 +1,6 @@
 import { unlessUnreachable } from "../../bytes/error.ts";
 import { stringAt } from "../../bytes/text.ts";
-import type { Dso } from "../../dso/dso.ts";
+import { type Dso, internalsOf } from "../../dso/dso.ts";
 import type { SymbolRange } from "../../symbol/symbol_index.ts";
 import { imageRange } from "./tables.ts";
 
@@ -15,7 +15,7 @@ export function kernelRelease(kernel: Dso): string | undefined {
 }
 
 function isNamedAt(dso: Dso, name: string, address: bigint): boolean {
-  const symbol = dso.files.symbols.symbolAt(address);
+  const symbol = internalsOf(dso).symbols.symbolAt(address);
   return symbol?.address === address && [symbol.rawName, ...symbol.aliases].includes(name);
 }
 
@@ -27,7 +27,7 @@ export function addressOfMark(dso: Dso, name: string, guess = 0n): bigint | unde
 
 /** Undefined for two different kernels: every function must have moved alike, and a sample of them tells. */
 export function slideBetween(vmlinux: Dso, kallsyms: Dso): bigint | undefined {
-  const { symbols } = kallsyms.files;
+  const { symbols } = internalsOf(kallsyms);
   const start = imageRange(kallsyms)?.start ?? 0n;
   const marks = ["_stext", "_text", symbols.symbolAt(start)?.rawName ?? ""].values().flatMap((name) => {
     const running = addressOfMark(kallsyms, name, start);

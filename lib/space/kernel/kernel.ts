@@ -1,4 +1,5 @@
 import { addWarning } from "../../bytes/error.ts";
+import { internalsOf } from "../../dso/dso.ts";
 import type { Trust } from "../../dso/location.ts";
 import type { Elf } from "../../elf/elf.ts";
 import { sectionAddresses } from "../../elf/placement.ts";
@@ -30,7 +31,7 @@ export interface ModulePlace {
 /** Maps a kernel whose KASLR slide is worked out, on first use, from the reference symbol. */
 export function mapKernel(space: Space, image: Image, { start, end, reference }: KernelPlace): void {
   const place = (): Region[] => {
-    if (!reference || !image.dso.files.named) return [{ start, end, image, bias: 0n }];
+    if (!reference || !internalsOf(image.dso).namesPath) return [{ start, end, image, bias: 0n }];
     const linked = addressOfMark(image.dso, reference.name, reference.address);
     if (linked !== undefined) return [{ start, end, image, bias: reference.address - linked }];
     addWarning(space.ownWarnings, `${image.path} has no ${reference.name}, so its KASLR slide is not known`);

@@ -1,6 +1,6 @@
 import { type AddressLike, type AddressRange, compareBigints, toAddress } from "../../bytes/address.ts";
 import { addWarning, ObjscopeError } from "../../bytes/error.ts";
-import { Dso } from "../../dso/dso.ts";
+import { Dso, internalsOf } from "../../dso/dso.ts";
 import { buildIdInNotes } from "../../dso/search/kernel.ts";
 import { moduleName } from "../../dso/search/modules.ts";
 import type { SearchOptions } from "../../dso/search/request.ts";
@@ -57,11 +57,11 @@ export function openKernel(options: KernelOptions = {}): Space {
     );
   const main = open({});
   const release = options.release ?? kernelRelease(main) ??
-    (host.isLocal ? undefined : main.files.scope.release);
+    (host.isLocal ? undefined : internalsOf(main).release);
   const cache = new DsoCache({ ...options, release }, host);
   const space = new Space(guest ? "guest kernel" : "kernel", cache);
 
-  const isText = main.files.search.list !== undefined;
+  const isText = internalsOf(main).symbolList !== undefined;
   const isRunning = kallsyms
     ? kallsyms === LIVE_KALLSYMS
     : isRunningKernel(main, host, vmlinux !== undefined);
@@ -71,27 +71,31 @@ export function openKernel(options: KernelOptions = {}): Space {
     ? open({ vmlinux: undefined, kallsyms: kallsyms || LIVE_KALLSYMS })
     : undefined;
   const image = cache.adopt(path, () => main);
-  const tableImage = table?.files.named && (isText ? image : cache.adopt(path, () => table));
+  const tableImage = table && internalsOf(table).namesPath !== undefined
+    ? (isText ? image : cache.adopt(path, () => table))
+    : undefined;
   const trust = isRunning && (host.isLocal || main.trust === "verified") ? "verified" as const : undefined;
   const boot: Boot = { host, isRunning, kallsyms: tableImage && { image: tableImage, trust } };
   const refusal = [main, table].map((dso) => dso?.debugSearch()).find((search) =>
-    search?.reason === "restricted-kallsyms" || (search?.reason && !main.files.named)
+    search?.reason === "restricted-kallsyms" || (search?.reason && !internalsOf(main).namesPath)
   );
-  if (refusal && (options.slide === undefined || !main.files.named)) {
-    const remedy = main.files.named ? "Run as root, or give the KASLR slide with --slide." : refusal.advice;
+  if (refusal && (options.slide === undefined || !internalsOf(main).namesPath)) {
+    const remedy = internalsOf(main).namesPath
+      ? "Run as root, or give the KASLR slide with --slide."
+      : refusal.advice;
     space.unmapped = { reason: refusal.reason!, explanation: refusal.explanation! };
     addWarning(space.ownWarnings, `${refusal.explanation}. ${remedy}`);
   } else mapImage(space, image, boot, options.slide === undefined ? undefined : toAddress(options.slide));
 
   const list = kallsyms ? `${directoryName(kallsyms)}/modules` : isRunning ? "/proc/modules" : undefined;
   mapModules(space, cache, boot, parseModules((list && textOf(host, list)) ?? ""), options);
-  const kcore = table?.files.search.memory;
+  const kcore = table && internalsOf(table).kernelMemory;
   if (kcore) space.memory = new CoreMemory(kcore);
   return space;
 }
 
 function isRunningKernel(main: Dso, host: Host, isGiven: boolean): boolean {
-  if (host.isLocal && !isGiven) return main.files.scope.isThisKernel;
+  if (host.isLocal && !isGiven) return internalsOf(main).isThisKernel;
   const running = buildIdInNotes(host, "/sys/kernel/notes");
   // A copy of a machine's tree may have /proc and no /sys.
   return running && main.buildId ? isSameBuildId(running, main.buildId) : !host.isLocal;
@@ -111,7 +115,7 @@ function mapImage(space: Space, image: Image, { kallsyms }: Boot, givenSlide: bi
       place: () => [{ start, end, image: source, bias, trust }],
     });
   };
-  const file = image.dso.files.named!.path;
+  const file = internalsOf(image.dso).namesPath!;
   if (givenSlide !== undefined) return map(image, givenSlide, "unverified");
   if (kallsyms?.image === image) return map(image, 0n, kallsyms.trust);
   if (!kallsyms) {
@@ -126,7 +130,7 @@ function mapImage(space: Space, image: Image, { kallsyms }: Boot, givenSlide: bi
   if (slide !== undefined) return map(image, slide, kallsyms.trust ?? "unverified");
   addWarning(
     space.ownWarnings,
-    `${file} is not the kernel of ${kallsyms.image.dso.files.named!.path}, and is not used`,
+    `${file} is not the kernel of ${internalsOf(kallsyms.image.dso).namesPath!}, and is not used`,
   );
   map(kallsyms.image, 0n, kallsyms.trust);
 }
@@ -170,7 +174,7 @@ function mapModules(
   for (const { file, start } of given.sort((a, b) => compareBigints(a.start, b.start))) {
     const name = moduleName(file);
     const image = imageOf(name, /\/|\.ko/.test(file) ? pathInRoot(file, root) : undefined);
-    const { spans, diagnosis } = image.dso.files;
+    const { spans, diagnosis } = internalsOf(image.dso);
     if (spans.length === 0) {
       throw new ObjscopeError("not-found", `${diagnosis?.explanation}. ${diagnosis?.advice}`);
     }

@@ -1,5 +1,5 @@
 import { countAtMost } from "../../bytes/tables/search.ts";
-import type { Dso, SymbolMatch } from "../../dso/dso.ts";
+import { type Dso, internalsOf, type SymbolMatch } from "../../dso/dso.ts";
 
 /** Symbols of vmlinux that a kallsyms may leave out, so that the symbol before them looks longer. */
 const UNLISTED = /^__(pfx|cfi|kcfi)_/;
@@ -18,7 +18,7 @@ export function withKernelSize(dso: Dso, symbols: readonly SymbolMatch[], size: 
 }
 
 function* symbolsAfter(dso: Dso, address: bigint) {
-  const { symbols } = dso.files;
+  const { symbols } = internalsOf(dso);
   const startOf = (extent: number) =>
     BigInt(symbols.starts[2 * extent + 1]) << 32n | BigInt(symbols.starts[2 * extent]);
   const first = countAtMost(symbols.count, startOf, address);
@@ -42,7 +42,7 @@ function hasOwnSize(_: Dso, symbol: SymbolMatch, size: number): boolean {
 /** What follows the last function of a module's section is the loader's choice: often the end of a page. */
 function endsModuleSection(dso: Dso, symbol: SymbolMatch, size: number): boolean {
   if ((dso.elf ?? dso.debugElf)?.header.type !== "REL" || size < symbol.size) return false;
-  const section = dso.files.spans.find(({ address, memorySize }) =>
+  const section = internalsOf(dso).spans.find(({ address, memorySize }) =>
     address <= symbol.address && symbol.address - address < memorySize
   );
   const next = symbolsAfter(dso, symbol.address).next().value;

@@ -1,6 +1,6 @@
 import { type AddressRange, parseHex } from "../../bytes/address.ts";
 import { unlessUnreachable } from "../../bytes/error.ts";
-import type { Dso } from "../../dso/dso.ts";
+import { type Dso, internalsOf } from "../../dso/dso.ts";
 import { type Host, textOf } from "../../host/host.ts";
 
 /** Consecutive symbols of kallsyms with one owner: a module, `bpf` or, for the kernel's own, none. */
@@ -33,8 +33,8 @@ export function moduleSections(host: Host, name: string): Map<string, bigint> {
 }
 
 export function symbolRuns(kallsyms: Dso): SymbolRun[] {
-  const list = kallsyms.files.search.list!;
-  const { symbols } = kallsyms.files;
+  const list = internalsOf(kallsyms).symbolList!;
+  const { symbols } = internalsOf(kallsyms);
   const rows = Array.from({ length: list.count }, (_, row) => row).filter((row) => list.name(row).module);
   const extents = [...new Set(rows.map((row) => symbols.extentOf(list.address(row))))].sort((a, b) => a - b);
   const runs: SymbolRun[] = [];
@@ -53,7 +53,7 @@ export function symbolRuns(kallsyms: Dso): SymbolRun[] {
 
 /** The addresses of the kernel's own image, by its symbols or segments. Per-CPU offsets are not among them. */
 export function imageRange(kernel: Dso): AddressRange | undefined {
-  const { spans, search: { list }, symbols } = kernel.files;
+  const { spans, symbolList: list, symbols } = internalsOf(kernel);
   const ranges: AddressRange[] = list
     ? []
     : spans.map(({ address, memorySize }) => ({ start: address, end: address + BigInt(memorySize) }));

@@ -1,3 +1,4 @@
+import { internalsOf } from "../../../lib/dso/dso.ts";
 import assert from "node:assert/strict";
 import { openDso } from "objscope";
 import { addressIn, built } from "../../dwarf/expected.ts";
@@ -15,8 +16,8 @@ Deno.test("a variable has the line of its declaration", () => {
   for (const name of names) {
     const dso = openDso(built(name));
     const { address } = dso.findSymbol("sink");
-    assert.deepEqual(dso.files.lines.variables.at(address), { file: "/src/main.c", line: 3 }, name);
-    assert.equal(dso.files.lines.variables.at(address + 1n), undefined, name);
+    assert.deepEqual(internalsOf(dso).lines.variableAt(address), { file: "/src/main.c", line: 3 }, name);
+    assert.equal(internalsOf(dso).lines.variableAt(address + 1n), undefined, name);
     assert.deepEqual(dso.warnings, [], name);
   }
 });

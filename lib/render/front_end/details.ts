@@ -1,8 +1,7 @@
 import { hex } from "../../bytes/address.ts";
 import { printable } from "../../bytes/text.ts";
 import type { SourceFiles } from "../../dso/mod.ts";
-import { print } from "../cli/output.ts";
-import type { ToolBinary } from "./binary.ts";
+import type { ToolAnswers } from "./answers.ts";
 import type { Style } from "./style.ts";
 
 /** A frame as llvm-symbolizer's JSON has it. */
@@ -35,47 +34,47 @@ export function needsDetails({ format, isVerbose, functions, paths, sourceLines 
 }
 
 /** The frames of one address of the binary's latest batch. */
-export function detailedFrames(binary: ToolBinary, index: number, sources: SourceFiles): DetailedFrame[] {
-  const { frames } = binary.columns;
+export function detailedFrames(answers: ToolAnswers, index: number, sources: SourceFiles): DetailedFrame[] {
+  const { frames } = answers.columns;
   const chain = [frames ? frames.innermost[index] : -1];
-  while (binary.style.showsInlines && chain[0] >= 0 && frames!.caller(chain.at(-1)!) >= 0) {
+  while (answers.style.showsInlines && chain[0] >= 0 && frames!.caller(chain.at(-1)!) >= 0) {
     chain.push(frames!.caller(chain.at(-1)!));
   }
-  return chain.map((frame) => detailedFrame(binary, index, frame, sources));
+  return chain.map((frame) => detailedFrame(answers, index, frame, sources));
 }
 
 function detailedFrame(
-  binary: ToolBinary,
+  answers: ToolAnswers,
   index: number,
   frame: number,
   sources: SourceFiles,
 ): DetailedFrame {
-  const { style, columns: { addresses, extents, symbols, frames, lines } } = binary;
+  const { style, columns: { addresses, extents, symbols, frames, lines } } = answers;
   const address = addresses[index];
-  const declared = frame < 0 ? undefined : lines!.declaration(address, frames!, frame);
+  const declared = frame < 0 ? undefined : lines!.functionOf?.(address, frames!, frame);
   const isOutermost = frame < 0 || frames!.caller(frame) < 0 ||
     (!style.showsInlines && style.format !== "GNU");
   const isBySymbol = isOutermost && style.functions === "linkage" && extents[index] >= 0;
-  const key = binary.nameKey(index, frame);
+  const key = answers.nameKey(index, frame);
   const linkageName = style.functions === "linkage"
-    ? binary.name(isBySymbol ? binary.symbolKey(index, key) : key)
+    ? answers.name(isBySymbol ? answers.symbolKey(index, key) : key)
     : "";
   const start = isBySymbol ? symbols.symbol(extents[index]).address : declared?.address ?? null;
-  const directory = style.paths === "relative" && lines ? `${lines.compilationDirectory(address)}/` : "/";
+  const directory = style.paths === "relative" ? `${lines?.compilationDirectory?.(address) ?? ""}/` : "/";
   const shown = (path: string) =>
     directory !== "/" && path.startsWith(directory) ? path.slice(directory.length) : path;
   const line = frame < 0 ? 0 : frames!.line(frame);
   return {
     Column: frame < 0 ? 0 : frames!.column(frame),
     Discriminator: frame < 0 ? 0 : frames!.discriminator(frame),
-    FileName: shown(binary.path(binary.pathKey(index, frame))),
+    FileName: shown(answers.path(answers.pathKey(index, frame))),
     FunctionName: style.functions === "short" ? declared?.shortName ?? "" : linkageName,
     Line: line,
     Source: line > 0
       ? sourceText(sources, frames!.strings.text(frames!.file(frame)), line, style)
       : undefined,
     StartAddress: start === null ? "" : hex(start),
-    StartFileName: shown(binary.shownPath(declared?.file ?? "")),
+    StartFileName: shown(answers.shownPath(declared?.file ?? "")),
     StartLine: declared?.line ?? 0,
   };
 }
@@ -97,13 +96,13 @@ function sourceText(
     .join("");
 }
 
-export function printDetailed(style: Style, frames: readonly DetailedFrame[]): void {
-  frames.forEach((frame, depth) => {
+export function formatDetailed(style: Style, frames: readonly DetailedFrame[]): string {
+  return frames.map((frame, depth) => {
     const name = printable(frame.FunctionName) || "??";
     const prefix = depth > 0 && style.isPretty ? " (inlined by) " : "";
-    if (style.functions !== "none") print(prefix + name + (style.isPretty ? " at " : "\n"));
-    print(style.isVerbose ? verbosePlace(frame) : plainPlace(style, frame));
-  });
+    const heading = style.functions === "none" ? "" : prefix + name + (style.isPretty ? " at " : "\n");
+    return heading + (style.isVerbose ? verbosePlace(frame) : plainPlace(style, frame));
+  }).join("");
 }
 
 function plainPlace(

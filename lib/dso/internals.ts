@@ -1,0 +1,108 @@
+import type { Dwarf } from "../dwarf/dwarf.ts";
+import type { Elf } from "../elf/elf.ts";
+import type { LineLookup, SymbolLookup } from "../symbol/lookup.ts";
+import type { SymbolList } from "../symbol/symbol_list.ts";
+import type { Diagnosis } from "./diagnosis.ts";
+import type { DsoFiles } from "./dso_files.ts";
+import type { DsoRequest } from "./search/request.ts";
+import type { Found, Search } from "./search/search.ts";
+import { type Span, spanWithAddress } from "./tables/file_layout.ts";
+
+/**
+ * What other library folders may know of a DSO, beyond its public members. `internalsOf(dso)` gives it, and
+ * scripts cannot reach it. Reading any member but `request` runs the search for the DSO's files.
+ */
+export class DsoInternals {
+  readonly #files: () => DsoFiles;
+
+  constructor(
+    /** What was known of the binary before any file was opened. */
+    readonly request: DsoRequest,
+    files: () => DsoFiles,
+    /** Forgets the search, so that the next one finds a file that was just downloaded. */
+    readonly searchAgain: () => void,
+  ) {
+    this.#files = files;
+  }
+
+  get symbols(): SymbolLookup {
+    return this.#files().symbols;
+  }
+
+  /** Undefined when the binary has no line information. */
+  get lines(): LineLookup | undefined {
+    return this.#files().lines;
+  }
+
+  /** The DWARF, for reading types and variables. An address in it is the link address plus `bias`. */
+  get debugInfo(): { readonly dwarf: Dwarf; readonly bias: bigint } | undefined {
+    return this.#files().dwarf;
+  }
+
+  /** The ELF file that holds the code: the binary or, for kallsyms, a kcore. It is never a debug file. */
+  get code(): Elf | undefined {
+    return this.#files().code;
+  }
+
+  /**
+   * Up to `length` bytes of code at a link address, before relocation. There are fewer where the segment's
+   * stored bytes end, and none if no file holds the address. The caller must not change them.
+   */
+  codeAt(address: bigint, length: number): Uint8Array {
+    const { code, spans } = this.#files();
+    const span = spanWithAddress(spans, address);
+    const inside = span ? Number(address - span.address) : 0;
+    if (!code || !span || inside >= span.fileSize) return new Uint8Array();
+    return code.source.read(Number(span.fileOffset) + inside, Math.min(length, span.fileSize - inside));
+  }
+
+  /** The link addresses that the binary loads, with their file offsets. */
+  get spans(): readonly Span[] {
+    return this.#files().spans;
+  }
+
+  /** The path of the file that gives the names; undefined when no file was found. */
+  get namesPath(): string | undefined {
+    return this.#files().named?.path;
+  }
+
+  /** The files that the search accepted, by role, and the build id that it asked for. */
+  get found(): Readonly<Pick<Search, "runtime" | "symbols" | "dwarf" | "buildId">> {
+    return this.#files().search;
+  }
+
+  /** Whether a found file lies in the same tree as the binary's path, rather than in the user's own. */
+  isInOwnTree({ candidate }: Found): boolean {
+    return !candidate || candidate.host === this.#files().scope.host;
+  }
+
+  /** Why there is no full symbol table; undefined when there is one. */
+  get diagnosis(): Diagnosis | undefined {
+    return this.#files().diagnosis;
+  }
+
+  /** Readers of the DSO's files add local damage here, and `dso.warnings` shows it. */
+  get warnings(): string[] {
+    return this.#files().warnings;
+  }
+
+  /** The symbols in their original order, when they came from kallsyms, a JIT map or the request. */
+  get symbolList(): SymbolList | undefined {
+    return this.#files().search.list;
+  }
+
+  /** The kcore that came with a kallsyms file. */
+  get kernelMemory(): Elf | undefined {
+    return this.#files().search.memory;
+  }
+
+  /** The kernel release of the binary's system, if it is known. */
+  get release(): string | undefined {
+    return this.#files().scope.release;
+  }
+
+  /** Whether the binary's system runs the kernel that this machine runs. */
+  get isThisKernel(): boolean {
+    return this.#files().scope.isThisKernel;
+  }
+}

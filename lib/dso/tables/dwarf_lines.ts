@@ -1,0 +1,72 @@
+import { tolerate } from "../../bytes/error.ts";
+import { declarationOf } from "../../dwarf/data/declarations.ts";
+import { Dwarf } from "../../dwarf/dwarf.ts";
+import type { FrameTable } from "../../dwarf/lines/frames.ts";
+import { findLine } from "../../dwarf/lines/search.ts";
+import { Variables } from "../../dwarf/data/variables.ts";
+import type { Elf } from "../../elf/elf.ts";
+import type { DeclaredAt, DeclaredFunction, LineCode, LineLookup } from "../../symbol/lookup.ts";
+import { CompanionSearch } from "../search/companions.ts";
+import { biasOf, codeOf, debugSectionsOf, inflateDebugSections } from "../debug_sections.ts";
+import { debugShift } from "./elf_symbols.ts";
+import type { Found, Search } from "../search/search.ts";
+import type { SearchScope } from "../search/scope.ts";
+
+/** A binary's DWARF as a `LineLookup`, in the binary's own addresses. */
+export class DwarfLines implements LineLookup {
+  readonly #variables: Variables;
+
+  private constructor(
+    readonly dwarf: Dwarf,
+    /** An address in the DWARF is the binary's link address plus this. */
+    readonly bias: bigint,
+    readonly companions: CompanionSearch,
+    readonly preload: () => Promise<void>,
+  ) {
+    this.#variables = new Variables(dwarf, bias);
+  }
+
+  /** Undefined when the search found no DWARF. */
+  static of(scope: SearchScope, search: Search): DwarfLines | undefined {
+    const { dwarf: found, runtime, warnings } = search;
+    const elf = found?.elf;
+    if (!elf) return undefined;
+    return tolerate(warnings, () => {
+      const companions = new CompanionSearch(scope, search, found as Found & { elf: Elf });
+      const shift = debugShift(runtime?.elf, elf);
+      const bias = biasOf(elf) - shift;
+      const inflated = new Map<string, Uint8Array>();
+      const dwarf = new Dwarf({
+        ...debugSectionsOf(elf, warnings, inflated),
+        code: codeOf(elf).map(({ start, end }) => ({ start: start + shift, end: end + shift })),
+        bias,
+        findSupplementary: () => companions.findSupplementary(),
+        findPackage: (accept) => companions.findPackage(accept),
+        findObject: (name, directory, accept) => companions.findObject(name, directory, accept),
+      }, warnings);
+      return new DwarfLines(dwarf, bias, companions, () => inflateDebugSections(elf, inflated));
+    });
+  }
+
+  frames(addresses: BigUint64Array): FrameTable {
+    return this.dwarf.frames(addresses);
+  }
+
+  functionOf(address: bigint, columns: FrameTable, frame: number): DeclaredFunction | undefined {
+    return declarationOf(this.dwarf, address, columns.entry(frame));
+  }
+
+  variableAt(address: bigint): DeclaredAt | undefined {
+    return this.#variables.at(address);
+  }
+
+  compilationDirectory(address: bigint): string {
+    const { strings, warnings } = this.dwarf.context;
+    return strings.text(tolerate(warnings, () => this.dwarf.unitAt(address)?.unit.directory()) ?? 0);
+  }
+
+  findLine(path: string, line: number): LineCode {
+    const search = tolerate(this.dwarf.context.warnings, () => findLine(this.dwarf, path, line));
+    return search ?? { ranges: [], files: [], nextLine: null };
+  }
+}

@@ -1,0 +1,59 @@
+// Where a binary's names come from. To add a format, add a function to one of the two lists.
+import type { LineLookup, SymbolLookup } from "../../symbol/lookup.ts";
+import { SymbolIndex } from "../../symbol/symbol_index.ts";
+import { SymbolList } from "../../symbol/symbol_list.ts";
+import type { SearchScope } from "../search/scope.ts";
+import type { Search } from "../search/search.ts";
+import type { DwarfLines } from "./dwarf_lines.ts";
+import { gatherSymbols } from "./elf_symbols.ts";
+import type { Neighbourhood } from "./neighbourhood.ts";
+
+/** What a source of names may read. */
+export interface SourceInput {
+  /** What was asked for, and with which options. */
+  readonly scope: SearchScope;
+  /** The files that were found. A source reports damage in `search.warnings`. */
+  readonly search: Search;
+  /** The binary's DWARF, which is opened on first use. */
+  readonly dwarf: DwarfLines | undefined;
+}
+
+/** With `near`, a source may leave out the symbols that are not in that neighbourhood. */
+type SymbolSource = (input: SourceInput, near?: Neighbourhood) => SymbolLookup | undefined;
+type LineSource = (input: SourceInput) => LineLookup | undefined;
+
+// Sources are asked in order. One returns undefined if the binary lacks its format, and the next is asked.
+const SYMBOL_SOURCES: readonly SymbolSource[] = [listSymbols, elfSymbols];
+const LINE_SOURCES: readonly LineSource[] = [({ dwarf }) => dwarf];
+
+/** The binary's symbols. The lookup is empty when no source has any. */
+export function openSymbols(input: SourceInput, near?: Neighbourhood): SymbolLookup {
+  return firstOf(SYMBOL_SOURCES, (source) => source(input, near)) ?? new SymbolIndex(new SymbolList());
+}
+
+/** The binary's source lines, or undefined when no source has any. */
+export function openLines(input: SourceInput): LineLookup | undefined {
+  return firstOf(LINE_SOURCES, (source) => source(input));
+}
+
+function firstOf<Source, Lookup>(
+  sources: readonly Source[],
+  open: (source: Source) => Lookup | undefined,
+): Lookup | undefined {
+  return sources.values().map(open).find((lookup) => lookup !== undefined);
+}
+
+/** kallsyms, a JIT map, or the symbols that came with the request. */
+function listSymbols({ scope, search }: SourceInput): SymbolLookup | undefined {
+  return search.list && indexOf(search.list, scope);
+}
+
+function elfSymbols({ scope, search }: SourceInput, near?: Neighbourhood): SymbolLookup | undefined {
+  const { runtime, symbols, warnings } = search;
+  if (!runtime?.elf && !symbols?.elf) return undefined;
+  return indexOf(gatherSymbols(runtime?.elf, symbols?.elf ? [symbols.elf] : [], warnings, near), scope);
+}
+
+function indexOf(list: SymbolList, { options, request }: SearchScope): SymbolLookup {
+  return new SymbolIndex(list, { demangle: options.demangle, laterWins: request.kind === "jit" });
+}
