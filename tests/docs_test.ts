@@ -54,6 +54,18 @@ Deno.test("every link between the pages leads somewhere, and the README lists ev
   assert.deepEqual(PAGES.slice(1).filter((page) => !textOf("README.md").includes(`(${page})`)), []);
 });
 
+Deno.test("every link to a section names one of its page's headings", () => {
+  const proseOf = (path) => Deno.readTextFileSync(path).replace(/^```[^]*?^```/gm, "");
+  const anchorOf = ([, heading]) => heading.toLowerCase().replace(/[^\w -]/g, "").replaceAll(" ", "-");
+  for (const page of PAGES) {
+    for (const [, link] of proseOf(`${ROOT}/${page}`).matchAll(/\]\((?!https?:)([^)#]*#[^)]+)\)/g)) {
+      const { pathname, hash } = new URL(link, `file://${ROOT}/${page}`);
+      const anchors = [...proseOf(pathname).matchAll(/^#+ (.*)$/gm)].map(anchorOf);
+      assert.ok(anchors.includes(hash.slice(1)), `${page}: ${link}`);
+    }
+  }
+});
+
 Deno.test("docs/limits.md gives every limit with its value", () => {
   const scales = { KiB: 2 ** 10, MiB: 2 ** 20, GiB: 2 ** 30 };
   const listed = [...textOf("docs/limits.md").matchAll(/^\| `(\w+)` +\| ([\d,]+) ?(\wiB)?( - 1)? /gm)]
