@@ -1,11 +1,11 @@
 import { type AddressRange, halvesOf } from "../bytes/address.ts";
 import { tolerate } from "../bytes/error.ts";
 import { checkInterrupt } from "../bytes/interrupt.ts";
+import { FrameTable } from "../symbol/frame_table.ts";
 import { CodeMap } from "./read/code_map.ts";
 import { DecodedUnit } from "./lines/decoded_unit.ts";
 import { Context } from "./read/context.ts";
 import { DwarfFile, type DwarfSections } from "./read/file.ts";
-import { FrameTable } from "./lines/frames.ts";
 import { IntList } from "../bytes/tables/int_list.ts";
 import { NOT_FOUND, type RangeIndex } from "./lines/range_index.ts";
 import { type SplitFinder, SplitUnits } from "./read/split.ts";

@@ -1,4 +1,5 @@
 // From an address to a name and back, whatever format the names came in. A reader of ELF symbols, kallsyms or
 // a JIT map fills a `SymbolList`, and `SymbolIndex` sorts that list and answers lookups.
 // `lookup.ts` has the two interfaces that the rest of the library sees: `SymbolLookup` and `LineLookup`.
+// A reader of source lines, such as DWARF's, answers with a `FrameTable` over a `StringPool`.
 export type { SymbolRange } from "./symbol_index.ts";

@@ -1,10 +1,10 @@
 import { tolerate } from "../../bytes/error.ts";
 import { declarationOf } from "../../dwarf/data/declarations.ts";
 import { Dwarf } from "../../dwarf/dwarf.ts";
-import type { FrameTable } from "../../dwarf/lines/frames.ts";
 import { findLine } from "../../dwarf/lines/search.ts";
 import { Variables } from "../../dwarf/data/variables.ts";
 import type { Elf } from "../../elf/elf.ts";
+import type { FrameTable } from "../../symbol/frame_table.ts";
 import type { DeclaredAt, DeclaredFunction, LineCode, LineLookup } from "../../symbol/lookup.ts";
 import { CompanionSearch } from "../search/companions.ts";
 import { biasOf, codeOf, debugSectionsOf, inflateDebugSections } from "../debug_sections.ts";

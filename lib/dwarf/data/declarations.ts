@@ -1,22 +1,14 @@
 import { tolerate } from "../../bytes/error.ts";
+import type { DeclaredFunction } from "../../symbol/lookup.ts";
+import { NO_STRING } from "../../symbol/string_pool.ts";
 import type { Dwarf } from "../dwarf.ts";
 import { AT } from "../read/constants.ts";
 import type { EntryReader } from "../read/entry.ts";
 import { LineHeader } from "../lines/header.ts";
 import { entryWith, stringOf } from "../read/names.ts";
-import { NO_STRING } from "../read/string_pool.ts";
-
-/** What is known of a frame's function besides its linkage name. An unknown text is empty, and a line 0. */
-export interface Declaration {
-  readonly shortName: string;
-  readonly file: string;
-  readonly line: number;
-  /** Where its code starts, if that is in one piece. */
-  readonly address: bigint | null;
-}
 
 /** `entryAt` is the `FrameTable.entry` of one of the frames of `address`. */
-export function declarationOf(dwarf: Dwarf, address: bigint, entryAt: number): Declaration | undefined {
+export function declarationOf(dwarf: Dwarf, address: bigint, entryAt: number): DeclaredFunction | undefined {
   const decoded = entryAt === 0 ? undefined : dwarf.unitAt(address);
   if (!decoded) return undefined;
   const { strings, warnings } = dwarf.context;

@@ -1,11 +1,11 @@
 import { tolerate } from "../../bytes/error.ts";
 import { viewOf } from "../../bytes/source.ts";
+import { NO_STRING } from "../../symbol/string_pool.ts";
 import type { Dwarf } from "../dwarf.ts";
 import { readAbbreviations, readEntries, readValue } from "../read/entry_tree.ts";
 import { FORM } from "../read/forms.ts";
 import { LineHeader } from "../lines/header.ts";
 import { Scanner } from "../read/scanner.ts";
-import { NO_STRING } from "../read/string_pool.ts";
 import type { Unit } from "../read/unit.ts";
 
 const VARIABLE_TAG = 0x34;

@@ -1,13 +1,13 @@
 import { addWarning, isDamage, tolerate } from "../../bytes/error.ts";
+import { type FrameTable, NO_FRAME } from "../../symbol/frame_table.ts";
+import { NO_STRING } from "../../symbol/string_pool.ts";
 import type { EntryReader } from "../read/entry.ts";
-import { type FrameTable, NO_FRAME } from "./frames.ts";
 import { indexFunctions } from "./functions.ts";
 import { LineHeader } from "./header.ts";
 import { type LineTable, Row, runLineProgram } from "./table.ts";
 import { NOT_FOUND, type RangeIndex } from "./range_index.ts";
 import { findScopes, type Queries } from "./scopes.ts";
 import type { SplitUnits } from "../read/split.ts";
-import { NO_STRING } from "../read/string_pool.ts";
 import type { Unit } from "../read/unit.ts";
 
 /** A unit's line table and index of functions. Either may be lost to damage without the other. */

@@ -1,9 +1,9 @@
 import { tolerate } from "../../bytes/error.ts";
 import { stringEnd } from "../../bytes/text.ts";
+import { NO_STRING } from "../../symbol/string_pool.ts";
 import { FORM, formOf, formSizes, readVariable, VARIABLE } from "../read/forms.ts";
 import { Scanner } from "../read/scanner.ts";
 import type { DebugSection } from "../read/section.ts";
-import { NO_STRING } from "../read/string_pool.ts";
 import type { Unit } from "../read/unit.ts";
 
 const DW_LNCT_PATH = 1;

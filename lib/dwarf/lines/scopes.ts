@@ -1,13 +1,13 @@
 import { checkLimit, LIMITS } from "../../bytes/limits.ts";
+import { type FrameTable, NO_FRAME } from "../../symbol/frame_table.ts";
+import { NO_STRING } from "../../symbol/string_pool.ts";
 import { AT, TAG } from "../read/constants.ts";
 import { Action, type EntryReader, policy } from "../read/entry.ts";
-import { type FrameTable, NO_FRAME } from "./frames.ts";
 import { BLOCK_TAGS } from "./functions.ts";
 import { IntList } from "../../bytes/tables/int_list.ts";
 import type { LineHeader } from "./header.ts";
 import { functionName } from "../read/names.ts";
 import { rangesOf } from "../read/ranges.ts";
-import { NO_STRING } from "../read/string_pool.ts";
 
 /** The addresses asked about in one unit, in rising order, and what is known of each so far. */
 export interface Queries {

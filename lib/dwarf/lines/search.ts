@@ -1,3 +1,4 @@
+import type { LineCode } from "../../symbol/lookup.ts";
 import type { DecodedUnit } from "./decoded_unit.ts";
 import type { Dwarf } from "../dwarf.ts";
 import { AT, TAG } from "../read/constants.ts";
@@ -7,21 +8,6 @@ import { Row } from "./table.ts";
 import { rangesOf } from "../read/ranges.ts";
 import type { Unit } from "../read/unit.ts";
 
-/** Code that came from one line. */
-export interface LineRange {
-  readonly address: bigint;
-  readonly end: bigint;
-  readonly file: string;
-}
-
-export interface LineSearch {
-  readonly ranges: LineRange[];
-  /** The files that the path names, with or without code for the line. */
-  readonly files: string[];
-  /** The first later line that has code, or null. */
-  readonly nextLine: number | null;
-}
-
 /** Start key, end key and the id of the file. */
 type Piece = [number, number, number];
 
@@ -29,7 +15,7 @@ type Piece = [number, number, number];
  * The code of a line in every file whose path ends in `path`. For a line that has none of its own, because
  * it is all inlined calls, the code of those calls.
  */
-export function findLine(dwarf: Dwarf, path: string, line: number): LineSearch {
+export function findLine(dwarf: Dwarf, path: string, line: number): LineCode {
   const { strings } = dwarf.context;
   const filesOf = fileMatcher(dwarf, path);
   const own: Piece[] = [];

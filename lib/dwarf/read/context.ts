@@ -1,8 +1,8 @@
 import { LIMITS } from "../../bytes/limits.ts";
+import { StringPool } from "../../symbol/string_pool.ts";
 import { Scratch } from "../scratch.ts";
 import type { CodeMap } from "./code_map.ts";
 import type { DebugSection } from "./section.ts";
-import { StringPool } from "./string_pool.ts";
 
 const FREE_WORK = 1 << 22;
 

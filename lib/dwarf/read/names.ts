@@ -1,7 +1,7 @@
+import { NO_STRING } from "../../symbol/string_pool.ts";
 import { AT } from "./constants.ts";
 import type { EntryReader } from "./entry.ts";
 import { FORM } from "./forms.ts";
-import { NO_STRING } from "./string_pool.ts";
 
 /** Real chains have three links at most: an inlined call, its abstract function, and its declaration. */
 const MAX_LINKS = 16;

@@ -1,8 +1,8 @@
 import { addWarning, tolerate } from "../../bytes/error.ts";
+import { NO_STRING } from "../../symbol/string_pool.ts";
 import { DwarfFile, type DwarfSections } from "./file.ts";
 import { Scanner } from "./scanner.ts";
 import { DebugSection } from "./section.ts";
-import { NO_STRING } from "./string_pool.ts";
 import type { Unit } from "./unit.ts";
 import { UnitList } from "./unit_list.ts";
 

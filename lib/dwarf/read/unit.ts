@@ -1,5 +1,6 @@
 import { isDamage } from "../../bytes/error.ts";
 import { stringEnd } from "../../bytes/text.ts";
+import { NO_STRING } from "../../symbol/string_pool.ts";
 import { type Abbreviations, abbreviationsAt } from "./abbreviations.ts";
 import { type CodeMap, DEAD, ZERO } from "./code_map.ts";
 import { AT, TAG } from "./constants.ts";
@@ -9,7 +10,6 @@ import { FORM, formSizes, isAddressIndex, isStringIndex } from "./forms.ts";
 import { rangesOf } from "./ranges.ts";
 import type { Scanner } from "./scanner.ts";
 import type { DebugSection } from "./section.ts";
-import { NO_STRING } from "./string_pool.ts";
 import type { UnitHeader } from "./unit_header.ts";
 import type { UnitList } from "./unit_list.ts";
 

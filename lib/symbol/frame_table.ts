@@ -1,5 +1,5 @@
-import { IntList } from "../../bytes/tables/int_list.ts";
-import type { StringPool } from "../read/string_pool.ts";
+import { IntList } from "../bytes/tables/int_list.ts";
+import type { FrameColumns, StringTable } from "./lookup.ts";
 
 const enum Field {
   Name,
@@ -15,15 +15,15 @@ const enum Field {
 export const NO_FRAME = -1;
 
 /**
- * The frames of many addresses, as chains from the innermost outward. Addresses share their outer frames.
- * Names and files are ids in `strings`, and an unknown number is 0.
+ * The `FrameColumns` that a reader fills for one batch: `add` each frame, link it to its caller with
+ * `setFunction`, and store the first frame in `innermost`. Addresses may share their outer frames.
  */
-export class FrameTable {
+export class FrameTable implements FrameColumns {
   /** For each address, its innermost frame or `NO_FRAME`. */
   readonly innermost: Int32Array;
   readonly #frames: IntList;
 
-  constructor(count: number, readonly strings: StringPool) {
+  constructor(count: number, readonly strings: StringTable) {
     this.innermost = new Int32Array(count).fill(NO_FRAME);
     this.#frames = new IntList(count === 1 ? 16 : count * Field.Count * 3);
   }
@@ -47,12 +47,12 @@ export class FrameTable {
   caller(frame: number): number {
     return this.#frames.data[frame + Field.Caller];
   }
-  /** Where the function's entry is in its unit, or 0. */
+  /** The reader's own reference to the function, or 0. For DWARF it is the DIE's offset in its unit. */
   entry(frame: number): number {
     return this.#frames.data[frame + Field.Entry];
   }
 
-  /** Adds a frame that has no function as yet. */
+  /** Adds a frame that has no function or caller yet, and returns its number. */
   add(file: number, line: number, column: number, discriminator: number): number {
     const frame = this.#frames.extend(Field.Count);
     const { data } = this.#frames;

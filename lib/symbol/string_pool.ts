@@ -1,15 +1,16 @@
-import { HashTable } from "../../bytes/tables/hash_table.ts";
-import { decodeText } from "../../bytes/text.ts";
-import { ByteWriter } from "../../bytes/writer.ts";
-import { IntList } from "../../bytes/tables/int_list.ts";
+import { HashTable } from "../bytes/tables/hash_table.ts";
+import { decodeText } from "../bytes/text.ts";
+import { ByteWriter } from "../bytes/writer.ts";
+import { IntList } from "../bytes/tables/int_list.ts";
+import type { StringTable } from "./lookup.ts";
 
 /** The id of the empty string, which stands for a name that is not known. */
 export const NO_STRING = 0;
 const SLASH = 0x2f;
 const JOINS = 1 << 12;
 
-/** Names and paths, by id, as bytes. Decoding one costs more than finding it, so it waits. */
-export class StringPool {
+/** A `StringTable` that a reader fills as it goes. Strings stay bytes until `text` asks, since decoding is slow. */
+export class StringPool implements StringTable {
   readonly #text = new ByteWriter();
   readonly #bounds = new IntList(1024);
   readonly #decoded = new Map<number, string>();
