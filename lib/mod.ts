@@ -46,7 +46,14 @@ export type {
   BtfVariable,
   CoreKind,
 } from "./btf/mod.ts";
-export { type AddressLike, type ByteOrder, type ErrorCode, hex, ObjscopeError } from "./bytes/mod.ts";
+export {
+  type AddressLike,
+  type ByteOrder,
+  type ByteSink,
+  type ErrorCode,
+  hex,
+  ObjscopeError,
+} from "./bytes/mod.ts";
 export { demangle, type DemangleOptions } from "./demangle/mod.ts";
 export {
   type Attempt,

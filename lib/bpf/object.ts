@@ -4,18 +4,17 @@ import { ObjscopeError } from "../bytes/error.ts";
 import { printsAsSummary } from "../bytes/summary.ts";
 import { decodeText, stringAt } from "../bytes/text.ts";
 import type { Elf } from "../elf/elf.ts";
-import { type ObjectCode, readCode } from "./read/code_sections.ts";
-import { type BpfExtern, readExterns } from "./read/externs.ts";
+import { cursorOver } from "../elf/internals.ts";
+import { ObjectContents } from "./contents.ts";
+import { notesOf, registerObject } from "./internals.ts";
+import { readCode } from "./read/code_sections.ts";
+import type { BpfExtern } from "./read/externs.ts";
 import { splitFunctions } from "./read/functions.ts";
-import { type BpfDataSection, type BpfGlobal, readDataSections, readGlobals } from "./read/globals.ts";
+import { type BpfDataSection, type BpfGlobal, readGlobals } from "./read/globals.ts";
 import type { BpfMap } from "./read/map_records.ts";
-import { readMaps } from "./read/maps.ts";
 import { type BpfNeeds, needsOf } from "./needs/needs.ts";
 import { ObjectFile } from "./read/object_file.ts";
 import { BpfProgram } from "./program.ts";
-import { itemAtOrBefore } from "./read/ranges.ts";
-import type { BpfRelocation } from "./read/relocations.ts";
-import { SLOT_BYTES } from "./isa/slots.ts";
 import { type BpfStructOps, readStructOps } from "./read/struct_ops.ts";
 
 /** One edge of the call graph. */
@@ -40,51 +39,46 @@ export class BpfObject {
   readonly elf: Elf;
   /** Local damage, and what a loader would refuse, as far as it has been read. */
   readonly warnings: string[];
-  /** @internal */
-  readonly file: ObjectFile;
-  readonly #code: ObjectCode;
+  readonly #file: ObjectFile;
+  readonly #contents: ObjectContents;
   readonly #programs: readonly BpfProgram[];
-  readonly #programsBySection: Map<number, BpfProgram[]>;
-  #programsByName?: Map<string, BpfProgram>;
-  #maps?: Map<string, BpfMap>;
-  #externs?: Map<string, BpfExtern>;
-  #dataSections?: Map<number, BpfDataSection>;
   #structOps?: readonly BpfStructOps[];
   #globals?: readonly BpfGlobal[];
 
   /** @internal */
   constructor(elf: Elf) {
-    this.file = new ObjectFile(elf);
+    this.#file = new ObjectFile(elf);
     this.elf = elf;
     this.path = elf.path;
     this.byteOrder = elf.byteOrder;
-    this.warnings = this.file.warnings;
-    this.#code = readCode(this.file);
-    this.#programs = splitFunctions(this.file, this.#code).map((range) => new BpfProgram(this, range));
-    this.#programsBySection = Map.groupBy(this.#programs, (program) => program.sectionIndex);
+    this.warnings = this.#file.warnings;
+    const code = readCode(this.#file);
+    this.#programs = splitFunctions(this.#file, code).map((range) => new BpfProgram(this, range));
+    this.#contents = new ObjectContents(this.#file, code, this.#programs);
+    registerObject(this, this.#contents);
   }
 
   /** The `license` section, such as `GPL`, or null. */
   get license(): string | null {
-    const bytes = this.file.content("license");
+    const bytes = this.#file.content("license");
     return bytes ? stringAt(bytes, 0) : null;
   }
 
   /** The `version` section: the LINUX_VERSION_CODE that kernels before 5.0 demand of a kprobe. Or null. */
   get version(): number | null {
-    const bytes = this.file.content("version");
-    return (bytes && this.file.tolerate(() => this.elf.cursor(bytes, "version").u32())) ?? null;
+    const bytes = this.#file.content("version");
+    return (bytes && this.#file.tolerate(() => cursorOver(this.elf, bytes, "version").u32())) ?? null;
   }
 
   /** perf's `config` section, with one of its strings on each line, or null. */
   get config(): string | null {
-    const bytes = this.file.content("config");
+    const bytes = this.#file.content("config");
     return bytes ? decodeText(bytes).split("\0").filter(Boolean).join("\n") : null;
   }
 
   /** The object's own types, or null if it was compiled without `-g`. */
   get btf(): Btf | null {
-    return this.file.btf;
+    return this.#file.btf;
   }
 
   /** Every function, in file order: entry points and subprograms. */
@@ -104,14 +98,14 @@ export class BpfObject {
    * openBpf("trace.bpf.o").program("on_enter").instructions()
    */
   program(name: string): BpfProgram {
-    const named = this.functionNamed(name);
+    const named = this.#contents.functionNamed(name);
     const found = named ? [named] : this.#programs.filter((program) => program.section === name);
     return found.length === 1 ? found[0] : this.#missing("program", name, this.#programs);
   }
 
   /** The maps that the object defines. Those that a loader makes for data sections are in `dataSections`. */
   maps(): BpfMap[] {
-    return [...this.#mapsByPlace().values()];
+    return [...this.#contents.mapsByPlace().values()];
   }
 
   /** A map by name. Throws `not-found`. */
@@ -121,29 +115,31 @@ export class BpfObject {
 
   /** The global and static variables, with their types and initial values. */
   globals(): BpfGlobal[] {
-    return [...this.#globals ??= readGlobals(this.file, this.#dataSectionsByIndex())];
+    return [...this.#globals ??= readGlobals(this.#file, this.#contents.dataSectionsByIndex())];
   }
 
   /** The sections of variables and constants. */
   dataSections(): BpfDataSection[] {
-    return [...this.#dataSectionsByIndex().values()];
+    return [...this.#contents.dataSectionsByIndex().values()];
   }
 
   /** The kconfig values, kernel symbols and kfuncs that the object declares. */
   externs(): BpfExtern[] {
-    return [...this.#externsByName().values()];
+    return [...this.#contents.externsByName().values()];
   }
 
   /** The kernel structs of callbacks that the object fills in. */
   structOps(): BpfStructOps[] {
-    return [...this.#structOps ??= readStructOps(this.file)];
+    return [...this.#structOps ??= readStructOps(this.#file)];
   }
 
   /** The call graph, as one record for each call and each callback. */
   calls(): BpfCall[] {
-    return this.#programs.flatMap(({ name: caller, notes }) =>
-      notes.relocations.flatMap(({ kind, name: callee, instruction }) =>
-        kind === "subprogram" || kind === "callback" ? [{ caller, callee, kind, instruction }] : []
+    return this.#programs.flatMap((program) =>
+      notesOf(program).relocations.flatMap(({ kind, name: callee, instruction }) =>
+        kind === "subprogram" || kind === "callback"
+          ? [{ caller: program.name, callee, kind, instruction }]
+          : []
       )
     );
   }
@@ -156,42 +152,6 @@ export class BpfObject {
    */
   needs(): BpfNeeds {
     return needsOf(this);
-  }
-
-  /** @internal */
-  functionNamed(name: string | undefined): BpfProgram | undefined {
-    this.#programsByName ??= new Map(this.#programs.toReversed().map((program) => [program.name, program]));
-    return name === undefined ? undefined : this.#programsByName.get(name);
-  }
-
-  /** @internal The function that holds a byte of a section. */
-  functionAt(sectionIndex: number, offset: number): BpfProgram | undefined {
-    const found = itemAtOrBefore(
-      this.#programsBySection.get(sectionIndex) ?? [],
-      (each) => each.offset,
-      offset,
-    );
-    return found && offset < found.offset + found.instructionCount * SLOT_BYTES ? found : undefined;
-  }
-
-  /** @internal */
-  calleeOf({ kind, sectionIndex, offset }: BpfRelocation): BpfProgram | undefined {
-    return kind === "subprogram" || kind === "callback" ? this.functionAt(sectionIndex!, offset!) : undefined;
-  }
-
-  /** @internal */
-  mapAt(section: string, offset: number): BpfMap | undefined {
-    return this.#mapsByPlace().get(`${offset} ${section}`);
-  }
-
-  /** @internal */
-  dataSectionAt(sectionIndex: number): BpfDataSection | undefined {
-    return this.#dataSectionsByIndex().get(sectionIndex);
-  }
-
-  /** @internal */
-  externNamed(name: string): BpfExtern | undefined {
-    return this.#externsByName().get(name);
   }
 
   static {
@@ -215,18 +175,6 @@ export class BpfObject {
       structOps: this.structOps(),
       calls: this.calls(),
     };
-  }
-
-  #mapsByPlace(): Map<string, BpfMap> {
-    return this.#maps ??= new Map(readMaps(this.file).map((map) => [`${map.offset} ${map.section}`, map]));
-  }
-
-  #dataSectionsByIndex(): Map<number, BpfDataSection> {
-    return this.#dataSections ??= readDataSections(this.file, this.#code.references);
-  }
-
-  #externsByName(): Map<string, BpfExtern> {
-    return this.#externs ??= new Map(readExterns(this.file).map((extern) => [extern.name, extern]));
   }
 
   #missing(what: string, name: string, known: readonly { name: string }[]): never {

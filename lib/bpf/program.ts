@@ -1,4 +1,5 @@
 import { BpfCode } from "./code/code.ts";
+import { contentsOf, exceptionCallbacksOf, notesOf, objectOf, registerProgram } from "./internals.ts";
 import type { FunctionRange } from "./read/functions.ts";
 import { ATTACH_TYPES, PROGRAM_TYPES } from "./abi/kernel_names.ts";
 import { link } from "./code/link.ts";
@@ -38,15 +39,13 @@ export class BpfProgram extends BpfCode {
   readonly flags: number;
   /** False where the section's name starts with `?`. */
   readonly autoload: boolean;
-  /** @internal */
-  readonly object: BpfObject;
 
   /** @internal */
   constructor(object: BpfObject, range: FunctionRange) {
     const { section, slots } = range.code;
     super(range.name, slots.slice(range.start, range.end), () => new FunctionNotes(object, range));
     const meaning = range.isSubprogram ? NO_MEANING : range.meaning;
-    this.object = object;
+    registerProgram(this, object);
     this.section = section.name;
     this.sectionIndex = section.index;
     this.offset = range.start * SLOT_BYTES;
@@ -64,14 +63,9 @@ export class BpfProgram extends BpfCode {
 
   /** The functions that it calls or passes as callbacks, in the order of their first use. */
   callees(): BpfProgram[] {
-    const used = this.notes.relocations.flatMap((relocation) => this.object.calleeOf(relocation) ?? []);
-    return [...new Set([...used, ...this.exceptionCallbacks()])];
-  }
-
-  /** @internal The function that `__exception_cb` names. No instruction refers to it. */
-  exceptionCallbacks(): BpfProgram[] {
-    const tags = this.object.file.tolerate(() => this.notes.functions[0].type?.tags()) ?? [];
-    return tags.flatMap((tag) => this.object.functionNamed(/^exception_callback:(.*)/.exec(tag)?.[1]) ?? []);
+    const contents = contentsOf(objectOf(this));
+    const used = notesOf(this).relocations.flatMap((relocation) => contents.calleeOf(relocation) ?? []);
+    return [...new Set([...used, ...exceptionCallbacksOf(this)])];
   }
 
   /**

@@ -1,5 +1,6 @@
 import type { ByteOrder } from "../bytes/cursor.ts";
 import { type ErrorPlace, ObjscopeError } from "../bytes/error.ts";
+import { type ByteSink, writeInPieces } from "../bytes/sink.ts";
 import { printsAsSummary } from "../bytes/summary.ts";
 import { decodeText } from "../bytes/text.ts";
 import { ByteWriter } from "../bytes/writer.ts";
@@ -8,9 +9,9 @@ import { writeC } from "./dump/c_header.ts";
 import { type Drain, DumpOutput } from "./dump/output.ts";
 import { writeRaw } from "./dump/raw.ts";
 import { type BtfExt, readExt } from "./ext.ts";
+import { kindNumber, tableOf, TypeStore } from "./store.ts";
 import { type BtfParts, readParts } from "./table/header.ts";
-import { type BtfKind, DECL_TAG, INT, KIND_NAMES } from "./table/kinds.ts";
-import { NameIndex } from "./table/name_index.ts";
+import { type BtfKind, INT } from "./table/kinds.ts";
 import { TypeTable } from "./table/table.ts";
 import { BtfType } from "./type.ts";
 
@@ -42,35 +43,29 @@ export class Btf {
   readonly byteOrder: ByteOrder;
   /** For a module's split BTF, the kernel's types on which it builds. */
   readonly base: Btf | null;
-  /** @internal The whole blob, header included. */
-  readonly bytes: Uint8Array;
-  /** @internal */
-  readonly table: TypeTable;
   readonly #context: BtfContext;
-  readonly #typesOffset: number;
-  readonly #types = new Map<number, BtfType>();
-  readonly #indexes = new Map<number, NameIndex>();
+  readonly #table: TypeTable;
+  readonly #store: TypeStore;
   #pointerSize?: number;
-  #tags?: Map<number, number[]>;
   #ext?: BtfExt;
 
   /** @internal */
   constructor(bytes: Uint8Array, context: BtfContext = {}) {
     const place = { path: this.path = context.path ?? "<bytes>", section: context.section };
     const parts = readParts(bytes, place);
-    this.bytes = bytes;
     this.byteOrder = parts.byteOrder;
     this.#context = context;
-    this.#typesOffset = parts.typesOffset;
     // Only a blob that stands alone starts its strings with the empty one.
     const isSplit = parts.strings[0] !== 0;
     this.base = isSplit ? context.base?.() ?? null : null;
-    this.table = isSplit ? splitTable(parts, place, this.base) : new TypeTable(parts, place);
+    const table = this.#table = isSplit ? splitTable(parts, place, this.base) : new TypeTable(parts, place);
+    const newType = (id: number) => new BtfType(this, this.#store, id);
+    this.#store = new TypeStore(this, { bytes, typesOffset: parts.typesOffset, table, newType });
   }
 
   /** The number of types in this file, without its base's. */
   get typeCount(): number {
-    return this.table.starts.length;
+    return this.#table.starts.length;
   }
 
   /** Bytes of a pointer. BTF does not state it, so a raw file's is taken from its `long`. */
@@ -79,7 +74,7 @@ export class Btf {
   }
 
   #longSize(): number {
-    const { table } = this;
+    const table = this.#table;
     for (const id of table.idsOfKind(INT)) {
       if (table.name(id).length > 20 || !LONG.test(table.name(id))) continue;
       return table.statedSize(id) === 4 ? 4 : 8;
@@ -94,8 +89,8 @@ export class Btf {
    * openBtf("/sys/kernel/btf/vmlinux").types("struct").toSorted((a, b) => b.size! - a.size!).slice(0, 5)
    */
   types(kind?: BtfKind): BtfType[] {
-    if (kind) return this.table.idsOfKind(this.#kindNumber(kind)).map((id) => this.typeAt(id));
-    return Array.from(this.table.starts, (_, index) => this.typeAt(this.table.firstId + index));
+    if (kind) return this.#table.idsOfKind(kindNumber(kind)).map((id) => this.#store.typeAt(id));
+    return Array.from(this.#table.starts, (_, index) => this.#store.typeAt(this.#table.firstId + index));
   }
 
   /**
@@ -104,12 +99,12 @@ export class Btf {
    */
   type(nameOrId: string | number): BtfType {
     const isId = typeof nameOrId === "number";
-    if (isId && Number.isInteger(nameOrId) && nameOrId >= 0 && nameOrId < this.table.endId) {
-      return this.typeAt(nameOrId);
+    if (isId && Number.isInteger(nameOrId) && nameOrId >= 0 && nameOrId < this.#table.endId) {
+      return this.#store.typeAt(nameOrId);
     }
     const [found] = isId ? [] : this.findTypes(nameOrId);
     return found ??
-      this.table.fail(isId ? `no type has id ${nameOrId}` : `no type named "${nameOrId}"`, "not-found");
+      this.#table.fail(isId ? `no type has id ${nameOrId}` : `no type named "${nameOrId}"`, "not-found");
   }
 
   /**
@@ -124,28 +119,14 @@ export class Btf {
     const [first, ...rest] = String(name).trim().split(/\s+/);
     const found = LOOKUP_ORDER.flatMap((each) => this.#named([first, ...rest].join(" "), each));
     const prefix = first.toLowerCase();
-    if (found.length > 0 || rest.length === 0) return name === "void" ? [this.typeAt(0)] : found;
+    if (found.length > 0 || rest.length === 0) return name === "void" ? [this.#store.typeAt(0)] : found;
     return LOOKUP_ORDER.flatMap((each) => this.#named(rest.join(" "), each))
       .filter((type) => type.kind === prefix || keyword(type) === prefix);
   }
 
   #named(name: string, kind: BtfKind): BtfType[] {
-    const own = this.near(name, kind).filter((type) => type.name === name);
+    const own = this.#store.near(name, kind).filter((type) => type.name === name);
     return this.base ? [...own, ...this.base.#named(name, kind)] : own;
-  }
-
-  /** @internal Some of this file's own types, among which are all of that name and of its flavours. */
-  near(name: string, kind: BtfKind): BtfType[] {
-    const number = this.#kindNumber(kind);
-    let index = this.#indexes.get(number);
-    if (!index) this.#indexes.set(number, index = new NameIndex(this.table, number));
-    return index.near(name).map((id) => this.typeAt(id));
-  }
-
-  #kindNumber(kind: BtfKind): number {
-    const number = KIND_NAMES.findIndex((name) => name === String(kind).toLowerCase());
-    if (number >= 0) return number;
-    throw new ObjscopeError("usage", `Cannot use "${kind}" as a BTF kind: expected ${KIND_NAMES.join(", ")}`);
   }
 
   /** The function, line and CO-RE records of a BPF object's .BTF.ext; empty lists if it has none. */
@@ -166,44 +147,26 @@ export class Btf {
    */
   format(format: "raw" | "c", types?: readonly BtfType[]): string {
     const writer = new ByteWriter();
-    this.write(format, writer, types);
+    this.#write(format, writer, types);
     return decodeText(writer.written());
   }
 
-  /** @internal `format`, in pieces and as bytes. */
-  write(format: "raw" | "c", writer: ByteWriter, types?: readonly BtfType[], drain?: Drain): void {
-    const output = new DumpOutput(this.table, writer, drain);
+  /**
+   * Writes the text that `format` returns piece by piece, which is faster and needs little memory.
+   *
+   * @example
+   * openBtf("/sys/kernel/btf/vmlinux").write(Deno.stdout, "c")
+   */
+  write(output: ByteSink, format: "raw" | "c", types?: readonly BtfType[]): void {
+    writeInPieces(output, (writer, drain) => this.#write(format, writer, types, drain));
+  }
+
+  #write(format: "raw" | "c", writer: ByteWriter, types?: readonly BtfType[], drain?: Drain): void {
+    const output = new DumpOutput(this.#table, writer, drain);
     const ids = types?.map((type) => this.type(type.id).id);
     if (format === "raw") return writeRaw(output, ids);
     if (format === "c") return writeC(output, this.pointerSize, ids);
     throw new ObjscopeError("usage", `Cannot format BTF as "${format}": expected raw or c`);
-  }
-
-  /** @internal The type with an id that the file itself gave, so that a bad one is `malformed`. */
-  typeAt(id: number): BtfType {
-    if (this.base && id < this.table.firstId) return this.base.typeAt(id);
-    let type = this.#types.get(id);
-    if (!type) this.#types.set(id, type = new BtfType(this, id));
-    return type;
-  }
-
-  /** @internal Where the struct btf_type of one of this file's own types is in `bytes`. */
-  offsetOfType(id: number): number {
-    return this.#typesOffset + this.table.starts[id - this.table.firstId] * 4;
-  }
-
-  /** @internal The texts of the `decl_tag`s on a type itself, not those on its members or parameters. */
-  tagsOf(id: number): string[] {
-    const { table } = this;
-    this.#tags ??= Map.groupBy(table.idsOfKind(DECL_TAG), (tag) => table.word(tag, 2));
-    return this.#tags.get(id)?.filter((tag) => table.word(tag, 3) === 0xffffffff).map((tag) =>
-      table.name(tag)
-    ) ?? [];
-  }
-
-  /** @internal Whether any of this file's own types has a `decl_tag` of this text. */
-  hasTag(text: string): boolean {
-    return this.table.idsOfKind(DECL_TAG).some((id) => this.table.name(id) === text);
   }
 
   static {
@@ -224,7 +187,7 @@ export class Btf {
 }
 
 function splitTable(parts: BtfParts, place: ErrorPlace, base: Btf | null): TypeTable {
-  const table: TypeTable = new TypeTable(parts, place, base?.table);
+  const table: TypeTable = new TypeTable(parts, place, base ? tableOf(base) : undefined);
   if (base?.base) table.fail(`its base, ${base.path}, is split BTF itself`, "unsupported");
   if (table.starts.length === 0) return table;
   if (!base) {

@@ -1,4 +1,5 @@
 import { checkLimit } from "../bytes/limits.ts";
+import { tableOf } from "./store.ts";
 import type { BtfType } from "./type.ts";
 
 /**
@@ -11,7 +12,7 @@ export function declaration(type: BtfType, name: string, depth = 0): string {
   const join = (...parts: string[]) => parts.filter(Boolean).join(" ");
   const bound = () => declarator.startsWith("*") ? `(${declarator})` : declarator;
   for (let current = type;; current = current.target!) {
-    type.btf.table.checkDepth(++depth, type.id);
+    tableOf(type.btf).checkDepth(++depth, type.id);
     switch (current.kind) {
       case "const":
       case "volatile":
@@ -50,7 +51,7 @@ function parameterList(prototype: BtfType, depth: number, earlierLength: number)
     list += (list && ", ") + (type.id === 0 ? "..." : declaration(type, name, depth));
     // Prototypes that take each other twice over double in length at each level.
     const length = earlierLength + list.length;
-    checkLimit("demangledLength", length, `the name of type ${prototype.id}`, prototype.btf.table.place);
+    checkLimit("demangledLength", length, `the name of type ${prototype.id}`, tableOf(prototype.btf).place);
   }
   return list === "" || list === "..." ? "void" : list;
 }
@@ -76,6 +77,6 @@ function specifier(type: BtfType): string {
 
 /** `struct`, `union` or `enum`, for the kinds that C names with one. */
 export function keyword(type: BtfType): string {
-  if (type.kind === "fwd") return type.btf.table.flag(type.id) ? "union" : "struct";
+  if (type.kind === "fwd") return tableOf(type.btf).flag(type.id) ? "union" : "struct";
   return type.kind === "enum64" ? "enum" : type.kind;
 }

@@ -2,7 +2,9 @@ import { ObjscopeError } from "../bytes/error.ts";
 import { viewOf } from "../bytes/source.ts";
 import { decodeText } from "../bytes/text.ts";
 import { FLOAT_FORMATS, isBoolean, isByte, readBits, stepCounter, widthOf } from "./scalar.ts";
+import { tableOf } from "./store.ts";
 import type { BtfType } from "./type.ts";
+import { enumeratorName } from "./type_parts.ts";
 
 /**
  * A C value as plain data. Integers of up to 32 bits are numbers; wider ones and pointers are bigints. An enum
@@ -27,7 +29,8 @@ export function decodeValue(root: BtfType, bytes: Uint8Array): BtfValue {
   if (!(bytes instanceof Uint8Array) || bytes.length < size) {
     throw new ObjscopeError("usage", `Cannot decode a ${root}: expected a Uint8Array of ${size} bytes`);
   }
-  const { byteOrder, table } = root.btf;
+  const { byteOrder } = root.btf;
+  const table = tableOf(root.btf);
   const view = viewOf(bytes);
   const step = stepCounter(root, bytes.length);
 
@@ -107,9 +110,9 @@ export function decodeValue(root: BtfType, bytes: Uint8Array): BtfValue {
     if (isBoolean(type) && bits <= 1n) return bits === 1n;
     const integer = type.isSigned ? BigInt.asIntN(width, bits) : bits;
     // Old compilers marked no enum as signed, so the bits are tried as both.
-    const name = type.kind === "int" ? undefined : type.enumeratorName(integer) ??
+    const name = type.kind === "int" ? undefined : enumeratorName(type, integer) ??
       (bitsAreWhole(type, width)
-        ? type.enumeratorName(BigInt.asUintN(32, BigInt.asIntN(width, bits)))
+        ? enumeratorName(type, BigInt.asUintN(32, BigInt.asIntN(width, bits)))
         : undefined);
     return name ?? (width <= 32 ? Number(integer) : integer);
   }

@@ -4,7 +4,9 @@ import { viewOf } from "../bytes/source.ts";
 import { encodeText } from "../bytes/text.ts";
 import type { BtfValue } from "./decode.ts";
 import { FLOAT_FORMATS, isBoolean, isByte, widthOf, writeBits } from "./scalar.ts";
+import { tableOf } from "./store.ts";
 import type { BtfType } from "./type.ts";
+import { memberNamed } from "./type_parts.ts";
 
 /** Where a value goes. */
 interface Slot {
@@ -18,7 +20,8 @@ interface Slot {
 
 /** `path` is what messages call the value. */
 export function encodeValue(root: BtfType, rootValue: BtfValue, path = String(root)): Uint8Array {
-  const { byteOrder, table } = root.btf;
+  const { byteOrder } = root.btf;
+  const table = tableOf(root.btf);
   const top: Slot = { type: root, bitOffset: 0, bitSize: null, path, depth: 0 };
   const size = root.size ?? refuse(top, "the type has no size");
   checkLimit("bufferBytes", size, `the size of type ${root.id}`, table.place);
@@ -76,7 +79,7 @@ function refuse(slot: Slot, cause: string): never {
 }
 
 function fieldOf(type: BtfType, name: string): Pick<Slot, "type" | "bitOffset" | "bitSize"> | undefined {
-  if (type.kind !== "datasec") return type.findMember(name);
+  if (type.kind !== "datasec") return memberNamed(type, name);
   const variable = type.variables().find((each) => each.name === name);
   return variable && { type: variable.type, bitOffset: variable.offset * 8, bitSize: null };
 }

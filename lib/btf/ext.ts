@@ -2,6 +2,7 @@ import type { Cursor } from "../bytes/cursor.ts";
 import type { ErrorPlace } from "../bytes/error.ts";
 import { checkLimit } from "../bytes/limits.ts";
 import type { Btf } from "./btf.ts";
+import { storeOf, tableOf } from "./store.ts";
 import { readPreamble } from "./table/header.ts";
 import type { BtfType } from "./type.ts";
 
@@ -62,7 +63,7 @@ const HEADER_WITH_CORE_BYTES = 32;
 
 export function readExt(bytes: Uint8Array, btf: Btf, place: ErrorPlace): BtfExt {
   const { headerBytes, part } = readPreamble(bytes, place, HEADER_BYTES);
-  const { table } = btf;
+  const table = tableOf(btf);
 
   function records<T>(
     cursor: Cursor,
@@ -90,7 +91,11 @@ export function readExt(bytes: Uint8Array, btf: Btf, place: ErrorPlace): BtfExt 
   const lines = part("line records");
   const relocations = headerBytes >= HEADER_WITH_CORE_BYTES ? part("CO-RE records") : undefined;
   const readFunctions = once(() =>
-    records(functions, 8, (cursor, section, offset) => ({ section, offset, type: btf.typeAt(cursor.u32()) }))
+    records(
+      functions,
+      8,
+      (cursor, section, offset) => ({ section, offset, type: storeOf(btf).typeAt(cursor.u32()) }),
+    )
   );
   const readLines = once(() =>
     records(lines, 16, (cursor, section, offset) => {
@@ -103,7 +108,7 @@ export function readExt(bytes: Uint8Array, btf: Btf, place: ErrorPlace): BtfExt 
     !relocations ? [] : records(relocations, 16, (cursor, section, offset): BtfCoreRecord => ({
       section,
       offset,
-      type: btf.typeAt(cursor.u32()),
+      type: storeOf(btf).typeAt(cursor.u32()),
       accessString: table.string(cursor.u32()),
       kind: CORE_KINDS[cursor.u32()] ?? "unknown",
     }))

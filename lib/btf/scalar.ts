@@ -1,5 +1,6 @@
 import type { ByteOrder } from "../bytes/cursor.ts";
 import { LIMITS } from "../bytes/limits.ts";
+import { tableOf } from "./store.ts";
 import type { BtfType } from "./type.ts";
 
 /** A run of bits in a buffer, numbered as BTF does: from the first byte's low end, or high end if big-endian. */
@@ -40,11 +41,11 @@ export function writeBits(field: BitField, value: bigint): void {
 /** The bits of an integer, enum or pointer, or of a bitfield of that type. */
 export function widthOf(type: BtfType, bitSize: number | null): number {
   const width = bitSize ?? type.size! * 8;
-  return width > 0 && width <= WIDEST ? width : type.btf.table.fail(`type ${type.id} has ${width} bits`);
+  return width > 0 && width <= WIDEST ? width : tableOf(type.btf).fail(`type ${type.id} has ${width} bits`);
 }
 
 export function isBoolean(type: BtfType): boolean {
-  return type.kind === "int" && (type.btf.table.word(type.id, 3) & (4 << 24)) !== 0;
+  return type.kind === "int" && (tableOf(type.btf).word(type.id, 3) & (4 << 24)) !== 0;
 }
 
 export function isByte(type: BtfType): boolean {
@@ -61,11 +62,12 @@ export const FLOAT_FORMATS: Readonly<Record<number, "Float16" | "Float32" | "Flo
 /** Lets each value cost a step, so that nested unions and arrays of empty structs stay in proportion. */
 export function stepCounter(root: BtfType, byteCount: number): (depth: number) => void {
   const allowed = Math.min(LIMITS.records, 100_000 + byteCount * 64);
+  const table = tableOf(root.btf);
   let steps = 0;
   return (depth) => {
-    root.btf.table.checkDepth(depth, root.id);
+    table.checkDepth(depth, root.id);
     if (++steps > allowed) {
-      root.btf.table.fail(`type ${root.id} has over ${allowed} values in ${byteCount} bytes`, "limit");
+      table.fail(`type ${root.id} has over ${allowed} values in ${byteCount} bytes`, "limit");
     }
   };
 }

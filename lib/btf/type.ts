@@ -3,6 +3,7 @@ import type { Btf } from "./btf.ts";
 import { declaration } from "./c_name.ts";
 import { type BtfValue, decodeValue } from "./decode.ts";
 import { encodeValue } from "./encode.ts";
+import type { TypeStore } from "./store.ts";
 import {
   ARRAY,
   type BtfKind,
@@ -22,6 +23,7 @@ import {
 import { type BtfLayout, layoutOf } from "./layout.ts";
 import { sizeOf } from "./table/size.ts";
 import type { TypeTable } from "./table/table.ts";
+import { memberAt, memberNamed } from "./type_parts.ts";
 
 /** A member of a struct or union. */
 export interface BtfMember {
@@ -60,7 +62,7 @@ export interface BtfVariable {
 }
 
 /**
- * One type of any kind. Lists that its kind lacks are empty, and such values are null.
+ * One BTF type of any kind. Whatever does not apply to its kind is empty or null: an `int` has no `members()`.
  *
  * @example
  * openBtf("/sys/kernel/btf/vmlinux").type("struct task_struct").member("pid")
@@ -69,27 +71,28 @@ export class BtfType {
   readonly id: number;
   readonly kind: BtfKind;
   readonly #btf: Btf;
+  readonly #store: TypeStore;
   readonly #table: TypeTable;
   readonly #kind: number;
   #members?: readonly BtfMember[];
   #enumerators?: readonly BtfEnumerator[];
-  #namesByValue?: Map<bigint, string>;
 
   /** @internal */
-  constructor(btf: Btf, id: number) {
+  constructor(btf: Btf, store: TypeStore, id: number) {
     this.#btf = btf;
-    this.#table = btf.table;
-    this.#kind = btf.table.kind(id);
+    this.#store = store;
+    this.#table = store.table;
+    this.#kind = store.table.kind(id);
     this.id = id;
     this.kind = KIND_NAMES[this.#kind] ?? "unknown";
   }
 
-  /** @internal The file that defines it: for a split one's lower ids, the base. */
+  /** The BTF that defines this type. For a kernel type that was found through a module, it is the kernel's. */
   get btf(): Btf {
     return this.#btf;
   }
 
-  /** Without `struct` or the like; empty when it has none. */
+  /** The name without a keyword such as `struct`; empty for an anonymous type. */
   get name(): string {
     return this.#table.name(this.id);
   }
@@ -99,7 +102,10 @@ export class BtfType {
     return sizeOf(this.#table, this.id, this.#btf.pointerSize);
   }
 
-  /** What it points to, qualifies, names, tags, holds as elements or returns. A `func`'s is its prototype. */
+  /**
+   * The type that this one is built on: a pointer's pointee, an array's element, what a typedef, qualifier or
+   * tag applies to, a `func_proto`'s return type, or a `func`'s prototype. Null for other kinds.
+   */
   get target(): BtfType | null {
     return refersToType(this.#kind) || this.#kind === ARRAY ? this.#at(this.#table.target(this.id)) : null;
   }
@@ -107,15 +113,6 @@ export class BtfType {
   /** The type behind typedefs and qualifiers; itself if there are none. */
   get resolved(): BtfType {
     return this.#at(this.#table.resolve(this.id));
-  }
-
-  /** @internal The type behind typedefs, qualifiers and array dimensions. */
-  get innermost(): BtfType {
-    let type = this.resolved;
-    for (let depth = 0; type.kind === "array"; type = type.target!.resolved) {
-      this.#table.checkDepth(++depth, this.id);
-    }
-    return type;
   }
 
   /** An array's number of elements. */
@@ -128,7 +125,7 @@ export class BtfType {
     return this.#table.isSigned(this.id);
   }
 
-  /** Of a `func` or `var`. */
+  /** The linkage of a `func` or `var`; null for other kinds. */
   get linkage(): "static" | "global" | "extern" | null {
     if (this.#kind === FUNC) return LINKAGES[this.#table.count(this.id)] ?? null;
     return this.#kind === VAR ? LINKAGES[this.#table.word(this.id, 3)] ?? null : null;
@@ -137,17 +134,7 @@ export class BtfType {
   /** The members of the struct or union that this is, or is a typedef of. */
   members(): readonly BtfMember[] {
     if (!isComposite(this.#kind)) return this.resolved === this ? [] : this.resolved.members();
-    return this.#members ??= this.#list((index) => this.memberAt(index));
-  }
-
-  /** @internal One member of a struct or union. */
-  memberAt(index: number): BtfMember {
-    const table = this.#table;
-    const type = this.#at(table.memberType(this.id, index));
-    const bitOffset = table.memberBitOffset(this.id, index);
-    const bitSize = table.memberBitSize(this.id, index) || null;
-    const name = table.memberName(this.id, index);
-    return { name, type, offset: Math.floor(bitOffset / 8), size: type.size ?? 0, bitOffset, bitSize };
+    return this.#members ??= this.#list((index) => memberAt(this, index));
   }
 
   /**
@@ -161,27 +148,20 @@ export class BtfType {
     let member: BtfMember | undefined;
     for (const name of String(path).split(".")) {
       const owner: BtfType = member?.type ?? this;
-      const found = owner.#findMember(name, member?.bitOffset ?? 0, new Set());
+      const found = memberNamed(owner, name, member?.bitOffset);
       member = found ?? this.#table.fail(`${owner} has no member "${name}"`, "not-found");
     }
     return member!;
   }
 
-  /** @internal One step of `member`. */
-  findMember(name: string): BtfMember | undefined {
-    return this.#findMember(name, 0, new Set());
-  }
-
-  #findMember(name: string, start: number, seen: Set<BtfType>, depth = 0): BtfMember | undefined {
-    if (seen.has(this.resolved)) return undefined;
-    seen.add(this.resolved);
-    this.#table.checkDepth(depth, this.id);
-    for (const member of this.members()) {
-      const bitOffset = start + member.bitOffset;
-      if (member.name === name) return { ...member, bitOffset, offset: Math.floor(bitOffset / 8) };
-      const inner = member.name === "" && member.type.#findMember(name, bitOffset, seen, depth + 1);
-      if (inner) return inner;
+  /** Like `member`, but returns undefined if the type has no such member. */
+  findMember(path: string): BtfMember | undefined {
+    let member: BtfMember | undefined;
+    for (const name of String(path).split(".")) {
+      member = memberNamed(member?.type ?? this, name, member?.bitOffset);
+      if (!member) break;
     }
+    return member;
   }
 
   /**
@@ -203,12 +183,6 @@ export class BtfType {
       const value = isWide ? wideValue(low, high, this.isSigned) : BigInt(this.isSigned ? low | 0 : low);
       return { name: this.#table.string(name), value };
     });
-  }
-
-  /** @internal The first name that an enum has for a value. */
-  enumeratorName(value: bigint): string | undefined {
-    this.#namesByValue ??= new Map(this.enumerators().toReversed().map((each) => [each.value, each.name]));
-    return this.#namesByValue.get(value);
   }
 
   /** The parameters of a `func` or `func_proto`. */
@@ -233,7 +207,7 @@ export class BtfType {
 
   /** The texts of the `decl_tag`s on this type itself, such as `bpf_kfunc`. */
   tags(): string[] {
-    return this.#btf.tagsOf(this.id);
+    return this.#store.tagsOf(this.id);
   }
 
   /**
@@ -258,7 +232,7 @@ export class BtfType {
     return encodeValue(this, value);
   }
 
-  /** @internal A C declaration of a variable of this type, such as `char comm[16]`. */
+  /** The C declaration of a variable of this type with the given name, such as `char comm[16]`. */
   declare(name: string): string {
     return declaration(this, name);
   }
@@ -278,7 +252,7 @@ export class BtfType {
   }
 
   #at(id: number): BtfType {
-    return this.#btf.typeAt(id);
+    return this.#store.typeAt(id);
   }
 
   #list<T>(read: (index: number) => T): T[] {

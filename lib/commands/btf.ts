@@ -1,11 +1,11 @@
-import type { Btf, BtfExt, BtfKind, BtfType } from "../btf/mod.ts";
+import type { Btf, BtfExt, BtfKind, BtfLineRecord, BtfType } from "../btf/mod.ts";
 import { ObjscopeError } from "../bytes/error.ts";
 import { openBtf } from "../open/btf.ts";
 import { checkTextSize, formatBtfType } from "../render/bpf/btf.ts";
 import { toJson } from "../render/json.ts";
 import { formatTable } from "../render/table.ts";
 import { defineCommand, JSON_FLAG } from "./cli/command.ts";
-import { flush, print, printJson, stdout } from "./cli/output.ts";
+import { print, printJson, stdoutSink } from "./cli/output.ts";
 
 function select(btf: Btf, wanted: string | undefined, kind: BtfKind | undefined): BtfType[] | undefined {
   if (wanted === undefined) return kind && btf.types(kind);
@@ -49,7 +49,15 @@ function printTypesAsJson(btf: Btf, types: readonly BtfType[]): void {
 }
 
 function extRecords({ functions, lines, relocations }: BtfExt) {
-  return { functions, lines: lines.map(({ words: _, ...line }) => line), relocations };
+  const lineRecord = ({ section, offset, file, line, column, text }: BtfLineRecord) => ({
+    section,
+    offset,
+    file,
+    line,
+    column,
+    text,
+  });
+  return { functions, lines: lines.map(lineRecord), relocations };
 }
 
 function extTables({ functions, lines, relocations }: BtfExt): string {
@@ -111,7 +119,7 @@ TYPE is an id or a name, with or without its kind: 42, task_struct, "struct task
     const types = select(btf, wanted, flags.kind as BtfKind | undefined);
     const format = flags.format ?? (wanted === undefined ? "raw" : "layout");
     if (flags.json) return printTypesAsJson(btf, types ?? btf.types());
-    if (format !== "layout") return btf.write(format, stdout, types, flush);
+    if (format !== "layout") return btf.write(stdoutSink, format, types);
     const shown = types ??
       btf.types().filter(({ kind, name }) => name && (kind === "struct" || kind === "union"));
     shown.forEach((type, index) => print(`${index > 0 ? "\n" : ""}${formatBtfType(type)}`));

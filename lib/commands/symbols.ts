@@ -3,7 +3,7 @@ import { printable } from "../bytes/text.ts";
 import { listSymbols, type SymbolListing } from "../open/symbols.ts";
 import { toJson } from "../render/json.ts";
 import { defineCommand, JSON_FLAG } from "./cli/command.ts";
-import { flush, print, stdout, tell, tellWarnings } from "./cli/output.ts";
+import { print, stdoutSink, tell, tellWarnings } from "./cli/output.ts";
 
 /** One document, written record by record: a table may outgrow the longest string. */
 function printRecords(listing: SymbolListing): void {
@@ -56,7 +56,7 @@ export const command = defineCommand({
         const listing = listSymbols(path, options);
         if (paths.length > 1) print(`\n${printable(path)}:\n`);
         if (flags.json) printRecords(listing);
-        else listing.write(stdout, flush);
+        else listing.write(stdoutSink);
         if (listing.isMissing) {
           const hasDynamic = !flags.dynamic && listing.elf.dynamic().length > 0;
           tell(`${path}: no symbols${hasDynamic ? " (it is stripped; -D lists the dynamic ones)" : ""}`);

@@ -5,10 +5,11 @@ import { checkLimit } from "../bytes/limits.ts";
 import { concatBytes } from "../bytes/source.ts";
 import type { DwarfSections } from "../dwarf/read/file.ts";
 import type { Elf } from "../elf/elf.ts";
+import { cursorOver, elfSource, sectionAt, sectionSource, wordBytesOf } from "../elf/internals.ts";
 import { sectionAddresses } from "../elf/placement.ts";
 import { relocatedData } from "../elf/relocated_section.ts";
 import { compressedContent, isCompressed, type Section } from "../elf/sections.ts";
-import { STT } from "../elf/symbols.ts";
+import { STT, symbolTableOf } from "../elf/symbols.ts";
 
 /**
  * How far a relocatable object's code is moved while its DWARF is read. At address 0 it would be mistaken
@@ -31,7 +32,7 @@ export function codeOf(elf: Elf): AddressRange[] {
 /** Firmware may have a table of vectors at 0, in its .text. Debug information for 0 is then dropped code's. */
 function hasCodeAtZero(elf: Elf): boolean {
   if (elf.header.type === "REL" || elf.header.entry <= 1n) return true;
-  const symbols = elf.symbolTable("SYMTAB");
+  const symbols = symbolTableOf(elf, "SYMTAB");
   for (let index = 1; symbols && index < symbols.count; index++) {
     if (symbols.type(index) === STT.FUNC && symbols.sectionIndex(index) > 0 && symbols.value(index) <= 1n) {
       return true;
@@ -58,14 +59,16 @@ export function debugSectionsOf(
       if (parts.length === 1 && inflated?.has(name)) return inflated.get(name);
       const total = parts.reduce((sum, { size }) => sum + size, 0);
       if (parts.length > 1) {
-        checkLimit("nameReuse", total / elf.source.size, `overlap of ${name} sections`, { path: elf.path });
+        checkLimit("nameReuse", total / elfSource(elf).size, `overlap of ${name} sections`, {
+          path: elf.path,
+        });
       }
       if (elf.header.type === "REL" && !name.endsWith(".dwo")) {
         const data = parts.map(relocate ??= relocator(elf, byName, warnings));
         return data.length === 1 ? data[0] : concatBytes(data);
       }
       if (parts.length > 1) return concatBytes(parts.map((part) => elf.sectionData(part)));
-      return isCompressed(parts[0]) ? elf.sectionData(parts[0]) : elf.sectionSource(parts[0]);
+      return isCompressed(parts[0]) ? elf.sectionData(parts[0]) : sectionSource(elf, parts[0]);
     },
   };
 }
@@ -89,7 +92,10 @@ export async function inflateDebugSections(elf: Elf, inflated: Map<string, Uint8
     const section = elf.section(name);
     if (!section?.flags.includes("C") || section.type === "NOBITS") continue;
     const read = () =>
-      compressedContent(elf.cursor(elf.source.read(Number(section.fileOffset), section.size)), elf.wordBytes);
+      compressedContent(
+        cursorOver(elf, elfSource(elf).read(Number(section.fileOffset), section.size)),
+        wordBytesOf(elf),
+      );
     const content = tolerate([], read);
     const data = content?.format === "zlib" && await inflateAsync(content.bytes, content.size);
     if (data) inflated.set(name, data);
@@ -103,7 +109,7 @@ function relocator(
 ): (section: Section) => Uint8Array {
   const bias = biasOf(elf);
   const addresses = sectionAddresses(elf).map((address, index) =>
-    elf.sectionAt(index)!.flags.includes("A") ? address + bias : 0n
+    sectionAt(elf, index)!.flags.includes("A") ? address + bias : 0n
   );
   for (const parts of byName.values()) {
     parts.slice(1).forEach(({ index }, at) => {

@@ -6,6 +6,7 @@ import { checkLength } from "../bytes/limits.ts";
 import { printsAsSummary } from "../bytes/summary.ts";
 import type { Elf } from "../elf/elf.ts";
 import { readLayout } from "../elf/header.ts";
+import { elfSource } from "../elf/internals.ts";
 import { sectionAddresses } from "../elf/placement.ts";
 import { baseName, type Host } from "../host/host.ts";
 import type { SymbolRange } from "../symbol/symbol_index.ts";
@@ -321,7 +322,7 @@ export class Dso {
   readOffset(fileOffset: AddressLike, length: number): Uint8Array {
     checkLength(length);
     if (!this.#files.code) throw this.#notFound("there is no file with its bytes");
-    return this.#files.code.source.read(Number(toAddress(fileOffset)), length).slice();
+    return elfSource(this.#files.code).read(Number(toAddress(fileOffset)), length).slice();
   }
 
   static {

@@ -2,6 +2,7 @@ import { hex } from "../bytes/address.ts";
 import { tolerate } from "../bytes/error.ts";
 import type { CallFrames } from "../dwarf/cfi/call_frames.ts";
 import type { Elf } from "../elf/elf.ts";
+import { elfSource } from "../elf/internals.ts";
 import type { LineLookup, SymbolLookup } from "../symbol/lookup.ts";
 import { callFramesOf } from "./tables/call_frames.ts";
 import { diagnose, type Diagnosis } from "./diagnosis.ts";
@@ -70,7 +71,7 @@ export class DsoFiles implements SourceInput {
   listedSymbols(near: Neighbourhood | undefined): ListedSymbols | undefined {
     const { runtime, symbols, dwarf } = this.search;
     const elves = [runtime?.elf, dwarf?.elf, symbols?.elf].filter((elf) => elf !== undefined);
-    const elf = elves.find(({ source }) => source === this.scope.request.source) ?? elves[0];
+    const elf = elves.find((each) => elfSource(each) === this.scope.request.source) ?? elves[0];
     return elf && elf.header.type !== "REL"
       ? tolerate(this.warnings, () => ListedSymbols.of(elf, near))
       : undefined;

@@ -1,5 +1,6 @@
 import type { Dwarf } from "../dwarf/dwarf.ts";
 import type { Elf } from "../elf/elf.ts";
+import { elfSource } from "../elf/internals.ts";
 import type { LineLookup, SymbolLookup } from "../symbol/lookup.ts";
 import type { SymbolList } from "../symbol/symbol_list.ts";
 import type { Diagnosis } from "./diagnosis.ts";
@@ -53,7 +54,7 @@ export class DsoInternals {
     const span = spanWithAddress(spans, address);
     const inside = span ? Number(address - span.address) : 0;
     if (!code || !span || inside >= span.fileSize) return new Uint8Array();
-    return code.source.read(Number(span.fileOffset) + inside, Math.min(length, span.fileSize - inside));
+    return elfSource(code).read(Number(span.fileOffset) + inside, Math.min(length, span.fileSize - inside));
   }
 
   /** The link addresses that the binary loads, with their file offsets. */

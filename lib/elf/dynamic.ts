@@ -4,6 +4,7 @@ import type { Cursor } from "../bytes/cursor.ts";
 import { ObjscopeError, tolerate } from "../bytes/error.ts";
 import { NameReader } from "../bytes/text.ts";
 import type { Elf } from "./elf.ts";
+import { cursorOver, elfSource, sectionAt, wordBytesOf } from "./internals.ts";
 import { segmentWithAddress } from "./segments.ts";
 
 /** One entry of the dynamic section. */
@@ -64,19 +65,19 @@ export function readDynamic(elf: Elf): DynamicEntry[] {
   // A separate debug file keeps the segment, but its section says that the bytes are gone.
   const bytes = section
     ? elf.sectionData(section)
-    : elf.source.read(Number(segment!.fileOffset), segment!.fileSize, "the dynamic segment");
-  const cursor = elf.cursor(bytes, ".dynamic");
+    : elfSource(elf).read(Number(segment!.fileOffset), segment!.fileSize, "the dynamic segment");
+  const cursor = cursorOver(elf, bytes, ".dynamic");
   const entries: { tag: string; value: bigint; text: string | null }[] = [];
-  while (cursor.remaining >= 2 * elf.wordBytes && entries.at(-1)?.tag !== "NULL") {
-    const id = cursor.amount(elf.wordBytes);
+  while (cursor.remaining >= 2 * wordBytesOf(elf) && entries.at(-1)?.tag !== "NULL") {
+    const id = cursor.amount(wordBytesOf(elf));
     const tag = TAGS(id) ?? MACHINE_TAGS[elf.machine]?.(id) ?? hex(id);
-    const value = cursor.address(elf.wordBytes);
+    const value = cursor.address(wordBytesOf(elf));
     entries.push({ tag, value, text: tag in FLAG_NAMES ? flagNames(FLAG_NAMES[tag], value) : null });
   }
   const named = entries.filter(({ tag }) => NAME_TAGS.includes(tag));
   if (named.length === 0) return entries;
   tolerate(elf.warnings, () => {
-    const linked = section && elf.sectionAt(section.link);
+    const linked = section && sectionAt(elf, section.link);
     const table = linked?.type === "STRTAB" ? elf.sectionData(linked) : dynamicStrings(elf, entries);
     const names = new NameReader(table, cursor.place);
     for (const entry of named) entry.text = names.at(Number(entry.value));
@@ -117,10 +118,10 @@ export function dynamicTable(
     });
   }
   const inside = Number(address - segment.address);
-  const bytes = elf.source.read(
+  const bytes = elfSource(elf).read(
     Number(segment.fileOffset) + inside,
     size ?? segment.fileSize - inside,
     `DT_${tag}`,
   );
-  return elf.cursor(bytes, `DT_${tag}`);
+  return cursorOver(elf, bytes, `DT_${tag}`);
 }

@@ -1,16 +1,17 @@
-import { type ByteOrder, Cursor } from "../bytes/cursor.ts";
+import type { ByteOrder } from "../bytes/cursor.ts";
 import { ObjscopeError, tolerate } from "../bytes/error.ts";
-import { type ByteSource, checkRange, memorySource, sliceSource } from "../bytes/source.ts";
+import type { ByteSource } from "../bytes/source.ts";
 import { printsAsSummary } from "../bytes/summary.ts";
 import { stringAt } from "../bytes/text.ts";
 import { type DynamicEntry, readDynamic } from "./dynamic.ts";
 import { type ElfHeader, type ElfLayout, readLayout } from "./header.ts";
+import { cursorOver, elfSource, registerElf } from "./internals.ts";
 import { decodeNote, type Note, type Probe } from "./note_values.ts";
-import { buildIdAmong, type RawNote, readRawNotes } from "./notes.ts";
+import { buildIdAmong, rawNotesOf } from "./notes.ts";
 import { allRelocations, listRelocations, type Relocation, relocationsOfSection } from "./relocations.ts";
-import { EXTENDED, isCompressed, readSectionData, readSections, type Section } from "./sections.ts";
+import { EXTENDED, readSectionData, readSections, type Section } from "./sections.ts";
 import { readSegments, type Segment } from "./segments.ts";
-import { type ElfSymbol, symbolsOfDynamicSegment, symbolsOfSection, type SymbolTable } from "./symbols.ts";
+import { type ElfSymbol, symbolTableOf } from "./symbols.ts";
 
 /** The separate debug file that .gnu_debuglink names. */
 export interface DebugLink {
@@ -32,38 +33,31 @@ export class Elf {
   readonly byteOrder: ByteOrder;
   /** Local damage met so far. The rest of the file stays readable. */
   readonly warnings: string[] = [];
-  /** @internal */
-  readonly source: ByteSource;
-  /** @internal The size of an address. */
-  readonly wordBytes: number;
   readonly #layout: ElfLayout;
   readonly #sections: readonly Section[];
   readonly #segments: readonly Segment[];
-  readonly #symbolTables = new Map<string, SymbolTable | undefined>();
   #sectionsByName?: Map<string, Section>;
   #dynamic?: readonly DynamicEntry[];
-  #rawNotes?: readonly RawNote[];
 
   /** @internal `isPartial` is for an image in memory, which need not hold its section headers. */
   constructor(source: ByteSource, isPartial = false) {
     const layout = this.#layout = readLayout(source);
-    this.source = source;
     this.path = source.name;
     this.header = layout.header;
     this.machine = layout.header.machine;
     this.byteOrder = layout.header.byteOrder;
-    this.wordBytes = layout.header.bits / 8;
     const sections = () => readSections(layout, this.warnings);
     this.#sections = isPartial || this.header.type === "CORE"
       ? tolerate(this.warnings, sections) ?? []
       : sections();
     const { count } = layout.segmentTable;
     this.#segments = readSegments(layout, count === EXTENDED ? this.#sections[0]?.info ?? count : count);
+    registerElf(this, { source, sections: this.#sections });
   }
 
   /** The GNU build id in lower-case hex, or null. */
   get buildId(): string | null {
-    return buildIdAmong(this.rawNotes());
+    return buildIdAmong(rawNotesOf(this));
   }
 
   /** The program that loads this one, or null. */
@@ -71,7 +65,7 @@ export class Elf {
     const segment = this.#segments.find(({ type }) => type === "INTERP");
     if (!segment?.fileSize || this.section(".interp")?.type === "NOBITS") return null;
     return stringAt(
-      this.source.read(Number(segment.fileOffset), segment.fileSize, "the interpreter's path"),
+      elfSource(this).read(Number(segment.fileOffset), segment.fileSize, "the interpreter's path"),
       0,
     );
   }
@@ -86,7 +80,7 @@ export class Elf {
     const section = this.section(".gnu_debuglink");
     if (!section || section.type === "NOBITS") return null;
     return tolerate(this.warnings, () => {
-      const cursor = this.cursor(this.sectionData(section), section.name);
+      const cursor = cursorOver(this, this.sectionData(section), section.name);
       const name = cursor.string();
       cursor.align(4);
       return { name, crc: cursor.u32() };
@@ -96,11 +90,6 @@ export class Elf {
   /** Every section, the null one included, so that a position in the list is a section index. */
   sections(): Section[] {
     return [...this.#sections];
-  }
-
-  /** @internal */
-  sectionAt(index: number): Section | undefined {
-    return this.#sections[index];
   }
 
   /**
@@ -125,15 +114,6 @@ export class Elf {
     return readSectionData(this.#layout, this.#required(section));
   }
 
-  /** @internal A section's content for reads by range. Only a compressed one is held in memory. */
-  sectionSource(section: Section): ByteSource {
-    if (isCompressed(section) || section.type === "NOBITS") {
-      return memorySource(this.sectionData(section), this.path);
-    }
-    checkRange(this.source, Number(section.fileOffset), section.size, `section ${section.name}`);
-    return sliceSource(this.source, Number(section.fileOffset), section.size);
-  }
-
   /** The program headers. */
   segments(): Segment[] {
     return [...this.#segments];
@@ -141,25 +121,12 @@ export class Elf {
 
   /** The symbols of .symtab or, in a stripped file, the dynamic ones. The null symbol is left out. */
   symbols(): ElfSymbol[] {
-    return this.symbolTable("SYMTAB")?.records() ?? this.dynamicSymbols();
+    return symbolTableOf(this, "SYMTAB")?.records() ?? this.dynamicSymbols();
   }
 
   /** The symbols of .dynsym with their versions, found without section headers if need be. */
   dynamicSymbols(): ElfSymbol[] {
-    return this.symbolTable("DYNSYM")?.records() ?? [];
-  }
-
-  /** @internal */
-  symbolTable(type: "SYMTAB" | "DYNSYM"): SymbolTable | undefined {
-    if (!this.#symbolTables.has(type)) {
-      const section = this.#sections.find((each) => each.type === type);
-      const bySegment = type === "DYNSYM" && this.#sections.length === 0;
-      this.#symbolTables.set(
-        type,
-        bySegment ? symbolsOfDynamicSegment(this) : section && symbolsOfSection(this, section),
-      );
-    }
-    return this.#symbolTables.get(type);
+    return symbolTableOf(this, "DYNSYM")?.records() ?? [];
   }
 
   /**
@@ -177,29 +144,19 @@ export class Elf {
     return listRelocations(this, this.eachRelocation(section));
   }
 
-  /** The same, one at a time: a vmlinux with debug data has more than a list may hold. */
+  /** Like `relocations`, but yields one at a time: a vmlinux with debug data has too many for one list. */
   *eachRelocation(section?: Section | string): Generator<Relocation> {
     yield* section === undefined ? allRelocations(this) : relocationsOfSection(this, this.#required(section));
   }
 
   /** Every note, decoded where its type is known. */
   notes(): Note[] {
-    return this.rawNotes().map((note) => decodeNote(this, note));
-  }
-
-  /** @internal */
-  rawNotes(): readonly RawNote[] {
-    return this.#rawNotes ??= readRawNotes(this);
+    return rawNotesOf(this).map((note) => decodeNote(this, note));
   }
 
   /** The USDT probes. */
   probes(): Probe[] {
     return this.notes().flatMap(({ type, value }) => type === "NT_STAPSDT" && value ? [value as Probe] : []);
-  }
-
-  /** @internal */
-  cursor(bytes: Uint8Array, section?: string): Cursor {
-    return new Cursor(bytes, this.byteOrder, { path: this.path, section });
   }
 
   static {

@@ -5,6 +5,7 @@ import { tolerate } from "../bytes/error.ts";
 import { bytesToHex } from "../bytes/text.ts";
 import { flagNames } from "./dynamic.ts";
 import type { Elf } from "./elf.ts";
+import { cursorOver, wordBytesOf } from "./internals.ts";
 import type { RawNote } from "./notes.ts";
 
 /** A statically defined tracing point (USDT). */
@@ -75,15 +76,15 @@ export function decodeNote(elf: Elf, { section, owner, typeId, data }: RawNote):
   // A FreeBSD core reuses its owner's numbers for the usual core notes.
   const types = elf.header.type === "CORE" && owner === "FreeBSD" ? CORE_TYPES : TYPES_BY_OWNER.get(owner);
   const type = types?.(typeId) ?? hex(typeId);
-  const value = tolerate(elf.warnings, () => DECODERS[type]?.(elf.cursor(data, section ?? type), elf)) ??
+  const value = tolerate(elf.warnings, () => DECODERS[type]?.(cursorOver(elf, data, section ?? type), elf)) ??
     null;
   return { section, owner, type, typeId, data, value };
 }
 
 function readProbe(cursor: Cursor, elf: Elf): Probe {
-  const address = cursor.address(elf.wordBytes);
-  const linkedBase = cursor.address(elf.wordBytes);
-  const semaphore = cursor.address(elf.wordBytes);
+  const address = cursor.address(wordBytesOf(elf));
+  const linkedBase = cursor.address(wordBytesOf(elf));
+  const semaphore = cursor.address(wordBytesOf(elf));
   // Prelinking moves the sections and leaves the notes, so .stapsdt.base tells by how much.
   const shift = (elf.section(".stapsdt.base")?.address ?? linkedBase) - linkedBase;
   return {
@@ -122,7 +123,7 @@ function readProperties(cursor: Cursor, elf: Elf): Record<string, string> {
   while (cursor.remaining >= 8) {
     const type = cursor.u32();
     const data = cursor.sub(cursor.u32(), "property");
-    cursor.align(elf.wordBytes);
+    cursor.align(wordBytesOf(elf));
     const [name, bits] = PROPERTIES[type] ?? MACHINE_PROPERTIES[elf.machine]?.[type] ?? [hex(type)];
     const value = data.remaining === 4 || data.remaining === 8 ? data.address(data.remaining) : undefined;
     properties[name] = value === undefined

@@ -3,6 +3,7 @@ import { ObjscopeError, tolerate } from "../bytes/error.ts";
 import { checkLimit } from "../bytes/limits.ts";
 import { bytesToHex } from "../bytes/text.ts";
 import type { Elf } from "./elf.ts";
+import { cursorOver, elfSource } from "./internals.ts";
 
 export interface RawNote {
   /** Null when it was found through a segment. */
@@ -12,22 +13,29 @@ export interface RawNote {
   readonly data: Uint8Array;
 }
 
-/** The notes of the sections or, where there are none, of the segments. */
-export function readRawNotes(elf: Elf): RawNote[] {
+const notesByFile = new WeakMap<Elf, readonly RawNote[]>();
+
+/** The undecoded notes of the note sections or, if there are none, of the note segments. Read once per file. */
+export function rawNotesOf(elf: Elf): readonly RawNote[] {
+  if (!notesByFile.has(elf)) notesByFile.set(elf, readRawNotes(elf));
+  return notesByFile.get(elf)!;
+}
+
+function readRawNotes(elf: Elf): RawNote[] {
   const notes: RawNote[] = [];
   const sections = elf.header.type === "CORE" ? [] : elf.sections().filter(({ type }) => type === "NOTE");
   const areas = sections.length > 0
     ? sections.map((section) => ({ ...section, section: section.name as string | null }))
     : elf.segments().filter(({ type }) => type === "NOTE")
       .map((segment) => ({ ...segment, section: null, size: segment.fileSize }));
-  let unread = elf.source.size;
+  let unread = elfSource(elf).size;
   for (const { section, fileOffset, size, alignment } of areas) {
     tolerate(elf.warnings, () => {
       // A cut-off core still has its first notes.
-      const length = Math.max(0, Math.min(size, elf.source.size - Number(fileOffset)));
+      const length = Math.max(0, Math.min(size, elfSource(elf).size - Number(fileOffset)));
       if ((unread -= length) < 0) throw new ObjscopeError("malformed", "notes overlap", { path: elf.path });
-      const bytes = elf.source.read(Number(fileOffset), length, "notes");
-      parseNotes(elf.cursor(bytes, section ?? "notes"), alignment === 8 ? 8 : 4, section, notes);
+      const bytes = elfSource(elf).read(Number(fileOffset), length, "notes");
+      parseNotes(cursorOver(elf, bytes, section ?? "notes"), alignment === 8 ? 8 : 4, section, notes);
     });
   }
   return notes;

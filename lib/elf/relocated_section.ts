@@ -3,8 +3,10 @@ import { relocationName } from "../arch/relocation_names.ts";
 import { addWarning } from "../bytes/error.ts";
 import { viewOf } from "../bytes/source.ts";
 import type { Elf } from "./elf.ts";
+import { cursorOver, wordBytesOf } from "./internals.ts";
 import { readInfo } from "./relocations.ts";
 import type { Section } from "./sections.ts";
+import { symbolTableOf } from "./symbols.ts";
 
 /**
  * A data section of a relocatable object as a linker would leave it, given the address of each section and
@@ -18,14 +20,14 @@ export function relocatedData(
   warnings: string[],
 ): Uint8Array {
   const data = elf.sectionData(section).slice();
-  const symbols = elf.symbolTable("SYMTAB");
+  const symbols = symbolTableOf(elf, "SYMTAB");
   const target = new Patcher(data, elf.byteOrder === "little");
-  const word = elf.wordBytes;
+  const word = wordBytesOf(elf);
   const kinds = new Map<number, DataRelocation | undefined>();
   const values = new Map<number, bigint>();
   for (const table of tables) {
     const warn = (cause: string) => addWarning(warnings, `${elf.path}: ${table.name}: ${cause}`);
-    const cursor = elf.cursor(elf.sectionData(table), table.name);
+    const cursor = cursorOver(elf, elf.sectionData(table), table.name);
     const hasAddends = table.type === "RELA";
     while (cursor.remaining >= word * (hasAddends ? 3 : 2)) {
       const offset = cursor.amount(word);

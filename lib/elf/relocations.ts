@@ -5,8 +5,9 @@ import { checkInterrupt } from "../bytes/interrupt.ts";
 import { checkLimit } from "../bytes/limits.ts";
 import { dynamicTable, dynamicValue } from "./dynamic.ts";
 import type { Elf } from "./elf.ts";
+import { cursorOver, elfSource, sectionAt, wordBytesOf } from "./internals.ts";
 import type { Section } from "./sections.ts";
-import type { SymbolTable } from "./symbols.ts";
+import { type SymbolTable, symbolTableOf } from "./symbols.ts";
 
 /** One place that the linker or the loader patches. */
 export interface Relocation {
@@ -27,23 +28,25 @@ const FORMATS = ["REL", "RELA", "RELR"];
 
 /** Every relocation, made as it is asked for: a vmlinux with debug data has millions. */
 export function* allRelocations(elf: Elf): Generator<Relocation> {
-  let unread = elf.source.size;
+  let unread = elfSource(elf).size;
   for (const section of elf.sections()) {
     const table = tolerate(elf.warnings, () => {
-      if (section.type.includes("REL") && section.size <= elf.source.size && (unread -= section.size) < 0) {
+      if (
+        section.type.includes("REL") && section.size <= elfSource(elf).size && (unread -= section.size) < 0
+      ) {
         throw new ObjscopeError("malformed", "relocation sections overlap", { path: elf.path });
       }
       return relocationsOfSection(elf, section);
     });
     yield* table ?? [];
   }
-  if (elf.sectionAt(0)) return;
+  if (sectionAt(elf, 0)) return;
   const entries = elf.dynamic();
   const pltFormat = dynamicValue(entries, "PLTREL") === 7n ? "RELA" : "REL";
   const tables = [...FORMATS.map((tag) => [tag, `${tag}SZ`, tag]), ["JMPREL", "PLTRELSZ", pltFormat]];
   for (const [tag, sizeTag, format] of tables) {
     const cursor = dynamicTable(elf, entries, tag, Number(dynamicValue(entries, sizeTag) ?? 0));
-    if (cursor) yield* readTable(elf, cursor, format, elf.symbolTable("DYNSYM"));
+    if (cursor) yield* readTable(elf, cursor, format, symbolTableOf(elf, "DYNSYM"));
   }
 }
 
@@ -54,9 +57,9 @@ export function relocationsOfSection(elf: Elf, section: Section, places?: Set<nu
   }
   const format = section.type.replace("ANDROID_RELR", "RELR");
   if (!FORMATS.includes(format) || (places && format === "RELR")) return [];
-  const linked = elf.sectionAt(section.link)?.type;
-  const symbols = linked === "SYMTAB" || linked === "DYNSYM" ? elf.symbolTable(linked) : undefined;
-  return readTable(elf, elf.cursor(elf.sectionData(section), section.name), format, symbols, places);
+  const linked = sectionAt(elf, section.link)?.type;
+  const symbols = linked === "SYMTAB" || linked === "DYNSYM" ? symbolTableOf(elf, linked) : undefined;
+  return readTable(elf, cursorOver(elf, elf.sectionData(section), section.name), format, symbols, places);
 }
 
 export function listRelocations(elf: Elf, relocations: Iterable<Relocation>): Relocation[] {
@@ -76,7 +79,7 @@ function* readTable(
   symbols: SymbolTable | undefined,
   places?: Set<number>,
 ): Generator<Relocation> {
-  const word = elf.wordBytes;
+  const word = wordBytesOf(elf);
   const section = cursor.place.section!;
   if (format === "RELR") {
     for (const address of packedAddresses(cursor, word)) {
@@ -112,7 +115,7 @@ function* readTable(
 /** r_info: the symbol's index and the type. */
 export function readInfo(elf: Elf, cursor: Cursor): [number, number] {
   const first = cursor.u32();
-  if (elf.wordBytes === 4) return [first >>> 8, first & 0xff];
+  if (wordBytesOf(elf) === 4) return [first >>> 8, first & 0xff];
   // MIPS64 has the symbol, then four single bytes, whatever the byte order. The last is the first type.
   if (elf.machine === "EM_MIPS") return [first, cursor.bytes(4)[3]];
   const second = cursor.u32();

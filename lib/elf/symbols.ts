@@ -7,6 +7,7 @@ import { viewOf } from "../bytes/source.ts";
 import { NameReader } from "../bytes/text.ts";
 import { dynamicStrings, dynamicTable, dynamicValue } from "./dynamic.ts";
 import type { Elf } from "./elf.ts";
+import { cursorOver, sectionAt, wordBytesOf } from "./internals.ts";
 import { EXTENDED, type Section } from "./sections.ts";
 import { readVersions, type Version } from "./versions.ts";
 
@@ -80,7 +81,7 @@ export class SymbolTable {
   ) {
     this.#view = viewOf(entries);
     this.#little = elf.byteOrder === "little";
-    this.#wide = elf.wordBytes === 8;
+    this.#wide = wordBytesOf(elf) === 8;
     this.#stride = symbolBytes(elf);
     this.#infoField = this.#wide ? 4 : 12;
     this.count = Math.floor(entries.length / this.#stride);
@@ -159,7 +160,7 @@ export class SymbolTable {
   at(index: number, names: NameReader = this.names()): ElfSymbol {
     const sectionIndex = this.sectionIndex(index);
     const type = this.type(index);
-    const section = RESERVED_SECTIONS[sectionIndex] ?? this.elf.sectionAt(sectionIndex)?.name ??
+    const section = RESERVED_SECTIONS[sectionIndex] ?? sectionAt(this.elf, sectionIndex)?.name ??
       String(Math.abs(sectionIndex));
     return {
       index,
@@ -187,10 +188,10 @@ export class SymbolTable {
 }
 
 function symbolBytes(elf: Elf): number {
-  return elf.wordBytes === 8 ? 24 : 16;
+  return wordBytesOf(elf) === 8 ? 24 : 16;
 }
 
-export function symbolsOfSection(elf: Elf, section: Section): SymbolTable {
+function symbolsOfSection(elf: Elf, section: Section): SymbolTable {
   const sections = elf.sections();
   if (sections[section.link]?.type !== "STRTAB") {
     const cause = `its names are said to be in section ${section.link}, which is no string table`;
@@ -199,7 +200,7 @@ export function symbolsOfSection(elf: Elf, section: Section): SymbolTable {
   const strings = elf.sectionData(sections[section.link]);
   const cursorOf = (type: string, link?: number) => {
     const found = sections.find((each) => each.type === type && (link === undefined || each.link === link));
-    return found && elf.cursor(elf.sectionData(found), found.name);
+    return found && cursorOver(elf, elf.sectionData(found), found.name);
   };
   const versions = section.type !== "DYNSYM" ? {} : tolerate(elf.warnings, () => ({
     versionIndexes: cursorOf("VERSYM"),
@@ -214,7 +215,7 @@ export function symbolsOfSection(elf: Elf, section: Section): SymbolTable {
 }
 
 /** The dynamic symbols as the loader finds them, for a file without section headers. */
-export function symbolsOfDynamicSegment(elf: Elf): SymbolTable | undefined {
+function symbolsOfDynamicSegment(elf: Elf): SymbolTable | undefined {
   const entries = elf.dynamic();
   if (dynamicValue(entries, "SYMTAB") === undefined) return undefined;
   const count = dynamicSymbolCount(elf);
@@ -232,11 +233,11 @@ export function symbolsOfDynamicSegment(elf: Elf): SymbolTable | undefined {
 function dynamicSymbolCount(elf: Elf): number {
   const entries = elf.dynamic();
   // nchain; the words of this table are 64 bits wide on these two machines alone.
-  const hashWord = ["EM_S390", "EM_ALPHA"].includes(elf.machine) ? elf.wordBytes : 4;
+  const hashWord = ["EM_S390", "EM_ALPHA"].includes(elf.machine) ? wordBytesOf(elf) : 4;
   const hash = dynamicTable(elf, entries, "HASH", 2 * hashWord);
   if (hash) return hash.seek(hashWord).amount(hashWord);
   const gnuHash = dynamicTable(elf, entries, "GNU_HASH");
-  const hashed = gnuHash && countFromGnuHash(gnuHash, elf.wordBytes);
+  const hashed = gnuHash && countFromGnuHash(gnuHash, wordBytesOf(elf));
   if (hashed) return hashed;
   // Nothing is exported, so nothing is hashed. The table then ends where the next one starts.
   const start = dynamicValue(entries, "SYMTAB")!;
@@ -255,4 +256,21 @@ function countFromGnuHash(cursor: Cursor, wordBytes: number): number {
   cursor.skip((last - firstHashed) * 4, "hash chains");
   while (!(cursor.u32() & 1)) last++;
   return last + 1;
+}
+
+const tablesByType = {
+  SYMTAB: new WeakMap<Elf, SymbolTable | undefined>(),
+  DYNSYM: new WeakMap<Elf, SymbolTable | undefined>(),
+};
+
+/** A file's .symtab or .dynsym, read once. Without section headers, the dynamic segment leads to .dynsym. */
+export function symbolTableOf(elf: Elf, type: "SYMTAB" | "DYNSYM"): SymbolTable | undefined {
+  const tables = tablesByType[type];
+  if (!tables.has(elf)) {
+    const sections = elf.sections();
+    const section = sections.find((each) => each.type === type);
+    const bySegment = type === "DYNSYM" && sections.length === 0;
+    tables.set(elf, bySegment ? symbolsOfDynamicSegment(elf) : section && symbolsOfSection(elf, section));
+  }
+  return tables.get(elf);
 }

@@ -3,6 +3,7 @@ import { TargetKernel } from "../bpf/check/kernel.ts";
 import type { BpfCheck } from "../bpf/check/records.ts";
 import { BpfObject } from "../bpf/object.ts";
 import { Btf } from "../btf/btf.ts";
+import { tableOf } from "../btf/store.ts";
 import { ObjscopeError, tolerate } from "../bytes/error.ts";
 import { onFile } from "../host/file.ts";
 import { hostAt } from "../host/host.ts";
@@ -65,7 +66,7 @@ function openKernel(target: Btf | string | Uint8Array, options: BtfOptions): Tar
   }
   const btf = target instanceof Btf ? target : openBtf(target, options);
   if (!btf.base) return new TargetKernel(btf.path, btf, []);
-  if (btf.base.table.place.section === ".BTF.base") {
+  if (tableOf(btf.base).place.section === ".BTF.base") {
     throw new ObjscopeError("not-found", "this is a module's BTF: give its kernel's as the base", {
       path: btf.path,
     });

@@ -5,6 +5,7 @@ import { uncompressed } from "../bytes/compress/compressed_file.ts";
 import { ObjscopeError } from "../bytes/error.ts";
 import type { ByteSource } from "../bytes/source.ts";
 import { Elf } from "../elf/elf.ts";
+import { wordBytesOf } from "../elf/internals.ts";
 import { sourceOf } from "../host/file.ts";
 import { directoryName } from "../host/host.ts";
 
@@ -51,7 +52,7 @@ function readBtf(packed: ByteSource, givenBase?: FindBase, defaultBase?: FindBas
       : "a kernel gets one from CONFIG_DEBUG_INFO_BTF";
     throw new ObjscopeError("not-found", `has no .BTF section (${advice})`, { path });
   }
-  const pointerSize = elf.wordBytes;
+  const pointerSize = wordBytesOf(elf);
   const ownBytes = data(".BTF.base");
   const context = { path, section: ".BTF", ext: data(".BTF.ext"), pointerSize };
   if (!ownBytes) return new Btf(bytes, { ...context, base: givenBase ?? defaultBase });

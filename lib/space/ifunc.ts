@@ -3,7 +3,9 @@ import { unlessUnreachable } from "../bytes/error.ts";
 import { internalsOf } from "../dso/dso.ts";
 import type { FunctionBounds } from "../dso/location.ts";
 import type { Elf } from "../elf/elf.ts";
+import { wordBytesOf } from "../elf/internals.ts";
 import type { Relocation } from "../elf/relocations.ts";
+import { symbolTableOf } from "../elf/symbols.ts";
 import type { SymbolRange } from "../symbol/symbol_index.ts";
 import type { Region } from "./areas.ts";
 import type { MemoryReader } from "./code.ts";
@@ -67,20 +69,20 @@ function* slotValues(ifunc: SpaceSymbol, own: Region, { read, regions }: LoadedP
     const { elf } = image.dso;
     for (const slot of elf ? slotsOf(elf) : []) {
       const bytes = isSlot(slot, elf!)
-        ? read(BigInt.asUintN(64, slot.address + bias), elf!.wordBytes)
+        ? read(BigInt.asUintN(64, slot.address + bias), wordBytesOf(elf!))
         : undefined;
       if (bytes) yield wordOf(bytes, elf!);
     }
   }
   const resolverOf = ({ addend, address }: Relocation, elf: Elf) =>
-    addend ?? unlessUnreachable(() => wordOf(own.image.dso.readAddress(address, elf.wordBytes), elf));
+    addend ?? unlessUnreachable(() => wordOf(own.image.dso.readAddress(address, wordBytesOf(elf)), elf));
   yield* valuesIn(
     own,
     (slot, elf) => slot.type.endsWith("IRELATIVE") && resolverOf(slot, elf) === ifunc.linkAddress,
   );
   const isUse = ({ symbol, symbolIndex }: Relocation, elf: Elf) => {
     if (symbol?.replace(/@.*/, "") !== ifunc.rawName) return false;
-    const version = elf.symbolTable("DYNSYM")?.version(symbolIndex)?.name;
+    const version = symbolTableOf(elf, "DYNSYM")?.version(symbolIndex)?.name;
     return !version || !ifunc.version || version === ifunc.version;
   };
   const loaded = new Map(regions().filter(({ isInert }) => !isInert).map((region) => [region.image, region]));
@@ -88,5 +90,5 @@ function* slotValues(ifunc: SpaceSymbol, own: Region, { read, regions }: LoadedP
 }
 
 function wordOf(bytes: Uint8Array, elf: Elf): bigint {
-  return new Cursor(bytes, elf.byteOrder).address(elf.wordBytes);
+  return new Cursor(bytes, elf.byteOrder).address(wordBytesOf(elf));
 }

@@ -2,6 +2,7 @@ import { ObjscopeError, unlessUnreachable } from "../bytes/error.ts";
 import { checkLimit } from "../bytes/limits.ts";
 import { type ByteSource, memorySource, viewOf } from "../bytes/source.ts";
 import { Elf } from "../elf/elf.ts";
+import { cursorOver, wordBytesOf } from "../elf/internals.ts";
 import type { SpaceMemory } from "./space.ts";
 
 /** The program headers and notes lie in the first page, which is all of a binary that a core keeps. */
@@ -51,8 +52,8 @@ export function imageFromMemory(memory: SpaceMemory, start: bigint, header: Elf,
 }
 
 function undoRelocation(dynamic: Uint8Array, header: Elf, bias: bigint): void {
-  const { wordBytes } = header;
-  const cursor = header.cursor(dynamic);
+  const wordBytes = wordBytesOf(header);
+  const cursor = cursorOver(header, dynamic);
   while (cursor.remaining >= 2 * wordBytes) {
     const tag = cursor.amount(wordBytes);
     const value = cursor.address(wordBytes);

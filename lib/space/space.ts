@@ -6,6 +6,7 @@ import { concatBytes } from "../bytes/source.ts";
 import { printsAsSummary } from "../bytes/summary.ts";
 import { type Dso, internalsOf, type LineMatch } from "../dso/dso.ts";
 import type { MissReason, SymbolizeOptions } from "../dso/location.ts";
+import { elfSource } from "../elf/internals.ts";
 import { Area, Areas, type MapRequest, type Region } from "./areas.ts";
 import { MappedCode } from "./code.ts";
 import type { DsoCache, Image } from "./dso_cache.ts";
@@ -338,7 +339,7 @@ export class Space {
       ? dso.offsetOfAddress(linkAddressIn(region, address))
       : area.fileOffset + (address - area.start);
     if (offset === null || !dso.elf) return undefined;
-    const count = Math.min(length, Number(area.end - address), dso.elf.source.size - Number(offset));
+    const count = Math.min(length, Number(area.end - address), elfSource(dso.elf).size - Number(offset));
     return count > 0 ? dso.readOffset(offset, count) : undefined;
   }
 

@@ -1,3 +1,4 @@
+import { slotsOf } from "../../lib/bpf/internals.ts";
 /** What testdata/btf/libbpf.c logged: by `FUNCTION INDEX`, the value that it put in, or null for poison. */
 export function libbpfPatches(log) {
   const pattern = /prog '(\w+)'.* insn #(\d+) (?:w\/ invalid|\(.*\) (?:imm|imm64|off) \d+ -> (\d+))/g;
@@ -12,7 +13,7 @@ export function ourPatches(object, { relocations }) {
   return new Map(relocations.flatMap(({ program, function: name, instruction, value }) => {
     const code = linked.get(program);
     const index = instruction - code.functions().find((each) => each.name === name).instruction;
-    const halves = value === null && code.slots.isWide(instruction) ? [index, index + 1] : [index];
+    const halves = value === null && slotsOf(code).isWide(instruction) ? [index, index + 1] : [index];
     return halves.map((half) => [`${name} ${half}`, value === null ? null : String(value)]);
   }));
 }

@@ -1,5 +1,4 @@
 import assert from "node:assert/strict";
-import { ByteWriter } from "../../lib/bytes/writer.ts";
 import { openBtf } from "../../lib/open/btf.ts";
 import { formatBtfType } from "../../lib/render/bpf/btf.ts";
 import { arrayOf, buildBtf, INT, manyTypes } from "./build_btf.ts";
@@ -33,8 +32,7 @@ Deno.test("types that double at each level are refused", () => {
   ]));
   assert.throws(() => unions.type("top").decode(new Uint8Array(4)), { code: "limit" });
   assert.throws(() => unions.type("top").layout(), { code: "limit" });
-  const writer = new ByteWriter();
-  assert.throws(() => unions.write("c", writer, undefined, () => writer.length = 0), /out of proportion/);
+  assert.throws(() => unions.write({ writeSync: (bytes) => bytes.length }, "c"), /out of proportion/);
   const prototypes = openBtf(
     buildBtf([INT, ...levels.map((id) => ["func_proto", "", 1, [["", id], ["", id]]])]),
   );

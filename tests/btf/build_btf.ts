@@ -1,4 +1,5 @@
 // Assembles BTF by hand, for what no compiler writes.
+import { tableOf } from "../../lib/btf/store.ts";
 import { concatBytes } from "../../lib/bytes/source.ts";
 import { KIND_NAMES } from "../../lib/btf/table/kinds.ts";
 
@@ -7,7 +8,7 @@ import { KIND_NAMES } from "../../lib/btf/table/kinds.ts";
  * words before the items. A string among them stands for its offset. With `base`, a Btf, the blob is split.
  */
 export function buildBtf(types, { base, layout } = {}) {
-  const firstString = base?.table.strings.length ?? 0;
+  const firstString = base ? tableOf(base).strings.length : 0;
   const offsets = new Map([["", 0]]);
   let strings = base ? "" : "\0";
   const word = (value) => {

@@ -2,6 +2,7 @@ import assert from "node:assert/strict";
 import { deflateSync } from "node:zlib";
 import { concatBytes, memorySource } from "../../lib/bytes/source.ts";
 import { Elf } from "../../lib/elf/elf.ts";
+import { wordBytesOf } from "../../lib/elf/internals.ts";
 import { openElf } from "../../lib/open/elf.ts";
 import { elfBytes, fields, symbolBytes } from "../support/elf_bytes.ts";
 import { refusal } from "../support/errors.ts";
@@ -48,7 +49,7 @@ for (const name of ["hello", "library-s390x.so", "library-mips.so", "library-arm
     const whole = open(name);
     const bytes = Deno.readFileSync(whole.path);
     const tableField = whole.header.bits === 64 ? 40 : 32;
-    const bare = openElf(bytes.fill(0, tableField, tableField + whole.wordBytes));
+    const bare = openElf(bytes.fill(0, tableField, tableField + wordBytesOf(whole)));
     const symbols = (elf) => elf.dynamicSymbols().map(({ section: _, ...rest }) => rest);
     const relocations = (elf) =>
       elf.relocations().map(({ address, type, symbol }) => `${address} ${type} ${symbol}`).sort();

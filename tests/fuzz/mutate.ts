@@ -1,5 +1,6 @@
 import { Elf } from "../../lib/elf/elf.ts";
 import { memorySource } from "../../lib/bytes/source.ts";
+import { cursorOver, wordBytesOf } from "../../lib/elf/internals.ts";
 import { seededRandom } from "../support/random.ts";
 
 const EDGES = [
@@ -25,8 +26,8 @@ export function elfRegions(bytes, names) {
   const sections = elf.sections().filter(({ type, name }) => type !== "NOBITS" && (names?.test(name) ?? true))
     .map(({ fileOffset, size }) => ({ offset: Number(fileOffset), size }));
   if (names) return sections;
-  const word = elf.wordBytes;
-  const header = elf.cursor(bytes).seek(24 + word);
+  const word = wordBytesOf(elf);
+  const header = cursorOver(elf, bytes).seek(24 + word);
   const segmentTable = { offset: header.amount(word), size: elf.segments().length * (8 + 6 * word) };
   const sectionTable = { offset: header.amount(word), size: elf.sections().length * (16 + 6 * word) };
   const notes = elf.segments().filter(({ type }) => type === "NOTE")

@@ -1,4 +1,5 @@
 import { checkInterrupt } from "../../bytes/interrupt.ts";
+import { contentsOf } from "../internals.ts";
 import type { Fault, TargetKernel } from "./kernel.ts";
 import { ProgramCheck } from "./program.ts";
 import type { BpfCheckVerdict, BpfProblem, BpfTargetCheck } from "./records.ts";
@@ -72,7 +73,7 @@ export function checkAgainst(
 
 function objectFaults(object: BpfObject, kernel: TargetKernel): (Fault | undefined)[] {
   return [
-    object.file.symbols.length === 0 ? STRIPPED : undefined,
+    contentsOf(object).file.symbols.length === 0 ? STRIPPED : undefined,
     ...object.maps().map((map) => kernel.mapFault(map)),
     ...object.externs().filter(({ kind }) => kind === "kfunc" || kind === "ksym").map((each) =>
       kernel.statusOf(each).fault

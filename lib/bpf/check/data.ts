@@ -1,5 +1,7 @@
+import { tableOf } from "../../btf/store.ts";
 import type { BtfType } from "../../btf/type.ts";
 import { readBits } from "../../btf/scalar.ts";
+import { contentsOf } from "../internals.ts";
 import { constant, type ConstantData, pointer, RUN_TIME, settable, type Value } from "./values.ts";
 import type { BpfObject } from "../object.ts";
 import type { BpfRelocation } from "../read/relocations.ts";
@@ -13,7 +15,7 @@ export class DataAddresses {
   /** Only frozen data is constant to the verifier: .rodata and the kernel's configuration. */
   of({ kind, name, sectionIndex, offset }: BpfRelocation): Value {
     if (kind === "kconfig") return pointer(this.#reader(name, () => settable(name)), 0);
-    const section = this.object.dataSectionAt(sectionIndex ?? -1);
+    const section = contentsOf(this.object).dataSectionAt(sectionIndex ?? -1);
     if (!section?.isReadOnly) return RUN_TIME;
     return pointer(this.#reader(sectionIndex!, (at, bytes) => this.#read(sectionIndex!, at, bytes)), offset!);
   }
@@ -24,8 +26,10 @@ export class DataAddresses {
   }
 
   #read(sectionIndex: number, offset: number, bytes: number): Value {
-    const { file, byteOrder } = this.object;
-    const { data } = this.object.dataSectionAt(sectionIndex)!;
+    const { byteOrder } = this.object;
+    const contents = contentsOf(this.object);
+    const { file } = contents;
+    const { data } = contents.dataSectionAt(sectionIndex)!;
     if (!data || !(offset >= 0 && offset + bytes <= data.length)) return RUN_TIME;
     const symbol = file.symbolCovering(sectionIndex, offset);
     if (symbol && !symbol.name.startsWith(".L")) {
@@ -38,7 +42,7 @@ export class DataAddresses {
 }
 
 function isVolatile(type: BtfType, depth = 0): boolean {
-  type.btf.table.checkDepth(depth, type.id);
+  tableOf(type.btf).checkDepth(depth, type.id);
   return type.kind === "volatile" ||
     (type.kind !== "ptr" && type.target !== null && isVolatile(type.target, depth + 1));
 }

@@ -1,6 +1,8 @@
 import type { Btf } from "../../btf/btf.ts";
+import { storeOf, tableOf } from "../../btf/store.ts";
 import { type BtfKind, HEAD_WORDS } from "../../btf/table/kinds.ts";
 import type { BtfType } from "../../btf/type.ts";
+import { memberNamed } from "../../btf/type_parts.ts";
 import { encodeText } from "../../bytes/text.ts";
 import type { BpfProblem } from "./records.ts";
 import { essentialName, typesAreCompatible } from "../co_re/types.ts";
@@ -34,7 +36,8 @@ function fails(kind: Fault["kind"], cause: string): Fault {
 const RESERVED = encodeText("__");
 
 /** An enum's values but for its count, such as `__BPF_FUNC_MAX_ID`. Decoding every name would cost a millisecond. */
-function offeredValues({ btf: { table }, id }: BtfType): number[] {
+function offeredValues({ btf, id }: BtfType): number[] {
+  const table = tableOf(btf);
   const values = [];
   for (let at = HEAD_WORDS, left = table.count(id); left > 0; left--, at += 2) {
     if (!table.startsWith(table.word(id, at), RESERVED)) values.push(table.word(id, at + 1));
@@ -54,7 +57,7 @@ export class TargetKernel {
   /** Before Linux 6.8, global subprograms were verified even if no call to them could be reached. */
   get verifiesUncalledFunctions(): boolean {
     const [record] = this.btf.findTypes("bpf_func_info_aux", "struct");
-    return record !== undefined && !record.findMember("called");
+    return record !== undefined && !memberNamed(record, "called");
   }
 
   helperFault(id: number): Fault | undefined {
@@ -100,7 +103,7 @@ export class TargetKernel {
     if (name === "") return undefined;
     const kernelType = this.#find(`bpf_struct_ops_${name}`, "struct") && this.#find(name, "struct");
     if (!kernelType) return fails("attach-target", `the kernel has no struct_ops ${name}`);
-    if (!member || kernelType.findMember(member)) return undefined;
+    if (!member || memberNamed(kernelType, member)) return undefined;
     return fails("attach-target", `struct ${name} has no callback ${member}`);
   }
 
@@ -120,7 +123,7 @@ export class TargetKernel {
     const found = this.#find(name, "func");
     if (found && typesAreCompatible(type.target!, found.target!)) {
       // From Linux 6.9, with a pahole that can, kfuncs are marked. Any function's address may be taken.
-      const isCallable = found.tags().includes("bpf_kfunc") || !found.btf.hasTag("bpf_kfunc");
+      const isCallable = found.tags().includes("bpf_kfunc") || !storeOf(found.btf).hasTag("bpf_kfunc");
       return {
         isPresent: true,
         callFault: isCallable ? undefined : fails("kfunc", `${name} is not a kfunc`),

@@ -1,5 +1,6 @@
 import type { BtfCoreRecord } from "../../btf/ext.ts";
 import type { BtfType } from "../../btf/type.ts";
+import { contentsOf, exceptionCallbacksOf, notesOf, objectOf, slotsOf } from "../internals.ts";
 import { DataAddresses } from "./data.ts";
 import { type FlowInput, followConstants } from "./flow.ts";
 import type { Fault, TargetKernel } from "./kernel.ts";
@@ -30,9 +31,9 @@ export class ProgramCheck {
     readonly kernel: TargetKernel,
     core: ReadonlyMap<BtfCoreRecord, CoreResult>,
   ) {
-    this.#slots = new Slots(code.bytes(), code.slots.byteOrder);
+    this.#slots = new Slots(code.bytes(), slotsOf(code).byteOrder);
     this.#relocate(core);
-    for (const relocation of code.notes.relocations) this.#resolve(relocation);
+    for (const relocation of notesOf(code).relocations) this.#resolve(relocation);
     // A subprogram that nothing calls is relocated with the rest, but never reaches the kernel.
     if (!program.isSubprogram) this.#verify();
     this.problems.sort((a, b) => a.instruction! - b.instruction!);
@@ -48,8 +49,8 @@ export class ProgramCheck {
 
   #relocate(core: ReadonlyMap<BtfCoreRecord, CoreResult>): void {
     const { bytes, byteOrder } = this.#slots;
-    const { file } = this.program.object;
-    for (const { instruction, record, description } of this.code.notes.coreRelocations) {
+    const { file } = contentsOf(objectOf(this.program));
+    for (const { instruction, record, description } of notesOf(this.code).coreRelocations) {
       const offset = instruction * SLOT_BYTES;
       const { outcome, reason, target } = patchCore(
         bytes,
@@ -63,7 +64,7 @@ export class ProgramCheck {
       if (!target) {
         // The instruction is put back, so that the search for further problems can go past it.
         bytes.set(
-          this.code.slots.bytes.subarray(offset, this.code.slots.next(instruction) * SLOT_BYTES),
+          slotsOf(this.code).bytes.subarray(offset, slotsOf(this.code).next(instruction) * SLOT_BYTES),
           offset,
         );
         this.#loaded.set(instruction, RUN_TIME);
@@ -71,7 +72,7 @@ export class ProgramCheck {
       this.relocations.push({
         program: this.program.name,
         instruction,
-        function: itemAtOrBefore(this.code.notes.functions, (each) => each.instruction, instruction)!.name,
+        function: itemAtOrBefore(notesOf(this.code).functions, (each) => each.instruction, instruction)!.name,
         kind: record.kind,
         access: file.tolerate(() => accessText(parseAccess(record))) ?? record.accessString,
         accessString: record.accessString,
@@ -83,11 +84,11 @@ export class ProgramCheck {
   }
 
   #resolve({ instruction, kind, name, section, offset }: BpfRelocation): void {
-    const { object } = this.program;
+    const contents = contentsOf(objectOf(this.program));
     if (kind === "map") {
-      this.#report(this.kernel.mapFault(object.mapAt(section!, offset!)!), instruction);
+      this.#report(this.kernel.mapFault(contents.mapAt(section!, offset!)!), instruction);
     } else if (kind === "kfunc" || kind === "ksym") {
-      const { isPresent, fault, callFault } = this.kernel.statusOf(object.externNamed(name)!);
+      const { isPresent, fault, callFault } = this.kernel.statusOf(contents.externNamed(name)!);
       this.#report(fault, instruction);
       if (callFault && this.#slots.opcode(instruction) === OPCODE.CALL) {
         this.#hazards.set(instruction, callFault);
@@ -110,7 +111,7 @@ export class ProgramCheck {
 
   #verify(): void {
     const slots = this.#slots;
-    const relocated = new Set(this.code.notes.relocations.map(({ instruction }) => instruction));
+    const relocated = new Set(notesOf(this.code).relocations.map(({ instruction }) => instruction));
     for (let index = 0; index < slots.count; index = slots.next(index)) {
       if (
         slots.opcode(index) !== OPCODE.CALL || slots.source(index) !== PSEUDO.HELPER || relocated.has(index)
@@ -130,8 +131,9 @@ export class ProgramCheck {
 
   #flowInput(): FlowInput {
     const slots = this.#slots;
-    const { object } = this.program;
-    const { functions, relocations, tableTargets } = this.code.notes;
+    const object = objectOf(this.program);
+    const contents = contentsOf(object);
+    const { functions, relocations, tableTargets } = notesOf(this.code);
     const addresses = new DataAddresses(object);
     const loaded = new Map(this.#loaded);
     const callbacks = new Map<number, number>();
@@ -139,8 +141,8 @@ export class ProgramCheck {
     for (const relocation of relocations) {
       const { instruction, kind, name } = relocation;
       const callee = kind === "kfunc"
-        ? object.externNamed(name)!.type
-        : object.calleeOf(relocation)?.notes.functions[0].type;
+        ? contents.externNamed(name)!.type
+        : contents.calleeOf(relocation)?.functions()[0].type;
       if (callee) {
         pointees.set(
           instruction,
@@ -152,12 +154,12 @@ export class ProgramCheck {
     }
     // libbpf makes a hidden function static.
     const isHidden = new Set(
-      object.file.symbols.filter(({ visibility }) => visibility === "HIDDEN").map(({ name }) => name),
+      contents.file.symbols.filter(({ visibility }) => visibility === "HIDDEN").map(({ name }) => name),
     );
     const globals = functions.slice(1).filter(({ name, type }) =>
       type?.linkage === "global" && !isHidden.has(name)
     );
-    const handlers = new Set(this.program.exceptionCallbacks().map(({ name }) => name));
+    const handlers = new Set(exceptionCallbacksOf(this.program).map(({ name }) => name));
     const roots = this.kernel.verifiesUncalledFunctions
       ? globals
       : functions.filter(({ name }) => handlers.has(name));

@@ -1,4 +1,5 @@
 import type { BtfCoreRecord, CoreKind } from "../../btf/ext.ts";
+import { tableOf } from "../../btf/store.ts";
 import type { BtfEnumerator, BtfMember, BtfType } from "../../btf/type.ts";
 import { LIMITS } from "../../bytes/limits.ts";
 
@@ -27,8 +28,8 @@ export function subjectOf(kind: CoreKind): "field" | "enum" | "type" {
 }
 
 export function parseAccess({ kind, type: root, accessString }: BtfCoreRecord): CoreAccess {
-  const fail = (cause: string) => root.btf.table.fail(`bad CO-RE access to type ${root.id}: ${cause}`);
-  if (kind === "unknown") root.btf.table.fail("unknown kind of CO-RE relocation", "unsupported");
+  const fail = (cause: string) => tableOf(root.btf).fail(`bad CO-RE access to type ${root.id}: ${cause}`);
+  if (kind === "unknown") tableOf(root.btf).fail("unknown kind of CO-RE relocation", "unsupported");
   const parts = accessString.split(":", LIMITS.depth + 1);
   if (parts.length > LIMITS.depth || !parts.every((part) => /^\d{1,10}$/.test(part))) {
     fail("expected numbers joined by colons");

@@ -1,6 +1,8 @@
 import type { CoreKind } from "../../btf/ext.ts";
+import { tableOf } from "../../btf/store.ts";
 import { HEAD_WORDS, isComposite } from "../../btf/table/kinds.ts";
 import type { BtfType } from "../../btf/type.ts";
+import { memberAt, memberNamed } from "../../btf/type_parts.ts";
 import { encodeText } from "../../bytes/text.ts";
 import { type AccessStep, type CoreAccess, subjectOf } from "./access.ts";
 import { fieldsAreCompatible, sameName, typesAreCompatible, typesMatch } from "./types.ts";
@@ -58,7 +60,8 @@ function findMember(
   seen: Set<BtfType>,
   depth = 0,
 ): AccessStep[] | undefined {
-  const { btf: { table }, id } = owner;
+  const { id } = owner;
+  const table = tableOf(owner.btf);
   if (seen.has(owner) || !isComposite(table.kind(id))) return undefined;
   seen.add(owner);
   table.checkDepth(depth, id);
@@ -66,7 +69,7 @@ function findMember(
     const nameOffset = table.word(id, HEAD_WORDS + index * 3);
     const isAnonymous = table.startsWith(nameOffset, NO_NAME);
     if (!isAnonymous && !table.startsWith(nameOffset, name)) continue;
-    const member = owner.memberAt(index);
+    const member = memberAt(owner, index);
     if (!isAnonymous) {
       return fieldsAreCompatible(localType, member.type) ? [{ owner, member, index }] : undefined;
     }
@@ -76,10 +79,10 @@ function findMember(
 }
 
 function missingMember(owner: BtfType, name: string, localType: BtfType): string {
-  const unlike = owner.findMember(name);
+  const unlike = memberNamed(owner, name);
   if (unlike) return `${owner}.${name} is ${unlike.type} in the kernel, but ${localType} in the object`;
   // The kernel's usual way to retire a member is to put underscores before its name.
   const bare = name.replace(/^_+/, "");
-  const renamed = [bare, `_${bare}`, `__${bare}`].find((other) => other !== "" && owner.findMember(other));
+  const renamed = [bare, `_${bare}`, `__${bare}`].find((other) => other !== "" && memberNamed(owner, other));
   return `${owner} has no member ${name}${renamed ? ` (it has ${renamed})` : ""}`;
 }

@@ -1,6 +1,7 @@
 import type { Btf } from "../../btf/btf.ts";
 import { keyword } from "../../btf/c_name.ts";
 import type { BtfCoreRecord } from "../../btf/ext.ts";
+import { storeOf, tableOf } from "../../btf/store.ts";
 import type { BtfType } from "../../btf/type.ts";
 import { isDamage } from "../../bytes/error.ts";
 import { checkInterrupt } from "../../bytes/interrupt.ts";
@@ -92,7 +93,7 @@ function checkedAccess(record: BtfCoreRecord): CoreAccess {
   const { steps } = access;
   for (const [position, { owner, member, index }] of steps.entries()) {
     if (member || holdsIndex(owner, index, steps[position - 1])) continue;
-    owner.btf.table.fail(`the object's own ${owner} has no element ${index}`);
+    tableOf(owner.btf).fail(`the object's own ${owner} has no element ${index}`);
   }
   // An anonymous member cannot be looked up, so an access that ends in one stands for what holds it.
   return { ...access, steps: steps.slice(0, steps.findLastIndex(({ member }) => member?.name !== "") + 1) };
@@ -101,5 +102,5 @@ function checkedAccess(record: BtfCoreRecord): CoreAccess {
 /** The types of the same kind and name, flavours aside. A function of that name is not among them. */
 function namesakes(local: BtfType, btf: Btf): BtfType[] {
   const kinds = familyOf(local) === "enum" ? ["enum", "enum64"] as const : [local.kind];
-  return kinds.flatMap((kind) => btf.near(local.name, kind)).filter((type) => sameName(local, type));
+  return kinds.flatMap((kind) => storeOf(btf).near(local.name, kind)).filter((type) => sameName(local, type));
 }

@@ -1,5 +1,6 @@
 // When an object's type counts as the kernel's. The rules are libbpf's, so that our verdict is the loader's.
 import { keyword } from "../../btf/c_name.ts";
+import { tableOf } from "../../btf/store.ts";
 import type { BtfType } from "../../btf/type.ts";
 
 /** libbpf gives up on types that nest deeper. */
@@ -29,7 +30,7 @@ function isAggregate({ kind }: BtfType): boolean {
 /** Whether a member of the first type may be read from a member of the second. Sizes do not matter. */
 export function fieldsAreCompatible(localField: BtfType, targetField: BtfType, depth = 0): boolean {
   const [local, target] = [localField.resolved, targetField.resolved];
-  local.btf.table.checkDepth(depth, local.id);
+  tableOf(local.btf).checkDepth(depth, local.id);
   if (isAggregate(local) && isAggregate(target)) return true;
   const family = familyOf(local);
   if (family !== familyOf(target)) return false;
@@ -49,7 +50,9 @@ function comparison(rule: Rule): (local: BtfType, target: BtfType) => boolean {
     const compare: Compare = (local, target, isBehindPointer) => {
       const key = `${local.id} ${target.id} ${isBehindPointer}`;
       if (!known.has(key)) {
-        if (++depth > DEEPEST) localRoot.btf.table.fail(`${localRoot} nests too deeply to compare`, "limit");
+        if (++depth > DEEPEST) {
+          tableOf(localRoot.btf).fail(`${localRoot} nests too deeply to compare`, "limit");
+        }
         known.set(key, rule(local.resolved, target.resolved, isBehindPointer, compare));
         depth--;
       }

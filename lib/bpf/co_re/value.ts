@@ -1,5 +1,7 @@
 import type { CoreKind } from "../../btf/ext.ts";
+import { tableOf } from "../../btf/store.ts";
 import type { BtfType } from "../../btf/type.ts";
+import { innermostType } from "../../btf/type_parts.ts";
 import type { ByteOrder } from "../../bytes/cursor.ts";
 import type { CoreAccess } from "./access.ts";
 
@@ -21,7 +23,7 @@ export function bitOffsetOf({ root, rootIndex, steps }: CoreAccess): number {
 }
 
 function sizeOf(type: BtfType): number {
-  return type.size ?? type.btf.table.fail(`${type} has no size`);
+  return type.size ?? tableOf(type.btf).fail(`${type} has no size`);
 }
 
 export function answerOf(access: CoreAccess, kind: CoreKind, byteOrder: ByteOrder): CoreAnswer {
@@ -60,9 +62,9 @@ function fieldAnswer(access: CoreAccess, kind: CoreKind, byteOrder: ByteOrder): 
   const load = isWhole
     ? { offset: Math.floor(bitOffset / 8), size: sizeOf(type) }
     : loadOf(type, bitOffset, bitSize);
-  if (kind === "byte_off") return answer(load.offset, isWhole, isWhole ? type.innermost : undefined);
+  if (kind === "byte_off") return answer(load.offset, isWhole, isWhole ? innermostType(type) : undefined);
   if (kind === "byte_sz") return answer(load.size, isWhole);
-  if (!last?.member) type.btf.table.fail(`an array element has no ${kind}`);
+  if (!last?.member) tableOf(type.btf).fail(`an array element has no ${kind}`);
   if (kind === "signed") return answer(Number(type.isSigned));
   // The two shifts bring the field from a zero-extended 64-bit load to the register's low end.
   const width = bitSize ?? load.size * 8;
@@ -76,6 +78,8 @@ function loadOf(type: BtfType, bitOffset: number, bitSize: number): { offset: nu
   for (let size = sizeOf(type);; size *= 2) {
     const offset = Math.floor(bitOffset / 8 / size) * size;
     if (bitOffset + bitSize <= (offset + size) * 8) return { offset, size };
-    if (size >= 8 || size === 0) type.btf.table.fail(`the bitfield at bit ${bitOffset} fits no 8-byte load`);
+    if (size >= 8 || size === 0) {
+      tableOf(type.btf).fail(`the bitfield at bit ${bitOffset} fits no 8-byte load`);
+    }
   }
 }

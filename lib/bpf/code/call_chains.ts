@@ -1,5 +1,6 @@
 import { checkLimit } from "../../bytes/limits.ts";
 import { helperName } from "../abi/kernel_names.ts";
+import { contentsOf, exceptionCallbacksOf, notesOf, objectOf, slotsOf } from "../internals.ts";
 import type { BpfProgram } from "../program.ts";
 import { OPCODE } from "../isa/slots.ts";
 import { frameBytes } from "./stack.ts";
@@ -62,14 +63,16 @@ function roundUp(bytes: number, multiple: number): number {
 }
 
 function callsOf(caller: BpfProgram): { nested: BpfProgram[]; deferred: BpfProgram[] } {
-  const { slots, object, notes } = caller;
+  const slots = slotsOf(caller);
+  const notes = notesOf(caller);
+  const contents = contentsOf(objectOf(caller));
   const relocations = new Map(notes.relocations.map((each) => [each.instruction, each]));
   const nested: BpfProgram[] = [];
-  const deferred = caller.exceptionCallbacks();
+  const deferred = exceptionCallbacksOf(caller);
   let callbacks: BpfProgram[] = [];
   for (let index = 0; index < slots.count; index = slots.next(index)) {
     const relocation = relocations.get(index);
-    const callee = relocation && object.calleeOf(relocation);
+    const callee = relocation && contents.calleeOf(relocation);
     if (callee) (relocation.kind === "callback" ? callbacks : nested).push(callee);
     if (slots.opcode(index) !== OPCODE.CALL) continue;
     // A callback's address is loaded as an argument of the call that follows.

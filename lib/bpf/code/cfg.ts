@@ -1,3 +1,4 @@
+import { notesOf, slotsOf } from "../internals.ts";
 import type { BpfCode } from "./code.ts";
 import { adjacency, basicBlocks, type BpfEdge } from "./flow.ts";
 import { type BpfListingOptions, Lister } from "./listing.ts";
@@ -32,7 +33,7 @@ export interface BpfCfg {
 }
 
 export function controlFlow(code: BpfCode, options: BpfListingOptions): BpfCfg {
-  const { slots } = code;
+  const slots = slotsOf(code);
   const blocks = basicBlocks(code);
   const { successors, predecessors } = adjacency(blocks);
   const loops = findLoops(successors, predecessors);
@@ -48,7 +49,7 @@ export function controlFlow(code: BpfCode, options: BpfListingOptions): BpfCfg {
     name: code.name,
     blocks: blocks.map(({ owner, start, end, successors }, id) => {
       const calls = new Set<number>();
-      for (let index = start; index < end && code.notes.isLinked; index = slots.next(index)) {
+      for (let index = start; index < end && notesOf(code).isLinked; index = slots.next(index)) {
         const isCallback = slots.opcode(index) === OPCODE.LOAD_WIDE && slots.source(index) === PSEUDO.FUNC;
         const callee = entries.get(index + 1 + slots.immediate(index));
         if ((isCallback || slots.isLocalCall(index)) && callee !== undefined) calls.add(callee);

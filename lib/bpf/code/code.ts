@@ -1,6 +1,8 @@
 import { checkInterrupt } from "../../bytes/interrupt.ts";
+import { type ByteSink, writeInPieces } from "../../bytes/sink.ts";
 import { printsAsSummary } from "../../bytes/summary.ts";
 import { ByteWriter } from "../../bytes/writer.ts";
+import { notesOf, registerCode, slotsOf } from "../internals.ts";
 import { type BpfCfg, controlFlow } from "./cfg.ts";
 import { instructionText } from "../isa/text.ts";
 import { helperName } from "../abi/kernel_names.ts";
@@ -45,34 +47,24 @@ export class BpfCode {
   readonly name: string;
   /** In units of 8 bytes, as the kernel counts: a 16-byte load is two. */
   readonly instructionCount: number;
-  /** @internal */
-  readonly slots: Slots;
-  readonly #readNotes: () => CodeNotes;
-  #notes?: CodeNotes;
 
   /** @internal */
   constructor(name: string, slots: Slots, readNotes: () => CodeNotes) {
     this.name = name;
     this.instructionCount = slots.count;
-    this.slots = slots;
-    this.#readNotes = readNotes;
-  }
-
-  /** @internal */
-  get notes(): CodeNotes {
-    return this.#notes ??= this.#readNotes();
+    registerCode(this, { slots, readNotes });
   }
 
   /** A copy of the instruction bytes, in the file's byte order. */
   bytes(): Uint8Array {
-    return new Uint8Array(this.slots.bytes);
+    return new Uint8Array(slotsOf(this).bytes);
   }
 
   /** Every instruction as a record. */
   instructions(): BpfInstruction[] {
-    const { slots } = this;
+    const slots = slotsOf(this);
     const bytes = this.bytes();
-    const relocations = new Map(this.notes.relocations.map((each) => [each.instruction, each]));
+    const relocations = new Map(notesOf(this).relocations.map((each) => [each.instruction, each]));
     const scratch = new ByteWriter();
     const records: BpfInstruction[] = [];
     for (let index = 0; index < slots.count; index = slots.next(index)) {
@@ -109,9 +101,15 @@ export class BpfCode {
     return new Lister(this, options).text(0, this.instructionCount);
   }
 
-  /** @internal `disassemble`, in pieces and as bytes. */
-  writeListing(out: ByteWriter, options: BpfListingOptions, drain: () => void): void {
-    new Lister(this, options).write(out, 0, this.instructionCount, drain);
+  /**
+   * Writes the text that `disassemble` returns piece by piece, which is faster and has no limit on its size.
+   *
+   * @example
+   * openBpf("trace.bpf.o").program("on_enter").write(Deno.stdout, { source: true })
+   */
+  write(output: ByteSink, options: BpfListingOptions = {}): void {
+    const lister = new Lister(this, options);
+    writeInPieces(output, (writer, drain) => lister.write(writer, 0, this.instructionCount, drain));
   }
 
   /**
@@ -126,27 +124,27 @@ export class BpfCode {
 
   /** The functions that these instructions make up: one, unless the program is linked. */
   functions(): BpfFunction[] {
-    return [...this.notes.functions];
+    return [...notesOf(this).functions];
   }
 
   /** What the instructions refer to, in their order. */
   relocations(): BpfRelocation[] {
-    return [...this.notes.relocations];
+    return [...notesOf(this).relocations];
   }
 
   /** The accesses that a loader adjusts to the target kernel's types. */
   coreRelocations(): BpfCoreRelocation[] {
-    return [...this.notes.coreRelocations];
+    return [...notesOf(this).coreRelocations];
   }
 
   /** The source lines from .BTF.ext, each with its first instruction. Empty without `-g`. */
   lines(): BpfSourceLine[] {
-    return [...this.notes.lines];
+    return [...notesOf(this).lines];
   }
 
   /** The source line that an instruction came from, or null. */
   lineAt(instruction: number): BpfSourceLine | null {
-    const { lines, functions } = this.notes;
+    const { lines, functions } = notesOf(this);
     const line = itemAtOrBefore(lines, (each) => each.instruction, instruction);
     const start = itemAtOrBefore(functions, (each) => each.instruction, instruction)?.instruction ?? 0;
     return line && line.instruction >= start && instruction < this.instructionCount ? line : null;

@@ -1,4 +1,5 @@
 import { checkLimit } from "../../bytes/limits.ts";
+import { notesOf, slotsOf } from "../internals.ts";
 import type { BpfCode } from "./code.ts";
 import type { BpfFunction } from "../read/notes.ts";
 import { itemAtOrBefore, itemsBetween } from "../read/ranges.ts";
@@ -21,7 +22,10 @@ export interface FlowBlock {
 }
 
 /** Splits code into basic blocks. A call ends none. A jump out of its function, or into a wide load, leads nowhere. */
-export function basicBlocks({ slots, notes, name }: BpfCode): FlowBlock[] {
+export function basicBlocks(code: BpfCode): FlowBlock[] {
+  const { name } = code;
+  const slots = slotsOf(code);
+  const notes = notesOf(code);
   const isLeader = new Uint8Array(slots.count + 1);
   const ownerOf = (index: number) => itemAtOrBefore(notes.functions, (each) => each.instruction, index)!;
   for (const { instruction } of [...notes.functions, ...notes.tableTargets]) isLeader[instruction] = 1;

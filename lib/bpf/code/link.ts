@@ -1,5 +1,6 @@
 import { checkInterrupt } from "../../bytes/interrupt.ts";
 import { concatBytes } from "../../bytes/source.ts";
+import { contentsOf, notesOf, objectOf, slotsOf } from "../internals.ts";
 import { BpfCode } from "./code.ts";
 import type { CodeNotes } from "../read/notes.ts";
 import type { BpfProgram } from "../program.ts";
@@ -26,17 +27,17 @@ export function link(main: BpfProgram): BpfCode {
     count += part.instructionCount;
   }
   const slots = new Slots(
-    concatBytes([...starts.keys()].map((part) => part.slots.bytes)),
-    main.slots.byteOrder,
+    concatBytes([...starts.keys()].map((part) => slotsOf(part).bytes)),
+    slotsOf(main).byteOrder,
   );
   const moved = <T extends { instruction: number }>(listOf: (notes: CodeNotes) => readonly T[]) =>
     [...starts].flatMap(([part, start]) =>
-      listOf(part.notes).map((note) => ({ ...note, instruction: note.instruction + start }))
+      listOf(notesOf(part)).map((note) => ({ ...note, instruction: note.instruction + start }))
     );
   const relocations = moved((notes) => notes.relocations);
   for (const relocation of relocations) {
     const { instruction, kind, addend } = relocation;
-    const callee = main.object.calleeOf(relocation);
+    const callee = contentsOf(objectOf(main)).calleeOf(relocation);
     if (callee) slots.setImmediate(instruction, starts.get(callee)! + addend / SLOT_BYTES - instruction - 1);
     if (callee) slots.setSource(instruction, kind === "callback" ? PSEUDO.FUNC : PSEUDO.CALL);
     if (kind === "kfunc" && slots.opcode(instruction) === OPCODE.CALL) {

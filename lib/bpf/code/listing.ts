@@ -2,6 +2,7 @@ import { checkInterrupt } from "../../bytes/interrupt.ts";
 import { checkLimit } from "../../bytes/limits.ts";
 import { decodeText, encodeText } from "../../bytes/text.ts";
 import { ByteWriter } from "../../bytes/writer.ts";
+import { notesOf, slotsOf } from "../internals.ts";
 import type { BpfCode } from "./code.ts";
 import { LONGEST_TEXT_BYTES, putDigits, writeInstruction } from "../isa/text.ts";
 import { JumpOrigins } from "./jump_origins.ts";
@@ -49,13 +50,13 @@ export class Lister {
     { plain, source = false, opcodes = false }: BpfListingOptions,
     isForGraph = false,
   ) {
-    this.#slots = code.slots;
-    this.#comments = plain ? new Array(code.slots.count) : commentsOf(code, !isForGraph);
+    this.#slots = slotsOf(code);
+    this.#comments = plain ? new Array(slotsOf(code).count) : commentsOf(code, !isForGraph);
     this.#headings = headingsOf(code, source, !isForGraph);
-    this.#origins = new JumpOrigins(code.slots, !plain && !isForGraph);
+    this.#origins = new JumpOrigins(slotsOf(code), !plain && !isForGraph);
     this.#commentColumn = isForGraph ? 0 : COMMENT_COLUMN;
     this.#withBytes = opcodes;
-    this.#isAligned = !code.notes.isBare;
+    this.#isAligned = !notesOf(code).isBare;
   }
 
   text(start: number, end: number): string {

@@ -1,5 +1,6 @@
 import { concatBytes } from "../../bytes/source.ts";
 import { encodeText, printable } from "../../bytes/text.ts";
+import { notesOf, slotsOf } from "../internals.ts";
 import type { BpfCode } from "./code.ts";
 import type { BpfSourceLine } from "../read/notes.ts";
 import type { Referent } from "../read/relocations.ts";
@@ -9,10 +10,12 @@ const REFERENT_COMMENTS = new WeakMap<Referent, Uint8Array>();
 
 /** By instruction, the lines that go above it: where a linked function starts, and the source. */
 export function headingsOf(
-  { notes, slots }: BpfCode,
+  code: BpfCode,
   withSource: boolean,
   withNames: boolean,
 ): (string | undefined)[] {
+  const slots = slotsOf(code);
+  const notes = notesOf(code);
   const headings = new Array<string | undefined>(slots.count);
   if (!withSource && !notes.isLinked) return headings;
   const add = (index: number, line: string) => headings[index] = `${headings[index] ?? ""}${line}\n`;
@@ -39,7 +42,9 @@ export function sourceText({ text, file, line }: BpfSourceLine): string {
 }
 
 /** By instruction, what it refers to, in UTF-8. */
-export function commentsOf({ slots, notes }: BpfCode, withTables: boolean): (Uint8Array | undefined)[] {
+export function commentsOf(code: BpfCode, withTables: boolean): (Uint8Array | undefined)[] {
+  const slots = slotsOf(code);
+  const notes = notesOf(code);
   const comments = new Array<Uint8Array | undefined>(slots.count);
   const addReferent = (instruction: number, referent: Referent) => {
     let comment = REFERENT_COMMENTS.get(referent);

@@ -1,4 +1,5 @@
 import { checkInterrupt } from "../../bytes/interrupt.ts";
+import { slotsOf } from "../internals.ts";
 import type { BpfCode } from "./code.ts";
 import { basicBlocks } from "./flow.ts";
 import { ALU, ATOMIC, CLASS, FROM_REGISTER, kindOf, MODE, type Slots } from "../isa/slots.ts";
@@ -18,6 +19,7 @@ type Registers = (Known | undefined)[];
  * hands on. Each block is followed once, since compilers reach a variable at the same offset on every path.
  */
 export function frameBytes(code: BpfCode): number {
+  const slots = slotsOf(code);
   const blocks = basicBlocks(code);
   let lowest = 0;
   const touch = (pointer: Known | undefined, offset = 0) => {
@@ -29,8 +31,8 @@ export function frameBytes(code: BpfCode): number {
   for (const [block, input] of inputs) {
     const { start, end, successors } = blocks[block];
     const registers = [...input];
-    for (let index = start; index < end; index = code.slots.next(index)) {
-      step(code.slots, index, registers, touch);
+    for (let index = start; index < end; index = slots.next(index)) {
+      step(slots, index, registers, touch);
     }
     for (const { block: next } of successors) if (!inputs.has(next)) inputs.set(next, registers);
     if (block % 1024 === 0) checkInterrupt();

@@ -1,5 +1,6 @@
 import { type BpfStackUse, stackUse } from "../code/call_chains.ts";
 import { adjacency, basicBlocks } from "../code/flow.ts";
+import { contentsOf, notesOf, objectOf, slotsOf } from "../internals.ts";
 import { groupOf, type InstructionGroup } from "../isa/groups.ts";
 import { helperName } from "../abi/kernel_names.ts";
 import {
@@ -140,8 +141,9 @@ function addMapNeeds({ type, flags }: BpfMapDefinition, need: Need): void {
 }
 
 function addCodeNeeds(code: BpfProgram, need: Need, levels: Set<InstructionGroup["level"]>): void {
-  const { slots, object } = code;
-  const relocated = new Set(code.notes.relocations.map(({ instruction }) => instruction));
+  const slots = slotsOf(code);
+  const contents = contentsOf(objectOf(code));
+  const relocated = new Set(notesOf(code).relocations.map(({ instruction }) => instruction));
   for (let index = 0; index < slots.count; index = slots.next(index)) {
     const group = groupOf(slots, index);
     if (group) need("instructions", group.name, group.since);
@@ -155,15 +157,15 @@ function addCodeNeeds(code: BpfProgram, need: Need, levels: Set<InstructionGroup
       need("feature", "tail calls together with subprograms", "5.10");
     }
   }
-  for (const { kind, name } of code.notes.relocations) {
-    const extern = object.externNamed(name);
+  for (const { kind, name } of notesOf(code).relocations) {
+    const extern = contents.externNamed(name);
     // libbpf looks a kfunc up without its ___flavour.
     if (kind === "kfunc") {
       need("kfunc", name, kfuncVersion(name.replace(/(?<=[^_])___[^_].*/, "")), extern?.isWeak);
     }
     if (kind === "kfunc") need("feature", "kfunc calls", "5.13", extern?.isWeak);
     if (
-      kind === "ksym" && extern?.type && object.file.tolerate(() => extern.type!.resolved.kind) !== "void"
+      kind === "ksym" && extern?.type && contents.file.tolerate(() => extern.type!.resolved.kind) !== "void"
     ) {
       need("feature", "typed ksyms", "5.10", extern.isWeak);
     }
@@ -172,7 +174,7 @@ function addCodeNeeds(code: BpfProgram, need: Need, levels: Set<InstructionGroup
     if (kind === "callback") need("feature", "callbacks", "5.13");
   }
   // A loader can also be handed the kernel's BTF as a file.
-  if (code.notes.coreRelocations.length > 0) need("feature", "kernel BTF in /sys, for CO-RE", "5.4", true);
+  if (notesOf(code).coreRelocations.length > 0) need("feature", "kernel BTF in /sys, for CO-RE", "5.4", true);
   const { successors, predecessors } = adjacency(basicBlocks(code));
   if (findLoops(successors, predecessors).length > 0) need("feature", "bounded loops", "5.3");
 }

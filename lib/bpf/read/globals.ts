@@ -1,5 +1,6 @@
 import type { BtfValue } from "../../btf/decode.ts";
 import type { BtfType } from "../../btf/type.ts";
+import { cursorOver, sectionAt } from "../../elf/internals.ts";
 import type { Section } from "../../elf/sections.ts";
 import type { Reference } from "./code_sections.ts";
 import { isMapSection } from "./maps.ts";
@@ -62,7 +63,7 @@ export function readDataSections(
 export function readGlobals(file: ObjectFile, sections: ReadonlyMap<number, BpfDataSection>): BpfGlobal[] {
   let decodedBytes = 0;
   return [...sections].flatMap(([index, { name: section, size: sectionSize, data, isReadOnly }]) => {
-    const header = file.elf.sectionAt(index)!;
+    const header = sectionAt(file.elf, index)!;
     for (const { offset, name } of data ? pointersOf(file, header, data) : []) {
       const holder = file.symbolCovering(index, offset)?.name ?? `offset ${offset}`;
       file.warn(header, `${holder} holds the address of ${name}, which loaders do not fill in`);
@@ -87,7 +88,7 @@ export function readGlobals(file: ObjectFile, sections: ReadonlyMap<number, BpfD
 
 function decodeValue(file: ObjectFile, bytes: Uint8Array, type: BtfType | null): BtfValue {
   if (type && (type.size ?? Infinity) <= bytes.length) return type.decode(bytes);
-  const cursor = file.elf.cursor(bytes);
+  const cursor = cursorOver(file.elf, bytes);
   switch (bytes.length) {
     case 1:
       return cursor.u8();

@@ -1,5 +1,7 @@
+import { tableOf } from "../../btf/store.ts";
 import type { BtfType } from "../../btf/type.ts";
 import { hex } from "../../bytes/address.ts";
+import { cursorOver } from "../../elf/internals.ts";
 import type { Section } from "../../elf/sections.ts";
 import { type BpfMap, type BpfMapDefinition, EMPTY_DEFINITION, holdsMaps, mapType } from "./map_records.ts";
 import type { ObjectFile } from "./object_file.ts";
@@ -69,7 +71,7 @@ function readMap(
   offset: number,
   bytes: Uint8Array,
 ): LegacyMap {
-  const cursor = file.elf.cursor(bytes, section.name);
+  const cursor = cursorOver(file.elf, bytes, section.name);
   cursor.need(LEAST_BYTES, `map ${name}`);
   const words = Array.from({ length: Math.min(bytes.length >> 2, MOST_WORDS) }, () => cursor.u32());
   const [typeId, keySize, valueSize, maxEntries, flags = 0, ...rest] = words;
@@ -109,7 +111,7 @@ function declaredFields(type: BtfType, count: number, spend: (steps: number) => 
     let name = "";
     let offset = (COMMON_WORDS + position) * 4;
     for (let owner = type, depth = 0;; depth++) {
-      owner.btf.table.checkDepth(depth, type.id);
+      tableOf(owner.btf).checkDepth(depth, type.id);
       spend(owner.members().length + 1);
       const member = owner.members().find((each) =>
         each.offset <= offset && offset < each.offset + each.size

@@ -1,6 +1,8 @@
 import type { BtfCoreRecord, BtfExt, BtfExtRecord, BtfLineRecord, CoreKind } from "../../btf/ext.ts";
 import type { BtfType } from "../../btf/type.ts";
+import { cursorOver, sectionAt } from "../../elf/internals.ts";
 import { describeCoreAccess } from "../co_re/access.ts";
+import { contentsOf } from "../internals.ts";
 import type { FunctionRange } from "./functions.ts";
 import type { BpfObject } from "../object.ts";
 import type { ObjectFile } from "./object_file.ts";
@@ -78,7 +80,8 @@ export class FunctionNotes implements CodeNotes {
 
   get functions(): readonly BpfFunction[] {
     if (this.#functions) return this.#functions;
-    const { object: { file }, range: { name, start, end } } = this;
+    const { file } = contentsOf(this.object);
+    const { name, start, end } = this.range;
     // GCC 12 describes functions in .BTF, but does not say where they are.
     const type = this.#records("functions").find((record) => this.#indexOf(record) === 0)?.type ??
       file.tolerate(() => file.btf?.findTypes(name, "func")[0]) ?? null;
@@ -103,7 +106,8 @@ export class FunctionNotes implements CodeNotes {
       kind: record.kind,
       type: record.type,
       accessString: record.accessString,
-      description: this.object.file.tolerate(() => describeCoreAccess(record)) ?? "damaged access",
+      description: contentsOf(this.object).file.tolerate(() => describeCoreAccess(record)) ??
+        "damaged access",
       record,
     }));
   }
@@ -117,7 +121,8 @@ export class FunctionNotes implements CodeNotes {
 
   get tableTargets(): CodeNotes["tableTargets"] {
     if (this.#tableTargets) return this.#tableTargets;
-    const { object: { file }, range: { start, end } } = this;
+    const { file } = contentsOf(this.object);
+    const { start, end } = this.range;
     if (file.jumpTables().length === 0) return [];
     const uses = this.relocations.filter(({ kind }) => kind === "jump-table");
     const tables = new Map(uses.map(({ offset, sectionIndex }) => [offset!, sectionIndex!]));
@@ -132,7 +137,10 @@ export class FunctionNotes implements CodeNotes {
 
   #records<Kind extends keyof BtfExt>(kind: Kind): BtfExt[Kind][number][] {
     const { code, start, end } = this.range;
-    const records: readonly BtfExt[Kind][number][] = this.object.file.extRecords(kind, code.section.name);
+    const records: readonly BtfExt[Kind][number][] = contentsOf(this.object).file.extRecords(
+      kind,
+      code.section.name,
+    );
     if (records.length === 0) return [];
     return itemsBetween(records, ({ offset }) => offset, start * SLOT_BYTES, end * SLOT_BYTES);
   }
@@ -146,7 +154,7 @@ export class FunctionNotes implements CodeNotes {
 function jumpTable(file: ObjectFile, sectionIndex: number, offset: number): number[] {
   const table = file.symbolCovering(sectionIndex, offset);
   const size = table && file.offsetOf(table) === offset ? table.size : 0;
-  file.spend(Math.min(size, file.jumpTables().length), file.elf.sectionAt(sectionIndex)!);
-  const cursor = file.elf.cursor(file.jumpTables().subarray(offset, offset + size));
+  file.spend(Math.min(size, file.jumpTables().length), sectionAt(file.elf, sectionIndex)!);
+  const cursor = cursorOver(file.elf, file.jumpTables().subarray(offset, offset + size));
   return Array.from({ length: cursor.remaining >> 3 }, () => Math.floor(cursor.amount(8) / SLOT_BYTES));
 }

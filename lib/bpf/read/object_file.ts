@@ -5,6 +5,7 @@ import { addWarning, ObjscopeError, tolerate } from "../../bytes/error.ts";
 import { checkLimit, LIMITS } from "../../bytes/limits.ts";
 import { viewOf } from "../../bytes/source.ts";
 import type { Elf } from "../../elf/elf.ts";
+import { elfSource, sectionAt } from "../../elf/internals.ts";
 import type { Section } from "../../elf/sections.ts";
 import type { ElfSymbol } from "../../elf/symbols.ts";
 import { itemAtOrBefore } from "./ranges.ts";
@@ -40,7 +41,7 @@ export class ObjectFile {
     this.warnings = elf.warnings;
     this.symbols = tolerate(this.warnings, () => elf.symbols()) ?? [];
     const baseOf = (index: number | null) =>
-      elf.header.type === "REL" ? 0n : elf.sectionAt(index ?? 0)?.address ?? 0n;
+      elf.header.type === "REL" ? 0n : sectionAt(elf, index ?? 0)?.address ?? 0n;
     this.#offsets = this.symbols.map(({ address, sectionIndex }) => Number(address - baseOf(sectionIndex)));
     const named = this.symbols.filter(({ type, name }) => type !== "SECTION" && name !== "");
     named.sort((a, b) => this.offsetOf(a) - this.offsetOf(b));
@@ -84,7 +85,7 @@ export class ObjectFile {
 
   /** Counts bytes that are studied. Sections and symbols may overlap, so a small file could claim them endlessly. */
   spend(bytes: number, section: Section): void {
-    if ((this.#spentBytes += bytes) <= this.elf.source.size + LIMITS.decompressionFreeBytes) return;
+    if ((this.#spentBytes += bytes) <= elfSource(this.elf).size + LIMITS.decompressionFreeBytes) return;
     const cause = "overlapping sections or symbols claim far more bytes than the file has";
     throw new ObjscopeError("malformed", cause, { path: this.elf.path, section: section.name });
   }

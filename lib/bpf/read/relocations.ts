@@ -1,6 +1,8 @@
 import { hex } from "../../bytes/address.ts";
 import { decodeText } from "../../bytes/text.ts";
+import { sectionAt } from "../../elf/internals.ts";
 import type { ElfSymbol } from "../../elf/symbols.ts";
+import { contentsOf } from "../internals.ts";
 import type { Reference } from "./code_sections.ts";
 import type { BpfExtern } from "./externs.ts";
 import type { FunctionRange } from "./functions.ts";
@@ -61,13 +63,13 @@ export function forEachReferent(
 
 function classify(object: BpfObject, reference: Reference): Referent {
   const { code, slot, sectionIndex, offset } = reference;
-  const section = object.elf.sectionAt(sectionIndex ?? -1)?.name ?? null;
+  const section = sectionAt(object.elf, sectionIndex ?? -1)?.name ?? null;
   const found = targetOf(object, reference);
   const { kind, name, start = offset, text }: Target = found ??
     { kind: "unknown", name: reference.symbol?.name ?? code.section.name };
   if (!found) {
     const target = section === null ? name : `${section}${offset < 0 ? "" : "+"}${hex(offset)}`;
-    object.file.warn(
+    contentsOf(object).file.warn(
       code.section,
       `instruction ${slot} refers to ${target}, ${whyUnusable(object, reference)}`,
     );
@@ -87,15 +89,19 @@ function targetOf(object: BpfObject, reference: Reference): Target | undefined {
   const { code, slot, symbol, sectionIndex, offset } = reference;
   const isCall = code.slots.opcode(slot) === OPCODE.CALL;
   if (symbol?.section === "UND") {
-    return { kind: object.externNamed(symbol.name)?.kind ?? "undefined", name: symbol.name, start: 0 };
+    return {
+      kind: contentsOf(object).externNamed(symbol.name)?.kind ?? "undefined",
+      name: symbol.name,
+      start: 0,
+    };
   }
-  const section = object.elf.sectionAt(sectionIndex ?? -1);
+  const section = sectionAt(object.elf, sectionIndex ?? -1);
   if (!section || !(isCall || code.slots.isWide(slot))) return undefined;
-  const callee = offset % SLOT_BYTES === 0 ? object.functionAt(section.index, offset) : undefined;
+  const callee = offset % SLOT_BYTES === 0 ? contentsOf(object).functionAt(section.index, offset) : undefined;
   if (callee) return { kind: isCall ? "subprogram" : "callback", name: callee.name, start: callee.offset };
   if (isCall) return undefined;
   if (isMapSection(section)) {
-    const map = object.mapAt(section.name, offset);
+    const map = contentsOf(object).mapAt(section.name, offset);
     return map && { kind: "map", name: map.name };
   }
   if (section.name === JUMP_TABLES) return { kind: "jump-table", name: symbol!.name };
@@ -103,10 +109,12 @@ function targetOf(object: BpfObject, reference: Reference): Target | undefined {
 }
 
 function dataTarget(object: BpfObject, { symbol, sectionIndex, offset }: Reference): Target {
-  const { file } = object;
+  const { file } = contentsOf(object);
   const covering = symbol!.type === "SECTION" ? file.symbolCovering(sectionIndex, offset) : symbol!;
   const variable = covering?.name.startsWith(".L") ? undefined : covering;
-  const constants = symbol!.section.startsWith(".rodata") ? object.dataSectionAt(sectionIndex!)?.data : null;
+  const constants = symbol!.section.startsWith(".rodata")
+    ? contentsOf(object).dataSectionAt(sectionIndex!)?.data
+    : null;
   const text = constants && offset >= 0 && (!variable || mayBeText(file, variable))
     ? stringIn(constants.subarray(offset, offset + LONGEST_STRING_BYTES))
     : undefined;
@@ -147,7 +155,7 @@ function whyUnusable(
     return `but loaders relocate no ${kindOf(slots.opcode(slot))} instruction of this kind`;
   }
   if (symbol?.section === "COMMON") return "a common symbol, which has no section (compile with -fno-common)";
-  const section = object.elf.sectionAt(sectionIndex ?? -1);
+  const section = sectionAt(object.elf, sectionIndex ?? -1);
   return section && isMapSection(section)
     ? "where no readable map starts"
     : "which is no map, data or function";

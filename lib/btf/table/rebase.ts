@@ -3,6 +3,8 @@
 import { concatBytes, viewOf } from "../../bytes/source.ts";
 import type { Btf } from "../btf.ts";
 import { keyword } from "../c_name.ts";
+import { storeOf, tableOf } from "../store.ts";
+import { innermostType } from "../type_parts.ts";
 import * as Kind from "./kinds.ts";
 import type { BtfType } from "../type.ts";
 
@@ -22,20 +24,20 @@ const ITEM_ROLES: Readonly<Record<number, string | undefined>> = {
 
 /** The blob of `module` as split BTF over `kernel`. */
 export function rebase(module: Btf, kernel: Btf): Uint8Array {
-  const { table } = module;
+  const table = tableOf(module);
   const stubs = module.base!;
   const embedded = embeddedTypes(module);
   const kernelIds = [0, ...stubs.types().map((stub) => counterpart(stub, kernel, embedded.has(stub)).id)];
-  const firstString = kernel.table.firstString + kernel.table.strings.length;
+  const firstString = tableOf(kernel).firstString + tableOf(kernel).strings.length;
   // The stubs' strings are kept, after the module's own.
-  const strings = concatBytes([table.strings, stubs.table.strings, new Uint8Array(1)]);
+  const strings = concatBytes([table.strings, tableOf(stubs).strings, new Uint8Array(1)]);
   const words = table.words.slice();
   const moveString = (at: number) => {
     const offset = words[at] - table.firstString;
     if (words[at] !== 0) words[at] = firstString + (offset >= 0 ? offset : table.strings.length + words[at]);
   };
   const moveId = (at: number) =>
-    words[at] = kernelIds[words[at]] ?? words[at] - table.firstId + kernel.table.endId;
+    words[at] = kernelIds[words[at]] ?? words[at] - table.firstId + tableOf(kernel).endId;
   table.starts.forEach((start, index) => {
     const id = table.firstId + index;
     const kind = table.kind(id);
@@ -53,7 +55,7 @@ export function rebase(module: Btf, kernel: Btf): Uint8Array {
   });
 
   const head = new Uint8Array(HEADER_WORDS * 4 + words.byteLength);
-  head.set(module.bytes.subarray(0, 4));
+  head.set(storeOf(module).bytes.subarray(0, 4));
   const view = viewOf(head);
   [HEADER_WORDS * 4, 0, words.byteLength, words.byteLength, strings.length, ...words].forEach((word, index) =>
     view.setUint32(4 + index * 4, word, module.byteOrder === "little")
@@ -64,7 +66,7 @@ export function rebase(module: Btf, kernel: Btf): Uint8Array {
 /** What the module's own structs hold by value. Their layouts are right only if those sizes are. */
 function embeddedTypes(module: Btf): Set<BtfType> {
   const members = [...module.types("struct"), ...module.types("union")].flatMap((type) => type.members());
-  return new Set(members.map(({ type }) => type.innermost));
+  return new Set(members.map(({ type }) => innermostType(type)));
 }
 
 function counterpart(stub: BtfType, kernel: Btf, isEmbedded: boolean): BtfType {
@@ -74,5 +76,5 @@ function counterpart(stub: BtfType, kernel: Btf, isEmbedded: boolean): BtfType {
   const isLoose = !isEmbedded && ["struct", "union", "fwd"].includes(stub.kind);
   const found = alike[0] ?? (isLoose ? defined[0] ?? named[0] : undefined);
   const size = stub.size === null ? "" : ` of ${stub.size} bytes`;
-  return found ?? stub.btf.table.fail(`${kernel.path} has no ${stub}${size}, which this module uses`);
+  return found ?? tableOf(stub.btf).fail(`${kernel.path} has no ${stub}${size}, which this module uses`);
 }

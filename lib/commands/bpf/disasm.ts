@@ -3,7 +3,7 @@ import { ObjscopeError } from "../../bytes/error.ts";
 import { decodeText, printable } from "../../bytes/text.ts";
 import { openBpfCode } from "../../open/bpf.ts";
 import { defineCommand, JSON_FLAG } from "../cli/command.ts";
-import { flushIfFull, print, printJson, stdout, tell, tellWarnings } from "../cli/output.ts";
+import { print, printJson, stdoutSink, tell, tellWarnings } from "../cli/output.ts";
 import { chosenPrograms, openOperand } from "./operand.ts";
 
 export const command = defineCommand({
@@ -51,7 +51,7 @@ function printRaw(path: string, { json, opcodes }: { json: boolean; opcodes: boo
     tell(`warning: ${path} is an ELF file: leave out --raw`);
   }
   if (json) printJson({ instructions: code.instructions() });
-  else code.writeListing(stdout, { plain: true, opcodes }, flushIfFull);
+  else code.write(stdoutSink, { plain: true, opcodes });
 }
 
 function programRecord(program: BpfProgram, linked: boolean): unknown {
@@ -90,6 +90,6 @@ function printListings(
     }
     // The heading is name enough for a program that has its section to itself.
     if (program.isSubprogram || bySection.get(sectionIndex)!.length > 1) print(`${printable(name)}:\n`);
-    (options.linked ? program.linked() : program).writeListing(stdout, options, flushIfFull);
+    (options.linked ? program.linked() : program).write(stdoutSink, options);
   });
 }

@@ -4,6 +4,7 @@ import { bytesToHex } from "../../bytes/text.ts";
 import type { DwarfSections } from "../../dwarf/read/file.ts";
 import type { SplitFinder } from "../../dwarf/read/split.ts";
 import { Elf } from "../../elf/elf.ts";
+import { cursorOver } from "../../elf/internals.ts";
 import { baseName, directoryName, type Host } from "../../host/host.ts";
 import { debugSectionsOf } from "../debug_sections.ts";
 import type { DsoType } from "./patterns.ts";
@@ -127,7 +128,7 @@ export function hasSupplement(elf: Elf): boolean {
 function gnuLink(elf: Elf): SupplementaryLink | undefined {
   const section = elf.section(".gnu_debugaltlink");
   if (!section || section.type === "NOBITS") return undefined;
-  const cursor = elf.cursor(elf.sectionData(section), section.name);
+  const cursor = cursorOver(elf, elf.sectionData(section), section.name);
   return { path: cursor.string(), id: bytesToHex(cursor.bytes(Math.min(cursor.remaining, 256))) };
 }
 
@@ -135,6 +136,6 @@ function gnuLink(elf: Elf): SupplementaryLink | undefined {
 function standardLink(elf: Elf): SupplementaryLink | undefined {
   const section = elf.section(".debug_sup");
   if (!section || section.type === "NOBITS") return undefined;
-  const cursor = elf.cursor(elf.sectionData(section), section.name).seek(3);
+  const cursor = cursorOver(elf, elf.sectionData(section), section.name).seek(3);
   return { path: cursor.string(), id: bytesToHex(cursor.bytes(Math.min(cursor.uleb(), 256), "checksum")) };
 }

@@ -2,6 +2,7 @@ import { Cursor } from "../../bytes/cursor.ts";
 import { unlessUnreachable } from "../../bytes/error.ts";
 import { stringAt } from "../../bytes/text.ts";
 import { Elf } from "../../elf/elf.ts";
+import { elfSource } from "../../elf/internals.ts";
 import { buildIdAmong, parseNotes, type RawNote } from "../../elf/notes.ts";
 import { offsetOfAddress } from "../../elf/segments.ts";
 import { directoryName, type Host } from "../../host/host.ts";
@@ -111,6 +112,7 @@ function wrongRelease(elf: Elf, expected: string): Verdict | undefined {
   const banner = elf.symbols().find(({ name }) => name === "linux_banner");
   const offset = banner && offsetOfAddress(elf.segments(), banner.address);
   if (offset === undefined) return undefined;
-  const actual = /^Linux version (\S+)/.exec(stringAt(elf.source.read(Number(offset), banner!.size), 0))?.[1];
+  const actual = /^Linux version (\S+)/.exec(stringAt(elfSource(elf).read(Number(offset), banner!.size), 0))
+    ?.[1];
   return actual && actual !== expected ? { outcome: "wrong-release", expected, actual } : undefined;
 }

@@ -5,6 +5,7 @@ import { ObjscopeError } from "../../bytes/error.ts";
 import { checkInterrupt } from "../../bytes/interrupt.ts";
 import type { ByteSource } from "../../bytes/source.ts";
 import { Elf } from "../../elf/elf.ts";
+import { elfSource } from "../../elf/internals.ts";
 import type { SymbolList } from "../../symbol/symbol_list.ts";
 import type { DsoType } from "./patterns.ts";
 import type { Candidate } from "./scope.ts";
@@ -148,7 +149,7 @@ export class Search {
       return refuse({ outcome: "wrong-build-id", expected: this.buildId, actual });
     }
     if (this.crc !== undefined) {
-      const crc = crc32Of(elf.source);
+      const crc = crc32Of(elfSource(elf));
       if (crc === this.crc) return { isVerified: this.isIdentityKnown };
       return refuse({ outcome: "wrong-crc", expected: hex(this.crc), actual: hex(crc) });
     }

@@ -1,7 +1,8 @@
 import { tolerate } from "../../bytes/error.ts";
 import type { Elf } from "../../elf/elf.ts";
+import { cursorOver, sectionAt } from "../../elf/internals.ts";
 import { sectionAddresses } from "../../elf/placement.ts";
-import { STB, STT, type SymbolTable } from "../../elf/symbols.ts";
+import { STB, STT, type SymbolTable, symbolTableOf } from "../../elf/symbols.ts";
 import { offsetsHolding } from "../../symbol/name_search.ts";
 import { SymbolIndex } from "../../symbol/symbol_index.ts";
 import { BINDING, SymbolList, type SymbolName, TYPE } from "../../symbol/symbol_list.ts";
@@ -33,7 +34,7 @@ export function gatherSymbols(
     const list = new SymbolList();
     const add = (elf: Elf, type: "SYMTAB" | "DYNSYM") =>
       tolerate(warnings, () => {
-        const table = elf.symbolTable(type);
+        const table = symbolTableOf(elf, type);
         if (table) addTable(list, table, runtime ?? elf, onlyType, onlyType === undefined ? near : undefined);
       });
     for (const elf of new Set([...others, runtime])) if (elf) add(elf, "SYMTAB");
@@ -66,7 +67,7 @@ function addTable(
 ): void {
   const { elf, strings } = table;
   const { bases, ends } = sectionPlaces(elf, debugShift(runtime, elf));
-  const hasSections = elf.sectionAt(0) !== undefined;
+  const hasSections = sectionAt(elf, 0) !== undefined;
   const modeMask = MODE_BIT_MACHINES.includes(elf.machine) ? ~1 : ~0;
   const descriptors = elf.machine === "EM_PPC64" ? elf.section(".opd")?.index : undefined;
   const entryPointOf = descriptors ? descriptorReader(runtime) : undefined;
@@ -145,7 +146,7 @@ function descriptorReader(runtime: Elf): (address: bigint) => bigint | undefined
   if (!section) return () => undefined;
   const places = sectionAddresses(runtime);
   if (runtime.header.type === "REL") {
-    const symbols = runtime.symbolTable("SYMTAB");
+    const symbols = symbolTableOf(runtime, "SYMTAB");
     const relocations = runtime.section(".rela.opd") && symbols ? runtime.relocations(".rela.opd") : [];
     const targets = new Map(
       relocations.filter(({ symbolIndex }) => symbolIndex < symbols!.count).map((
@@ -157,7 +158,7 @@ function descriptorReader(runtime: Elf): (address: bigint) => bigint | undefined
     );
     return (address) => targets.get(address);
   }
-  const cursor = runtime.cursor(runtime.sectionData(section), section.name);
+  const cursor = cursorOver(runtime, runtime.sectionData(section), section.name);
   return (address) => {
     const offset = Number(address - section.address);
     return offset >= 0 && offset + 8 <= cursor.data.length ? cursor.seek(offset).u64() : undefined;

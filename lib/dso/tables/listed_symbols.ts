@@ -1,6 +1,6 @@
 import { HashTable } from "../../bytes/tables/hash_table.ts";
 import type { Elf } from "../../elf/elf.ts";
-import { STB, STT, type SymbolTable } from "../../elf/symbols.ts";
+import { STB, STT, type SymbolTable, symbolTableOf } from "../../elf/symbols.ts";
 import type { Neighbourhood } from "./neighbourhood.ts";
 
 const NAMING_TYPES = 1 << STT.NOTYPE | 1 << STT.OBJECT | 1 << STT.FUNC | 1 << STT.IFUNC;
@@ -22,8 +22,8 @@ export class ListedSymbols {
   }
 
   static of(elf: Elf, near?: Neighbourhood): ListedSymbols | undefined {
-    const full = elf.symbolTable("SYMTAB");
-    const table = full ?? elf.symbolTable("DYNSYM");
+    const full = symbolTableOf(elf, "SYMTAB");
+    const table = full ?? symbolTableOf(elf, "DYNSYM");
     return table && new ListedSymbols(table, full !== undefined, near);
   }
 

@@ -1,3 +1,4 @@
+import { wordBytesOf } from "../../elf/internals.ts";
 import type { SymbolTable } from "../../elf/symbols.ts";
 
 /** Every symbol that starts at most this far before an address is in its neighbourhood. */
@@ -20,7 +21,8 @@ export class Neighbourhood {
 
   /** The indexes of a table's symbols that are in it, with a few that are far away. */
   select(table: SymbolTable): number[] {
-    const { elf: { wordBytes, byteOrder }, entries } = table;
+    const { elf: { byteOrder }, entries } = table;
+    const wordBytes = wordBytesOf(table.elf);
     // Two bytes of st_value hold enough of it.
     const lowByte = wordBytes === 8 ? byteOrder === "little" ? 8 : 15 : byteOrder === "little" ? 4 : 7;
     const up = byteOrder === "little" ? 1 : -1;

@@ -3,6 +3,7 @@ import { hex } from "../../bytes/address.ts";
 import { viewOf } from "../../bytes/source.ts";
 import { dynamicValue } from "../../elf/dynamic.ts";
 import type { Elf } from "../../elf/elf.ts";
+import { cursorOver, elfSource, wordBytesOf } from "../../elf/internals.ts";
 import { type Relocation, relocationsOfSection } from "../../elf/relocations.ts";
 import type { Section } from "../../elf/sections.ts";
 import { offsetOfAddress } from "../../elf/segments.ts";
@@ -71,7 +72,12 @@ function decodedStubs(elf: Elf, sections: Section[]): Stub[] {
   const got = dynamicValue(elf.dynamic(), "PLTGOT") ?? 0n;
   const stubs = sections.flatMap((section) => {
     const code = viewOf(elf.sectionData(section));
-    const found = decodePlt(elf.machine, { code, address: section.address, got, wordBytes: elf.wordBytes });
+    const found = decodePlt(elf.machine, {
+      code,
+      address: section.address,
+      got,
+      wordBytes: wordBytesOf(elf),
+    });
     return found.map(({ offset, slot }, index) => {
       const size = (found[index + 1]?.offset ?? code.byteLength) - offset;
       return { address: section.address + BigInt(offset), size, slot };
@@ -93,6 +99,6 @@ function decodedStubs(elf: Elf, sections: Section[]): Stub[] {
 function withAddend(elf: Elf, relocation: Relocation): Relocation {
   const offset = offsetOfAddress(elf.segments(), relocation.address);
   if (relocation.symbol || relocation.addend !== null || offset === undefined) return relocation;
-  const slot = elf.cursor(elf.source.read(Number(offset), elf.wordBytes, "a GOT slot"));
-  return { ...relocation, addend: slot.address(elf.wordBytes) };
+  const slot = cursorOver(elf, elfSource(elf).read(Number(offset), wordBytesOf(elf), "a GOT slot"));
+  return { ...relocation, addend: slot.address(wordBytesOf(elf)) };
 }

@@ -1,4 +1,5 @@
 import type { ElfHeader } from "../header.ts";
+import { sectionAt } from "../internals.ts";
 import type { Section } from "../sections.ts";
 import type { Segment } from "../segments.ts";
 import { SHN, STB, STT, type SymbolTable } from "../symbols.ts";
@@ -124,7 +125,7 @@ function adjustValues(table: SymbolTable, { letters, valueHigh, valueLow }: Symb
   for (let index = 1; index < table.count; index++) {
     const type = table.type(index);
     if (isTagged && (type === STT.FUNC || type === STT.IFUNC)) valueLow[index] &= ~1;
-    const base = isRelocatable && elf.sectionAt(table.sectionIndex(index))?.address;
+    const base = isRelocatable && sectionAt(elf, table.sectionIndex(index))?.address;
     if (letters[index] === COMMON || letters[index] === SMALL_COMMON) {
       // A common symbol's st_value is its alignment, and nm shows its size.
       [valueHigh[index], valueLow[index]] = [table.sizeHigh(index), table.sizeLow(index)];

@@ -1,6 +1,7 @@
 import { viewOf } from "../../bytes/source.ts";
 import { decodeText, encodeText, printable, stringAt } from "../../bytes/text.ts";
 import type { ByteWriter } from "../../bytes/writer.ts";
+import { wordBytesOf } from "../internals.ts";
 import type { SymbolListOptions, SymbolRows } from "./rows.ts";
 import type { Version } from "../versions.ts";
 
@@ -28,7 +29,7 @@ export function writeSymbolLines(
   drain: () => void,
 ): void {
   const { table, rows, names, nameOffsets, letters, isDefined, valueHigh, valueLow } = listed;
-  const isWide = table.elf.wordBytes === 8;
+  const isWide = wordBytesOf(table.elf) === 8;
   // A 32-bit MIPS address is a 64-bit one cut short, and nm prints the upper half if it is not zero.
   const isSigned = !isWide && table.elf.machine === "EM_MIPS";
   const showsValue = sizes || sort !== "size";

@@ -1,5 +1,6 @@
 import { checkInterrupt } from "../../bytes/interrupt.ts";
 import { checkLimit } from "../../bytes/limits.ts";
+import { type ByteSink, writeInPieces } from "../../bytes/sink.ts";
 import { printsAsSummary } from "../../bytes/summary.ts";
 import { decodeText } from "../../bytes/text.ts";
 import { ByteWriter } from "../../bytes/writer.ts";
@@ -7,7 +8,7 @@ import type { Elf } from "../elf.ts";
 import { joinWords } from "./letters.ts";
 import { type Renamer, writeSymbolLines } from "./lines.ts";
 import { type SymbolListOptions, type SymbolRows, symbolRows } from "./rows.ts";
-import type { ElfSymbol } from "../symbols.ts";
+import { type ElfSymbol, symbolTableOf } from "../symbols.ts";
 
 /** One line of a listing. */
 export interface ListedSymbol extends Omit<ElfSymbol, "address"> {
@@ -38,7 +39,7 @@ export class SymbolListing {
 
   /** @internal */
   constructor(elf: Elf, options: SymbolListOptions, renamer?: Renamer) {
-    const table = elf.symbolTable(options.dynamic ? "DYNSYM" : "SYMTAB");
+    const table = symbolTableOf(elf, options.dynamic ? "DYNSYM" : "SYMTAB");
     this.elf = elf;
     this.#listed = table && table.count > 1 ? symbolRows(table, options) : undefined;
     this.#options = options;
@@ -52,7 +53,7 @@ export class SymbolListing {
     return [...this.eachRecord()];
   }
 
-  /** @internal */
+  /** Like `records`, but yields one at a time, for a table too large to hold as a list. */
   *eachRecord(): Generator<ListedSymbol> {
     if (!this.#listed) return;
     const { table, rows, letters, isDefined, valueHigh, valueLow } = this.#listed;
@@ -72,15 +73,24 @@ export class SymbolListing {
   /** The lines that nm prints, with control characters in names spelled out. */
   text(): string {
     const output = new ByteWriter();
-    this.write(output, () => {
+    this.#write(output, () => {
       checkLimit("textFileBytes", output.length, "the size of the listing", { path: this.elf.path });
       checkInterrupt();
     });
     return decodeText(output.written());
   }
 
-  /** @internal Calls `drain` now and then. */
-  write(output: ByteWriter, drain: () => void): void {
+  /**
+   * Writes the lines of `text()` piece by piece, which is faster and has no limit on their size.
+   *
+   * @example
+   * listSymbols("/bin/ls", { dynamic: true }).write(Deno.stdout)
+   */
+  write(output: ByteSink): void {
+    writeInPieces(output, (writer, drain) => this.#write(writer, drain));
+  }
+
+  #write(output: ByteWriter, drain: () => void): void {
     if (this.#listed) writeSymbolLines(this.#listed, this.#options, this.#renamer, output, drain);
   }
 

@@ -2,6 +2,7 @@ import { ObjscopeError } from "../../bytes/error.ts";
 import { checkLimit, LIMITS } from "../../bytes/limits.ts";
 import { concatBytes } from "../../bytes/source.ts";
 import { encodeText, stringAt } from "../../bytes/text.ts";
+import { sectionAt } from "../internals.ts";
 import { markerPattern, type SymbolColumns, symbolColumns } from "./letters.ts";
 import { sortRows } from "./order.ts";
 import { SHN, STB, STT, type SymbolTable } from "../symbols.ts";
@@ -74,7 +75,7 @@ function namesOf(table: SymbolTable, { nameOffsets }: SymbolColumns, withSection
     const section = table.sectionIndex(index);
     if (!offsets.has(section)) {
       offsets.set(section, size);
-      parts.push(encodeText(`${table.elf.sectionAt(section)?.name.slice(0, 2 * SHORT_NAME_BYTES) ?? ""}\0`));
+      parts.push(encodeText(`${sectionAt(table.elf, section)?.name.slice(0, 2 * SHORT_NAME_BYTES) ?? ""}\0`));
       size += parts.at(-1)!.length;
     }
     nameOffsets[index] = offsets.get(section)!;

@@ -11,7 +11,7 @@ import type { BpfLoadOptions, BpfTraceOptions } from "./options.ts";
 import { meaningOf } from "./load/program_kind.ts";
 import type { ProgramLoader } from "./load/program_loader.ts";
 import { type BpfRun, type BpfRunOptions, testRun } from "./test_run.ts";
-import { BpfTrace } from "./trace/trace.ts";
+import { type BpfTrace, startTrace } from "./trace/trace.ts";
 import type { BpfVerifierVerdict } from "./load/verdict.ts";
 
 /**
@@ -112,7 +112,7 @@ export class LoadedBpf implements Disposable {
    * await using trace = await loaded.trace({ command: ["ls"], attach: { count: "libc.so.6:malloc" } })
    */
   async trace(options: BpfTraceOptions): Promise<BpfTrace> {
-    return await BpfTrace.start(this.#loader, this.#events(), options);
+    return await startTrace(this.#loader, this.#events(), options);
   }
 
   static {

@@ -4,6 +4,7 @@ import { encodeText } from "../../bytes/text.ts";
 import { internalsOf } from "../../dso/dso.ts";
 import type { Found } from "../../dso/search/search.ts";
 import { startsLikeElf } from "../../elf/header.ts";
+import { elfSource } from "../../elf/internals.ts";
 import { HostLog } from "../../host/archive_host.ts";
 import { AtomicFile } from "../../host/atomic_file.ts";
 import { identityOfFile } from "../../host/file_identity.ts";
@@ -55,7 +56,7 @@ class Contents {
     const from = normalize(candidate?.path ?? key.path);
     // Paths serve as search patterns, in which a brace would start a field.
     const path = elf ? from.replaceAll("{", "(") : key.kind === "kernel" ? PACKED_KALLSYMS : from;
-    this.files.set(path, elf?.source ?? this.log.files.get(from)!);
+    this.files.set(path, elf ? elfSource(elf) : this.log.files.get(from)!);
     if (candidate && elf) candidate.host.realPath(candidate.path);
     return path;
   }

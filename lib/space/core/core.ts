@@ -3,6 +3,7 @@ import { addWarning, ObjscopeError } from "../../bytes/error.ts";
 import type { SearchOptions } from "../../dso/search/request.ts";
 import { pathInRoot } from "../../dso/search/scope.ts";
 import { Elf } from "../../elf/elf.ts";
+import { elfSource } from "../../elf/internals.ts";
 import { sourceOf } from "../../host/file.ts";
 import { openHost } from "../../host/host.ts";
 import { filesByLinkMap } from "./link_map.ts";
@@ -51,7 +52,8 @@ export class Core extends Space {
 
   /** @internal */
   constructor(elf: Elf, options: CoreOptions) {
-    const { path, machine, header, source } = elf;
+    const { path, machine, header } = elf;
+    const source = elfSource(elf);
     if (header.type !== "CORE") {
       throw new ObjscopeError("malformed", `not a core file: its ELF type is ${header.type}`, { path });
     }

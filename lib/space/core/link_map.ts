@@ -1,6 +1,7 @@
 import { addWarning, tolerate, unlessUnreachable } from "../../bytes/error.ts";
 import { stringAt } from "../../bytes/text.ts";
 import { Elf } from "../../elf/elf.ts";
+import { cursorOver, wordBytesOf } from "../../elf/internals.ts";
 import type { Host } from "../../host/host.ts";
 import type { CoreMemory } from "./memory.ts";
 import { AT_ENTRY, AT_EXECFN, AT_PHDR, type CoreNotes, type MappedFile } from "./notes.ts";
@@ -21,9 +22,11 @@ export function filesByLinkMap(
   { auxiliary }: CoreNotes,
   { host, executable, warnings }: { host: Host; executable: string | undefined; warnings: string[] },
 ): MappedFile[] {
-  const size = core.wordBytes;
+  const size = wordBytesOf(core);
   const wordAt = (address: bigint, index: number) =>
-    core.cursor(memory.readSome(address + BigInt(index * size), size), "the loader's list").address(size);
+    cursorOver(core, memory.readSome(address + BigInt(index * size), size), "the loader's list").address(
+      size,
+    );
   const textAt = (address: bigint) => stringAt(memory.readSome(address, PATH_BYTES), 0);
   const open = (path: string, header: bigint) => {
     const elf = headerAt(memory, header) ?? unlessUnreachable(() => new Elf(host.open(path)));

@@ -2,6 +2,7 @@ import { compareBigints } from "../../bytes/address.ts";
 import { countAtMost } from "../../bytes/tables/search.ts";
 import { viewOf } from "../../bytes/source.ts";
 import type { Elf } from "../../elf/elf.ts";
+import { elfSource } from "../../elf/internals.ts";
 import type { Segment } from "../../elf/segments.ts";
 import type { SpaceMemory } from "../space.ts";
 import type { MemoryWindow } from "../../unwind/stack_memory.ts";
@@ -41,7 +42,7 @@ export class CoreMemory implements SpaceMemory {
   readSome(address: bigint, length: number): Uint8Array {
     const segment = this.segmentAt(address);
     if (!segment) return new Uint8Array();
-    const { source } = this.#elf;
+    const source = elfSource(this.#elf);
     const inside = Number(address - segment.address);
     const offset = Number(segment.fileOffset) + inside;
     const count = Math.min(length, segment.fileSize - inside, source.size - offset);

@@ -2,6 +2,8 @@ import { registerSetOf } from "../../arch/registers.ts";
 import type { Cursor } from "../../bytes/cursor.ts";
 import { addWarning, tolerate } from "../../bytes/error.ts";
 import type { Elf } from "../../elf/elf.ts";
+import { cursorOver, wordBytesOf } from "../../elf/internals.ts";
+import { rawNotesOf } from "../../elf/notes.ts";
 import { type CoreSignal, describeSignal } from "./signals.ts";
 
 export interface ThreadState {
@@ -52,9 +54,9 @@ export function readCoreNotes(elf: Elf, warnings: string[]): CoreNotes {
     files: [],
     auxiliary: new Map(),
   };
-  for (const { owner, typeId, data } of elf.rawNotes()) {
+  for (const { owner, typeId, data } of rawNotesOf(elf)) {
     if (owner === "CORE" || owner === "LINUX") {
-      tolerate(warnings, () => READERS[typeId]?.(elf.cursor(data, "notes"), elf, notes));
+      tolerate(warnings, () => READERS[typeId]?.(cursorOver(elf, data, "notes"), elf, notes));
     } else if (/BSD/.test(owner)) {
       addWarning(warnings, `${elf.path}: only Linux's thread and file notes are read, not those of a BSD`);
     }
@@ -62,7 +64,9 @@ export function readCoreNotes(elf: Elf, warnings: string[]): CoreNotes {
   return notes;
 }
 
-function readThread(cursor: Cursor, { wordBytes, machine }: Elf, notes: CoreNotes): void {
+function readThread(cursor: Cursor, elf: Elf, notes: CoreNotes): void {
+  const { machine } = elf;
+  const wordBytes = wordBytesOf(elf);
   const signal = cursor.seek(12).u16();
   const id = cursor.seek(16 + 2 * wordBytes).i32();
   cursor.skip(12 + 8 * wordBytes); // the parent, group and session, and four times
@@ -83,7 +87,8 @@ function readProcess(cursor: Cursor, _: Elf, notes: CoreNotes): void {
   notes.command = cursor.paddedString(80).trimEnd() || name;
 }
 
-function readAuxiliary(cursor: Cursor, { wordBytes }: Elf, notes: CoreNotes): void {
+function readAuxiliary(cursor: Cursor, elf: Elf, notes: CoreNotes): void {
+  const wordBytes = wordBytesOf(elf);
   while (cursor.remaining > 0) notes.auxiliary.set(cursor.amount(wordBytes), cursor.address(wordBytes));
 }
 
@@ -93,7 +98,8 @@ function readSignatureMask(cursor: Cursor, _: Elf, notes: CoreNotes): void {
   if (bits >= 32 && bits <= 52) notes.addressBits = bits;
 }
 
-function readFiles(cursor: Cursor, { wordBytes }: Elf, notes: CoreNotes): void {
+function readFiles(cursor: Cursor, elf: Elf, notes: CoreNotes): void {
+  const wordBytes = wordBytesOf(elf);
   const count = cursor.amount(wordBytes);
   const pageBytes = cursor.address(wordBytes);
   const table = cursor.sub(count * 3 * wordBytes, "list of mapped files");
@@ -108,7 +114,8 @@ function readFiles(cursor: Cursor, { wordBytes }: Elf, notes: CoreNotes): void {
 }
 
 /** gdb writes one for each thread; the first is that of the thread that was hit. */
-function readSignal(cursor: Cursor, { wordBytes }: Elf, notes: CoreNotes): void {
+function readSignal(cursor: Cursor, elf: Elf, notes: CoreNotes): void {
+  const wordBytes = wordBytesOf(elf);
   const number = cursor.i32();
   if (notes.threads.length > 1 || number === 0) return;
   const code = cursor.seek(8).i32();

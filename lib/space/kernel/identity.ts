@@ -1,6 +1,7 @@
 import { unlessUnreachable } from "../../bytes/error.ts";
 import { stringAt } from "../../bytes/text.ts";
 import { type Dso, internalsOf } from "../../dso/dso.ts";
+import { symbolTableOf } from "../../elf/symbols.ts";
 import type { SymbolRange } from "../../symbol/symbol_index.ts";
 import { imageRange } from "./tables.ts";
 
@@ -8,7 +9,7 @@ const SAMPLES = 64;
 
 /** The release that a vmlinux gives in its banner. Its modules are filed under that. */
 export function kernelRelease(kernel: Dso): string | undefined {
-  const table = kernel.elf?.symbolTable("SYMTAB");
+  const table = kernel.elf ? symbolTableOf(kernel.elf, "SYMTAB") : undefined;
   const banner = table && kernel.findSymbol("linux_banner");
   const bytes = banner && unlessUnreachable(() => kernel.readAddress(banner.address, banner.size));
   return bytes && /^Linux version (\S+)/.exec(stringAt(bytes, 0))?.[1];

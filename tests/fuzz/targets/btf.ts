@@ -1,4 +1,5 @@
 import { Btf } from "../../../lib/btf/btf.ts";
+import { storeOf } from "../../../lib/btf/store.ts";
 import { rebase } from "../../../lib/btf/table/rebase.ts";
 import { tolerate } from "../../../lib/bytes/error.ts";
 import { openBtf } from "../../../lib/open/btf.ts";
@@ -16,7 +17,7 @@ export function seeds() {
   return [...sections, ...files].map((bytes) => {
     const btf = new Btf(bytes, { base: () => base });
     // One region for each type, so that their heads are hit as often as their items.
-    const types = btf.types().map(({ id }) => ({ offset: btf.offsetOfType(id), size: 24 }));
+    const types = btf.types().map(({ id }) => ({ offset: storeOf(btf).offsetOfType(id), size: 24 }));
     return { bytes, regions: [{ offset: 0, size: bytes.length }, { offset: 0, size: 24 }, ...types] };
   });
 }

@@ -1,6 +1,7 @@
 import { tolerate } from "../../../lib/bytes/error.ts";
 import { callFramesOf } from "../../../lib/dso/tables/call_frames.ts";
 import { evaluate } from "../../../lib/dwarf/expr/expression.ts";
+import { cursorOver } from "../../../lib/elf/internals.ts";
 import { openElf } from "../../../lib/open/elf.ts";
 import { fixture } from "../../support/run.ts";
 
@@ -33,6 +34,6 @@ export function walk(bytes, { addresses, regions }) {
   }
   // Few rules are expressions, so the tables' bytes serve as more of them.
   for (const { offset, size } of regions) {
-    for (let at = offset; at < offset + size; at += 24) run(elf.cursor(bytes.subarray(at, at + 12)));
+    for (let at = offset; at < offset + size; at += 24) run(cursorOver(elf, bytes.subarray(at, at + 12)));
   }
 }

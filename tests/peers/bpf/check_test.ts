@@ -1,5 +1,6 @@
 import assert from "node:assert/strict";
 import { sameName } from "../../../lib/bpf/co_re/types.ts";
+import { storeOf } from "../../../lib/btf/store.ts";
 import { openBpf } from "../../../lib/open/bpf.ts";
 import { checkBpf } from "../../../lib/open/bpf_check.ts";
 import { openBtf } from "../../../lib/open/btf.ts";
@@ -53,7 +54,9 @@ function sampleSource(btf, kernels, count) {
   const isRenamed = ({ name }) => header.includes(`\t${name}___`);
   const isSingle = ({ name, kind }) =>
     name &&
-    kernels.every((kernel) => kernel.near(name, kind).filter((type) => sameName({ name }, type)).length <= 1);
+    kernels.every((kernel) =>
+      storeOf(kernel).near(name, kind).filter((type) => sameName({ name }, type)).length <= 1
+    );
   const pick = (kind, amount) => {
     const all = btf.types(kind).filter(isSingle);
     return Array.from({ length: amount }, () => all[random(all.length)]);

@@ -3,6 +3,7 @@ import { ATTACH_TYPES, helperName, PROGRAM_TYPES } from "../../../lib/bpf/abi/ke
 import { helperVersion } from "../../../lib/bpf/abi/kernel_versions.ts";
 import { isGplOnly } from "../../../lib/bpf/abi/license.ts";
 import { CONVENTIONAL_SECTIONS, sectionMeaning } from "../../../lib/bpf/abi/section_names.ts";
+import { elfSource } from "../../../lib/elf/internals.ts";
 import { openBpf } from "../../../lib/open/bpf.ts";
 import { openBtf } from "../../../lib/open/btf.ts";
 import { openElf } from "../../../lib/open/elf.ts";
@@ -201,7 +202,7 @@ testWith([VMLINUX], "helpers' names, GPL marks and versions agree with Debian's 
     const section = symbol && elf.sections()[symbol.sectionIndex];
     if (!section || section.type === "NOBITS") continue;
     // struct bpf_func_proto has gpl_only after its function pointer.
-    const [flag] = elf.source.read(Number(section.fileOffset + symbol.address - section.address) + 8, 1);
+    const [flag] = elfSource(elf).read(Number(section.fileOffset + symbol.address - section.address) + 8, 1);
     assert.equal(isGplOnly("helper", helper), flag === 1, helper);
     checked++;
   }

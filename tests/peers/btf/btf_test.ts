@@ -1,5 +1,6 @@
 import assert from "node:assert/strict";
 import { essentialName } from "../../../lib/bpf/co_re/types.ts";
+import { innermostType } from "../../../lib/btf/type_parts.ts";
 import { openBtf } from "../../../lib/open/btf.ts";
 import { CORPUS, KERNEL_RELEASE, KERNEL_ROOT, testWith, VMLINUX } from "../../support/needs.ts";
 import { fixture, objscopeOutput, output, temporaryDirectory } from "../../support/run.ts";
@@ -33,7 +34,7 @@ function shapeOf(type) {
   );
   const text = ({ name, type, bitOffset, bitSize, size }) =>
     `${name}@${bitOffset}+${bitSize ?? size * 8}${
-      !name || !type.innermost.name ? shapeOf(type.innermost) : ""
+      !name || !innermostType(type).name ? shapeOf(innermostType(type)) : ""
     }`;
   return members.length === 0 && !type.name ? "" : `{${type.size} ${members.map(text)}}`;
 }

@@ -1,7 +1,9 @@
 import type { BpfCode } from "../../../bpf/code/code.ts";
+import { contentsOf } from "../../../bpf/internals.ts";
 import type { BpfObject } from "../../../bpf/object.ts";
 import { itemAtOrBefore } from "../../../bpf/read/ranges.ts";
 import { SLOT_BYTES, type Slots } from "../../../bpf/isa/slots.ts";
+import { cursorOver } from "../../../elf/internals.ts";
 import { checked } from "../../sys/libc.ts";
 import { bpf, bytesOfWords } from "../../sys/bpf_call.ts";
 import { createMap, plainDefinition } from "../maps/create_map.ts";
@@ -22,9 +24,13 @@ export function attachJumpTables(object: BpfObject, code: BpfCode, slots: Slots,
     if (!fds.has(offset!)) {
       // The file's entries are byte offsets in the section of the function that uses them.
       const user = itemAtOrBefore(code.functions(), (each) => each.instruction, instruction)!;
-      const start = shift + user.instruction - object.functionNamed(user.name)!.offset / SLOT_BYTES;
-      const size = object.file.symbolCovering(sectionIndex, offset!)?.size ?? 0;
-      const entries = object.elf.cursor(object.file.jumpTables().subarray(offset!, offset! + size));
+      const start = shift + user.instruction -
+        contentsOf(object).functionNamed(user.name)!.offset / SLOT_BYTES;
+      const size = contentsOf(object).file.symbolCovering(sectionIndex, offset!)?.size ?? 0;
+      const entries = cursorOver(
+        object.elf,
+        contentsOf(object).file.jumpTables().subarray(offset!, offset! + size),
+      );
       const definition = plainDefinition("insn_array", {
         valueSize: ENTRY_BYTES,
         maxEntries: entries.remaining >> 3,

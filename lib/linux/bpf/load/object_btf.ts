@@ -1,5 +1,7 @@
+import { contentsOf } from "../../../bpf/internals.ts";
 import type { BpfObject } from "../../../bpf/object.ts";
 import type { Btf } from "../../../btf/btf.ts";
+import { storeOf, tableOf } from "../../../btf/store.ts";
 import { readParts } from "../../../btf/table/header.ts";
 import {
   CONST,
@@ -49,14 +51,16 @@ export function loadObjectBtf(object: BpfObject, warnings: string[]): Descriptor
  * does not take. `isForOldKernel` also replaces the kinds that came after Linux 5.12.
  */
 export function kernelBtf(object: BpfObject, btf: Btf, isForOldKernel: boolean): Uint8Array {
-  const { table } = btf;
+  const table = tableOf(btf);
   const kconfig = kconfigLayout(object);
   const isDropped = ({ linkage, name, kind }: BtfType) =>
     linkage === "extern" && !(kind === "var" && kconfig.offsets.has(name));
   // A hidden function is global only for the linker: the verifier is to check it within each caller.
   const hidden = new Set(
-    object.file.symbols.filter(({ visibility }) => visibility === "HIDDEN" || visibility === "INTERNAL")
-      .filter(({ name }) => object.functionNamed(name)?.isSubprogram).map(({ name }) => name),
+    contentsOf(object).file.symbols.filter(({ visibility }) =>
+      visibility === "HIDDEN" || visibility === "INTERNAL"
+    )
+      .filter(({ name }) => contentsOf(object).functionNamed(name)?.isSubprogram).map(({ name }) => name),
   );
 
   function rewritten(type: BtfType): number[] {
@@ -91,9 +95,9 @@ export function kernelBtf(object: BpfObject, btf: Btf, isForOldKernel: boolean):
     const { size, offsets } = type.name === KCONFIG ? kconfig : {
       size: section?.size ?? 0,
       offsets: new Map(
-        (section ? object.file.symbolsIn(section) : []).map((
+        (section ? contentsOf(object).file.symbolsIn(section) : []).map((
           each,
-        ) => [each.name, object.file.offsetOf(each)]),
+        ) => [each.name, contentsOf(object).file.offsetOf(each)]),
       ),
     };
     const entries = type.variables()
@@ -106,7 +110,7 @@ export function kernelBtf(object: BpfObject, btf: Btf, isForOldKernel: boolean):
   }
 
   const types = bytesOfWords(btf.types().flatMap(rewritten));
-  const { strings } = readParts(btf.bytes, table.place);
+  const { strings } = readParts(storeOf(btf).bytes, table.place);
   const header = [MAGIC_AND_VERSION, HEADER_BYTES, 0, types.length, types.length, strings.length];
   return concatBytes([bytesOfWords(header), types, strings]);
 }

@@ -1,6 +1,7 @@
 import { essentialName } from "../../../bpf/co_re/types.ts";
 import { HOOK_TYPES } from "../../../bpf/abi/hook_types.ts";
 import { ATTACH_TYPES, PROGRAM_TYPES } from "../../../bpf/abi/kernel_names.ts";
+import { objectOf } from "../../../bpf/internals.ts";
 import type { BpfProgram } from "../../../bpf/program.ts";
 import { type SectionMeaning, sectionMeaning } from "../../../bpf/abi/section_names.ts";
 import { ObjscopeError } from "../../../bytes/error.ts";
@@ -51,7 +52,7 @@ export function kindFields(
 
 /** A struct_ops program is verified as one member of the kernel's struct. */
 function callbackFields(program: BpfProgram, kernel: RunningKernel): Fields<"loadProgram"> {
-  for (const { type, callbacks } of program.object.structOps()) {
+  for (const { type, callbacks } of objectOf(program).structOps()) {
     const member = callbacks.find((callback) => callback.program === program.name)?.member;
     if (!type || !member) continue;
     const name = essentialName(type.resolved.name);

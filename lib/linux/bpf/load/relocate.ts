@@ -2,6 +2,7 @@ import type { BpfCode } from "../../../bpf/code/code.ts";
 import { type CoreResult, resolveCore } from "../../../bpf/co_re/resolve.ts";
 import { patchCore } from "../../../bpf/co_re/patch.ts";
 import { essentialName, typesAreCompatible } from "../../../bpf/co_re/types.ts";
+import { contentsOf } from "../../../bpf/internals.ts";
 import type { BpfExtern } from "../../../bpf/read/externs.ts";
 import type { BpfRelocation } from "../../../bpf/read/relocations.ts";
 import { OPCODE, PSEUDO, SLOT_BYTES, Slots } from "../../../bpf/isa/slots.ts";
@@ -93,7 +94,7 @@ export class Relocator {
         );
       return [WIDE.MAP_VALUE, store.descriptor.fd, offset!];
     }
-    const extern = this.state.object.externNamed(name)!;
+    const extern = contentsOf(this.state.object).externNamed(name)!;
     if (extern.type?.resolved.kind === "void") {
       const address = this.#addressOf(extern, instruction);
       return [WIDE.NUMBER, Number(address & 0xffffffffn), Number(address >> 32n)];
@@ -135,7 +136,7 @@ export class Relocator {
     { instruction, name }: BpfRelocation,
     { slots, moduleFds, poisoned }: { slots: Slots; moduleFds: number[]; poisoned: Map<number, string> },
   ): void {
-    const found = this.#findExtern(this.state.object.externNamed(name)!, instruction);
+    const found = this.#findExtern(contentsOf(this.state.object).externNamed(name)!, instruction);
     if (typeof found === "string") {
       slots.setSource(instruction, PSEUDO.HELPER);
       slots.setImmediate(instruction, MISSING_KFUNC);

@@ -1,4 +1,5 @@
 import type { BpfCode } from "../../../bpf/code/code.ts";
+import { slotsOf } from "../../../bpf/internals.ts";
 import { instructionText } from "../../../bpf/isa/text.ts";
 import type { BpfProgram } from "../../../bpf/program.ts";
 import { itemAtOrBefore } from "../../../bpf/read/ranges.ts";
@@ -58,7 +59,7 @@ export function verdictOf(
 function describeInstruction(code: BpfCode, index: number): BpfVerifierVerdict["instruction"] {
   return {
     index,
-    text: instructionText(code.slots, index),
+    text: instructionText(slotsOf(code), index),
     function: itemAtOrBefore(code.functions(), (each) => each.instruction, index)!.name,
   };
 }

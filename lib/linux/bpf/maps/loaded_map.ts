@@ -27,6 +27,9 @@ export const ENOTSUPP = 524;
 /** The maps whose values are descriptors when written, and ids when read. */
 const HOLDS_OBJECTS = ["prog_array", "array_of_maps", "hash_of_maps"];
 
+/** The undecoded value of a key, with every CPU's copy. The class sets this function, which users cannot reach. */
+export let rawValueOf: (map: LoadedBpfMap, key: Uint8Array) => Uint8Array | undefined;
+
 /**
  * A map in the kernel. Keys and values are plain data, converted by the map's BTF types; bytes are taken too.
  * A value of a per-CPU map is a list, with an item for each possible CPU.
@@ -108,13 +111,9 @@ export class LoadedBpfMap {
     return this.#decode(this.#read("take", undefined));
   }
 
-  /** @internal */
-  rawValue(key: Uint8Array): Uint8Array | undefined {
-    return this.#read("lookup", key);
-  }
-
   static {
     printsAsSummary(this);
+    rawValueOf = (map, key) => map.#read("lookup", key);
   }
 
   /** A one-line summary. */

@@ -5,7 +5,7 @@ import { ObjscopeError } from "../../../bytes/error.ts";
 import { checked, Descriptor, memoryAt, pageSize, SharedMemory, syscall } from "../../sys/libc.ts";
 import { bpf } from "../../sys/bpf_call.ts";
 import { createMap, MAP_FLAG, plainDefinition, tryCreateMap } from "./create_map.ts";
-import { LoadedBpfMap } from "./loaded_map.ts";
+import { LoadedBpfMap, rawValueOf } from "./loaded_map.ts";
 
 /** Where the kernel keeps the variables of one data section. */
 export interface SectionStore {
@@ -93,11 +93,11 @@ function copiedStore(map: LoadedBpfMap, descriptor: Descriptor): SectionStore {
   return {
     descriptor,
     read(offset, size) {
-      const copies = copiesIn(map.rawValue(ONLY_KEY)!).map((copy) => copy.slice(offset, offset + size));
+      const copies = copiesIn(rawValueOf(map, ONLY_KEY)!).map((copy) => copy.slice(offset, offset + size));
       return map.isPerCpu ? copies : copies[0];
     },
     write(offset, bytes) {
-      const value = map.rawValue(ONLY_KEY)!;
+      const value = rawValueOf(map, ONLY_KEY)!;
       for (const copy of copiesIn(value)) copy.set(bytes, offset);
       checked(bpf("update", { map: map.fd, key: ONLY_KEY, value }).result, `cannot write to ${map.name}`);
     },

@@ -1,3 +1,4 @@
+import { objectOf } from "../../../bpf/internals.ts";
 import type { BpfProgram } from "../../../bpf/program.ts";
 import { ObjscopeError } from "../../../bytes/error.ts";
 import { type AttachContext, type Hook, hookFor } from "./attach.ts";
@@ -85,7 +86,7 @@ export function attachGuarded(
   } catch (error) {
     if (!(error instanceof ObjscopeError)) throw error;
     throw new ObjscopeError(error.code, `cannot attach ${program.name}: ${error.message}`, {
-      path: program.object.path,
+      path: objectOf(program).path,
     });
   }
 }

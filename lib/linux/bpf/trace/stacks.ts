@@ -6,7 +6,7 @@ import type { BtfValue } from "../../../btf/decode.ts";
 import { missedLocation, type SpaceLocation } from "../../../space/records.ts";
 import type { AddressNames } from "./address_names.ts";
 import { bytesOfWords } from "../../sys/bpf_call.ts";
-import type { LoadedBpfMap } from "../maps/loaded_map.ts";
+import { type LoadedBpfMap, rawValueOf } from "../maps/loaded_map.ts";
 
 const STACK_BY_BUILD_ID = 1 << 5;
 /** struct bpf_stack_build_id: a status, the id, then a file offset or, without an id, the address. */
@@ -29,7 +29,7 @@ export function stackOfId(id: number | bigint, map: LoadedBpfMap, names: Address
   if (type !== "stack_trace") {
     throw new ObjscopeError("usage", `Cannot read a stack from ${map.name}: it is a ${type} map`);
   }
-  const bytes = id >= 0 && id < 2 ** 31 ? map.rawValue(bytesOfWords([Number(id)])) : undefined;
+  const bytes = id >= 0 && id < 2 ** 31 ? rawValueOf(map, bytesOfWords([Number(id)])) : undefined;
   if (!bytes) return [];
   if (!(flags & STACK_BY_BUILD_ID)) return stackOfAddresses([...new BigUint64Array(bytes.buffer)], names);
   const view = viewOf(bytes);

@@ -24,6 +24,13 @@ const GRACE_MS = 200;
 const NO_MAIN_THREAD =
   "the main thread ended before the others, and uprobes may have missed their later calls";
 
+/** Starts or finds the process, and attaches the programs. The class sets this function, which users cannot reach. */
+export let startTrace: (
+  loader: ProgramLoader,
+  reader: EventReader,
+  options: BpfTraceOptions,
+) => Promise<BpfTrace>;
+
 /**
  * Programs that are attached to one process, with all its threads. They are detached when it ends, at `stop()`,
  * or when this or the loaded object is disposed. Disposing also ends a command that the trace started.
@@ -45,8 +52,7 @@ export class BpfTrace implements AsyncDisposable {
   #attachments: BpfAttachment[] = [];
   #pending: IteratorObject<BpfEvent> = [].values();
 
-  /** @internal */
-  static async start(
+  static async #start(
     loader: ProgramLoader,
     reader: EventReader,
     options: BpfTraceOptions,
@@ -114,7 +120,7 @@ export class BpfTrace implements AsyncDisposable {
     }
   }
 
-  /** The same events, as many at a time as have arrived. */
+  /** Like `events`, but yields a list of all the events that have arrived since the last one. */
   async *batches(): AsyncGenerator<BpfEvent[], void> {
     while (!this.#state.owner.disposed) {
       checkInterrupt();
@@ -173,6 +179,7 @@ export class BpfTrace implements AsyncDisposable {
 
   static {
     printsAsSummary(this);
+    startTrace = this.#start;
   }
 
   /** A one-line summary. */
