@@ -29,7 +29,10 @@ export function codeOf(elf: Elf): AddressRange[] {
   return code.map((range) => range.start === 0n && !hasCodeAtZero(elf) ? { ...range, start: 1n } : range);
 }
 
-/** Firmware may have a table of vectors at 0, in its .text. Debug information for 0 is then dropped code's. */
+/**
+ * Firmware may have its vector table at address 0 of .text. Debug information for address 0 then describes
+ * code that the linker dropped.
+ */
 function hasCodeAtZero(elf: Elf): boolean {
   if (elf.header.type === "REL" || elf.header.entry <= 1n) return true;
   const symbols = symbolTableOf(elf, "SYMTAB");
@@ -86,7 +89,7 @@ const ALWAYS_READ = [
   "str_offsets",
 ];
 
-/** Decompresses the zlib sections that nearly every question needs, into `inflated`. */
+/** Decompresses the zlib sections that nearly every lookup needs, into `inflated`. */
 export async function inflateDebugSections(elf: Elf, inflated: Map<string, Uint8Array>): Promise<void> {
   for (const name of elf.header.type === "REL" ? [] : ALWAYS_READ.map((name) => `.debug_${name}`)) {
     const section = elf.section(name);

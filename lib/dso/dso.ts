@@ -33,7 +33,7 @@ export interface SymbolMatch extends SymbolRange {
 export interface LineMatch {
   readonly file: string;
   readonly line: number;
-  /** Of the symbol that the code is in, or null. */
+  /** The name of the symbol that the code is in, or null. */
   readonly name: string | null;
   readonly address: bigint;
   readonly end: bigint;
@@ -60,7 +60,10 @@ export interface DebugSearch {
   readonly symbolFile: string | null;
   readonly dwarfFile: string | null;
   readonly attempts: readonly Attempt[];
-  /** When there is no full symbol table: the cause, the same as a sentence, and what to do about it. */
+  /**
+   * Why there is no full symbol table, or null. `explanation` says it in a sentence; `advice` says what to
+   * do.
+   */
   readonly reason: MissReason | null;
   readonly explanation: string | null;
   readonly advice: string | null;
@@ -123,17 +126,20 @@ export class Dso {
     return this.#files.named?.rule ?? "not-found";
   }
 
-  /** e_machine by name. For code with no ELF file, that of its system; `EM_NONE` when that is unknown. */
+  /**
+   * The CPU, such as `EM_X86_64`. Code with no ELF file has its system's CPU, or `EM_NONE` if that is
+   * unknown.
+   */
   get machine(): string {
     return this.#architecture().machine;
   }
 
-  /** Null when it is unknown. */
+  /** The binary's byte order, or null when it is unknown. */
   get byteOrder(): ByteOrder | null {
     return this.#architecture().byteOrder;
   }
 
-  /** In lower-case hex, or null. */
+  /** The build id in lower-case hex, or null if there is none. */
   get buildId(): string | null {
     return this.#files.named?.elf?.buildId ?? this.#files.search.buildId ?? null;
   }
@@ -154,7 +160,7 @@ export class Dso {
     return (dwarf ?? symbols)?.elf ?? null;
   }
 
-  /** Local damage met so far, in any of its files. */
+  /** Messages about damage found so far in any of its files. The rest of such a file is still read. */
   get warnings(): string[] {
     if (!this.#currentLocator) return [];
     const { runtime, symbols, dwarf, warnings } = this.#files.search;
@@ -200,7 +206,7 @@ export class Dso {
   }
 
   /**
-   * The same for any number of addresses, many times faster than one at a time.
+   * Symbolizes any number of addresses, many times faster than calling `symbolize` for each.
    *
    * @example
    * [...openDso("/bin/ls").symbolizeMany([0x4030, 0x4040])]
@@ -228,7 +234,7 @@ export class Dso {
     ));
   }
 
-  /** The first of `findSymbols`. */
+  /** The first symbol that `findSymbols` gives for a name, glob or regular expression, or undefined. */
   findSymbol(pattern: string | RegExp): SymbolMatch | undefined {
     return this.findSymbols(pattern)[0];
   }

@@ -44,7 +44,7 @@ export interface Location {
   /** The binary's path; null when nothing is mapped there. */
   readonly dso: string | null;
   readonly symbol: SymbolRange | null;
-  /** From the start of `symbol` or, without one, of `bounds`. */
+  /** The address's distance in bytes from the start of `symbol` or, without one, of `bounds`. */
   readonly offset: number | null;
   /** Innermost first: each frame but the last was inlined into the next. Empty without DWARF. */
   readonly frames: readonly Frame[];

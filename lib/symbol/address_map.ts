@@ -10,7 +10,10 @@ interface Zone {
   readonly buckets: Uint32Array;
 }
 
-/** In short runs, the loop is compiled as a whole function, which gives much better code. */
+/**
+ * Batches are searched in short runs, so that V8 optimizes the whole function. Optimizing a loop while it
+ * runs gives much slower code.
+ */
 const RUN = 256;
 const ONE_ADDRESS = new Uint32Array(2);
 const ONE_ANSWER = new Int32Array(1);

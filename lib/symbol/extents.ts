@@ -8,7 +8,7 @@ export interface Extents {
   readonly firsts: Uint32Array;
   /** Two words each, low first. */
   readonly starts: Uint32Array;
-  /** Stated or, for a symbol without one, the distance to whatever ends it. */
+  /** Each extent's stated size or, if it has none, the distance to whatever ends it. */
   readonly sizes: Float64Array;
 }
 
@@ -71,7 +71,8 @@ function sizeTheUnsized(list: SymbolList, extents: Extents): void {
   for (let extent = 0; extent < count; extent++) {
     const isSized = sizes[extent] > 0;
     if (!isSized) {
-      // What has ended is dropped only here, so that sized symbols, which most are, cost nothing.
+      // Enclosing symbols that have ended are dropped only here, so the usual symbol, which has a size, costs
+      // nothing.
       let room = 0;
       for (let outer; room <= 0 && (outer = around.pop()) !== undefined;) {
         room = sizes[outer] - distance(starts, outer, starts, extent);

@@ -29,7 +29,7 @@ export class LineScanner {
 
   /** At least the number of lines that hold `leastBytes` or more. */
   mostLines(leastBytes: number): number {
-    // Room that is never written costs less than counting the lines.
+    // Overestimating is cheaper than counting the lines, because unused memory is never touched.
     if (this.bytes.length < UNCOUNTED_BYTES) return Math.ceil(this.bytes.length / leastBytes) + 1;
     let count = 1;
     for (let at = 0; (at = this.bytes.indexOf(NEWLINE, at + leastBytes) + 1) > 0;) count++;

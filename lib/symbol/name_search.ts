@@ -7,7 +7,7 @@ const MANGLED = /^_[ZR]/;
 /** Words of a demangled name that the mangled one may hold as an abbreviation. */
 const ABBREVIATED = /operator|\b(std|allocator|(basic_)?(string|[io]+stream))$/;
 
-/** Whether every symbol of this name, mangled or not, has its very bytes in the string table. */
+/** Whether every symbol of this name, mangled or not, contains those same bytes in the string table. */
 export function isPlainWord(pattern: string | RegExp): pattern is string {
   return typeof pattern === "string" && /^\w+$/.test(pattern) && !ABBREVIATED.test(pattern);
 }

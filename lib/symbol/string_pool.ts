@@ -14,7 +14,7 @@ export class StringPool implements StringTable {
   readonly #text = new ByteWriter();
   readonly #bounds = new IntList(1024);
   readonly #decoded = new Map<number, string>();
-  /** Unknown to the file's author, who could otherwise make every name collide. */
+  /** The hash is seeded at random, so that a crafted file cannot make every name collide. */
   readonly #seed = (Math.random() * 2 ** 30) | 0;
   /** Recent calls of `joinPath`, with their results: every unit names the same headers. */
   readonly #joins = new Int32Array(3 * JOINS);
@@ -113,7 +113,10 @@ export class StringPool implements StringTable {
     text.length = at;
   }
 
-  /** Gives an id to the bytes from `first` on, or takes them back if they have one. */
+  /**
+   * Gives an id to the bytes appended from `first` on. If an equal string has an id, they are dropped and
+   * that id is returned.
+   */
   #intern(first: number): number {
     const { buffer, length } = this.#text;
     if (first === length) return NO_STRING;

@@ -59,7 +59,8 @@ export function parseKallsyms(bytes: Uint8Array, path: string, warnings: string[
 }
 
 /**
- * Takes lines for as long as they are a 64-bit address, a letter and a name that needs no thought. Nearly all of
+ * Takes lines for as long as they are a 64-bit address, a letter and a name that needs no special handling.
+ * Nearly all of
  * a kernel's are, and every report of a recording waits for them.
  */
 function addUsualLines(lines: LineScanner, list: SymbolList): void {

@@ -14,7 +14,7 @@ export function searchBinary(scope: SearchScope, rule: DsoType): Search {
   return search;
 }
 
-/** Opens the binary itself, which says what its debug files must match. The attempt is the caller's to list. */
+/** Opens the binary itself, whose identity its debug files must match. The caller records this attempt. */
 function openBinary(search: Search, { request }: SearchScope, candidate: Candidate): Attempt {
   const { rule, host } = candidate;
   const path = request.source?.name ?? host.display(candidate.path);
@@ -42,7 +42,8 @@ export function searchDebugFiles(search: Search, scope: SearchScope, path: strin
   const isComplete = () => search.hasDebugInfo && search.runtime !== undefined;
   const binary = search.runtime ?? search.symbols;
   const link = binary?.elf?.debugLink?.name;
-  // With no identity to check, a debug file beside a binary that is gone or changed is as doubtful as it.
+  // If the binary is gone or changed and there is no build id or CRC to check, a debug file beside it cannot
+  // be trusted either.
   const hasPath = !/^[[<]/.test(path) && (search.buildId !== undefined || !search.isMismatch);
   const variants = hasPath ? pathFields(scope.host, path) : [];
   const fields = [...variants, {}].map((each): Fields => ({
@@ -65,7 +66,7 @@ export function searchDebugFiles(search: Search, scope: SearchScope, path: strin
       unlisted = undefined;
     } else if (pattern[1]) tryAll(fields.flatMap((each) => [...scope.candidates(pattern, each)]));
   }
-  // A stripped binary whose debug file came first needs no line of its own.
+  // A stripped binary is not listed as an attempt if its debug file was found first.
   if (unlisted && unlisted.outcome !== "no-debug-info") search.attempts.push(unlisted);
 }
 

@@ -98,7 +98,7 @@ function verify(path: string, name: string, buildId: string, artifact: Artifact)
   if (!elf.buildId || !isSameBuildId(elf.buildId, buildId)) {
     throw wrong(`its build id is ${elf.buildId ?? "absent"}`);
   }
-  // The stripped binary has the same id, and in the cache it would hide the debug file for good.
+  // The stripped binary has the same build id. If it were cached, the real debug file would never be fetched.
   if (artifact === "debuginfo" && !hasSymtab(elf) && !hasDwarf(elf)) throw wrong("it is stripped");
   return true;
 }

@@ -22,7 +22,10 @@ export function buildIdInNotes(host: Host, path: string): string | undefined {
   });
 }
 
-/** Finds a kernel's symbols: a vmlinux if there is one, else kallsyms. A file that the user gave stands alone. */
+/**
+ * Finds a kernel's symbols: a vmlinux if there is one, else kallsyms. If the user named a file, no other is
+ * tried.
+ */
 export function searchKernel(scope: SearchScope): Search {
   const { request, options, host } = scope;
   const isRunning = scope.isThisKernel || !host.isLocal;
@@ -107,7 +110,7 @@ function lacksSymtab(elf: Elf): Verdict | undefined {
   return hasSymtab(elf) ? undefined : { outcome: "no-debug-info", detail: "it has no .symtab" };
 }
 
-/** With no build id to go by, a vmlinux still says in its banner which release it is. */
+/** Without a build id to compare, the release in a vmlinux's version banner is compared instead. */
 function wrongRelease(elf: Elf, expected: string): Verdict | undefined {
   const banner = elf.symbols().find(({ name }) => name === "linux_banner");
   const offset = banner && offsetOfAddress(elf.segments(), banner.address);

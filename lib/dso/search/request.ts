@@ -49,7 +49,7 @@ export interface DsoRequest {
   readonly buildId?: string;
   /** It belongs to a virtual machine's kernel, whose tree is the host given. */
   readonly guest?: boolean;
-  /** The very bytes in question, such as the file behind a live mapping. `path` then only guides the search. */
+  /** The binary's actual bytes, such as the file behind a live mapping. `path` then only guides the search. */
   readonly source?: ByteSource;
   /** The user named `source`, so damage to it is an error rather than a miss. */
   readonly isNamed?: boolean;

@@ -27,7 +27,7 @@ export function runSearch(scope: SearchScope): Search {
   return SEARCHES[scope.request.kind](scope);
 }
 
-/** Code that never was a file is described by whoever made it, so there is nothing to look for. */
+/** BPF programs and jitdump code have no file to find: their symbols come with the request. */
 function givenSymbols({ request }: SearchScope, rule: DsoType): Search {
   const search = new Search(undefined);
   search.symbols = { rule, path: request.path, isVerified: true };

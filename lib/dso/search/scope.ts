@@ -100,7 +100,7 @@ export class SearchScope {
     const places: [Host, Fields][] = [[this.userHost, { debugDir }], [this.host, {
       debugDir: SYSTEM_DEBUG_DIR,
     }]];
-    // A container's binary may have its debug file out here. Only a build id makes that safe.
+    // A container's binary may have its debug file on the host. That is safe only if a build id can be checked.
     return pattern.includes("{buildIdPath}")
       ? [...places, [this.userHost, { debugDir: SYSTEM_DEBUG_DIR }]]
       : places;

@@ -74,7 +74,7 @@ export function hasCode(elf: Elf): boolean {
   return loaded.length === 0 || (code.length > 0 ? code : loaded).some(({ type }) => type !== "NOBITS");
 }
 
-/** One search and its account: what was tried, and which files fill which roles. */
+/** One search: the paths that were tried, and the files that give the code, the symbols and the DWARF. */
 export class Search {
   readonly attempts: Attempt[] = [];
   readonly warnings: string[] = [];
@@ -158,7 +158,7 @@ export class Search {
     return { isVerified: false };
   }
 
-  /** Gives a file each role that it can fill and that is still open. */
+  /** Uses a file for whichever of the code, the symbols and the DWARF it has and are still missing. */
   accept(found: Found & { elf: Elf }): Verdict {
     const { elf } = found;
     if (hasCode(elf)) this.runtime ??= found;

@@ -22,7 +22,7 @@ export function searchVdso(scope: SearchScope): Search {
   if (options.vdso) search.tryFile(scope.given("vdso", options.vdso));
   const fields = buildIdFields(search.buildId);
   for (const pattern of patternsFor("vdso", options.patterns)) {
-    // With no id to go by, the first file found sets it, and later ones must agree.
+    // If no build id was given, the first file found supplies it, and later files must match.
     for (const candidate of scope.candidates(pattern, fields)) if (!search.symbols) search.tryFile(candidate);
   }
   if (mapped && !search.runtime) {

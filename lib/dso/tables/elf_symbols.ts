@@ -41,7 +41,7 @@ export function gatherSymbols(
     if (runtime) add(runtime, "DYNSYM");
     return list;
   };
-  // A stub is then a miss, for which the caller asks again.
+  // With `near`, PLT stubs are left out. An address in one is a miss, and the caller retries with all symbols.
   if (near) return gather();
   let ifuncs: SymbolIndex | undefined;
   const ifuncAt = (address: bigint) =>
@@ -97,7 +97,7 @@ function addTable(
     const rank = binding === STB.LOCAL ? BINDING.local : binding === STB.WEAK ? BINDING.weak : BINDING.global;
     const low = table.valueLow(index) & (isCode ? modeMask : ~0);
     const high = table.valueHigh(index) | 0;
-    // The upper words cancel: no section is 4 GiB long.
+    // The low 32 bits suffice for the distance to the section's end, since no section is 4 GiB long.
     const size = table.size(index) || (hasSections ? -Math.max(0, (ends[section] - low) | 0) : -1);
     if (bases[section] === undefined && section !== descriptors) {
       list.add(high, low, size, type, rank, index);

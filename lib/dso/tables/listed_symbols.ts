@@ -7,7 +7,10 @@ const NAMING_TYPES = 1 << STT.NOTYPE | 1 << STT.OBJECT | 1 << STT.FUNC | 1 << ST
 
 const UNNAMED = [0, 0x24, 0x2e];
 
-/** A file's own symbol table, for the two answers of other tools that depend on its order. */
+/**
+ * A file's symbol table in its own order, which decides the alias and the file name that addr2line and
+ * llvm-symbolizer print.
+ */
 export class ListedSymbols {
   /** Symbol indexes, by the low word of their address. */
   readonly #indexes: HashTable;
@@ -27,7 +30,9 @@ export class ListedSymbols {
     return table && new ListedSymbols(table, full !== undefined, near);
   }
 
-  /** Of the symbols that start at an address, the last of the largest; 0 if there is none. */
+  /**
+   * The index of the largest symbol that starts at an address, and the last one on a tie; 0 if there is none.
+   */
   at(high: number, low: number): number {
     const index = this.#indexes.get(low & this.#addressMask);
     return index > 0 && this.table.valueHigh(index) === high ? index : 0;

@@ -6,7 +6,7 @@ export const REACH = 1 << 14;
 
 /**
  * The surroundings of a few addresses. Sorting a kernel's symbols takes longer than all the rest of one
- * answer, so a first short question is put only to the symbols that start nearby.
+ * answer, so a DSO's first small batch searches only the symbols that start nearby.
  */
 export class Neighbourhood {
   /** By bits 8 to 23 of an address. */
@@ -23,7 +23,7 @@ export class Neighbourhood {
   select(table: SymbolTable): number[] {
     const { elf: { byteOrder }, entries } = table;
     const wordBytes = wordBytesOf(table.elf);
-    // Two bytes of st_value hold enough of it.
+    // Only bits 8 to 23 of st_value are read.
     const lowByte = wordBytes === 8 ? byteOrder === "little" ? 8 : 15 : byteOrder === "little" ? 4 : 7;
     const up = byteOrder === "little" ? 1 : -1;
     const stride = wordBytes === 8 ? 24 : 16;

@@ -6,7 +6,10 @@ import { describePlace } from "./text.ts";
 
 const MARK = "      -> ";
 
-/** The lines to put under a report's line, without their ends. None when they would only repeat it. */
+/**
+ * The lines, without newlines, to print under a line of a crash report. There are none if they would only
+ * repeat that line.
+ */
 export function decodedLines({ text, locations }: DecodedFrame): string[] {
   if (locations.length <= 1) {
     return locations.flatMap((each) => functionLines(each, text)).map((line) => MARK + line);
