@@ -98,9 +98,14 @@ export class BpfObject {
    * openBpf("trace.bpf.o").program("on_enter").instructions()
    */
   program(name: string): BpfProgram {
+    return this.findProgram(name) ?? this.#missing("program", name, this.#programs);
+  }
+
+  /** The function with this name or section name, as `program` finds it, or undefined if there is none. */
+  findProgram(name: string): BpfProgram | undefined {
     const named = this.#contents.functionNamed(name);
     const found = named ? [named] : this.#programs.filter((program) => program.section === name);
-    return found.length === 1 ? found[0] : this.#missing("program", name, this.#programs);
+    return found.length === 1 ? found[0] : undefined;
   }
 
   /** The maps that the object defines. Those that a loader makes for data sections are in `dataSections`. */
@@ -110,7 +115,12 @@ export class BpfObject {
 
   /** A map by name. Throws `not-found`. */
   map(name: string): BpfMap {
-    return this.maps().find((map) => map.name === name) ?? this.#missing("map", name, this.maps());
+    return this.findMap(name) ?? this.#missing("map", name, this.maps());
+  }
+
+  /** The map with this name, or undefined if there is none. */
+  findMap(name: string): BpfMap | undefined {
+    return this.maps().find((map) => map.name === name);
   }
 
   /** The global and static variables, with their types and initial values. */

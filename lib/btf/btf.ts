@@ -13,6 +13,7 @@ import { kindNumber, tableOf, TypeStore } from "./store.ts";
 import { type BtfParts, readParts } from "./table/header.ts";
 import { type BtfKind, INT } from "./table/kinds.ts";
 import { TypeTable } from "./table/table.ts";
+import { tableWarnings } from "./table/warnings.ts";
 import { BtfType } from "./type.ts";
 
 /** Where a blob came from, and what goes with it. */
@@ -48,6 +49,7 @@ export class Btf {
   readonly #store: TypeStore;
   #pointerSize?: number;
   #ext?: BtfExt;
+  #warnings?: string[];
 
   /** @internal */
   constructor(bytes: Uint8Array, context: BtfContext = {}) {
@@ -61,6 +63,14 @@ export class Btf {
     const table = this.#table = isSplit ? splitTable(parts, place, this.base) : new TypeTable(parts, place);
     const newType = (id: number) => new BtfType(this, this.#store, id);
     this.#store = new TypeStore(this, { bytes, typesOffset: parts.typesOffset, table, newType });
+  }
+
+  /**
+   * Types of this file or its base that cannot be fully decoded: their kind is too new, or their name, target
+   * type or a member's type is missing. The other types stay readable.
+   */
+  get warnings(): string[] {
+    return [...this.#warnings ??= tableWarnings(this.#table), ...this.base?.warnings ?? []];
   }
 
   /** The number of types in this file, without its base's. */
@@ -98,13 +108,17 @@ export class Btf {
    * Of several, it is the first that `findTypes` gives. Throws `not-found`.
    */
   type(nameOrId: string | number): BtfType {
-    const isId = typeof nameOrId === "number";
-    if (isId && Number.isInteger(nameOrId) && nameOrId >= 0 && nameOrId < this.#table.endId) {
-      return this.#store.typeAt(nameOrId);
-    }
-    const [found] = isId ? [] : this.findTypes(nameOrId);
-    return found ??
-      this.#table.fail(isId ? `no type has id ${nameOrId}` : `no type named "${nameOrId}"`, "not-found");
+    return this.findType(nameOrId) ?? this.#table.fail(
+      typeof nameOrId === "number" ? `no type has id ${nameOrId}` : `no type named "${nameOrId}"`,
+      "not-found",
+    );
+  }
+
+  /** The type with this id or name, as `type` finds it, or undefined if there is none. */
+  findType(nameOrId: string | number): BtfType | undefined {
+    if (typeof nameOrId !== "number") return this.findTypes(nameOrId)[0];
+    const exists = Number.isInteger(nameOrId) && nameOrId >= 0 && nameOrId < this.#table.endId;
+    return exists ? this.#store.typeAt(nameOrId) : undefined;
   }
 
   /**

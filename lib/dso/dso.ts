@@ -2,6 +2,7 @@ import { type AddressLike, hex, toAddress, toAddresses } from "../bytes/address.
 import { uncompressed } from "../bytes/compress/compressed_file.ts";
 import type { ByteOrder } from "../bytes/cursor.ts";
 import { ObjscopeError } from "../bytes/error.ts";
+import { checkInterrupt } from "../bytes/interrupt.ts";
 import { checkLength } from "../bytes/limits.ts";
 import { printsAsSummary } from "../bytes/summary.ts";
 import type { Elf } from "../elf/elf.ts";
@@ -216,6 +217,21 @@ export class Dso {
   }
 
   /**
+   * Every symbol that can name an address, in address order, including those from a separate debug file.
+   * Names that share an address are one record, with the other names in `aliases`.
+   *
+   * @example
+   * openDso("/bin/ls").symbols().toSorted((a, b) => b.size - a.size).slice(0, 5)
+   */
+  symbols(): SymbolMatch[] {
+    const { symbols } = this.#files;
+    return Array.from({ length: symbols.count }, (_, index) => {
+      checkInterrupt();
+      return this.#matchOf(symbols.symbol(index));
+    });
+  }
+
+  /**
    * Every symbol with this name (mangled or not, with or without parameters or version), or that matches
    * this glob or regular expression. Exported ones come first.
    *
@@ -229,9 +245,7 @@ export class Dso {
         "Cannot search for that: expected a name, a glob or a regular expression",
       );
     }
-    return this.#files.symbols.find(pattern).map((symbol) => (
-      { ...symbol, dso: this.path, fileOffset: this.elf && this.offsetOfAddress(symbol.address) }
-    ));
+    return this.#files.symbols.find(pattern).map((symbol) => this.#matchOf(symbol));
   }
 
   /** The first symbol that `findSymbols` gives for a name, glob or regular expression, or undefined. */
@@ -356,6 +370,10 @@ export class Dso {
     // A copy of kallsyms may come from any machine.
     return named.elf ?? code ??
       this.#scope.architecture(kind !== "kernel" || named.isVerified || named.path === "/proc/kallsyms");
+  }
+
+  #matchOf(symbol: SymbolRange): SymbolMatch {
+    return { ...symbol, dso: this.path, fileOffset: this.elf && this.offsetOfAddress(symbol.address) };
   }
 
   #notFound(cause: string): ObjscopeError {

@@ -49,6 +49,21 @@ export class Locations implements Iterable<Location> {
     return position >= 0 && position < this.length ? this.#record(position) : undefined;
   }
 
+  /** Calls `transform` on each location and returns the results, as `Array.map` does. */
+  map<T>(transform: (location: Location, index: number) => T): T[] {
+    return Iterator.from(this).map(transform).toArray();
+  }
+
+  /** The locations for which `predicate` returns a truthy value, as an array. */
+  filter(predicate: (location: Location, index: number) => unknown): Location[] {
+    return Iterator.from(this).filter(predicate).toArray();
+  }
+
+  /** Every location, as an array. */
+  toArray(): Location[] {
+    return [...this];
+  }
+
   *[Symbol.iterator](): Generator<Location> {
     for (let index = 0; index < this.length; index++) yield this.#record(index);
   }

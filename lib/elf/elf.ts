@@ -104,6 +104,11 @@ export class Elf {
       this.#sectionsByName.get(String(name).replace(/^\.debug/, ".zdebug"));
   }
 
+  /** The first section with this name, or undefined if there is none. It is another name for `section`. */
+  findSection(name: string): Section | undefined {
+    return this.section(name);
+  }
+
   /**
    * A section's content, decompressed.
    *

@@ -142,12 +142,19 @@ export class Profile {
    * const profile = openProfile("perf.data"); profile.process(profile.processes()[0].pid).findSymbol("main")
    */
   process(pid: number): Space {
+    const space = this.findProcess(pid);
+    if (!space) throw new ObjscopeError("not-found", `no process ${pid} was recorded`, { path: this.path });
+    return space;
+  }
+
+  /** The address space of a recorded process, as `process` gives it, or undefined if it was not recorded. */
+  findProcess(pid: number): Space | undefined {
     return spaceAtEnd(this.#session, pid);
   }
 
   /** The recorded kernel's address space, with its modules and BPF programs. */
   kernel(): Space {
-    return spaceAtEnd(this.#session, KERNEL_PID);
+    return this.process(KERNEL_PID);
   }
 
   /** The binaries that the samples' stacks are in. After `fetchDebugInfo` of one, later passes use the download. */

@@ -64,16 +64,26 @@ export class LoadedBpf implements Disposable {
     return this.#state.maps.get(this.object.map(name).name)!;
   }
 
+  /** The map with this name, or undefined if there is none. */
+  findMap(name: string): LoadedBpfMap | undefined {
+    return this.#state.maps.get(name);
+  }
+
   /** A global variable's present value; for one in `.percpu`, a list with each CPU's. */
   global(name: string): BtfValue {
-    const { section, offset, size, codec } = this.#state.findGlobal(name);
+    const { section, offset, size, codec } = this.#state.global(name);
     const bytes = this.#state.storeOf(section).read(offset, size);
     return Array.isArray(bytes) ? bytes.map((each) => codec.decode(each)) : codec.decode(bytes);
   }
 
+  /** The current value of a global variable, or undefined if the object has no variable with this name. */
+  findGlobal(name: string): BtfValue | undefined {
+    return this.#state.findGlobal(name) && this.global(name);
+  }
+
   /** Changes a global variable, also while programs run. A constant can be set only by the option `globals`. */
   setGlobal(name: string, value: BtfValue): void {
-    const { section, offset, isReadOnly, codec } = this.#state.findGlobal(name);
+    const { section, offset, isReadOnly, codec } = this.#state.global(name);
     if (isReadOnly) {
       throw new ObjscopeError(
         "usage",

@@ -1,4 +1,3 @@
-import { ObjscopeError } from "../../bytes/error.ts";
 import { KERNEL_PID } from "../../recording/stream/events.ts";
 import type { Space } from "../../space/space.ts";
 import type { Session } from "../replay/session.ts";
@@ -30,7 +29,7 @@ export function listProcesses({ binaries, jitSources, recording }: Session): Rec
 }
 
 /** The mappings that a process had last. If its pid was used again, those of the last process to have it. */
-export function spaceAtEnd({ binaries, jitSources, recording, source }: Session, pid: number): Space {
+export function spaceAtEnd({ binaries, jitSources, recording }: Session, pid: number): Space | undefined {
   const state = new SystemState(binaries, jitSources);
   let process = pid === KERNEL_PID ? state.kernel : undefined;
   const reader = recording.events(false);
@@ -38,6 +37,5 @@ export function spaceAtEnd({ binaries, jitSources, recording, source }: Session,
     if (event.kind !== "sample") state.apply(event);
     if (pid !== KERNEL_PID) process = state.tasks.existing(pid) ?? process;
   }
-  if (process) return process.space;
-  throw new ObjscopeError("not-found", `no process ${pid} was recorded`, { path: source.path });
+  return process?.space;
 }

@@ -9,6 +9,8 @@ import { sourceFramesOf } from "../model/source_frames.ts";
 export interface SampleOptions extends SampleFilter {
   /** Fill in each location's `frames`: source lines and inlined calls. This reads DWARF. */
   readonly lines?: boolean;
+  /** Has the same effect as `lines`. `stacks` and `report` know the option by this name. */
+  readonly inline?: boolean;
 }
 
 export interface Sample {
@@ -29,6 +31,7 @@ export interface Sample {
 export function* samplesOf(session: Session, options: SampleOptions): Generator<Sample> {
   const { sites, recording: { facts: { counters } } } = session;
   const replay = new Replay(session, options, { bySite: true, onlyCounts: false });
+  const wantsFrames = options.lines || options.inline;
   // A site is mostly met at the same address again, and its record then serves again.
   const recent = new Map<number, { high: number; low: number; location: Location }>();
   for (let sample; (sample = replay.next());) {
@@ -40,7 +43,7 @@ export function* samplesOf(session: Session, options: SampleOptions): Generator<
       let known = recent.get(site);
       if (known === undefined || known.low !== low || known.high !== high) {
         const frames = known?.location.frames ??
-          (options.lines && sourceFramesOf(sites, [site]).get(site) || []);
+          (wantsFrames && sourceFramesOf(sites, [site]).get(site) || []);
         const isReturn = (sample.flags[index] & IS_RETURN) !== 0;
         recent.set(
           site,

@@ -25,6 +25,7 @@ export function seeds() {
 export function walk(bytes) {
   const btf = openBtf(bytes, { base });
   const attempt = (read) => tolerate([], read);
+  btf.warnings;
   btf.format("raw");
   attempt(() => btf.format("c"));
   attempt(() => btf.findTypes("struct record"));

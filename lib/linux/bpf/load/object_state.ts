@@ -66,12 +66,18 @@ export class ObjectState {
   }
 
   /** A function's static variable may be named without the function, if that is unambiguous. */
-  findGlobal(name: string): BpfGlobal & { codec: Codec } {
+  findGlobal(name: string): BpfGlobal | undefined {
     const all = this.object.globals();
     const statics = all.filter((each) => each.name.endsWith(`.${name}`));
-    const found = all.find((each) => each.name === name) ?? (statics.length === 1 ? statics[0] : undefined);
+    return all.find((each) => each.name === name) ?? (statics.length === 1 ? statics[0] : undefined);
+  }
+
+  global(name: string): BpfGlobal & { codec: Codec } {
+    const found = this.findGlobal(name);
     if (found) return { ...found, codec: codecOf(found.type, found.size, found.name) };
-    const names = all.filter(({ name }) => !name.includes(".")).slice(0, 20).map(({ name }) => name);
+    const names = this.object.globals().filter(({ name }) => !name.includes(".")).slice(0, 20).map((
+      { name },
+    ) => name);
     const cause = `no global named ${name} (it has ${names.join(", ") || "none"})`;
     throw new ObjscopeError("not-found", cause, { path: this.object.path });
   }
@@ -88,7 +94,7 @@ export class ObjectState {
     const sections = new Map(this.object.dataSections().map((section) => [section.name, section]));
     for (const [name, value] of given) {
       if (this.kconfig.offsets.has(name)) continue;
-      const { section: sectionName, offset, codec } = this.findGlobal(name);
+      const { section: sectionName, offset, codec } = this.global(name);
       const section = sections.get(sectionName)!;
       const data = section.data?.slice() ?? this.#zeros(section);
       data.set(codec.encode(value), offset);
