@@ -4,6 +4,7 @@ import type { CallFrames } from "../dwarf/cfi/call_frames.ts";
 import type { Elf } from "../elf/elf.ts";
 import { elfSource } from "../elf/internals.ts";
 import type { LineLookup, SymbolLookup } from "../symbol/lookup.ts";
+import { evidenceOfSearch } from "./search/evidence.ts";
 import { callFramesOf } from "./tables/call_frames.ts";
 import { diagnose, type Diagnosis } from "./diagnosis.ts";
 import { DwarfLines } from "./tables/dwarf_lines.ts";
@@ -16,6 +17,7 @@ import { runSearch } from "./search/run_search.ts";
 import type { Found, Search } from "./search/search.ts";
 import type { SearchScope } from "./search/scope.ts";
 import { openLines, openSymbols, type SourceInput } from "./tables/sources.ts";
+import { judgeTrust, type SearchEvidence } from "./trust.ts";
 
 const LARGE_TABLE_BYTES = 1 << 17;
 
@@ -29,6 +31,7 @@ export class DsoFiles implements SourceInput {
   /** The file that holds the bytes. */
   readonly code: Elf | undefined;
   readonly spans: readonly Span[];
+  readonly evidence: SearchEvidence;
   readonly trust: Trust;
   readonly diagnosis: Diagnosis | undefined;
   readonly warnings: string[];
@@ -47,12 +50,8 @@ export class DsoFiles implements SourceInput {
     this.warnings = search.warnings;
     this.diagnosis = diagnose(search, scope);
     this.spans = this.code ? spansOf(this.code) : this.named?.elf ? inferredSpans(this.named.elf) : [];
-    // A mapped program's offsets become addresses through its layout, so an inferred one leaves a doubt.
-    const isInferred = !runtime && this.kind === "user" && !scope.request.isNamed;
-    const isVerified = !isInferred && [runtime, symbols, dwarf].every((found) => found?.isVerified ?? true);
-    const isRefused = search.isMismatch ||
-      search.attempts.some(({ outcome }) => outcome.startsWith("wrong-"));
-    this.trust = !this.named ? isRefused ? "mismatch" : "unverified" : isVerified ? "verified" : "unverified";
+    this.evidence = evidenceOfSearch(search, scope.request);
+    this.trust = judgeTrust(this.evidence).trust;
   }
 
   get symbols(): SymbolLookup {

@@ -8,6 +8,7 @@ import type { DsoFiles } from "./dso_files.ts";
 import type { DsoRequest } from "./search/request.ts";
 import type { Found, Search } from "./search/search.ts";
 import { type Span, spanWithAddress } from "./tables/file_layout.ts";
+import type { SearchEvidence } from "./trust.ts";
 
 /**
  * What other library folders may know of a DSO, beyond its public members. `internalsOf(dso)` gives it, and
@@ -70,6 +71,11 @@ export class DsoInternals {
   /** The files that the search accepted, by role, and the build id that it asked for. */
   get found(): Readonly<Pick<Search, "runtime" | "symbols" | "dwarf" | "buildId">> {
     return this.#files().search;
+  }
+
+  /** What the search says for and against those files. It is the same object until the next search. */
+  get evidence(): SearchEvidence {
+    return this.#files().evidence;
   }
 
   /** Whether a found file lies in the same tree as the binary's path, rather than in the user's own. */

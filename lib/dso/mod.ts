@@ -1,7 +1,8 @@
 // One binary and everything known about it. `openDso()` starts from a path or a build id. `search/` finds the
 // binary and its debug files, and records each path that it tried as an `Attempt`. `tables/` turns the files
 // found into lookups, through which `Dso` gives a `Location` for an address. A new format plugs in at
-// `tables/sources.ts`. Other folders see inside a `Dso` only through `internalsOf()`.
+// `tables/sources.ts`. `trust.ts` decides whether the files are those of the code that ran.
+// Other folders see inside a `Dso` only through `internalsOf()`.
 export type { DebugSearch, Dso, LineMatch, LineSearch, SymbolMatch } from "./dso.ts";
 export { fetchDebugInfo, type FetchOptions } from "./search/fetch_debug_info.ts";
 export type { Frame, FunctionBounds, Location, MissReason, SymbolizeOptions, Trust } from "./location.ts";

@@ -1,6 +1,6 @@
 import { countAtMost } from "../bytes/tables/search.ts";
 import type { Dso } from "../dso/dso.ts";
-import type { Trust } from "../dso/location.ts";
+import type { Evidence } from "../dso/trust.ts";
 import type { Image } from "./dso_cache.ts";
 
 /** Addresses that belong to an image, and how to reach its link addresses: subtract `bias`. */
@@ -11,9 +11,10 @@ export interface Region {
   readonly bias: bigint;
   /** The file is mapped as plain data, or was not found, so its symbols are not here. */
   readonly isInert?: boolean;
-  /** These stand for the image's own, as when kallsyms names a module's code. */
+  /** Shown in place of the image's path, as when kallsyms names a module's code. */
   readonly name?: string;
-  readonly trust?: Trust;
+  /** What is known about how the image was placed here. It is weighed with the image's own evidence. */
+  readonly evidence?: Evidence;
 }
 
 export interface MapRequest {
@@ -25,7 +26,7 @@ export interface MapRequest {
   /** Such as `r-x`. */
   readonly permissions?: string;
   readonly image?: Image;
-  /** Without this or `place`, the file offset and the file's segments give it. */
+  /** Run-time address minus link address. Without this or `place`, it comes from the file's segments. */
   readonly bias?: bigint;
   /** Called once, when the mapping is first used. Where regions overlap, the first counts. */
   readonly place?: () => readonly Region[];
@@ -37,7 +38,7 @@ export interface Origin {
   regions?: readonly Region[];
 }
 
-/** What is left of an origin. */
+/** The part of one mmap call's range that is still mapped. */
 export class Area {
   /** `start` and `end` as numbers, for the unwinder. */
   readonly low: number;
@@ -77,7 +78,7 @@ const CHUNK_AREAS = 256;
 
 /** Areas in address order, kept in chunks: shifting all of them for each new one would take quadratic time. */
 export class Areas {
-  /** There is always one, and only a lone one is ever empty. */
+  /** There is always at least one chunk. A chunk is empty only when there are no areas at all. */
   #chunks: Area[][] = [[]];
   /** The position of each chunk's first area. */
   #firsts = [0];

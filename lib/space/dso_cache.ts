@@ -3,6 +3,7 @@ import { Dso, internalsOf } from "../dso/dso.ts";
 import { debugShift } from "../dso/tables/elf_symbols.ts";
 import type { Trust } from "../dso/location.ts";
 import type { DsoRequest, SearchOptions } from "../dso/search/request.ts";
+import { type Evidence, judgeTrust } from "../dso/trust.ts";
 import type { CallFrames } from "../dwarf/cfi/call_frames.ts";
 import type { UnwindRow } from "../dwarf/cfi/rows.ts";
 import type { Host } from "../host/host.ts";
@@ -13,16 +14,18 @@ const CACHED_ROWS = 200_000;
 /** Go's signal handler pushes the interrupted instruction's address, and resumes in one of these. */
 const GO_INJECTED = /^runtime\.(sigpanic0?|asyncPreempt)(\.abi0)?$/;
 
+/** Gathers the facts that a source, such as a recording, can add once the search has chosen the files. */
+export type Observer = (dso: Dso) => Evidence;
+
 /** A binary that spaces map. Nothing is opened until `dso` is asked for. */
 export class Image {
-  /** Stands for the DSO's own trust, where a recording knows better how sure its identity is. */
-  trustOf?: () => Trust;
   readonly #open: () => Dso;
   readonly #rows = new Map<number, UnwindRow | null>();
   readonly #tables: (CallFrames | undefined)[] = [];
   #dso?: Dso;
+  #judged?: { readonly search: Evidence; readonly placement?: Evidence; readonly trust: Trust };
 
-  constructor(readonly path: string, open: () => Dso) {
+  constructor(readonly path: string, open: () => Dso, readonly observe?: Observer) {
     this.#open = open;
   }
 
@@ -32,6 +35,17 @@ export class Image {
 
   get isOpen(): boolean {
     return this.#dso !== undefined;
+  }
+
+  /** The verdict on the search's evidence, the source's, and that of the region where the image is placed. */
+  trust(placement?: Evidence): Trust {
+    const search = internalsOf(this.dso).evidence;
+    // A download starts a new search, which has new evidence.
+    if (this.#judged?.search !== search || this.#judged.placement !== placement) {
+      const { trust } = judgeTrust({ ...search, ...this.observe?.(this.dso), ...placement });
+      this.#judged = { search, placement, trust };
+    }
+    return this.#judged.trust;
   }
 
   /** How to unwind from a link address. */
@@ -82,10 +96,15 @@ export class DsoCache {
   }
 
   /** An image that the caller opens in its own way. */
-  adopt(path: string, open: () => Dso): Image {
-    const image = new Image(path, open);
+  adopt(path: string, open: () => Dso, observe?: Observer): Image {
+    const image = new Image(path, open, observe);
     this.#all.push(image);
     return image;
+  }
+
+  /** A new image of the same DSO, with nothing cached. */
+  renew({ path, dso, observe }: Image): Image {
+    return this.adopt(path, () => dso, observe);
   }
 
   opened(): Dso[] {

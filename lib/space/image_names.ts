@@ -36,8 +36,5 @@ export function splitImageName(text: string, given?: string): { dso?: string; na
   return dso && !/(\boperator ?|\[)$/.test(dso) ? { dso, name } : { name: text };
 }
 
-/** Memory that has a name, but no file of its own. */
-export const ANONYMOUS = /^\/(dev\/zero|anon_hugepage|SYSV)|^\[anon/;
-
 /** A library may have nothing but data, and so no executable mapping. */
 export const LIBRARY_NAME = /\.so(\.[\d.]+)?$/;

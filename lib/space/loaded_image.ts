@@ -3,7 +3,7 @@ import { checkLimit } from "../bytes/limits.ts";
 import { type ByteSource, memorySource, viewOf } from "../bytes/source.ts";
 import { Elf } from "../elf/elf.ts";
 import { cursorOver, wordBytesOf } from "../elf/internals.ts";
-import type { SpaceMemory } from "./space.ts";
+import type { SpaceMemory } from "./state.ts";
 
 /** The program headers and notes lie in the first page, which is all of a binary that a core keeps. */
 const HEADER_BYTES = 1 << 16;

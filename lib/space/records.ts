@@ -23,7 +23,7 @@ export interface Mapping {
   readonly trust: Trust | null;
 }
 
-/** A location whose addresses, the symbol's too, are those of run time. */
+/** A location in an address space. Its `address` and its symbol's addresses are run-time addresses. */
 export interface SpaceLocation extends Location {
   /** The same place as `nm` and `objdump` show it. Null without the binary. */
   readonly linkAddress: bigint | null;
@@ -56,7 +56,7 @@ export function mappingRecord(area: Area, region: Region | undefined): Mapping {
     buildId: isBorrowed ? null : owner?.buildId ?? null,
     type: dso?.type ?? null,
     symbolFile: (dso && internalsOf(dso).namesPath) ?? null,
-    trust: region?.trust ?? region?.image.trustOf?.() ?? dso?.trust ?? null,
+    trust: region?.image.trust(region.evidence) ?? dso?.trust ?? null,
   };
 }
 
@@ -65,21 +65,26 @@ export function moved<T extends { address: bigint; end: bigint }>(range: T, { bi
   return { ...range, address, end: address + (range.end - range.address) };
 }
 
-function fileOffsetAt({ fileOffset, start }: Area, address: bigint): bigint | null {
+/** Null when the binary was not found, since only its segments can turn a file offset into a link address. */
+export function knownLinkAddress(region: Region, address: bigint): bigint | null {
+  const isPlaced = !region.isInert || internalsOf(region.image.dso).spans.length > 0;
+  return isPlaced ? linkAddressIn(region, address) : null;
+}
+
+export function fileOffsetAt({ fileOffset, start }: Area, address: bigint): bigint | null {
   return fileOffset === null ? null : fileOffset + (address - start);
 }
 
 /** Turns an image's answer into the space's. */
 export function placedLocation(inner: Location, address: bigint, area: Area, region: Region): SpaceLocation {
-  const isPlaced = !region.isInert || internalsOf(region.image.dso).spans.length > 0;
   return {
     ...inner,
     address,
     dso: region.name ?? inner.dso,
     symbol: inner.symbol && moved(inner.symbol, region),
-    trust: region.trust ?? region.image.trustOf?.() ?? inner.trust,
+    trust: region.image.trust(region.evidence),
     ...inner.bounds && { bounds: moved(inner.bounds, region) },
-    linkAddress: isPlaced ? linkAddressIn(region, address) : null,
+    linkAddress: knownLinkAddress(region, address),
     fileOffset: fileOffsetAt(area, address),
   };
 }
@@ -111,6 +116,6 @@ export function placedSymbol(symbol: SymbolRange, region: Region): SpaceSymbol {
     dso: region.name ?? dso.path,
     fileOffset: dso.elf && dso.offsetOfAddress(symbol.address),
     linkAddress: symbol.address,
-    trust: region.trust ?? region.image.trustOf?.() ?? dso.trust,
+    trust: region.image.trust(region.evidence),
   };
 }

@@ -1,15 +1,13 @@
 import { type AddressLike, hex, toAddress, toAddresses } from "../bytes/address.ts";
-import { ObjscopeError, unlessUnreachable } from "../bytes/error.ts";
+import { ObjscopeError } from "../bytes/error.ts";
 import { checkInterrupt } from "../bytes/interrupt.ts";
 import { checkLength } from "../bytes/limits.ts";
 import { concatBytes } from "../bytes/source.ts";
 import { printsAsSummary } from "../bytes/summary.ts";
-import { type Dso, internalsOf, type LineMatch } from "../dso/dso.ts";
-import type { MissReason, SymbolizeOptions } from "../dso/location.ts";
+import type { Dso, LineMatch } from "../dso/dso.ts";
+import type { SymbolizeOptions } from "../dso/location.ts";
 import { elfSource } from "../elf/internals.ts";
-import { Area, Areas, type MapRequest, type Region } from "./areas.ts";
-import { MappedCode } from "./code.ts";
-import type { DsoCache, Image } from "./dso_cache.ts";
+import type { Area, Region } from "./areas.ts";
 import { implementationOf } from "./ifunc.ts";
 import { areasNamed, splitImageName } from "./image_names.ts";
 import {
@@ -23,7 +21,7 @@ import {
   type SpaceSymbol,
 } from "./records.ts";
 import { linkAddressIn, regionsOf } from "./regions.ts";
-import type { Code } from "../unwind/unwind.ts";
+import type { SpaceState } from "./state.ts";
 
 /** Options of a space's `findSymbol` and `findSymbols`. */
 export interface FindOptions {
@@ -31,18 +29,8 @@ export interface FindOptions {
   readonly dso?: string;
 }
 
-/** The memory of a process, core or kernel. */
-export interface SpaceMemory {
-  /** As many as `length` of the bytes at an address; none if the first is not there. */
-  readSome(address: bigint, length: number): Uint8Array;
-}
-
-/** One state of the mappings. Once anything else holds it, a change makes a copy. */
-interface Layout {
-  readonly areas: Areas;
-  isShared: boolean;
-  code?: Code;
-}
+/** For the library's own use: lib/mod.ts does not export it. */
+export let stateOf: (space: Space) => SpaceState;
 
 /**
  * An address space: the binaries of a process, a core file, a kernel or a recording, at the addresses that
@@ -54,29 +42,19 @@ interface Layout {
 export class Space {
   /** What it is, such as `process 4121`. */
   readonly name: string;
-  /** @internal Warnings about the space itself. */
-  readonly ownWarnings: string[] = [];
-  /** @internal */
-  memory?: SpaceMemory;
-  /** @internal Also names anonymous memory that is not executable: a perf map lists bytecode too. */
-  jit?: Image;
-  /** @internal The answer for an address in no mapping. */
-  unmapped: { reason: MissReason; explanation: string } = {
-    reason: "unmapped",
-    explanation: "nothing is mapped at this address",
-  };
-  readonly #cache: DsoCache;
-  #layout: Layout = { areas: new Areas(), isShared: false };
+  readonly #state: SpaceState;
 
   /** @internal */
-  constructor(name: string, cache: DsoCache) {
-    this.name = name;
-    this.#cache = cache;
+  constructor(state: SpaceState) {
+    this.name = state.name;
+    this.#state = state;
   }
 
   /** Local damage and doubts met so far, in the space and in the binaries opened for it. */
   get warnings(): string[] {
-    return [...new Set([...this.ownWarnings, ...this.#cache.opened().flatMap((dso) => dso.warnings)])];
+    return [
+      ...new Set([...this.#state.warnings, ...this.#state.cache.opened().flatMap((dso) => dso.warnings)]),
+    ];
   }
 
   /**
@@ -86,15 +64,15 @@ export class Space {
    * openProcess(Deno.pid).mappings().filter((mapping) => mapping.permissions === "r-x")
    */
   mappings(): Mapping[] {
-    return this.#layout.areas.slice().map((area, position) =>
-      mappingRecord(area, this.#regionIn(position, area.start))
+    return this.#state.areas.slice().map((area, position) =>
+      mappingRecord(area, this.#state.regionIn(position, area.start))
     );
   }
 
   /** The binaries that are mapped, or those among them with this path, base name or soname. */
   dsos(name?: string): Dso[] {
-    const { areas } = this.#layout;
-    // A file is not placed for this, so that one which is downloaded next still can be.
+    const { areas } = this.#state;
+    // A file's bias is not worked out here: it would be cached, and a download may yet supply the file.
     const images = this.#positionsOf(name).flatMap((position) => {
       const { image, origin } = areas.at(position);
       return [
@@ -123,7 +101,7 @@ export class Space {
     );
   }
 
-  /** The same for any number of addresses, in their order, and faster than one at a time. */
+  /** Symbolizes any number of run-time addresses, faster than one at a time. The answers keep their order. */
   symbolizeMany(addresses: Iterable<AddressLike>, options: SymbolizeOptions = {}): SpaceLocation[] {
     const wanted = Array.from(toAddresses(addresses), (address, index) => {
       if (index % 4096 === 0) checkInterrupt();
@@ -155,11 +133,13 @@ export class Space {
       : { ...options, name: pattern };
     return this.#mapped(dso, (binary) => binary.findSymbols(name)).map(([symbol, region]) => {
       const placed = placedSymbol(symbol, region);
-      return symbol.type === "ifunc" ? { ...placed, implementation: this.#chosen(placed, region) } : placed;
+      return symbol.type === "ifunc"
+        ? { ...placed, implementation: this.#implementationOf(placed, region) }
+        : placed;
     }).sort((a, b) => Number(a.binding === "local") - Number(b.binding === "local"));
   }
 
-  /** The first of `findSymbols`. */
+  /** The first symbol that `findSymbols` would give, or undefined if there is none. */
   findSymbol(pattern: string | RegExp, options?: FindOptions): SpaceSymbol | undefined {
     return this.findSymbols(pattern, options)[0];
   }
@@ -173,7 +153,8 @@ export class Space {
   }
 
   /**
-   * Bytes of memory. Read-only bytes that the source lacks, as a core lacks code, come from the mapped file.
+   * Reads memory at a run-time address. Read-only bytes that are not there, such as the code that a core
+   * leaves out, are read from the mapped file.
    *
    * @example
    * const space = openProcess(Deno.pid); space.readAddress(space.mappings()[0].start, 4)
@@ -182,7 +163,7 @@ export class Space {
     checkLength(length);
     const parts: Uint8Array[] = [];
     for (let next = toAddress(address), left = length; left > 0;) {
-      const held = this.memory?.readSome(next, left);
+      const held = this.#state.memory?.readSome(next, left);
       const part = held?.length ? held : this.#readFile(next, left);
       if (!part?.length) {
         throw new ObjscopeError("not-found", `the memory at ${hex(next)} is not there to read`, {
@@ -198,11 +179,12 @@ export class Space {
 
   static {
     printsAsSummary(this);
+    stateOf = (space) => space.#state;
   }
 
   /** A one-line summary. */
   toString(): string {
-    return `Space ${this.name}: ${this.#layout.areas.length} mappings`;
+    return `Space ${this.name}: ${this.#state.areas.length} mappings`;
   }
 
   /** @internal */
@@ -210,89 +192,21 @@ export class Space {
     return { name: this.name, mappings: this.mappings() };
   }
 
-  /** @internal Replaces whatever it overlaps. */
-  map(request: MapRequest): void {
-    const { start, end } = request;
-    if (start < end) this.#areasToChange().replaceRange(start, end, new Area(start, end, { request }));
-  }
-
-  /** @internal */
-  unmap(start: bigint, end: bigint): void {
-    if (start < end) this.#areasToChange().replaceRange(start, end);
-  }
-
-  /** @internal As exec does. */
-  clear(): void {
-    this.#layout = { areas: new Areas(), isShared: false };
-  }
-
-  /** @internal */
-  fork(name: string): Space {
-    const child = new Space(name, this.#cache);
-    this.#layout.isShared = true;
-    child.#layout = this.#layout;
-    return child;
-  }
-
-  /** @internal Another object after each change of the mappings. An unchanged fork has its parent's. */
-  get version(): object {
-    return this.#layout;
-  }
-
-  /** @internal For the unwinder. It holds until the mappings change. */
-  get code(): Code {
-    return this.#layout.code ??= new MappedCode(this.#layout.areas, this.memory && this.#readHeld);
-  }
-
-  /** @internal */
-  mappingAt(address: bigint): Area | undefined {
-    const position = this.#layout.areas.positionOf(address);
-    const area = position < 0 ? undefined : this.#layout.areas.at(position);
-    return area && address < area.end ? area : undefined;
-  }
-
-  /** @internal Where an address belongs, without symbolizing it. */
-  locate(address: bigint): { mapping?: Area; image?: Image; linkAddress?: bigint } {
-    const { area, region } = this.#find(address);
-    return { mapping: area, image: region?.image, linkAddress: region && linkAddressIn(region, address) };
-  }
-
-  #areasToChange(): Areas {
-    const { areas, isShared } = this.#layout;
-    this.#layout = { areas: isShared ? areas.copy() : areas, isShared: false };
-    return this.#layout.areas;
-  }
-
   #find(address: bigint, { returnAddress }: SymbolizeOptions = {}): { area?: Area; region?: Region } {
-    const sought = returnAddress && address > 0n ? address - 1n : address;
-    const position = this.#layout.areas.positionOf(sought);
-    const area = position < 0 ? undefined : this.#layout.areas.at(position);
-    if (!area || sought >= area.end) return {};
-    return { area, region: this.#regionIn(position, sought) ?? this.#jitRegion(area, sought) };
+    return this.#state.find(returnAddress && address > 0n ? address - 1n : address);
   }
 
-  #jitRegion({ start, end, fileOffset }: Area, address: bigint): Region | undefined {
-    const image = fileOffset === null ? this.jit : undefined;
-    return image && internalsOf(image.dso).symbols.symbolAt(address) && { start, end, image, bias: 0n };
-  }
-
-  #regionIn(position: number, address: bigint): Region | undefined {
-    return regionsOf(this.#layout.areas, position).find(({ start, end }) =>
-      start <= address && address < end
-    );
-  }
-
-  /** Of the areas that have an image, or the image with this name. */
+  /** The positions of the areas that map a binary or, given a name, the binary with that name. */
   #positionsOf(name: string | undefined): number[] {
-    const areas = this.#layout.areas.slice();
+    const areas = this.#state.areas.slice();
     const isWanted = name === undefined
       ? (area: Area) => area.image
-      : areasNamed(areas, name, this.#cache.host);
+      : areasNamed(areas, name, this.#state.cache.host);
     return areas.flatMap((area, position) => isWanted(area) ? position : []);
   }
 
   #regions(name?: string): Region[] {
-    return this.#positionsOf(name).flatMap((position) => regionsOf(this.#layout.areas, position));
+    return this.#positionsOf(name).flatMap((position) => regionsOf(this.#state.areas, position));
   }
 
   /** Each of the binaries' matches, once for each place where it is mapped. */
@@ -313,7 +227,7 @@ export class Space {
   }
 
   #miss(address: bigint, area: Area | undefined): SpaceLocation {
-    if (!area) return missedLocation(address, area, this.unmapped);
+    if (!area) return missedLocation(address, area, this.#state.unmapped);
     const { reason, explanation } = area.dso?.debugSearch() ?? {};
     if (reason && explanation && !area.dso!.elf) {
       return missedLocation(address, area, { reason, explanation });
@@ -324,11 +238,6 @@ export class Space {
       explanation: `this address is in ${place}`,
     });
   }
-
-  readonly #readHeld = (address: bigint, length: number): Uint8Array | undefined => {
-    const bytes = unlessUnreachable(() => this.memory?.readSome(address, length));
-    return bytes?.length === length ? bytes : undefined;
-  };
 
   /** Writable memory has changed since it was loaded, so the file's bytes would be a wrong answer. */
   #readFile(address: bigint, length: number): Uint8Array | undefined {
@@ -343,10 +252,10 @@ export class Space {
     return count > 0 ? dso.readOffset(offset, count) : undefined;
   }
 
-  #chosen(ifunc: SpaceSymbol, own: Region): SpaceSymbol | null {
-    if (!this.memory) return null;
+  #implementationOf(ifunc: SpaceSymbol, own: Region): SpaceSymbol | null {
+    if (!this.#state.memory) return null;
     return implementationOf(ifunc, own, {
-      read: this.#readHeld,
+      read: (address, length) => this.#state.readMemory(address, length),
       regionAt: (address) => this.#find(address).region,
       regions: () => this.#regions(),
     });

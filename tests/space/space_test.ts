@@ -4,6 +4,7 @@ import { hostAt } from "../../lib/host/host.ts";
 import { DsoCache } from "../../lib/space/dso_cache.ts";
 import { splitImageName } from "../../lib/space/image_names.ts";
 import { Space } from "../../lib/space/space.ts";
+import { SpaceState } from "../../lib/space/state.ts";
 import { ROOT_OF_CORES as root } from "./support.ts";
 
 const PATH = "/bin/crash-x86_64";
@@ -12,7 +13,7 @@ const [LEAF, MAIN, GREETING, WORKER_STACK] = [0x14d0n, 0x15b0n, 0x3700n, 0x3760n
 
 function newSpace() {
   const cache = new DsoCache({ root }, hostAt(root));
-  return { space: new Space("test", cache), image: cache.image({ kind: "user", path: PATH }) };
+  return { space: new SpaceState("test", cache), image: cache.image({ kind: "user", path: PATH }) };
 }
 
 function load(space, image, bias, known = true) {
@@ -30,23 +31,25 @@ function load(space, image, bias, known = true) {
   space.map({ start: bias + 0x4000n, end: bias + 0x9000n, path: "", permissions: "rw-" });
 }
 
-const nameAt = (space, address) => space.symbolize(address, { symbolsOnly: true }).symbol?.name;
+const nameAt = (space, address) => new Space(space).symbolize(address, { symbolsOnly: true }).symbol?.name;
 
 Deno.test("segments that share a page of the file each get the right addresses", () => {
   for (const known of [true, false]) {
     const { space, image } = newSpace();
     load(space, image, 0x10000n, known);
     const addresses = [LEAF, GREETING, WORKER_STACK + 0xfffn, 0x5000n].map((address) => address + 0x10000n);
-    const locations = space.symbolizeMany(addresses);
+    const locations = new Space(space).symbolizeMany(addresses);
     assert.deepEqual(locations.map((each) => each.symbol?.name), [
       "leaf",
       "greeting",
       "worker_stack",
       undefined,
     ]);
-    assert.deepEqual(locations, addresses.map((address) => space.symbolize(address)));
+    assert.deepEqual(locations, addresses.map((address) => new Space(space).symbolize(address)));
     assert.deepEqual([locations[0].linkAddress, locations[0].fileOffset], [LEAF, 0x4d0n]);
-    assert.deepEqual(space.findSymbols("greeting").map(({ address }) => address), [0x10000n + GREETING]);
+    assert.deepEqual(new Space(space).findSymbols("greeting").map(({ address }) => address), [
+      0x10000n + GREETING,
+    ]);
   }
 });
 
@@ -55,7 +58,7 @@ Deno.test("a binary loaded twice has each symbol twice, and one mapped as data h
   load(space, image, 0x10000n);
   load(space, image, 0x20000n);
   space.map({ start: 0x80000n, end: 0x82000n, path: PATH, fileOffset: 0n, permissions: "r--", image });
-  assert.deepEqual(space.findSymbols("leaf").map(({ address }) => address), [
+  assert.deepEqual(new Space(space).findSymbols("leaf").map(({ address }) => address), [
     0x10000n + LEAF,
     0x20000n + LEAF,
   ]);
@@ -67,17 +70,20 @@ Deno.test("unmapping a part, forking and exec keep each bias", () => {
     const { space, image } = newSpace();
     space.map({ start: 0x11000n, end: 0x12000n, path: PATH, image, ...placement });
     const child = space.fork("child");
-    assert.equal(child.version, space.version);
+    assert.equal(child.areas, space.areas);
     child.unmap(0x11400n, 0x11500n);
-    assert.notEqual(child.version, space.version);
+    assert.notEqual(child.areas, space.areas);
     assert.deepEqual([LEAF, MAIN].map((at) => nameAt(child, at + 0x10000n)), [undefined, "main"]);
-    assert.equal(child.symbolize(0x10000n + LEAF).reason, "unmapped");
-    assert.deepEqual([child.findSymbol("leaf"), child.fork("").findSymbol("main").address], [
+    assert.equal(new Space(child).symbolize(0x10000n + LEAF).reason, "unmapped");
+    assert.deepEqual([
+      new Space(child).findSymbol("leaf"),
+      new Space(child.fork("")).findSymbol("main").address,
+    ], [
       undefined,
       0x10000n + MAIN,
     ]);
     child.clear();
-    assert.deepEqual([child.mappings(), nameAt(space, 0x10000n + LEAF)], [[], "leaf"]);
+    assert.deepEqual([new Space(child).mappings(), nameAt(space, 0x10000n + LEAF)], [[], "leaf"]);
   }
 });
 
@@ -97,7 +103,9 @@ Deno.test("mappings agree with a model that keeps each address", () => {
         }
       }
       for (const { space, model } of states) {
-        for (let at = 0; at < 44; at++) assert.equal(space.symbolize(at).fileOffset, model[at] ?? null);
+        for (let at = 0; at < 44; at++) {
+          assert.equal(new Space(space).symbolize(at).fileOffset, model[at] ?? null);
+        }
       }
     }),
     { seed: 1 },

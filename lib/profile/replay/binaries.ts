@@ -2,6 +2,7 @@ import { architectureNamed } from "../../arch/machines.ts";
 import { unlessUnreachable } from "../../bytes/error.ts";
 import { Dso, internalsOf } from "../../dso/dso.ts";
 import { type DsoKind, type DsoRequest, kindOfName, type SearchOptions } from "../../dso/search/request.ts";
+import { type Evidence, refusalOf } from "../../dso/trust.ts";
 import { identityOfFile } from "../../host/file_identity.ts";
 import type { Host } from "../../host/host.ts";
 import type { KernelSymbolEvent, MapEvent, RecordingFacts } from "../../recording/stream/events.ts";
@@ -15,9 +16,18 @@ function familyOf(machine: string): string {
   return machine.replace("X86_64", "386").replace("AARCH64", "ARM").replace(/(64|V9|32PLUS)$/, "");
 }
 
+/** The stored verdict holds only while the files in use are the pack's own, with none added from outside. */
+function packEvidence(dso: Dso, packed: PackedBinary): Evidence {
+  const internals = internalsOf(dso);
+  const { runtime, symbols = runtime } = internals.found;
+  const isInPack = [runtime, symbols].every((found) => !found || internals.isInOwnTree(found));
+  const isAsPacked = isInPack && (packed.files.length === 0) === (dso.type === "not-found");
+  return { isConfirmedByRecording: false, packedTrust: isAsPacked ? packed.trust : undefined };
+}
+
 interface Identified {
   readonly request: Identity;
-  /** A second chance to be verified, once the search has chosen a file. */
+  /** Whether the file that the search chose is a hard link to the one that was mapped. */
   isLinked?(dso: Dso): boolean;
 }
 
@@ -72,11 +82,11 @@ export class Binaries {
     });
   }
 
-  /** A kernel, module or vdso. None can be replaced while it runs, so the id read at the end holds. */
+  /** A kernel, module or vdso. These cannot be replaced while in use, so the build id that perf lists is right. */
   system(kind: DsoKind, path: string, mappedId: string | null): Binary {
     return this.#binary({ kind, path, mappedAs: mappedId ?? "" }, () => {
       const buildId = mappedId ?? this.#listedId(kind, path);
-      return { request: { buildId, isVerified: buildId !== undefined || this.identity.isHere } };
+      return { request: { buildId, isConfirmed: buildId !== undefined || this.identity.isHere } };
     });
   }
 
@@ -84,7 +94,7 @@ export class Binaries {
   named(kind: DsoKind, path: string, isKernel = false): Binary {
     return this.#binary(
       { kind, path, mappedAs: isKernel ? "kernel" : "" },
-      () => ({ request: { isVerified: false } }),
+      () => ({ request: { isConfirmed: false } }),
     );
   }
 
@@ -97,16 +107,19 @@ export class Binaries {
     return this.named("user", folder + path, true);
   }
 
-  /** Code that is in no file, whose symbols are at hand. */
+  /** Code that is in no file, such as a BPF program, with the symbols that the recording gives for it. */
   described(
     kind: DsoKind,
     path: string,
     symbols: NonNullable<DsoRequest["symbols"]>,
-    isVerified: boolean,
+    isConfirmed: boolean,
   ): Binary {
     const key = { kind, path, mappedAs: `${symbols[0]?.address}+${symbols[0]?.size}` };
+    const open = () => new Dso({ kind, path, symbols }, this.options, this.host);
     return this.#byKey.get(keyText(key)) ??
-      this.#add(new Binary(key, this.cache.image({ kind, path, symbols }), () => isVerified));
+      this.#add(
+        new Binary(key, this.cache.adopt(path, open, () => ({ isConfirmedByRecording: isConfirmed }))),
+      );
   }
 
   kernelSymbol({ name, start, size, isBpf }: KernelSymbolEvent): Binary {
@@ -141,18 +154,21 @@ export class Binaries {
       const image = this.cache.adopt(
         key.path,
         () => new Dso(request, { ...this.options, patterns }, this.host),
+        (dso) => packEvidence(dso, packed),
       );
-      return this.#add(new Binary(key, image, () => false, packed));
+      return this.#add(new Binary(key, image, packed));
     });
   }
 
   #identified(key: BinaryKey, { request, isLinked }: Identified): Binary {
     // A pack holds only what its samples need: a file at this path would be another binary's.
-    const staleBecause = request.staleBecause ?? (this.packed && "the pack does not hold this binary");
+    const staleBecause = refusalOf({ ...request.objections, isMissingFromPack: this.packed !== undefined });
     const whole = { kind: key.kind, path: key.path, buildId: request.buildId, staleBecause };
-    return this.#byIdentity.getOrInsertComputed(JSON.stringify([whole, request.isVerified]), () => {
-      const image = this.cache.adopt(key.path, () => this.#open(whole));
-      return this.#add(new Binary(key, image, (dso) => request.isVerified || Boolean(isLinked?.(dso))));
+    return this.#byIdentity.getOrInsertComputed(JSON.stringify([whole, request.isConfirmed]), () => {
+      const observe = (dso: Dso) => ({
+        isConfirmedByRecording: request.isConfirmed || Boolean(isLinked?.(dso)),
+      });
+      return this.#add(new Binary(key, this.cache.adopt(key.path, () => this.#open(whole), observe)));
     });
   }
 
@@ -162,7 +178,7 @@ export class Binaries {
     const { machine } = architectureNamed(this.options.arch ?? "");
     if (request.buildId || request.kind !== "user" || machine === "EM_NONE" || !dso.elf) return dso;
     if (familyOf(dso.elf.machine) === familyOf(machine)) return dso;
-    const staleBecause = `it is for ${dso.elf.machine}, and the recording is of ${machine}`;
+    const staleBecause = refusalOf({ otherMachine: { ofFile: dso.elf.machine, ofRecording: machine } });
     return new Dso({ ...request, staleBecause }, this.options, this.host);
   }
 

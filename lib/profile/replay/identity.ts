@@ -1,5 +1,6 @@
 import { unlessUnreachable } from "../../bytes/error.ts";
 import { isSameBuildId } from "../../dso/search/search.ts";
+import type { PathEvidence } from "../../dso/trust.ts";
 import { Elf } from "../../elf/elf.ts";
 import { fileSource } from "../../host/file.ts";
 import { type FileIdentity, identityOfFile } from "../../host/file_identity.ts";
@@ -10,16 +11,13 @@ export interface Identity {
   /** The build id that its files must have. */
   readonly buildId?: string;
   /** The build id, or else the file now at the path, is known to be that of the code that ran. */
-  readonly isVerified: boolean;
-  /** Why neither that file nor the recorded build id is the code that ran. */
-  readonly staleBecause?: string;
+  readonly isConfirmed: boolean;
+  /** Signs that neither that file nor the recorded build id is the code that ran. */
+  readonly objections?: PathEvidence;
 }
 
 /** File times move in steps, so two of them can be this many seconds out of order. */
 const CLOCK_TICK = 0.02;
-
-const REPLACED = "it was replaced during the recording, and perf notes only the build id of the last file";
-const CHANGED = "it has been replaced or rewritten since it ran, and the recording has no build id for it";
 
 /**
  * Only `perf record --buildid-mmap` has the kernel note a build id as a file is mapped. Otherwise perf reads
@@ -37,25 +35,25 @@ export class IdentityCheck {
   ) {}
 
   of(map: MapEvent): Identity {
-    if (map.buildId) return { buildId: map.buildId, isVerified: true };
+    if (map.buildId) return { buildId: map.buildId, isConfirmed: true };
     const listed = this.recording.facts.buildIds.get(map.path) ?? [];
     const current = this.isHere && map.node ? identityOfFile(map.path) : undefined;
     const buildId = listed.length === 1 ? listed[0].id : undefined;
-    if (current && this.isUnchanged(map, current)) return { buildId, isVerified: true };
-    const staleBecause = (current && this.#contradiction(map, current, listed)) ??
-      (listed.length > 1
-        ? "several files had this path, and the recording does not say which build id is whose"
-        : undefined);
-    if (staleBecause) return { isVerified: false, staleBecause };
+    if (current && this.isUnchanged(map, current)) return { buildId, isConfirmed: true };
+    const objections = (current && this.#contradiction(map, current, listed)) ??
+      (listed.length > 1 ? { hasSeveralBuildIds: true } : undefined);
+    if (objections) return { isConfirmed: false, objections };
     const isDoubtful = buildId !== undefined || (current !== undefined && this.file !== undefined);
-    if (isDoubtful && this.#wasSuperseded(map)) return { isVerified: false, staleBecause: REPLACED };
-    return { buildId, isVerified: false };
+    if (isDoubtful && this.#wasSuperseded(map)) {
+      return { isConfirmed: false, objections: { replacedWhileRecording: true } };
+    }
+    return { buildId, isConfirmed: false };
   }
 
   /** Whether `current` is the mapped file, as it was before the recording began. */
   isUnchanged(map: MapEvent, current: FileIdentity): boolean {
     const began = this.file?.createdAt ?? NaN;
-    // A mapping made in the last moments would pass by itself, so the first sample is weighed too.
+    // A late mapping could postdate even a copy of the recording, so the first sample's time counts too.
     const mapped = Math.min(
       this.#latestWallTime(map.time),
       this.#latestWallTime(this.recording.facts.firstSampleTime ?? 0),
@@ -76,18 +74,20 @@ export class IdentityCheck {
     map: MapEvent,
     current: FileIdentity,
     listed: readonly RecordedBuildId[],
-  ): string | undefined {
+  ): PathEvidence | undefined {
     const node = map.node!;
     const isSameInode = current.inode === node.inode;
     const isSameDevice = current.major === node.major && current.minor === node.minor;
     // Overlay and subvolume file systems show other numbers than the kernel records, so only a time can tell.
     const changedAt = isSameInode || isSameDevice ? lastWrite(current) : current.touchedAt;
     if (changedAt <= this.#latestWallTime(map.time) && (isSameInode || !isSameDevice)) return undefined;
-    if (listed.length === 0) return CHANGED;
-    // The file is not the one that was mapped. If it was there when perf ended, its id was taken for that one's.
+    if (listed.length === 0) return { changedSinceMapped: true };
+    // This is not the mapped file. If it was already here when perf ended, perf listed its build id by mistake.
     if (changedAt > (this.file?.writtenAt ?? -Infinity) + CLOCK_TICK) return undefined;
     const id = unlessUnreachable(() => new Elf(fileSource(map.path)).buildId);
-    return id && listed.some((each) => isSameBuildId(each.id, id)) ? REPLACED : undefined;
+    return id && listed.some((each) => isSameBuildId(each.id, id))
+      ? { replacedWhileRecording: true }
+      : undefined;
   }
 
   /** Whether another file was mapped later from the same path. Telling takes a pass over the recording. */

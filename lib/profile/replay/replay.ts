@@ -30,9 +30,12 @@ export interface ReplayMode {
 export class Replay {
   readonly state: SystemState;
   readonly sites: Sites;
-  /** Of the sample that `next` gave: who took it, the site or routine of each address, and how its unwinding ended. */
+  /** These four describe the sample that `next` returned last. */
   task!: Task;
+  process!: Process;
+  /** The site or routine of each of its addresses. */
   readonly steps = new Int32Array(1 << 14);
+  /** Why unwinding its saved stack stopped. */
   stop: UnwindStop | undefined;
   readonly isWanted: ReturnType<typeof compileFilter>;
   readonly #reader: EventReader;
@@ -63,7 +66,7 @@ export class Replay {
     this.session.onProgress?.(this.#reader.progress);
   }
 
-  /** Stands for a process's present mappings. The low four bits are left for an address's flags. */
+  /** The address cache's key for a process's present mappings. The low four bits are left for an address's flags. */
   contextOf(process: Process): number {
     return process.context ||= ++this.#contextCount << 4;
   }
@@ -92,7 +95,7 @@ export class Replay {
       }
     }
     const { warnings } = this.session.recording.facts;
-    for (const warning of this.state.kernel.space.ownWarnings) addWarning(warnings, warning);
+    for (const warning of this.state.kernel.space.warnings) addWarning(warnings, warning);
     const { records, samples } = this.state.lost;
     for (const [count, what] of [[records, "records"], [samples, "samples"]]) {
       if (count) addWarning(warnings, `the kernel lost ${count} ${what} while recording`);
@@ -103,6 +106,7 @@ export class Replay {
     const { kernel, tasks } = this.state;
     const { process, task } = tasks.thread(sample.pid, sample.tid);
     this.task = task;
+    this.process = process;
     this.stop = sample.registerAbi === 0 ? undefined : this.#userStacks.unwind(sample, process.space);
     if (process.jit !== undefined) passJitArrivals(process, sample.time);
     const contexts = this.#contexts;

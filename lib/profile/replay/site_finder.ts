@@ -39,7 +39,10 @@ export class SiteFinder {
     return this.#unmapped(process, address);
   }
 
-  /** The jitdump, then the process's own perf map. What is left goes to the map of the process that forked it. */
+  /**
+   * Tries the jitdump, then the process's own perf map. Undefined leaves the address to the mapping's image,
+   * which after a fork is the parent's perf map.
+   */
   #inJitCode(
     { jit, lostJitDump, pid }: Process,
     address: bigint,
@@ -57,7 +60,7 @@ export class SiteFinder {
     return jit && sites.missing(jit.binary, MISSES.notInJitDump, "jit");
   }
 
-  /** A kallsyms lists modules too, but at the addresses of its own boot: that of a kernel that has not moved. */
+  /** kallsyms can name a module's code only if it is of the recorded boot, which a slide of zero indicates. */
   #inKallsyms(module: Binary, address: bigint): number | undefined {
     const { kernelImage: kernel, kernel: { space } } = this.state;
     if (!kernel || space.locate(kernel.address).linkAddress !== kernel.address) return undefined;

@@ -10,15 +10,14 @@ import {
   type RecordedEvent,
 } from "../../recording/stream/events.ts";
 import { mapKernel, mapModule } from "../../space/kernel/kernel.ts";
-import { Space } from "../../space/space.ts";
+import { requestOfReported } from "../../space/mapping_kind.ts";
+import { SpaceState } from "../../space/state.ts";
 import type { Binaries } from "./binaries.ts";
 import type { Binary } from "./binary.ts";
 import { placeImages } from "./image_placement.ts";
 import type { JitSources } from "./jit_code.ts";
 import { Process, Tasks } from "./tasks.ts";
 
-/** Executable memory under these names is in no file, so a JIT compiler has filled it. */
-const ANONYMOUS = /^(\/\/anon$|\/dev\/zero|\/anon_hugepage|\/SYSV|\/memfd:|\[(stack|heap|anon))/;
 /** More libraries than a program has, so that a damaged log cannot make the list long. */
 const UNPLACED_KEPT = 1000;
 
@@ -34,7 +33,7 @@ export class SystemState {
 
   constructor(readonly binaries: Binaries, readonly jitSources: JitSources) {
     this.tasks = new Tasks(binaries.cache);
-    this.kernel = new Process(KERNEL_PID, "kernel", new Space("kernel", binaries.cache));
+    this.kernel = new Process(KERNEL_PID, "kernel", new SpaceState("kernel", binaries.cache));
     for (const symbol of binaries.facts.bpfSymbols) this.#kernelSymbol(symbol);
   }
 
@@ -93,27 +92,24 @@ export class SystemState {
   }
 
   #mapUserCode(map: MapEvent): void {
-    const { pid, path, start, end, isExecutable } = map;
+    const { pid, path, end } = map;
     const process = this.#changing(pid);
-    const range = { start, end, path, fileOffset: map.fileOffset, permissions: isExecutable ? "r-x" : "r--" };
     if (/\/jit-\d+\.dump$/.test(path)) {
       process.jit = this.jitSources.at(path);
       process.lostJitDump = process.jit ? undefined : path;
       process.jitArrivals = 0;
       this.hasJitDump = true;
-    } else if ((ANONYMOUS.test(path) || map.isHugePage) && !map.buildId) {
-      const binary = isExecutable ? process.jit?.binary ?? this.perfMapOf(pid) : undefined;
-      process.space.map({ ...range, image: binary?.image, bias: 0n });
-    } else if (path === "[vdso]") {
-      const is32Bit = end <= 2n ** 32n && /64|390x/.test(this.binaries.facts.arch ?? "");
-      const { image } = this.binaries.system("vdso", is32Bit ? "[vdso32]" : path, null);
-      process.space.map({ ...range, fileOffset: 0n, image });
-    } else {
-      process.space.map({
-        ...range,
-        image: /^(\[|\/\/)/.test(path) ? undefined : this.binaries.mapped(map).image,
-      });
+      return;
     }
+    const { binaries } = this;
+    process.space.map(requestOfReported(map, {
+      file: () => binaries.mapped(map).image,
+      jit: () => (process.jit?.binary ?? this.perfMapOf(pid)).image,
+      vdso: () => {
+        const is32Bit = end <= 2n ** 32n && /64|390x/.test(binaries.facts.arch ?? "");
+        return binaries.system("vdso", is32Bit ? "[vdso32]" : path, null).image;
+      },
+    }));
   }
 
   perfMapOf(pid: number): Binary {

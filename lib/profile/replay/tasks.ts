@@ -1,6 +1,6 @@
 import type { ForkEvent, NameEvent } from "../../recording/stream/events.ts";
 import type { DsoCache } from "../../space/dso_cache.ts";
-import { Space } from "../../space/space.ts";
+import { SpaceState } from "../../space/state.ts";
 import type { Binary } from "./binary.ts";
 import type { JitSource } from "./jit_code.ts";
 
@@ -16,7 +16,7 @@ export interface Task {
 }
 
 export class Process {
-  /** Stands for the present mappings in the address cache; 0 once they have changed. */
+  /** The address cache's key for the present mappings. It is reset to 0 when they change. */
   context = 0;
   threadCount = 0;
   jit: JitSource | undefined;
@@ -27,7 +27,7 @@ export class Process {
   /** hwpmc images whose files are not there to say how far they reach. Forks share the list. */
   unplaced: readonly { readonly start: bigint; readonly binary: Binary }[] = [];
 
-  constructor(readonly pid: number, public name: string, readonly space: Space) {}
+  constructor(readonly pid: number, public name: string, readonly space: SpaceState) {}
 }
 
 export class Thread {
@@ -37,7 +37,7 @@ export class Thread {
     process.threadCount++;
   }
 
-  /** The same object for as long as the names stay. */
+  /** Returns the same object until the thread or its process is renamed. */
   get task(): Task {
     const { tid, name, process } = this;
     if (this.#task?.thread === name && this.#task.process === process.name) return this.#task;
@@ -59,7 +59,7 @@ export class Tasks {
 
   process(pid: number): Process {
     return this.#processes.get(pid) ??
-      this.#start(pid, pid === 0 ? "swapper" : `:${pid}`, new Space(`process ${pid}`, this.dsos));
+      this.#start(pid, pid === 0 ? "swapper" : `:${pid}`, new SpaceState(`process ${pid}`, this.dsos));
   }
 
   thread(pid: number, tid: number): Thread {
@@ -75,7 +75,7 @@ export class Tasks {
     if (pid !== tid) return void this.#addThread(tid, name, this.process(pid));
     const parent = inheritsMappings ? this.existing(parentPid) : undefined;
     const label = `process ${pid}`;
-    const child = this.#start(pid, name, parent?.space.fork(label) ?? new Space(label, this.dsos));
+    const child = this.#start(pid, name, parent?.space.fork(label) ?? new SpaceState(label, this.dsos));
     child.jit = parent?.jit;
     child.lostJitDump = parent?.lostJitDump;
     child.unplaced = parent?.unplaced ?? [];
@@ -110,7 +110,7 @@ export class Tasks {
     }
   }
 
-  #start(pid: number, name: string, space: Space): Process {
+  #start(pid: number, name: string, space: SpaceState): Process {
     const process = new Process(pid, name, space);
     this.#processes.set(pid, process);
     return process;

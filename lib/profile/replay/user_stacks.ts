@@ -1,7 +1,7 @@
 import { architectureNamed } from "../../arch/machines.ts";
 import { addWarning } from "../../bytes/error.ts";
 import { IS_RETURN, MODE, MODE_MASK, type RawSample, type Recording } from "../../recording/stream/events.ts";
-import type { Space } from "../../space/space.ts";
+import type { SpaceState } from "../../space/state.ts";
 import { type Unwinder, unwinderFor, type UnwindStop } from "../../unwind/unwind.ts";
 
 const ABI_32 = 1;
@@ -14,7 +14,7 @@ export class UserStacks {
   constructor(readonly recording: Recording, readonly arch: string) {}
 
   /** Puts the unwound frames in place of the sample's user frames. */
-  unwind(sample: RawSample, space: Space): UnwindStop | undefined {
+  unwind(sample: RawSample, space: SpaceState): UnwindStop | undefined {
     const unwinder = this.#unwinders.get(sample.registerAbi) ?? this.#unwinderOf(sample.registerAbi);
     if (unwinder === undefined) return undefined;
     const { userRegisters } = this.recording.facts.counters[sample.counter];

@@ -1,5 +1,5 @@
 import { KERNEL_PID } from "../../recording/stream/events.ts";
-import type { Space } from "../../space/space.ts";
+import { Space } from "../../space/space.ts";
 import type { Session } from "../replay/session.ts";
 import { SystemState } from "../replay/system_state.ts";
 import type { Process } from "../replay/tasks.ts";
@@ -37,5 +37,5 @@ export function spaceAtEnd({ binaries, jitSources, recording }: Session, pid: nu
     if (event.kind !== "sample") state.apply(event);
     if (pid !== KERNEL_PID) process = state.tasks.existing(pid) ?? process;
   }
-  return process?.space;
+  return process && new Space(process.space);
 }

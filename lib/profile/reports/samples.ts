@@ -1,5 +1,7 @@
 import type { Location } from "../../dso/location.ts";
-import { IS_RETURN } from "../../recording/stream/events.ts";
+import { IS_RETURN, MODE, MODE_MASK } from "../../recording/stream/events.ts";
+import { fileOffsetAt, knownLinkAddress, type SpaceLocation } from "../../space/records.ts";
+import type { SpaceState } from "../../space/state.ts";
 import type { SampleFilter } from "../model/filter.ts";
 import { Replay } from "../replay/replay.ts";
 import type { Session } from "../replay/session.ts";
@@ -25,17 +27,30 @@ export interface Sample {
   /** How much of the event the sample stands for: cycles, nanoseconds, faults. */
   readonly period: number;
   /** Innermost first, with run-time addresses. The first is where the sample was taken. */
-  readonly stack: readonly Location[];
+  readonly stack: readonly SpaceLocation[];
+}
+
+/** Where in its binary a site is. */
+type Place = Pick<SpaceLocation, "linkAddress" | "fileOffset">;
+
+const NO_PLACE: Place = { linkAddress: null, fileOffset: null };
+
+/** The last location made for a site, and the two words of its run-time address. */
+interface Recent {
+  readonly high: number;
+  readonly low: number;
+  readonly place: Place;
+  readonly location: SpaceLocation;
 }
 
 export function* samplesOf(session: Session, options: SampleOptions): Generator<Sample> {
   const { sites, recording: { facts: { counters } } } = session;
   const replay = new Replay(session, options, { bySite: true, onlyCounts: false });
   const wantsFrames = options.lines || options.inline;
-  // A site is mostly met at the same address again, and its record then serves again.
-  const recent = new Map<number, { high: number; low: number; location: Location }>();
+  // A site usually recurs at the same run-time address, and then its location is reused.
+  const recent = new Map<number, Recent>();
   for (let sample; (sample = replay.next());) {
-    const stack: Location[] = [];
+    const stack: SpaceLocation[] = [];
     for (let index = 0; index < sample.depth; index++) {
       const site = replay.steps[index];
       const low = sample.addresses[2 * index];
@@ -45,10 +60,13 @@ export function* samplesOf(session: Session, options: SampleOptions): Generator<
         const frames = known?.location.frames ??
           (wantsFrames && sourceFramesOf(sites, [site]).get(site) || []);
         const isReturn = (sample.flags[index] & IS_RETURN) !== 0;
-        recent.set(
-          site,
-          known = { high, low, location: locationOf(sites, site, sample.address(index), isReturn, frames) },
-        );
+        const address = sample.address(index);
+        const space = (sample.flags[index] & MODE_MASK) === MODE.kernel
+          ? replay.state.kernel.space
+          : replay.process.space;
+        const place = known?.place ?? placeOf(sites, site, space, isReturn ? address - 1n : address);
+        const location = locationOf(sites, site, address, isReturn, frames, place);
+        recent.set(site, known = { high, low, place, location });
       }
       stack.push(known.location);
     }
@@ -69,15 +87,31 @@ export function* samplesOf(session: Session, options: SampleOptions): Generator<
   }
 }
 
+function placeOf(sites: Sites, site: number, space: SpaceState, address: bigint): Place {
+  // Such a site stands for many addresses, none of which is in a loaded part of a binary.
+  if (sites.addresses[site] === null) return NO_PLACE;
+  const { area, region } = space.find(address);
+  if (!area || !region) return NO_PLACE;
+  // perf reports an offset for anonymous memory too, but there is no file for it to be in.
+  const isInFile = sites.routineOf(site).frame.kind !== "jit";
+  return {
+    linkAddress: knownLinkAddress(region, address),
+    fileOffset: isInFile ? fileOffsetAt(area, address) : null,
+  };
+}
+
 function locationOf(
   sites: Sites,
   site: number,
   address: bigint,
   isReturn: boolean,
   frames: Location["frames"],
-): Location {
+  { linkAddress, fileOffset }: Place,
+): SpaceLocation {
   const { frame, symbol, bounds, miss } = sites.routineOf(site);
-  const bias = address - (isReturn ? 1n : 0n) - (sites.addresses[site] ?? 0n);
+  // A return address's site is the last byte of the call.
+  const pastSite = isReturn ? 1n : 0n;
+  const bias = address - pastSite - (sites.addresses[site] ?? 0n);
   const moved = <T extends { address: bigint; end: bigint }>(range: T) => (
     { ...range, address: range.address + bias, end: range.end + bias }
   );
@@ -90,5 +124,7 @@ function locationOf(
     trust: frame.trust,
     ...miss && { reason: miss.reason, explanation: miss.explanation },
     ...bounds && { bounds: moved(bounds) },
+    linkAddress: linkAddress === null ? null : linkAddress + pastSite,
+    fileOffset: fileOffset === null ? null : fileOffset + pastSite,
   };
 }

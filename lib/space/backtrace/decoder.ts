@@ -6,6 +6,7 @@ import type { Location, Trust } from "../../dso/location.ts";
 import type { SearchOptions } from "../../dso/search/request.ts";
 import { isSameBuildId } from "../../dso/search/search.ts";
 import { pathInRoot } from "../../dso/search/scope.ts";
+import { judgeTrust } from "../../dso/trust.ts";
 import { openHost } from "../../host/host.ts";
 import { Image } from "../dso_cache.ts";
 import { type FrameText, parseFrames, parseKernelIdentity, plainText } from "./frame_text.ts";
@@ -17,7 +18,7 @@ import type { Space } from "../space.ts";
 export interface DecoderOptions extends SearchOptions {
   /** The program, vmlinux or module that the report is about, or a space that maps its binaries. */
   readonly target?: Dso | Space;
-  /** A bare `path+0xoffset` is a return address. */
+  /** Treat a bare `path+0xoffset` as a return address, which is looked up one byte earlier. */
   readonly returnAddresses?: boolean;
 }
 
@@ -27,9 +28,9 @@ export interface DecodedFrame {
   readonly text: string;
   readonly format: "kernel" | "glibc" | "sanitizer" | "android" | "offset";
   readonly dso: string;
-  /** It was looked up one byte earlier. */
+  /** The address is a return address, so it was looked up one byte earlier, in the call. */
   readonly isReturnAddress: boolean;
-  /** In link addresses. One, or several when a name is ambiguous, or none when there is a `problem`. */
+  /** Where the frame is, in link addresses: several places if its name is ambiguous, none with a `problem`. */
   readonly locations: readonly Location[];
   readonly problem: string | null;
 }
@@ -46,7 +47,7 @@ export function openDecoder(options: DecoderOptions = {}): Decoder {
   return new Decoder(options);
 }
 
-/** Give it a report's lines in their order: some say how to read the next. */
+/** Decodes a crash report line by line. Pass the lines in order, since some affect how later ones are read. */
 export class Decoder {
   /** Each distinct problem so far, and the binaries' own warnings. */
   readonly warnings: string[] = [];
@@ -63,7 +64,7 @@ export class Decoder {
     this.#returnAddresses = returnAddresses;
   }
 
-  /** The frames in one line; none for any other text. */
+  /** The frames that one line of a report mentions; empty if it mentions none. */
   decode(line: string): DecodedFrame[] {
     const text = plainText(line);
     this.#binaries.kernelIdentity = parseKernelIdentity(text) ?? this.#binaries.kernelIdentity;
@@ -127,7 +128,14 @@ export class Decoder {
     const [path, actual] = refused
       ? [refused.path, refused.actual]
       : [internalsOf(dso).namesPath, dso.buildId];
-    if (expected && path && !(actual && isSameBuildId(expected, actual))) {
+    const { trust } = judgeTrust({
+      reportedBuildId: !expected
+        ? "absent"
+        : actual && isSameBuildId(expected, actual)
+        ? "same"
+        : "different",
+    });
+    if (path && trust === "mismatch") {
       const has = actual ? `build id ${actual}` : "no build id";
       return {
         problem: `${path} has ${has}, but the report's BuildId is ${expected}, so its frames get no lines`,
@@ -141,7 +149,7 @@ export class Decoder {
         `${path} is Linux ${release}, but the report is of ${kernel.release}: lines may be wrong`,
       );
     }
-    return expected ? "verified" : "unverified";
+    return trust;
   }
 
   #isReturnAddress(frame: FrameText, dso: Dso, address: bigint | undefined): boolean {

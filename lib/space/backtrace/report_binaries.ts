@@ -9,7 +9,7 @@ import { baseName, directoryName, type Host, hostAt } from "../../host/host.ts";
 import type { FrameText, KernelIdentity } from "./frame_text.ts";
 import { LIBRARY_NAME } from "../image_names.ts";
 import { kernelRelease } from "../kernel/identity.ts";
-import type { Space } from "../space.ts";
+import { type Space, stateOf } from "../space.ts";
 
 /** A log can mention any number of paths. */
 const CACHED_BINARIES = 2000;
@@ -36,7 +36,7 @@ export class ReportBinaries {
     else this.#space = target;
   }
 
-  /** Undefined when nothing says that the text is a frame at all. */
+  /** The binary that a frame is in. Undefined if the text only looks like a frame. */
   of(frame: FrameText): Dso | undefined {
     if (frame.format !== "kernel") {
       return frame.paths.length > 0 ? this.#userBinary(frame) : this.#fixedProgramWith(frame.offset);
@@ -44,7 +44,7 @@ export class ReportBinaries {
     return frame.module ? this.#module(frame.module, frame.buildId) : this.#kernel();
   }
 
-  /** Where a bare `name+0x10` may be a symbol. */
+  /** The target's binary that has this symbol, for a bare `name+0x10`. */
   withSymbol(name: string): Dso | undefined {
     const { vmlinux, kallsyms } = this.options;
     const binaries = this.#space?.dsos() ??
@@ -83,9 +83,9 @@ export class ReportBinaries {
     return built.debugSearch().dwarfFile || (isFound(built) && !isFound(installed)) ? built : installed;
   }
 
-  /** Only in a program that cannot move is a run-time address a link address. */
+  /** A bare run-time address can be looked up only in a non-PIE program, where it is the link address. */
   #fixedProgramWith(address: bigint): Dso | undefined {
-    const dso = this.#given ?? this.#space?.locate(address).image?.dso;
+    const dso = this.#given ?? (this.#space && stateOf(this.#space).locate(address).image?.dso);
     const isFixed = isUserCode(dso) && (dso.elf ?? dso.debugElf)?.header.type === "EXEC";
     return isFixed && spanWithAddress(internalsOf(dso).spans, address) ? dso : undefined;
   }

@@ -6,6 +6,7 @@ import { Elf } from "../../elf/elf.ts";
 import { elfSource } from "../../elf/internals.ts";
 import { sourceOf } from "../../host/file.ts";
 import { openHost } from "../../host/host.ts";
+import { SpaceState } from "../state.ts";
 import { filesByLinkMap } from "./link_map.ts";
 import { coreMappings } from "./mappings.ts";
 import { CoreMemory } from "./memory.ts";
@@ -13,8 +14,8 @@ import { readCoreNotes } from "./notes.ts";
 import { DsoCache } from "../dso_cache.ts";
 import type { CoreSignal } from "./signals.ts";
 import { Space } from "../space.ts";
-import { CoreThread } from "../thread.ts";
-import { type Unwinder, unwinderFor } from "../../unwind/unwind.ts";
+import { unwinderFor } from "../../unwind/unwind.ts";
+import { CoreThread } from "./thread.ts";
 
 /** Options of `openCore`. */
 export interface CoreOptions extends SearchOptions {
@@ -35,7 +36,7 @@ export function openCore(file: string | Uint8Array, options: CoreOptions = {}): 
 /** A core file: the address space of a dead process, with its threads and the signal that ended it. */
 export class Core extends Space {
   readonly path: string;
-  /** e_machine by name. */
+  /** The CPU, as the name of the ELF header's e_machine, such as `EM_X86_64`. */
   readonly machine: string;
   readonly pid: number | null;
   /** The first 80 bytes of the command line. */
@@ -44,10 +45,6 @@ export class Core extends Space {
   readonly signal: CoreSignal | null;
   /** The file is shorter than its headers say, so some memory is missing. */
   readonly isTruncated: boolean;
-  /** @internal */
-  readonly coreMemory: CoreMemory;
-  /** @internal */
-  readonly unwinder: Unwinder | undefined;
   readonly #threads: readonly CoreThread[];
 
   /** @internal */
@@ -61,28 +58,29 @@ export class Core extends Space {
     const executable = options.executable && pathInRoot(options.executable, options.root);
     if (executable) host.open(executable);
     const cache = new DsoCache(options, host);
-    super(path, cache);
-    const warnings = this.ownWarnings;
+    const state = new SpaceState(path, cache);
+    super(state);
+    const { warnings } = state;
     const notes = readCoreNotes(elf, warnings);
-    const memory = this.memory = this.coreMemory = new CoreMemory(elf);
+    const memory = state.memory = new CoreMemory(elf);
     this.path = path;
     this.machine = machine;
     this.pid = notes.pid;
     this.command = notes.command;
     this.signal = notes.signal;
     this.isTruncated = source.size < memory.fullSize;
-    this.unwinder = elf.byteOrder === "little" ? unwinderFor(machine, notes.addressBits) : undefined;
-    this.#threads = notes.threads.map((state) => new CoreThread(state, this));
+    const unwinder = elf.byteOrder === "little" ? unwinderFor(machine, notes.addressBits) : undefined;
+    this.#threads = notes.threads.map((thread) => new CoreThread(thread, { core: this, memory, unwinder }));
     if (this.isTruncated) {
       addWarning(warnings, `${path} is truncated: it has ${source.size} of ${memory.fullSize} bytes`);
     } else for (const warning of elf.warnings) addWarning(warnings, warning);
     const files = notes.files.length > 0
       ? notes.files
       : filesByLinkMap(elf, memory, notes, { host, executable, warnings });
-    for (const request of coreMappings(memory, notes, files, cache, executable)) this.map(request);
+    for (const request of coreMappings(memory, notes, files, cache, executable)) state.map(request);
   }
 
-  /** The thread that got the signal comes first. */
+  /** The process's threads. The one that got the signal comes first. */
   threads(): CoreThread[] {
     return [...this.#threads];
   }

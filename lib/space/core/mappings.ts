@@ -2,14 +2,16 @@ import { compareBigints } from "../../bytes/address.ts";
 import { unlessUnreachable } from "../../bytes/error.ts";
 import { memorySource } from "../../bytes/source.ts";
 import { Dso } from "../../dso/dso.ts";
+import { refusalOf } from "../../dso/trust.ts";
 import { Elf } from "../../elf/elf.ts";
 import type { Segment } from "../../elf/segments.ts";
 import { startsLikeElf } from "../../elf/header.ts";
 import type { MapRequest } from "../areas.ts";
+import { imageOfMapping, isAnonymous, kindOfMapping } from "../mapping_kind.ts";
 import type { CoreMemory } from "./memory.ts";
 import { AT_ENTRY, AT_EXECFN, AT_SYSINFO_EHDR, type CoreNotes, type MappedFile } from "./notes.ts";
 import type { DsoCache, Image } from "../dso_cache.ts";
-import { ANONYMOUS, LIBRARY_NAME } from "../image_names.ts";
+import { LIBRARY_NAME } from "../image_names.ts";
 import { headerAt } from "../loaded_image.ts";
 
 const DELETED = / \(deleted\)$/;
@@ -29,23 +31,25 @@ export function coreMappings(
 ): MapRequest[] {
   const entry = notes.auxiliary.get(AT_ENTRY) ?? -1n;
   const requests: MapRequest[] = [];
-  const ofJit = () => ({ image: cache.image({ kind: "jit", path: `/tmp/perf-${notes.pid}.map` }), bias: 0n });
+  const jit = () => cache.image({ kind: "jit", path: `/tmp/perf-${notes.pid}.map` });
   for (const segment of memory.segments) {
     const { address: start, memorySize } = segment;
-    const end = start + BigInt(memorySize);
-    const holds = (key: number) => memory.segmentAt(notes.auxiliary.get(key) ?? -1n) === segment;
-    const plain = {
+    const path = labelOf(segment, memory, notes);
+    const isExecutable = segment.flags.includes("X");
+    // Without the core's list of files, code may as well be a binary's as a JIT's.
+    const isUnlisted = isExecutable && notes.files.length === 0 && isAnonymous(path);
+    const facts = { path, isExecutable };
+    const vdso = () => vdsoImage(memory, segment, cache);
+    requests.push({
       start,
-      end,
-      path: holds(AT_EXECFN) ? "[stack]" : "",
+      end: start + BigInt(memorySize),
+      path,
       permissions: permissionsOf(segment),
-    };
-    if (start === notes.auxiliary.get(AT_SYSINFO_EHDR)) {
-      requests.push({ ...plain, path: "[vdso]", fileOffset: 0n, image: vdsoImage(memory, segment, cache) });
-    } else if (start === VSYSCALL) requests.push({ ...plain, path: "[vsyscall]" });
-    else if (!segment.flags.includes("X")) requests.push(plain);
-    else if (notes.files.length > 0) requests.push({ ...plain, ...ofJit() });
-    else requests.push({ ...plain, image: cache.image({ kind: "user", path: "[unlisted file]" }) });
+      fileOffset: kindOfMapping(facts) === "vdso" ? 0n : undefined,
+      ...isUnlisted
+        ? { image: cache.image({ kind: "user", path: "[unlisted file]" }) }
+        : imageOfMapping(facts, { vdso, jit }),
+    });
   }
   for (const [path, parts] of Map.groupBy(files, (file) => file.path)) {
     const isProgram = parts.some(({ start, end }) => start <= entry && entry < end);
@@ -53,17 +57,28 @@ export function coreMappings(
     for (const part of parts) {
       // gdb writes no segment for what it expects to find in the file.
       const segment = memory.segmentAt(part.start);
-      const isJit = !image && segment?.flags.includes("X");
+      const facts = {
+        path,
+        isExecutable: segment?.flags.includes("X") ?? false,
+        isBinary: image !== undefined,
+      };
       requests.push({
         ...part,
         path,
         permissions: segment && permissionsOf(segment),
-        ...isJit ? ofJit() : { image },
+        ...imageOfMapping(facts, { file: () => image, jit }),
       });
     }
   }
   // The sort is stable, so a file replaces the segment that starts with it.
   return requests.sort((a, b) => compareBigints(a.start, b.start));
+}
+
+/** A core does not name its segments, but the auxiliary vector points into the vdso and the stack. */
+function labelOf(segment: Segment, memory: CoreMemory, { auxiliary }: CoreNotes): string {
+  if (segment.address === auxiliary.get(AT_SYSINFO_EHDR)) return "[vdso]";
+  if (segment.address === VSYSCALL) return "[vsyscall]";
+  return memory.segmentAt(auxiliary.get(AT_EXECFN) ?? -1n) === segment ? "[stack]" : "";
 }
 
 function vdsoImage(memory: CoreMemory, { address, memorySize }: Segment, cache: DsoCache): Image {
@@ -73,7 +88,7 @@ function vdsoImage(memory: CoreMemory, { address, memorySize }: Segment, cache: 
   });
 }
 
-/** Undefined for a file that is no binary. */
+/** The image for the mappings of one file, or undefined if that file is not a binary. */
 function fileImage(
   memory: CoreMemory,
   parts: readonly MappedFile[],
@@ -86,21 +101,20 @@ function fileImage(
   const magic = header === undefined ? new Uint8Array() : memory.readSome(header, 4);
   const hasCode = parts.some(({ start }) => memory.segmentAt(start)?.flags.includes("X"));
   const isLikely = hasCode || LIBRARY_NAME.test(path) || parts.length > 1;
-  if (ANONYMOUS.test(recorded) || !(magic.length > 0 ? startsLikeElf(magic) : isLikely)) return undefined;
+  if (isAnonymous(recorded) || !(magic.length > 0 ? startsLikeElf(magic) : isLikely)) return undefined;
   return cache.adopt(path, () => {
     const loaded = header === undefined ? undefined : headerAt(memory, header);
     const buildId = loaded?.buildId ?? undefined;
     const onDisk = loaded && !buildId ? unlessUnreachable(() => new Elf(cache.host.open(path))) : undefined;
-    const staleBecause = onDisk && layoutOf(onDisk) !== layoutOf(loaded!)
-      ? "its segments are not those in the core"
-      : !given && DELETED.test(recorded)
-      ? "the file that ran had been deleted"
-      : undefined;
+    const staleBecause = refusalOf({
+      differsFromCore: onDisk && layoutOf(onDisk) !== layoutOf(loaded!),
+      wasDeleted: !given && DELETED.test(recorded),
+    });
     return new Dso({ kind: "user", path, buildId, staleBecause }, cache.options, cache.host);
   });
 }
 
-/** Without a build id this is what can be compared: stripping keeps it, and most changes to the code do not. */
+/** The entry point and segments, for files without a build id. Stripping keeps them; most rebuilds do not. */
 function layoutOf(elf: Elf): string {
   const loads = elf.segments().filter(({ type }) => type === "LOAD");
   return [elf.header.entry, ...loads.map(({ address, memorySize }) => [address, memorySize])].join();

@@ -4,7 +4,7 @@ import { viewOf } from "../../bytes/source.ts";
 import type { Elf } from "../../elf/elf.ts";
 import { elfSource } from "../../elf/internals.ts";
 import type { Segment } from "../../elf/segments.ts";
-import type { SpaceMemory } from "../space.ts";
+import type { SpaceMemory } from "../state.ts";
 import type { MemoryWindow } from "../../unwind/stack_memory.ts";
 
 const WINDOW_BYTES = 1 << 14;

@@ -1,12 +1,12 @@
 import { addWarning } from "../../bytes/error.ts";
 import { internalsOf } from "../../dso/dso.ts";
-import type { Trust } from "../../dso/location.ts";
+import type { Evidence } from "../../dso/trust.ts";
 import type { Elf } from "../../elf/elf.ts";
 import { sectionAddresses } from "../../elf/placement.ts";
 import type { Region } from "../areas.ts";
 import type { Image } from "../dso_cache.ts";
+import type { SpaceState } from "../state.ts";
 import { addressOfMark } from "./identity.ts";
-import type { Space } from "../space.ts";
 
 const PAGE_BYTES = 4096n;
 
@@ -25,22 +25,22 @@ export interface ModulePlace {
   /** The run-time address of each section, as /sys/module has them. */
   readonly sections?: () => ReadonlyMap<string, bigint>;
   /** A kallsyms of the same boot, for what the module's own file cannot name. */
-  readonly kallsyms?: { readonly image: Image; readonly trust?: Trust };
+  readonly kallsyms?: { readonly image: Image; readonly evidence: Evidence };
 }
 
 /** Maps a kernel whose KASLR slide is worked out, on first use, from the reference symbol. */
-export function mapKernel(space: Space, image: Image, { start, end, reference }: KernelPlace): void {
+export function mapKernel(space: SpaceState, image: Image, { start, end, reference }: KernelPlace): void {
   const place = (): Region[] => {
     if (!reference || !internalsOf(image.dso).namesPath) return [{ start, end, image, bias: 0n }];
     const linked = addressOfMark(image.dso, reference.name, reference.address);
     if (linked !== undefined) return [{ start, end, image, bias: reference.address - linked }];
-    addWarning(space.ownWarnings, `${image.path} has no ${reference.name}, so its KASLR slide is not known`);
-    return [{ start, end, image, bias: 0n, trust: "unverified" }];
+    addWarning(space.warnings, `${image.path} has no ${reference.name}, so its KASLR slide is not known`);
+    return [{ start, end, image, bias: 0n, evidence: { slide: "assumed" } }];
   };
   space.map({ start, end, path: image.path, image, place });
 }
 
-export function mapModule(space: Space, image: Image, name: string, where: ModulePlace): void {
+export function mapModule(space: SpaceState, image: Image, name: string, where: ModulePlace): void {
   const { start, end, base = start, sections, kallsyms } = where;
   const place = (): Region[] => {
     const elf = image.dso.elf ?? image.dso.debugElf;

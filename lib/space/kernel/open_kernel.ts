@@ -6,9 +6,11 @@ import { moduleName } from "../../dso/search/modules.ts";
 import type { SearchOptions } from "../../dso/search/request.ts";
 import { isSameBuildId } from "../../dso/search/search.ts";
 import { pathInRoot } from "../../dso/search/scope.ts";
+import type { Evidence } from "../../dso/trust.ts";
 import { directoryName, type Host, openHost, textOf } from "../../host/host.ts";
 import { CoreMemory } from "../core/memory.ts";
 import { DsoCache, type Image } from "../dso_cache.ts";
+import { SpaceState } from "../state.ts";
 import { mapModule, type ModulePlace } from "./kernel.ts";
 import { kernelRelease, slideBetween } from "./identity.ts";
 import { imageRange, moduleSections, parseModules, symbolRuns } from "./tables.ts";
@@ -59,7 +61,7 @@ export function openKernel(options: KernelOptions = {}): Space {
   const release = options.release ?? kernelRelease(main) ??
     (host.isLocal ? undefined : internalsOf(main).release);
   const cache = new DsoCache({ ...options, release }, host);
-  const space = new Space(guest ? "guest kernel" : "kernel", cache);
+  const space = new SpaceState(guest ? "guest kernel" : "kernel", cache);
 
   const isText = internalsOf(main).symbolList !== undefined;
   const isRunning = kallsyms
@@ -74,8 +76,9 @@ export function openKernel(options: KernelOptions = {}): Space {
   const tableImage = table && internalsOf(table).namesPath !== undefined
     ? (isText ? image : cache.adopt(path, () => table))
     : undefined;
-  const trust = isRunning && (host.isLocal || main.trust === "verified") ? "verified" as const : undefined;
-  const boot: Boot = { host, isRunning, kallsyms: tableImage && { image: tableImage, trust } };
+  // The /proc under another root may be a copy, so there the build id has to agree too.
+  const evidence = { isRunningKernel: isRunning && (host.isLocal || main.trust === "verified") };
+  const boot: Boot = { host, isRunning, kallsyms: tableImage && { image: tableImage, evidence } };
   const refusal = [main, table].map((dso) => dso?.debugSearch()).find((search) =>
     search?.reason === "restricted-kallsyms" || (search?.reason && !internalsOf(main).namesPath)
   );
@@ -84,14 +87,14 @@ export function openKernel(options: KernelOptions = {}): Space {
       ? "Run as root, or give the KASLR slide with --slide."
       : refusal.advice;
     space.unmapped = { reason: refusal.reason!, explanation: refusal.explanation! };
-    addWarning(space.ownWarnings, `${refusal.explanation}. ${remedy}`);
+    addWarning(space.warnings, `${refusal.explanation}. ${remedy}`);
   } else mapImage(space, image, boot, options.slide === undefined ? undefined : toAddress(options.slide));
 
   const list = kallsyms ? `${directoryName(kallsyms)}/modules` : isRunning ? "/proc/modules" : undefined;
   mapModules(space, cache, boot, parseModules((list && textOf(host, list)) ?? ""), options);
   const kcore = table && internalsOf(table).kernelMemory;
   if (kcore) space.memory = new CoreMemory(kcore);
-  return space;
+  return new Space(space);
 }
 
 function isRunningKernel(main: Dso, host: Host, isGiven: boolean): boolean {
@@ -102,8 +105,8 @@ function isRunningKernel(main: Dso, host: Host, isGiven: boolean): boolean {
 }
 
 /** Maps vmlinux at its slide, or kallsyms as it is. */
-function mapImage(space: Space, image: Image, { kallsyms }: Boot, givenSlide: bigint | undefined): void {
-  const map = (source: Image, bias: bigint, trust = source.dso.trust) => {
+function mapImage(space: SpaceState, image: Image, { kallsyms }: Boot, givenSlide: bigint | undefined): void {
+  const map = (source: Image, bias: bigint, evidence: Evidence) => {
     const range = imageRange(source.dso);
     if (!range) return;
     const [start, end] = [range.start, range.end].map((address) => BigInt.asUintN(64, address + bias));
@@ -112,31 +115,31 @@ function mapImage(space: Space, image: Image, { kallsyms }: Boot, givenSlide: bi
       end,
       path: image.path,
       image: source,
-      place: () => [{ start, end, image: source, bias, trust }],
+      place: () => [{ start, end, image: source, bias, evidence }],
     });
   };
   const file = internalsOf(image.dso).namesPath!;
-  if (givenSlide !== undefined) return map(image, givenSlide, "unverified");
-  if (kallsyms?.image === image) return map(image, 0n, kallsyms.trust);
+  if (givenSlide !== undefined) return map(image, givenSlide, { slide: "assumed" });
+  if (kallsyms?.image === image) return map(image, 0n, kallsyms.evidence);
   if (!kallsyms) {
     const cause = `${file} is not known to be running, so it is taken not to have moved`;
     addWarning(
-      space.ownWarnings,
+      space.warnings,
       `${cause}; give its kallsyms with --kallsyms, or its KASLR slide with --slide`,
     );
-    return map(image, 0n, "unverified");
+    return map(image, 0n, { slide: "assumed" });
   }
   const slide = slideBetween(image.dso, kallsyms.image.dso);
-  if (slide !== undefined) return map(image, slide, kallsyms.trust ?? "unverified");
+  if (slide !== undefined) return map(image, slide, { ...kallsyms.evidence, slide: "kallsyms" });
   addWarning(
-    space.ownWarnings,
+    space.warnings,
     `${file} is not the kernel of ${internalsOf(kallsyms.image.dso).namesPath!}, and is not used`,
   );
-  map(kallsyms.image, 0n, kallsyms.trust);
+  map(kallsyms.image, 0n, kallsyms.evidence);
 }
 
 function mapModules(
-  space: Space,
+  space: SpaceState,
   cache: DsoCache,
   { host, isRunning, kallsyms }: Boot,
   listed: Map<string, AddressRange>,

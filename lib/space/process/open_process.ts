@@ -2,13 +2,16 @@ import { addWarning, unlessUnreachable } from "../../bytes/error.ts";
 import { memorySource } from "../../bytes/source.ts";
 import { Dso } from "../../dso/dso.ts";
 import type { DsoRequest, SearchOptions } from "../../dso/search/request.ts";
+import { refusalOf } from "../../dso/trust.ts";
 import { startsLikeElf } from "../../elf/header.ts";
 import { type Host, hostAt, openHost } from "../../host/host.ts";
 import { LiveProcess, type ProcessMapping } from "../../host/process.ts";
 import { DsoCache, type Image } from "../dso_cache.ts";
-import { ANONYMOUS, LIBRARY_NAME } from "../image_names.ts";
+import { LIBRARY_NAME } from "../image_names.ts";
 import { headerAt, imageFromMemory } from "../loaded_image.ts";
+import { imageOfMapping, isAnonymous, kindOfMapping } from "../mapping_kind.ts";
 import { Space } from "../space.ts";
+import { SpaceState } from "../state.ts";
 
 /**
  * The address space of a running process, as it is now. The process is not stopped. Its binaries are read
@@ -21,26 +24,34 @@ export function openProcess(pid: number, options: SearchOptions = {}): Space {
   const process = new LiveProcess(pid);
   const userHost = openHost(options.root);
   const cache = new DsoCache({ ...options, userHost }, userHost.isLocal ? hostAt(process.root) : userHost);
-  const space = new Space(`process ${pid}`, cache);
+  const space = new SpaceState(`process ${pid}`, cache);
   space.memory = process;
   const files = Map.groupBy(process.mappings, ({ device, inode }) => `${device} ${inode}`);
   const images = new Map<ProcessMapping, Image>();
   for (const mappings of files.values()) {
-    const image = fileImage(process, mappings, cache, space.ownWarnings);
+    const image = fileImage(process, mappings, cache, space.warnings);
     if (image) mappings.forEach((mapping) => images.set(mapping, image));
   }
-  const jit = space.jit = jitImage(process, cache, space.ownWarnings);
+  const jit = space.jit = jitImage(process, cache, space.warnings);
   for (const mapping of process.mappings) {
-    const image = mapping.path === "[vdso]" ? vdsoImage(process, mapping, cache) : images.get(mapping);
-    const isJit = !image && mapping.permissions.includes("x") &&
-      !/^\[(vsyscall|vectors|uprobes|sigpage)/.test(mapping.path);
-    const fileOffset = mapping.inode !== 0 || image ? mapping.fileOffset : undefined;
-    space.map({ ...mapping, fileOffset, ...isJit ? { image: jit, bias: 0n } : { image } });
+    const { path, permissions, inode } = mapping;
+    const file = images.get(mapping);
+    const facts = { path, isExecutable: permissions.includes("x"), isBinary: file !== undefined };
+    const hasOffset = inode !== 0 || kindOfMapping(facts) === "vdso";
+    space.map({
+      ...mapping,
+      fileOffset: hasOffset ? mapping.fileOffset : undefined,
+      ...imageOfMapping(facts, {
+        file: () => file,
+        vdso: () => vdsoImage(process, mapping, cache),
+        jit: () => jit,
+      }),
+    });
   }
-  return space;
+  return new Space(space);
 }
 
-/** Undefined for mappings that are no binary's. */
+/** The image for the mappings of one file, or undefined if that file is not a binary. */
 function fileImage(
   process: LiveProcess,
   mappings: readonly ProcessMapping[],
@@ -48,7 +59,7 @@ function fileImage(
   warnings: string[],
 ): Image | undefined {
   const [first] = mappings;
-  if (first.inode === 0 || ANONYMOUS.test(first.path)) return undefined;
+  if (first.inode === 0 || isAnonymous(first.path)) return undefined;
   const path = process.innerPath(first);
   if (!mappings.some(({ permissions }) => permissions.includes("x")) && !LIBRARY_NAME.test(path)) {
     return undefined;
@@ -64,7 +75,7 @@ function fileImage(
       new Dso({ kind: "user", path, ...request }, cache.options, cache.host);
     const { start } = mappings.find(({ fileOffset }) => fileOffset === 0n) ?? first;
     const header = headerAt(process, start);
-    const staleBecause = "it is not the file that the process has mapped, and reading that one takes root";
+    const staleBecause = refusalOf({ isNotMappedFile: true });
     const onDisk = open({ buildId: header?.buildId ?? undefined, staleBecause });
     const copy = header && !onDisk.elf &&
       unlessUnreachable(() => imageFromMemory(process, start, header, path));

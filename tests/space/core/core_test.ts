@@ -45,7 +45,7 @@ Deno.test("a core gives its signal, registers, build ids and memory", () => {
   const [first] = core.threads();
   assert.equal(first.id, core.pid);
   assert.equal(core.symbolize(first.registers.rip).symbol.name, "leaf");
-  assert.equal(core.mappingAt(first.registers.rsp).path, "[stack]");
+  assert.equal(core.symbolize(first.registers.rsp).dso, "[stack]");
   const program = openElf(fixture("space/bin/crash-x86_64"));
   const mapped = core.mappings().filter(({ path }) => path === "/bin/crash-x86_64");
   assert.deepEqual(

@@ -3,26 +3,17 @@ import { addWarning, ObjscopeError, unlessUnreachable } from "../../../bytes/err
 import type { SymbolizeOptions } from "../../../dso/location.ts";
 import type { SearchOptions } from "../../../dso/search/request.ts";
 import { Elf } from "../../../elf/elf.ts";
-import { hostAt } from "../../../host/host.ts";
 import { readSideRecord } from "../../../recording/perf/side_records.ts";
-import { DsoCache } from "../../../space/dso_cache.ts";
 import { openKernel } from "../../../space/kernel/open_kernel.ts";
-import { openProcess } from "../../../space/process/open_process.ts";
-import { missedLocation, type SpaceLocation } from "../../../space/records.ts";
-import { Space } from "../../../space/space.ts";
+import type { ReportedMapping } from "../../../space/mapping_kind.ts";
+import { FollowedProcess } from "../../../space/process/followed.ts";
+import type { SpaceLocation } from "../../../space/records.ts";
+import type { Space } from "../../../space/space.ts";
 import { EVENT_TYPE } from "../../sys/perf_event_names.ts";
 import { forEachRecord } from "../../sys/perf_event_ring.ts";
 import { threadsOf } from "../../sys/proc.ts";
 import { RecordEvents } from "../../record/events.ts";
 import type { TracedProcess } from "./traced_process.ts";
-
-interface CodeMapping {
-  readonly start: bigint;
-  readonly end: bigint;
-  readonly fileOffset: bigint;
-  readonly path: string;
-  readonly buildId: string | null;
-}
 
 /** PERF_COUNT_SW_DUMMY takes no samples, but the mappings are reported all the same. */
 const NO_SAMPLES = { name: "dummy", type: EVENT_TYPE.software, config: 9n, only: "u" };
@@ -31,23 +22,18 @@ const HAS_CHILDREN = "the process started others, which were not traced: if it i
 const MOST_KNOWN = 100_000;
 const KERNEL_START = 1n << 63n;
 
-/** Names the addresses of a traced process and of the kernel. It follows the mappings, to outlast the process. */
+/** Names the addresses of a traced process and of the kernel, from the mappings that perf_event reports. */
 export class AddressNames {
-  /** Every mapping of code that the process had at some time. */
-  readonly #mappings: CodeMapping[] = [];
-  readonly #cache: DsoCache;
-  readonly #followed: Space;
+  readonly #followed: FollowedProcess;
   readonly #known = new Map<string, SpaceLocation>();
   #events?: RecordEvents;
-  #live?: Space;
   #kernel?: Space;
 
   constructor(readonly process: TracedProcess, readonly options: SearchOptions, readonly warnings: string[]) {
-    this.#cache = new DsoCache(options, hostAt(options.root));
-    this.#followed = new Space(`process ${process.pid}`, this.#cache);
+    this.#followed = new FollowedProcess(process.pid, options);
   }
 
-  /** Follows the mappings until `owner` is disposed. A trace works without, so a failure is only a warning. */
+  /** Follows the mappings until `owner` is disposed. The trace can do without them, so a failure is only a warning. */
   follow(owner: DisposableStack): void {
     const { pid, running } = this.process;
     const plan = { event: NO_SAMPLES, period: 1, isFrequency: false, callGraph: undefined, stackBytes: 0 };
@@ -65,7 +51,7 @@ export class AddressNames {
     for (const mapping of running?.mappings.filter(({ permissions }) => permissions.includes("x")) ?? []) {
       const source = mapping.inode !== 0 && running!.openMapped(mapping);
       const buildId = source && unlessUnreachable(() => new Elf(source).buildId) || null;
-      this.#add({ ...mapping, path: running!.innerPath(mapping), buildId });
+      this.#add({ ...mapping, path: running!.innerPath(mapping), buildId, isExecutable: true });
     }
   }
 
@@ -84,7 +70,7 @@ export class AddressNames {
   symbolize(address: bigint, options: SymbolizeOptions): SpaceLocation {
     const key = `${address} ${options.returnAddress} ${options.symbolsOnly}`;
     const location = this.#known.get(key) ?? this.#locate(address, options);
-    // JIT code gets its name later than its mapping.
+    // Misses are not cached: a JIT may list a function some time after it has mapped the code.
     if (location.symbol && this.#known.size < MOST_KNOWN) this.#known.set(key, location);
     return location;
   }
@@ -92,49 +78,19 @@ export class AddressNames {
   /** Where a byte of the binary with a build id was mapped. */
   addressOf(buildId: string, fileOffset: bigint): bigint | undefined {
     this.update();
-    const mapping = this.#mappings.find((each) =>
-      each.buildId?.padEnd(buildId.length, "0") === buildId && each.fileOffset <= fileOffset &&
-      fileOffset - each.fileOffset < each.end - each.start
-    );
-    return mapping && mapping.start + fileOffset - mapping.fileOffset;
+    return this.#followed.addressOf(buildId, fileOffset);
   }
 
   #locate(address: bigint, options: SymbolizeOptions): SpaceLocation {
     if (address >= KERNEL_START) {
       return (this.#kernel ??= openKernel(this.options)).symbolize(address, options);
     }
-    if (!this.#followed.mappingAt(address)) this.update();
-    const tenants = this.#mappings.filter(({ start, end }) => start <= address && address < end);
-    const other = tenants.find(({ path, buildId }) =>
-      path !== tenants[0].path || buildId !== tenants[0].buildId
-    );
-    if (other) {
-      const explanation = `both ${tenants[0].path} and ${other.path} were at this address during the trace`;
-      return missedLocation(address, undefined, { reason: "binary-changed", explanation });
-    }
-    // While it runs, the very files are within reach: deleted ones, and those of a container.
-    const live = this.process.hasEnded
-      ? undefined
-      : unlessUnreachable(() =>
-        (this.#live ??= openProcess(this.process.pid, this.options)).symbolize(address, options)
-      );
-    return live?.symbol ? live : this.#followed.symbolize(address, options);
+    if (!this.#followed.isMapped(address)) this.update();
+    return this.#followed.symbolize(address, options, !this.process.hasEnded);
   }
 
-  #add(mapping: CodeMapping): void {
-    const { path, buildId } = mapping;
-    const isFile = /^\/[^/]/.test(path) || path === "[vdso]";
-    if (isFile) this.#mappings.push(mapping);
-    const image = isFile
-      ? this.#cache.image({ kind: path === "[vdso]" ? "vdso" : "user", path, buildId: buildId ?? undefined })
-      : this.#cache.image({ kind: "jit", path: `/tmp/perf-${this.process.pid}.map` });
-    const isJit = !isFile && !/^\[(vsyscall|uprobes)/.test(path);
-    this.#followed.map({
-      ...mapping,
-      permissions: "r-x",
-      ...isFile ? { image } : isJit && { image, bias: 0n },
-    });
-    this.#live = undefined;
+  #add(mapping: ReportedMapping): void {
+    this.#followed.map(mapping);
     this.#known.clear();
   }
 }

@@ -1,11 +1,13 @@
-import { registerSetOf } from "../arch/registers.ts";
-import { ObjscopeError } from "../bytes/error.ts";
-import { printsAsSummary } from "../bytes/summary.ts";
-import type { SymbolizeOptions } from "../dso/location.ts";
-import type { Core } from "./core/core.ts";
-import type { ThreadState } from "./core/notes.ts";
-import type { SpaceLocation } from "./records.ts";
-import type { UnwindMethod, UnwindStop } from "../unwind/unwind.ts";
+import { registerSetOf } from "../../arch/registers.ts";
+import { ObjscopeError } from "../../bytes/error.ts";
+import { printsAsSummary } from "../../bytes/summary.ts";
+import type { SymbolizeOptions } from "../../dso/location.ts";
+import { stateOf } from "../space.ts";
+import type { Core } from "./core.ts";
+import type { CoreMemory } from "./memory.ts";
+import type { ThreadState } from "./notes.ts";
+import type { SpaceLocation } from "../records.ts";
+import type { Unwinder, UnwindMethod, UnwindStop } from "../../unwind/unwind.ts";
 
 /** One machine frame of a stack. The calls that were inlined at it are its `frames`. */
 export interface StackFrame extends SpaceLocation {
@@ -20,22 +22,30 @@ interface Unwound {
   readonly stop: UnwindStop;
 }
 
+/** What the threads of one core share. */
+interface ThreadContext {
+  readonly core: Core;
+  readonly memory: CoreMemory;
+  /** Undefined for a CPU whose stacks cannot be unwound. */
+  readonly unwinder: Unwinder | undefined;
+}
+
 /** One thread of a core file. */
 export class CoreThread {
   readonly id: number;
   /** The general registers by name, such as `rip` or `x30`. Empty on a CPU whose layout is not known. */
   readonly registers: Readonly<Record<string, bigint>>;
-  readonly #core: Core;
+  readonly #context: ThreadContext;
   #stop?: UnwindStop;
 
   /** @internal */
-  constructor({ id, registers }: ThreadState, core: Core) {
+  constructor({ id, registers }: ThreadState, context: ThreadContext) {
     this.id = id;
     this.registers = registers;
-    this.#core = core;
+    this.#context = context;
   }
 
-  /** Why `stack` goes no further; `end` when it is whole. */
+  /** Why the thread's backtrace stops where it does: `end` means that it is complete. */
   get stackEnd(): UnwindStop {
     return this.#stop ?? this.#unwind().stop;
   }
@@ -51,7 +61,11 @@ export class CoreThread {
       // The kernel "returns" to the trampoline's first instruction: no call comes before it.
       const isSignalFrame = all[index + 1]?.foundBy === "signal";
       const returnAddress = isReturnAddress && !isSignalFrame;
-      return { ...this.#core.symbolize(address, { returnAddress, symbolsOnly }), foundBy, isSignalFrame };
+      return {
+        ...this.#context.core.symbolize(address, { returnAddress, symbolsOnly }),
+        foundBy,
+        isSignalFrame,
+      };
     });
   }
 
@@ -70,14 +84,15 @@ export class CoreThread {
   }
 
   #unwind(): Unwound {
-    const { machine, unwinder, code, coreMemory, path } = this.#core;
+    const { core, memory, unwinder } = this.#context;
+    const { machine, path } = core;
     if (!unwinder) {
       const cause = `stacks are unwound on x86-64, i386 and little-endian arm64, not on this ${machine}`;
       throw new ObjscopeError("unsupported", cause, { path });
     }
     const { names, programCounter } = registerSetOf(machine)!;
     unwinder.setRegisters(this.registers);
-    const count = unwinder.unwind(code, (address) => coreMemory.windowAt(address));
+    const count = unwinder.unwind(stateOf(core).code, (address) => memory.windowAt(address));
     const frames = Array.from({ length: count }, (_, index) => ({
       // A wild jump may have left more bits in the register than a number holds.
       address: index === 0 ? this.registers[names[programCounter]] : BigInt(unwinder.addresses[index]),
