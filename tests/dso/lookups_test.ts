@@ -71,8 +71,8 @@ Deno.test("codeAt() stops at the end of the segment, and a debug file has no cod
   using root = tree({ "/alone.debug": "app.debug" });
   const debugOnly = internalsOf(openDso("/alone.debug", { root: root.path }));
   assert.equal(debugOnly.code, undefined);
-  assert.equal(debugOnly.codeAt(appAddress(""), 16).length, 0);
-  assert.ok(debugOnly.debugInfo.dwarf.unitAt(appAddress("")));
+  assert.equal(debugOnly.codeAt(appAddress("exported"), 16).length, 0);
+  assert.ok(debugOnly.debugInfo.dwarf.unitAt(appAddress("exported")));
 });
 
 Deno.test("lineSearch() tells why a line has no code", () => {
