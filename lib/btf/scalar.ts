@@ -61,7 +61,7 @@ export const FLOAT_FORMATS: Readonly<Record<number, "Float16" | "Float32" | "Flo
 
 /** Lets each value cost a step, so that nested unions and arrays of empty structs stay in proportion. */
 export function stepCounter(root: BtfType, byteCount: number): (depth: number) => void {
-  const allowed = Math.min(LIMITS.records, 100_000 + byteCount * 64);
+  const allowed = Math.min(LIMITS.records, LIMITS.freeValues + byteCount * LIMITS.valuesPerByte);
   const table = tableOf(root.btf);
   let steps = 0;
   return (depth) => {

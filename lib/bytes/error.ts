@@ -1,3 +1,5 @@
+import { LIMITS } from "./limits.ts";
+
 /** The kind of a failure, for scripts to branch on. */
 export type ErrorCode =
   | "malformed"
@@ -65,9 +67,7 @@ export function isDamage(error: unknown): error is ObjscopeError {
   return error instanceof ObjscopeError && ["malformed", "unsupported", "limit"].includes(error.code);
 }
 
-const MAX_WARNINGS = 100;
-
 export function addWarning(warnings: string[], message: string): void {
-  if (warnings.length > MAX_WARNINGS || warnings.includes(message)) return;
-  warnings.push(warnings.length === MAX_WARNINGS ? "further warnings are left out" : message);
+  if (warnings.length > LIMITS.warnings || warnings.includes(message)) return;
+  warnings.push(warnings.length === LIMITS.warnings ? "further warnings are left out" : message);
 }

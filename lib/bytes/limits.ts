@@ -3,11 +3,14 @@ import { type ErrorPlace, ObjscopeError } from "./error.ts";
 const MiB = 2 ** 20;
 const GiB = 2 ** 30;
 
-/** Caps on what a file may ask of us, set above what real files need. docs/limits.md lists them. */
+/**
+ * Caps on the time and memory that an input can cost, set above what real files need. docs/limits.md lists them.
+ * Cache sizes, display widths and the bounds of a format itself are not caps, and stay beside their code.
+ */
 export const LIMITS = {
   /** Bytes of one section or file held in memory, after decompression. */
   bufferBytes: 4 * GiB - 1,
-  /** Times by which compressed data may grow, beyond `decompressionFreeBytes`. */
+  /** Largest ratio of decompressed to compressed size, for output beyond `decompressionFreeBytes`. */
   decompressionRatio: 200,
   /** Bytes of decompressed output that need no ratio. */
   decompressionFreeBytes: 64 * MiB,
@@ -17,7 +20,7 @@ export const LIMITS = {
   lineBytes: MiB,
   /** Bytes of one name in a string table. */
   nameBytes: MiB,
-  /** Times that the bytes of a string table may be read as long names, in one pass over its users. */
+  /** Times the size of a string table that the names read from it may add up to, since they can overlap. */
   nameReuse: 16,
   /** Sections, or segments, in one ELF file. */
   sections: 4_000_000,
@@ -37,11 +40,11 @@ export const LIMITS = {
   stackFrames: 2048,
   /** Instructions of one linked BPF program. */
   bpfInstructions: 4_000_000,
-  /** Times by which a compressed recording may grow. It is streamed, and copied stacks shrink a lot. */
+  /** Largest decompression ratio of a recording, whose copied stacks compress very well. */
   recordingRatio: 5000,
   /** Bytes of a compressed recording held to put it in time order. */
   reorderBytes: 128 * MiB,
-  /** Runs of records held for the same. */
+  /** Runs of records held to put a recording in time order. */
   reorderRuns: 1_000_000,
   /** Basic blocks in one drawn graph. */
   drawnBlocks: 1500,
@@ -49,8 +52,75 @@ export const LIMITS = {
   symlinks: 40,
   /** Bytes of one debuginfod download. */
   downloadBytes: 16 * GiB,
+  /** Warnings kept for one file. A last one says that more were left out. */
+  warnings: 100,
+  /** Other names listed for one symbol. Identical-code folding can give it thousands. */
+  aliases: 32,
+  /** Loadable segments used to classify symbols, or to rebuild the mappings of a core. */
+  loadSegments: 64,
+  /** Segments of a file that are tried for one mapping. */
+  mappingSegments: 32,
+  /** Symbols searched for the end of a kernel function. */
+  kernelSizeSymbols: 64,
+  /** Characters of a pasted line that is searched for frames. A longer one passes through. */
+  backtraceLineLength: 4096,
+  /** Places in a pasted line that are tried as the start of a path with spaces. */
+  backtracePathStarts: 8,
+  /** Further build ids kept for one path in a recording. */
+  recordedBuildIds: 64,
+  /** Bytes of code in a binary whose source lines are read. */
+  dwarfCodeBytes: 2 * GiB - 1,
+  /** Parts of that code that lie over 64 MiB apart. */
+  dwarfCodeSpans: 64,
+  /** Bytes that one DWARF lookup may decode, beyond `nameReuse` times the sections' size. */
+  dwarfFreeBytes: 4 * MiB,
+  /** Bytes of names and paths kept from one binary's DWARF. */
+  dwarfStringBytes: GiB,
+  /** Abbreviations read from one table. */
+  dwarfAbbreviations: 4_194_304,
+  /** Attributes of one abbreviation. They can take no bytes, so file size does not bound them. */
+  dwarfAttributes: 256,
+  /** Entries followed through abstract origins and specifications. Real chains have three. */
+  dwarfOriginLinks: 16,
+  /** Times that the ranges of one entry may cover the addresses looked up. */
+  dwarfRangeOverlap: 16,
+  /** Columns of the index of a .dwp file. */
+  dwarfPackageColumns: 64,
+  /** Characters of the augmentation string of a CIE. */
+  augmentationLength: 16,
+  /** Bytes of an identifier in BTF printed as C. A longer one is cut and kept distinct. */
+  identifierBytes: 4096,
+  /** Values decoded or encoded for one type, beyond `valuesPerByte`. */
+  freeValues: 100_000,
+  /** Further values for each byte of that data, up to `records`. */
+  valuesPerByte: 64,
+  /** Nesting of types that a CO-RE relocation compares, as in libbpf. */
+  coreTypeDepth: 32,
+  /** Fields of a BTF map definition. */
+  bpfMapFields: 64,
+  /** 32-bit words read of a legacy map definition. The longest, gobpf's, ends in 256 characters. */
+  bpfLegacyMapWords: 80,
+  /** Bytes shown of a string constant. The kernel takes no longer format string. */
+  bpfStringBytes: 1024,
+  /** Bytes of a global variable whose initial value is decoded. */
+  bpfGlobalBytes: 64 * 1024,
+  /** Bytes of all such values. Symbols may overlap and .bss takes no room in the file. */
+  bpfAllGlobalsBytes: 4 * MiB,
+  /** Steps in which `bpf check` follows the paths of one program. */
+  bpfCheckSteps: 1_000_000,
+  /** Nested calls that it follows. No verifier allows more. */
+  bpfCheckCallDepth: 16,
+  /** Nested jumps on load-time settings that it remembers. */
+  bpfCheckChoices: 32,
+  /** Steps spent on whether each instruction is reached. Past that, all get one verdict. */
+  bpfReachSteps: 20_000_000,
+  /** Bytes of the packet or context given to `bpf test`. */
+  bpfTestInputBytes: MiB,
+  /** Lines drawn of one basic block. A taller one takes Graphviz minutes. */
+  drawnBlockLines: 200,
 } as const;
 
+/** Throws a `limit` error that names the cap, if `amount` is over it. */
 export function checkLimit(
   name: keyof typeof LIMITS,
   amount: number,
@@ -61,7 +131,7 @@ export function checkLimit(
   throw new ObjscopeError("limit", `${what} (${amount}) exceeds the ${name} limit of ${LIMITS[name]}`, place);
 }
 
-/** For the length that a caller asks to read. */
+/** Refuses a length to read that is negative, fractional or over `bufferBytes`. */
 export function checkLength(length: number): void {
   if (!Number.isSafeInteger(length) || length < 0) {
     throw new ObjscopeError("usage", `Cannot read ${length} bytes`);

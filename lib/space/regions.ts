@@ -1,11 +1,10 @@
+import { LIMITS } from "../bytes/limits.ts";
 import { internalsOf } from "../dso/dso.ts";
 import { type Span, spanWithAddress } from "../dso/tables/file_layout.ts";
 import type { Areas, MapRequest, Region } from "./areas.ts";
 
 /** The mappings of one loaded file lie within this many of each other. */
 const NEIGHBORS = 16;
-/** Real files have a handful of segments, and one mapping meets fewer. */
-const MOST_CANDIDATES = 32;
 
 export function linkAddressIn({ bias }: Region, address: bigint): bigint {
   return BigInt.asUintN(64, address - bias);
@@ -29,7 +28,7 @@ export function regionsOf(areas: Areas, position: number): readonly Region[] {
 function spansMappedBy({ start, end, fileOffset = 0n, image }: MapRequest): Span[] {
   return internalsOf(image!.dso).spans.filter((span) =>
     span.fileOffset < fileOffset + (end - start) && fileOffset < span.fileOffset + BigInt(span.fileSize)
-  ).slice(0, MOST_CANDIDATES);
+  ).slice(0, LIMITS.mappingSegments);
 }
 
 function biasOf({ start, fileOffset = 0n }: MapRequest, span: Span): bigint {

@@ -1,4 +1,5 @@
 import { checkInterrupt } from "../bytes/interrupt.ts";
+import { LIMITS } from "../bytes/limits.ts";
 import type { ByteWriter } from "../bytes/writer.ts";
 import { AddressMap } from "./address_map.ts";
 import { demangle } from "../demangle/demangle.ts";
@@ -38,8 +39,6 @@ interface Named {
   readonly name: SymbolName;
 }
 
-/** Identical-code folding can put thousands of names on one function. */
-const MOST_ALIASES = 32;
 /** After this many searches that scan the string table, indexing every name is cheaper than scanning again. */
 const MOST_SIEVINGS = 8;
 
@@ -186,7 +185,7 @@ export class SymbolIndex implements SymbolLookup {
     let ranked = this.#ranked.get(extent);
     if (!ranked) {
       ranked = this.#distinct(order.subarray(firsts[extent], firsts[extent + 1]), () => extent);
-      ranked = ranked.sort((a, b) => compareAliases(this.#list, a, b)).slice(0, 2 * MOST_ALIASES);
+      ranked = ranked.sort((a, b) => compareAliases(this.#list, a, b)).slice(0, 2 * LIMITS.aliases);
       // A static PIE's linker makes `malloc` local, and leaves `__malloc` exported.
       const bare = ranked[0].name.text.replace(/^_+/, "");
       const known = ranked.findIndex(({ name }) => name.text === bare);
@@ -216,7 +215,7 @@ export class SymbolIndex implements SymbolLookup {
       binding: BINDINGS[this.#list.binding(row)],
       version: name.version ?? null,
       module: name.module ?? null,
-      aliases: this.#options.laterWins ? [] : [...aliases].slice(0, MOST_ALIASES),
+      aliases: this.#options.laterWins ? [] : [...aliases].slice(0, LIMITS.aliases),
     };
   }
 

@@ -1,4 +1,5 @@
 import { checkInterrupt } from "../../bytes/interrupt.ts";
+import { LIMITS } from "../../bytes/limits.ts";
 import {
   afterCall,
   type Choice,
@@ -76,10 +77,6 @@ const CALLBACK_HELPERS: Readonly<
 const READING_HELPERS =
   /^bpf_(map_(lookup|update|delete|push)|.*_storage_get|sock_.*_update|.*_redirect_hash)/;
 
-/** No verifier allows deeper calls. */
-const DEEPEST_CALL = 16;
-/** More jumps on settings than this, one within the other, are not remembered. */
-const MOST_CHOICES = 32;
 const NO_INSTRUCTION = -1;
 
 /** Follows a program as the verifier would, leaving out the sides of jumps that constants rule out. */
@@ -92,7 +89,7 @@ export function followConstants(input: FlowInput): Flow {
     [...input.callbacks.values()].map((start) => [start, { ...RUN_TIME, offset: start }]),
   );
   const independent = new Map<number, Activation>();
-  let stepsLeft = Math.min(100_000 + slots.count * 40, 1_000_000);
+  let stepsLeft = Math.min(100_000 + slots.count * 40, LIMITS.bpfCheckSteps);
 
   function newNode(instruction: number, state: State): Node {
     const node = { instruction, state, successors: new Set<FlowNode>() };
@@ -169,7 +166,7 @@ export function followConstants(input: FlowInput): Flow {
       const choice = (node.choices ??= [{ setting }, { setting }])[side];
       return {
         ...state,
-        choices: [...state.choices.filter((each) => each !== choice).slice(-MOST_CHOICES), choice],
+        choices: [...state.choices.filter((each) => each !== choice).slice(-LIMITS.bpfCheckChoices), choice],
       };
     };
     if (decision !== true) reach(node, index + 1, chosen(0));
@@ -211,7 +208,7 @@ export function followConstants(input: FlowInput): Flow {
   /** Returns the callee's exit, if it has one, and the caller's state after it. */
   function runCallee(caller: Activation, node: Node, start: number, parameters: readonly Value[]) {
     const depth = caller.depth + 1;
-    if (depth > DEEPEST_CALL) return void (stepsLeft = 0);
+    if (depth > LIMITS.bpfCheckCallDepth) return void (stepsLeft = 0);
     let callee = (node.callees ??= new Map()).get(start);
     if (!callee) node.callees.set(start, callee = { start, depth, nodes: new Map() });
     run(callee, node, entryState(depth, parameters, node.state));

@@ -1,12 +1,10 @@
+import { LIMITS } from "../../bytes/limits.ts";
 import type { Flow, FlowNode } from "./flow.ts";
 
 /** `true`: the verifier gets there. A string: why that is not known. Instructions that it cannot reach are left out. */
 export type Reach = ReadonlyMap<number, true | string>;
 
 const TOO_INTRICATE = "the program has too many paths to tell whether this is reached";
-
-/** Each question walks the graph once, so past this many steps they are asked all together. */
-const MOST_STEPS = 20_000_000;
 
 /**
  * Which of some instructions the verifier meets. It takes both sides of a jump that is decided at run time, and
@@ -36,7 +34,7 @@ export function reachOf({ nodes, isComplete }: Flow, instructions: ReadonlySet<n
   const met = nodes.filter((node) => instructions.has(node.instruction));
   const byInstruction = [...Map.groupBy(met, (node) => node.instruction)];
   const together = verdict(met);
-  const isAffordable = byInstruction.length * nodes.length <= MOST_STEPS;
+  const isAffordable = byInstruction.length * nodes.length <= LIMITS.bpfReachSteps;
   const reach = new Map(
     byInstruction.map(([instruction, goals]) => [instruction, isAffordable ? verdict(goals) : together]),
   );

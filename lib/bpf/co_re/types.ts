@@ -2,9 +2,7 @@
 import { keyword } from "../../btf/c_name.ts";
 import { tableOf } from "../../btf/store.ts";
 import type { BtfType } from "../../btf/type.ts";
-
-/** libbpf gives up on types that nest deeper. */
-const DEEPEST = 32;
+import { LIMITS } from "../../bytes/limits.ts";
 
 /** A name without its flavour: the suffix from the last `___` that has another character on each side. */
 export function essentialName(name: string): string {
@@ -50,7 +48,7 @@ function comparison(rule: Rule): (local: BtfType, target: BtfType) => boolean {
     const compare: Compare = (local, target, isBehindPointer) => {
       const key = `${local.id} ${target.id} ${isBehindPointer}`;
       if (!known.has(key)) {
-        if (++depth > DEEPEST) {
+        if (++depth > LIMITS.coreTypeDepth) {
           tableOf(localRoot.btf).fail(`${localRoot} nests too deeply to compare`, "limit");
         }
         known.set(key, rule(local.resolved, target.resolved, isBehindPointer, compare));

@@ -1,5 +1,6 @@
 import type { BtfMember, BtfType } from "../../btf/type.ts";
 import { ObjscopeError } from "../../bytes/error.ts";
+import { LIMITS } from "../../bytes/limits.ts";
 import type { Section } from "../../elf/sections.ts";
 import { type BpfMap, type BpfMapDefinition, EMPTY_DEFINITION, holdsMaps, mapType } from "./map_records.ts";
 import type { ObjectFile } from "./object_file.ts";
@@ -7,7 +8,6 @@ import { pointersOf } from "./pointers.ts";
 import { itemsBetween } from "./ranges.ts";
 
 const POINTER_BYTES = 8;
-const MOST_FIELDS = 64;
 const FIELDS = "type max_entries map_flags numa_node key_size value_size key value values pinning map_extra"
   .split(" ");
 
@@ -65,7 +65,9 @@ function readDefinition(
   problems: Problems,
 ): BpfMapDefinition & Pick<BpfMap, "pinning"> & { values?: BtfMember } {
   if (type.resolved.kind !== "struct") problems.fail("its definition is not a struct");
-  if (type.members().length > MOST_FIELDS) problems.fail(`its struct has ${type.members().length} fields`);
+  if (type.members().length > LIMITS.bpfMapFields) {
+    problems.fail(`its struct has ${type.members().length} fields`);
+  }
   const fields = new Map(type.members().map((member) => [member.name, member]));
   for (const name of fields.keys()) if (!FIELDS.includes(name)) problems.warn(`unknown field "${name}"`);
   const number = (name: string) => Number(constantOf(fields.get(name), problems));

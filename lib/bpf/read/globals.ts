@@ -1,5 +1,6 @@
 import type { BtfValue } from "../../btf/decode.ts";
 import type { BtfType } from "../../btf/type.ts";
+import { LIMITS } from "../../bytes/limits.ts";
 import { cursorOver, sectionAt } from "../../elf/internals.ts";
 import type { Section } from "../../elf/sections.ts";
 import type { Reference } from "./code_sections.ts";
@@ -33,9 +34,6 @@ export interface BpfGlobal {
 }
 
 const DATA_NAMES = /^\.(data|rodata|bss|percpu|addr_space|arena)(\.|$)/;
-const LARGEST_DECODED_BYTES = 1 << 16;
-/** Symbols may overlap, and .bss takes no room, so the file's size does not bound the values' sum. */
-const ALL_DECODED_BYTES = 1 << 22;
 
 export function holdsData(section: Section): boolean {
   return (section.type === "PROGBITS" || section.type === "NOBITS") && !section.flags.includes("X") &&
@@ -78,7 +76,7 @@ export function readGlobals(file: ObjectFile, sections: ReadonlyMap<number, BpfD
         file.warn(header, `variable ${name} reaches past the end of its section`);
         return [];
       }
-      const isDecoded = size <= LARGEST_DECODED_BYTES && (decodedBytes += size) <= ALL_DECODED_BYTES;
+      const isDecoded = size <= LIMITS.bpfGlobalBytes && (decodedBytes += size) <= LIMITS.bpfAllGlobalsBytes;
       const bytes = isDecoded ? data?.subarray(offset, offset + size) ?? new Uint8Array(size) : null;
       const value = bytes && (file.tolerate(() => decodeValue(file, bytes, type)) ?? null);
       return [{ name, section, offset, size, type, isStatic: symbol.binding === "LOCAL", isReadOnly, value }];

@@ -1,6 +1,7 @@
 import { tableOf } from "../../btf/store.ts";
 import type { BtfType } from "../../btf/type.ts";
 import { hex } from "../../bytes/address.ts";
+import { LIMITS } from "../../bytes/limits.ts";
 import { cursorOver } from "../../elf/internals.ts";
 import type { Section } from "../../elf/sections.ts";
 import { type BpfMap, type BpfMapDefinition, EMPTY_DEFINITION, holdsMaps, mapType } from "./map_records.ts";
@@ -9,8 +10,6 @@ import type { ObjectFile } from "./object_file.ts";
 /** Type, key size, value size and entries. Flags came later; past them, each loader added its own fields. */
 const LEAST_BYTES = 16;
 const COMMON_WORDS = 5;
-/** The later fields are never more than this, but gobpf's struct ends in a namespace of 256 characters. */
-const MOST_WORDS = 80;
 const IPROUTE2_FIELDS = ["id", "pinning", "inner_id", "inner_idx"];
 /** Those of the kernel's old samples/bpf loader. */
 const SAMPLES_FIELDS = ["inner_map_idx", "numa_node"];
@@ -73,7 +72,10 @@ function readMap(
 ): LegacyMap {
   const cursor = cursorOver(file.elf, bytes, section.name);
   cursor.need(LEAST_BYTES, `map ${name}`);
-  const words = Array.from({ length: Math.min(bytes.length >> 2, MOST_WORDS) }, () => cursor.u32());
+  const words = Array.from(
+    { length: Math.min(bytes.length >> 2, LIMITS.bpfLegacyMapWords) },
+    () => cursor.u32(),
+  );
   const [typeId, keySize, valueSize, maxEntries, flags = 0, ...rest] = words;
   const definition = { ...EMPTY_DEFINITION, ...mapType(typeId), keySize, valueSize, maxEntries, flags };
   const declared = file.variableType({ section: section.name, name });

@@ -1,4 +1,5 @@
 import { hex } from "../../bytes/address.ts";
+import { LIMITS } from "../../bytes/limits.ts";
 import { decodeText } from "../../bytes/text.ts";
 import { sectionAt } from "../../elf/internals.ts";
 import type { ElfSymbol } from "../../elf/symbols.ts";
@@ -42,9 +43,6 @@ export interface BpfRelocation {
 }
 
 type Target = Pick<BpfRelocation, "kind" | "name"> & { readonly start?: number; readonly text?: string };
-
-/** Longer strings are cut: the kernel takes no longer format either. */
-const LONGEST_STRING_BYTES = 1024;
 
 /** All of a relocation but its instruction. The instructions that refer to one place share it. */
 export type Referent = Omit<BpfRelocation, "instruction">;
@@ -116,7 +114,7 @@ function dataTarget(object: BpfObject, { symbol, sectionIndex, offset }: Referen
     ? contentsOf(object).dataSectionAt(sectionIndex!)?.data
     : null;
   const text = constants && offset >= 0 && (!variable || mayBeText(file, variable))
-    ? stringIn(constants.subarray(offset, offset + LONGEST_STRING_BYTES))
+    ? stringIn(constants.subarray(offset, offset + LIMITS.bpfStringBytes))
     : undefined;
   if (variable) return { kind: "global", name: variable.name, start: file.offsetOf(variable), text };
   if (symbol!.section.startsWith(".rodata.str")) {
@@ -141,7 +139,7 @@ function mayBeText(file: ObjectFile, variable: ElfSymbol): boolean {
 function stringIn(bytes: Uint8Array): string | undefined {
   const end = bytes.indexOf(0);
   const text = decodeText(end < 0 ? bytes : bytes.subarray(0, end));
-  const isEnded = end >= 0 || bytes.length === LONGEST_STRING_BYTES;
+  const isEnded = end >= 0 || bytes.length === LIMITS.bpfStringBytes;
   // deno-lint-ignore no-control-regex
   return isEnded && !/[\x01-\x06\x0e-\x1a\x1c-\x1f\ufffd]/.test(text) ? text : undefined;
 }

@@ -1,3 +1,4 @@
+import { LIMITS } from "../../bytes/limits.ts";
 import { HashTable } from "../../bytes/tables/hash_table.ts";
 import { IntList } from "../../bytes/tables/int_list.ts";
 import { decodeText } from "../../bytes/text.ts";
@@ -40,16 +41,13 @@ function sketch(first: number, second: number, last: number, length: number): nu
   return (((first * 31 + second) * 31 + last) * 9 + length) & 0xffff;
 }
 
-/** Longer names are cut, and then kept distinct like any others. The kernel allows 512. */
-const LONGEST_IDENTIFIER = 4096;
-
 /** Writes the string at `offset` as a C identifier, and leaves room for a few bytes more. */
 export function writeIdentifier(out: ByteWriter, types: FlatTypes, offset: number): void {
   const { strings, stringView } = types;
   if (!(offset >= 0 && offset < strings.length)) {
     types.table.fail(`string offset ${offset >>> 0} is out of range`);
   }
-  out.reserve(LONGEST_IDENTIFIER + 32);
+  out.reserve(LIMITS.identifierBytes + 32);
   const counts = plainCounts ??= countPlainPairs();
   const { buffer, view, length: start } = out;
   let at = start;
@@ -58,7 +56,7 @@ export function writeIdentifier(out: ByteWriter, types: FlatTypes, offset: numbe
     buffer[at++] = UNDERSCORE;
   }
   // Four bytes at a time while they are plain, which they nearly always are to the end.
-  for (const last = Math.min(offset + LONGEST_IDENTIFIER, strings.length) - 4; from <= last;) {
+  for (const last = Math.min(offset + LIMITS.identifierBytes, strings.length) - 4; from <= last;) {
     const four = stringView.getInt32(from, true);
     view.setInt32(at, four, true);
     let count = counts[four & 0xffff];
@@ -67,7 +65,7 @@ export function writeIdentifier(out: ByteWriter, types: FlatTypes, offset: numbe
     at += count;
     if (count < 4) break;
   }
-  for (; strings[from] !== 0 && from < offset + LONGEST_IDENTIFIER; from++) {
+  for (; strings[from] !== 0 && from < offset + LIMITS.identifierBytes; from++) {
     buffer[at++] = IS_PLAIN[strings[from]] ? strings[from] : UNDERSCORE;
   }
   out.length = at;

@@ -1,4 +1,5 @@
 import { ObjscopeError } from "../../bytes/error.ts";
+import { LIMITS } from "../../bytes/limits.ts";
 import { bytesToHex, decodeText } from "../../bytes/text.ts";
 import { writeFileAtomically } from "../../host/atomic_file.ts";
 import { fill, onFile } from "../../host/file.ts";
@@ -10,8 +11,6 @@ import { eventRecord, readContent } from "./content.ts";
 import { LOAD_FLAGS, loadOptions, TYPE_FLAG } from "./load_flags.ts";
 import { openOperand } from "./operand.ts";
 
-/** More than any packet or context that the kernel takes. */
-const MOST_INPUT_BYTES = 1 << 20;
 const CAPTURE_MAGIC = /^(d4c3b2a1|a1b2c3d4|4d3cb2a1|a1b23c4d|0a0d0d0a)/;
 
 export const command = defineCommand({
@@ -60,7 +59,7 @@ export const command = defineCommand({
 
 /** A file or a pipe of bytes, or of their hex digits. */
 function readInput(path: string): Uint8Array {
-  const buffer = new Uint8Array(MOST_INPUT_BYTES + 1);
+  const buffer = new Uint8Array(LIMITS.bpfTestInputBytes + 1);
   const bytes = onFile(path, () => {
     using file = Deno.openSync(path === "-" ? "/dev/stdin" : path);
     return buffer.subarray(0, fill(file, buffer));
@@ -69,8 +68,8 @@ function readInput(path: string): Uint8Array {
   if (CAPTURE_MAGIC.test(bytesToHex(bytes.subarray(0, 4)))) {
     throw fail("this is a capture file: give one packet's bytes");
   }
-  if (bytes.length > MOST_INPUT_BYTES) {
-    throw fail(`more than ${MOST_INPUT_BYTES} bytes are too many for one run`);
+  if (bytes.length > LIMITS.bpfTestInputBytes) {
+    throw fail(`more than ${LIMITS.bpfTestInputBytes} bytes are too many for one run`);
   }
   const digits = decodeText(bytes).replace(/\s+/g, "");
   if (!/^[\da-f]+$/i.test(digits)) return bytes;

@@ -1,4 +1,5 @@
 import { type ByteOrder, Cursor } from "../../bytes/cursor.ts";
+import { LIMITS } from "../../bytes/limits.ts";
 
 /** Bytes of a section, and the link address of the first. */
 export interface PlacedBytes {
@@ -147,15 +148,13 @@ export class EntryReader {
   }
 }
 
-const LONGEST_AUGMENTATION = 16;
-
 function readCommon(cursor: Cursor, section: FrameSection): CommonEntry {
   const version = cursor.u8();
   if (![1, 3, 4].includes(version)) cursor.fail(`unknown call frame version ${version}`, "unsupported");
   let augmentation = "";
   for (let letter; (letter = cursor.u8()) !== 0;) {
     augmentation += String.fromCharCode(letter);
-    if (augmentation.length > LONGEST_AUGMENTATION) cursor.fail("overlong augmentation string");
+    if (augmentation.length > LIMITS.augmentationLength) cursor.fail("overlong augmentation string");
   }
   // GCC 2 put the address of its exception table here.
   if (augmentation === "eh") cursor.skip(section.addressBytes);

@@ -1,4 +1,5 @@
 import { tolerate } from "../../bytes/error.ts";
+import { LIMITS } from "../../bytes/limits.ts";
 import { viewOf } from "../../bytes/source.ts";
 import { NO_STRING } from "../../symbol/string_pool.ts";
 import type { Dwarf } from "../dwarf.ts";
@@ -14,8 +15,6 @@ const AT = {
   location: 0x02, origin: 0x31, file: 0x3a, line: 0x3b, specification: 0x47, addressBase: 0x73, gnuAddressBase: 0x2133,
 } as const;
 const OP = { address: 0x03, addressIndex: 0xa1, gnuAddressIndex: 0xfb } as const;
-/** Real chains have three links at most: a variable, its abstract one, and its declaration. */
-const MAX_LINKS = 8;
 
 /** A unit, and an entry's offset from its start. */
 type Place = readonly [unit: Unit, entryAt: number];
@@ -49,7 +48,7 @@ export class Variables {
 
   /** From the entry or, failing that, from those that complete it. */
   #attribute(place: Place | undefined, code: number): { unit: Unit; value: number } | undefined {
-    for (let count = 0; place && count < MAX_LINKS; count++) {
+    for (let count = 0; place && count < LIMITS.dwarfOriginLinks; count++) {
       const [unit, entryAt] = place;
       if (this.#latest?.[0] !== unit) this.#latest = [unit, readEntries(unit)];
       const attributes = this.#latest[1].get(entryAt)?.attributes;

@@ -94,7 +94,7 @@ function findHeld(entries: EntryReader, { keys, count }: Queries, held: IntList)
     while (after < count && keys[after] < data[at + 1]) after++;
     if (after > first) held.pushPair(first, after);
     // Only ranges that overlap can hold more.
-    if ((total += after - first) > 16 * count) entries.fail("an entry's ranges repeat");
+    if ((total += after - first) > LIMITS.dwarfRangeOverlap * count) entries.fail("an entry's ranges repeat");
   }
   return total > 0;
 }

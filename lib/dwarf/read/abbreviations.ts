@@ -1,3 +1,4 @@
+import { LIMITS } from "../../bytes/limits.ts";
 import { AT, SLOTS, TAG } from "./constants.ts";
 import type { DwarfFile } from "./file.ts";
 import { FORM, formOf } from "./forms.ts";
@@ -40,8 +41,6 @@ const enum Code {
   LastStandardForm = 0x2c,
 }
 
-/** Attributes can take no bytes, so without a cap each one-byte entry could cost any time. */
-const MAX_ATTRIBUTES = 256;
 /** Only entries with these tags are ever read. */
 const IS_READ = new Uint8Array(0x80);
 for (
@@ -73,7 +72,7 @@ function readTable(file: DwarfFile, offset: number, sizes: Int8Array): Abbreviat
       file.isLittle,
     );
     const table = compileTable(scanner, sizes, file.context.scratch.abbreviations) ??
-      section.fail(offset, `an abbreviation has more than ${MAX_ATTRIBUTES} attributes`, "limit");
+      section.fail(offset, `an abbreviation has more than ${LIMITS.dwarfAttributes} attributes`, "limit");
     file.context.spend(scanner.at, section, offset);
     // The last table of a section may lack its closing zero.
     if (scanner.at <= scanner.bytes.length || offset + length >= section.size) return table;
@@ -89,11 +88,15 @@ function compileTable(
   let inOrder = 0;
   let others: Map<number, number> | undefined;
   records.length = steps.length = 0;
-  for (let code = scanner.uleb(); code !== 0 && records.length < 1 << 24; code = scanner.uleb()) {
+  for (
+    let code = scanner.uleb();
+    code !== 0 && records.length < 4 * LIMITS.dwarfAbbreviations;
+    code = scanner.uleb()
+  ) {
     if (!others && code === inOrder + 1) inOrder++;
     else (others ??= new Map()).set(code, records.length);
     const record = records.extend(4);
-    steps.length = steps.extend(2 * MAX_ATTRIBUTES + 4);
+    steps.length = steps.extend(2 * LIMITS.dwarfAttributes + 4);
     if (!compileOne(scanner, sizes, record, scratch)) return undefined;
   }
   const words = new Int32Array(records.length + steps.length);
@@ -119,7 +122,7 @@ function compileOne(
   let total = 0;
   let passed = 0;
   let sibling = -1;
-  for (let count = MAX_ATTRIBUTES;; count--) {
+  for (let count = LIMITS.dwarfAttributes;; count--) {
     if (count < 0) return false;
     let attribute = at + 1 < bytes.length ? bytes[at] : 0;
     let form = at + 1 < bytes.length ? bytes[at + 1] : 0;

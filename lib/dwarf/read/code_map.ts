@@ -1,5 +1,6 @@
 import { type AddressRange, compareBigints } from "../../bytes/address.ts";
 import { type ErrorPlace, ObjscopeError } from "../../bytes/error.ts";
+import { LIMITS } from "../../bytes/limits.ts";
 
 /** The key of an address outside the code: what a linker leaves for the functions that it dropped. */
 export const DEAD = -1;
@@ -9,7 +10,6 @@ export const MAX_KEY = 0x7fffffff;
 
 /** Sections closer than this keep their distance as keys, so that offsets from one reach the other. */
 const SPAN_GAP = 1n << 26n;
-const MAX_SPANS = 64;
 
 /**
  * Numbers the bytes of a file's code with 31-bit keys. The decoders work on keys alone, which spares them
@@ -32,8 +32,9 @@ export class CodeMap {
       nextKey += Number(end - start) + 1;
       return [Number(start >> 32n), Number(start & 0xffffffffn), Number(end - start), key];
     }));
-    if (nextKey >= MAX_KEY || spans.length > MAX_SPANS) {
-      const cause = `source lines are read for at most 2 GiB of code, in ${MAX_SPANS} distant parts`;
+    if (nextKey >= LIMITS.dwarfCodeBytes || spans.length > LIMITS.dwarfCodeSpans) {
+      const cause =
+        `source lines are read for at most 2 GiB of code, in ${LIMITS.dwarfCodeSpans} distant parts`;
       throw new ObjscopeError("limit", cause, place);
     }
   }

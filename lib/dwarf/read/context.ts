@@ -4,8 +4,6 @@ import { Scratch } from "../scratch.ts";
 import type { CodeMap } from "./code_map.ts";
 import type { DebugSection } from "./section.ts";
 
-const FREE_WORK = 1 << 22;
-
 /** The state of reading one binary's DWARF, shared by its debug, supplementary and split files. */
 export class Context {
   readonly strings: StringPool = new StringPool();
@@ -29,11 +27,13 @@ export class Context {
 
   /** The same for the strings kept so far, which may all be tails of one long string. */
   checkStrings(section: DebugSection, offset: number): void {
-    if (this.strings.byteCount > Math.min(this.#allowance(), 2 ** 30)) this.#refuse(section, offset);
+    if (this.strings.byteCount > Math.min(this.#allowance(), LIMITS.dwarfStringBytes)) {
+      this.#refuse(section, offset);
+    }
   }
 
   #allowance(): number {
-    return FREE_WORK + this.inputBytes * LIMITS.nameReuse;
+    return LIMITS.dwarfFreeBytes + this.inputBytes * LIMITS.nameReuse;
   }
 
   #refuse(section: DebugSection, offset: number): never {

@@ -1,10 +1,8 @@
+import { LIMITS } from "../../bytes/limits.ts";
 import { NO_STRING } from "../../symbol/string_pool.ts";
 import { AT } from "./constants.ts";
 import type { EntryReader } from "./entry.ts";
 import { FORM } from "./forms.ts";
-
-/** Real chains have three links at most: an inlined call, its abstract function, and its declaration. */
-const MAX_LINKS = 16;
 
 /** Reads the entry that completes the one just read, wherever that is. The reader is shared. */
 export function readOrigin(entry: EntryReader): EntryReader | undefined {
@@ -31,7 +29,7 @@ export function readOrigin(entry: EntryReader): EntryReader | undefined {
 /** The first entry along the chain of origins, from the one just read, that has the attribute. */
 export function entryWith(entry: EntryReader, slot: number): EntryReader | undefined {
   let link: EntryReader | undefined = entry;
-  for (let count = 0; link && count < MAX_LINKS; count++, link = readOrigin(link)) {
+  for (let count = 0; link && count < LIMITS.dwarfOriginLinks; count++, link = readOrigin(link)) {
     if (link.has(slot)) return link;
   }
   return undefined;
@@ -45,7 +43,7 @@ export function stringOf(entry: EntryReader, slot: number): number {
 export function functionName(entry: EntryReader): number {
   let name = NO_STRING;
   let link: EntryReader | undefined = entry;
-  for (let count = 0; link && count < MAX_LINKS; count++, link = readOrigin(link)) {
+  for (let count = 0; link && count < LIMITS.dwarfOriginLinks; count++, link = readOrigin(link)) {
     if (link.has(AT.linkageName)) return stringOf(link, AT.linkageName) || name;
     if (name === NO_STRING && link.has(AT.name)) name = stringOf(link, AT.name);
   }

@@ -1,4 +1,5 @@
 import { addWarning, tolerate } from "../../bytes/error.ts";
+import { LIMITS } from "../../bytes/limits.ts";
 import { NO_STRING } from "../../symbol/string_pool.ts";
 import { DwarfFile, type DwarfSections } from "./file.ts";
 import { Scanner } from "./scanner.ts";
@@ -38,7 +39,7 @@ class Package {
       index.at = 16 + slot * 8;
       if (row > 0 && row <= units) this.#rows.set(index.unsigned(8), row - 1);
     }
-    if (columns > 64) section.fail(4, `a package index has ${columns} columns`);
+    if (columns > LIMITS.dwarfPackageColumns) section.fail(4, `a package index has ${columns} columns`);
     for (let column = 0; column < columns; column++) {
       this.#columns.push(this.#word(16 + slots * 12 + column * 4));
     }

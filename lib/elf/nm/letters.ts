@@ -1,3 +1,4 @@
+import { LIMITS } from "../../bytes/limits.ts";
 import type { ElfHeader } from "../header.ts";
 import { sectionAt } from "../internals.ts";
 import type { Section } from "../sections.ts";
@@ -24,9 +25,6 @@ const MARKERS: Record<string, RegExp> = {
 
 /** Machines on which bit 0 of a function's value selects an instruction set. */
 const TAGGED_FUNCTIONS = ["EM_ARM", "EM_MIPS"];
-
-/** Linkers write a handful of loadable segments. */
-const MOST_LOADS = 64;
 
 const [UNDEFINED, COMMON, SMALL_COMMON] = Array.from("UCc", (letter) => letter.charCodeAt(0));
 
@@ -94,7 +92,7 @@ function sectionLetters(table: SymbolTable): Uint8Array {
   const set = (index: number, letter: string) => letters[slotOf(index)] = letter.charCodeAt(0);
   for (const section of sections) set(section.index, sectionLetter(section, elf.machine));
   if (sections.length === 0) {
-    const loads = elf.segments().filter(({ type }) => type === "LOAD").slice(0, MOST_LOADS);
+    const loads = elf.segments().filter(({ type }) => type === "LOAD").slice(0, LIMITS.loadSegments);
     for (let index = 1; index < table.count; index++) {
       const section = table.sectionIndex(index);
       if (section > 0) {

@@ -1,4 +1,5 @@
 import { type ByteOrder, Cursor } from "../../bytes/cursor.ts";
+import { LIMITS } from "../../bytes/limits.ts";
 import { bytesToHex } from "../../bytes/text.ts";
 import { MODE_MASK, RecordingFacts } from "../stream/events.ts";
 import { type Attribute, readAttribute } from "./attributes.ts";
@@ -133,7 +134,9 @@ export class PerfMetadata {
     const id = bytesToHex(bytes.subarray(0, misc & BUILD_ID_HAS_SIZE ? Math.min(bytes[20], 20) : 20));
     const path = record.paddedString(record.remaining);
     const known = this.facts.buildIds.get(path) ?? [];
-    if (/^0*$/.test(id) || known.length > 64 || known.some((each) => each.id === id)) return;
+    if (/^0*$/.test(id) || known.length > LIMITS.recordedBuildIds || known.some((each) => each.id === id)) {
+      return;
+    }
     this.facts.buildIds.set(path, [...known, { id, mode: misc & MODE_MASK }]);
   }
 

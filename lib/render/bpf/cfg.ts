@@ -14,8 +14,6 @@ const EDGE_STYLES: Record<BpfEdge["kind"], string> = {
 /** By loop depth. */
 const FILLS = ["#f6f8fa", "#fff8c5", "#ffe2a8", "#ffc9a0"];
 const LONGEST_LINE = 100;
-/** A taller block cannot be read, and takes Graphviz minutes. */
-const MOST_LINES = 200;
 /** Graphviz takes no string over 16 kB, but joins several. */
 const LINE_JOINER = '\\l" +\n      "';
 /** Layout time grows faster than the square of a graph's size. */
@@ -108,11 +106,11 @@ function nodeAttributes({ id, lines, loopDepth, isReachable }: BpfBlock): string
 }
 
 function shortened(lines: readonly string[]): readonly string[] {
-  if (lines.length <= MOST_LINES) return lines;
+  if (lines.length <= LIMITS.drawnBlockLines) return lines;
   return lines.toSpliced(
-    MOST_LINES / 2,
-    lines.length - MOST_LINES,
-    `... ${lines.length - MOST_LINES} more lines ...`,
+    LIMITS.drawnBlockLines / 2,
+    lines.length - LIMITS.drawnBlockLines,
+    `... ${lines.length - LIMITS.drawnBlockLines} more lines ...`,
   );
 }
 

@@ -1,3 +1,5 @@
+import { LIMITS } from "../../bytes/limits.ts";
+
 /** A frame as some report spells it. It names a symbol, a file or both. */
 export interface FrameText {
   readonly format: "kernel" | "glibc" | "sanitizer" | "android" | "offset";
@@ -17,10 +19,6 @@ export interface FrameText {
   readonly isReturnAddress?: boolean;
 }
 
-/** No report has a longer line with a frame in it, and patterns cost more than its length. */
-const LONGEST_LINE = 4096;
-const MOST_WORDS_IN_PATH = 8;
-
 // deno-lint-ignore no-control-regex
 const COLOR = /\x1b\[[\d;]*m/g;
 const BUILD_ID = /\(BuildId: ((?:[0-9a-f]{2})+)\)/i;
@@ -38,7 +36,7 @@ const KERNEL_EXACT =
 const number = (digits: string) => BigInt(`0x${digits}`);
 
 export function plainText(line: string): string {
-  return line.length > LONGEST_LINE ? "" : line.replace(COLOR, "");
+  return line.length > LIMITS.backtraceLineLength ? "" : line.replace(COLOR, "");
 }
 
 /** The frames that a line of a log mentions, behind whatever prefix it has. */
@@ -145,7 +143,8 @@ function offsetFrames(line: string): FrameText[] {
 
 /** The last word of the text, and each longer end of it that starts as a path does. */
 function pathsEnding(text: string, lastWord = text.split(/\s/).at(-1)!): string[] {
-  const starts = [...text.matchAll(/(?<![^\s([<"'=:,])\.{0,2}\//g)].slice(-MOST_WORDS_IN_PATH).reverse();
+  const starts = [...text.matchAll(/(?<![^\s([<"'=:,])\.{0,2}\//g)].slice(-LIMITS.backtracePathStarts)
+    .reverse();
   return [...new Set([lastWord, ...starts.map(({ index }) => text.slice(index))])];
 }
 

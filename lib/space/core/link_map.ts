@@ -1,4 +1,5 @@
 import { addWarning, tolerate, unlessUnreachable } from "../../bytes/error.ts";
+import { LIMITS } from "../../bytes/limits.ts";
 import { stringAt } from "../../bytes/text.ts";
 import { Elf } from "../../elf/elf.ts";
 import { cursorOver, wordBytesOf } from "../../elf/internals.ts";
@@ -10,7 +11,6 @@ import { headerAt } from "../loaded_image.ts";
 const PAGE_MASK = 0xfffn;
 const PATH_BYTES = 4096;
 const DT_DEBUG = 21n;
-const MOST_SEGMENTS = 64;
 
 /**
  * The mapped files of a core that does not list them, as those of qemu-user and of Linux before 3.7 do not:
@@ -70,7 +70,7 @@ export function filesByLinkMap(
 }
 
 function segmentsAsFiles(elf: Elf, bias: bigint, path: string): MappedFile[] {
-  return elf.segments().filter(({ type }) => type === "LOAD").slice(0, MOST_SEGMENTS).map((segment) => {
+  return elf.segments().filter(({ type }) => type === "LOAD").slice(0, LIMITS.loadSegments).map((segment) => {
     const address = BigInt.asUintN(64, segment.address + bias);
     const end = address + BigInt(segment.fileSize) + PAGE_MASK & ~PAGE_MASK;
     return { start: address & ~PAGE_MASK, end, fileOffset: segment.fileOffset & ~PAGE_MASK, path };

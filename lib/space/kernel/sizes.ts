@@ -1,9 +1,9 @@
+import { LIMITS } from "../../bytes/limits.ts";
 import { countAtMost } from "../../bytes/tables/search.ts";
 import { type Dso, internalsOf, type SymbolMatch } from "../../dso/dso.ts";
 
 /** Symbols of vmlinux that a kallsyms may leave out, so that the symbol before them looks longer. */
 const UNLISTED = /^__(pfx|cfi|kcfi)_/;
-const MOST_SKIPPED = 64;
 
 /**
  * Those of one name's symbols that have the size that the kernel printed. That is the distance to the next
@@ -22,7 +22,7 @@ function* symbolsAfter(dso: Dso, address: bigint) {
   const startOf = (extent: number) =>
     BigInt(symbols.starts[2 * extent + 1]) << 32n | BigInt(symbols.starts[2 * extent]);
   const first = countAtMost(symbols.count, startOf, address);
-  for (let extent = first; extent < Math.min(symbols.count, first + MOST_SKIPPED); extent++) {
+  for (let extent = first; extent < Math.min(symbols.count, first + LIMITS.kernelSizeSymbols); extent++) {
     yield symbols.symbol(extent);
   }
 }
