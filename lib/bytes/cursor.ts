@@ -36,7 +36,7 @@ export class Cursor {
     return this;
   }
 
-  /** Moves on, and returns the offset that it left. */
+  /** Advances the cursor, and returns the offset where it was. */
   skip(length: number, what?: string): number {
     this.need(length, what);
     const start = this.offset;
@@ -74,7 +74,7 @@ export class Cursor {
     return this.view.getBigInt64(this.skip(8), this.littleEndian);
   }
 
-  /** A position of 4 or 8 bytes. */
+  /** An address of 4 or 8 bytes. */
   address(bytes: number): bigint {
     return bytes === 8 ? this.u64() : BigInt(this.u32());
   }
@@ -109,7 +109,7 @@ export class Cursor {
     return this.data.subarray(this.skip(length, what), this.offset);
   }
 
-  /** A cursor over the next `length` bytes, which this one passes. */
+  /** A cursor over the next `length` bytes, which this cursor skips. */
   sub(length: number, what?: string): Cursor {
     const offset = (this.place.offset ?? 0) + this.offset;
     return new Cursor(this.bytes(length, what), this.byteOrder, { ...this.place, offset });

@@ -52,7 +52,7 @@ export function tolerate<T>(warnings: string[], read: () => T): T | undefined {
   }
 }
 
-/** For what is only worth a try: a failure to reach or read it is no answer, and no error. */
+/** Runs an optional read. An `ObjscopeError`, such as a missing or damaged file, gives undefined. */
 export function unlessUnreachable<T>(read: () => T): T | undefined {
   try {
     return read();

@@ -42,8 +42,8 @@ export function bytesToHex(bytes: Uint8Array): string {
 }
 
 /**
- * Decodes many names of one string table. Names may overlap, so a small file could claim a long one for
- * each of a million entries: the total is held in proportion to the table and the count.
+ * Decodes many names of one string table. Names may overlap, so a small file could give a long name to
+ * each of a million entries. The total length is therefore capped in proportion to the table and the count.
  */
 export class NameReader {
   #allowance: number;

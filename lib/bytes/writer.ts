@@ -2,7 +2,7 @@ import { decodeText, printable } from "./text.ts";
 
 const encoder = new TextEncoder();
 
-/** The characters of 16 bits, first in the top byte, with no table and no branch. */
+/** The four hex digits of a 16-bit value as ASCII, the first in the top byte. It needs no table or branch. */
 function fourHexDigits(value: number): number {
   const pairs = (value << 8 | value) & 0x00ff00ff;
   const digits = (pairs << 4 | pairs) & 0x0f0f0f0f;
@@ -20,7 +20,7 @@ function putHex(view: DataView, at: number, value: number, digits: number): numb
 /** A growing byte buffer for bulk output, where strings would cost more than the work itself. */
 export class ByteWriter {
   buffer = new Uint8Array(1 << 16);
-  /** Over `buffer`. */
+  /** A view of `buffer`. */
   view = new DataView(this.buffer.buffer);
   length = 0;
 
@@ -51,7 +51,7 @@ export class ByteWriter {
     this.length += data.length;
   }
 
-  /** Our own text. Text from a file goes through `printable` first, or through `name`. */
+  /** Writes text unescaped. Text from a file goes through `printable` first, or through `name`. */
   text(text: string): void {
     this.reserve(text.length * 3);
     const buffer = this.buffer;
@@ -106,7 +106,7 @@ export class ByteWriter {
     } else this.length = putHex(view, at, low, (35 - Math.clz32(low | 1)) >> 2);
   }
 
-  /** A safe integer. */
+  /** Writes a safe integer in decimal. */
   decimal(value: number): void {
     if (value < 0 || value > 0x7fffffff) return this.text(String(value));
     let digits = 1;

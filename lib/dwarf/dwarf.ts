@@ -13,22 +13,22 @@ import { UnitFinder } from "./lines/unit_finder.ts";
 import { UnitGroups } from "./lines/unit_groups.ts";
 import { UnitList } from "./read/unit_list.ts";
 
-/** What reading a binary's DWARF takes. */
+/** The sections and companion files from which a binary's DWARF is read. */
 export interface DwarfInput extends DwarfSections, SplitFinder {
   /** The executable sections. Debug information for any other address describes code that was dropped. */
   readonly code: readonly AddressRange[];
-  /** What the addresses in the sections exceed the ones asked about by. */
+  /** An address in the debug sections minus the same address as callers give it. */
   readonly bias: bigint;
   /** The file that .gnu_debugaltlink or .debug_sup names. */
   findSupplementary(): DwarfSections | undefined;
 }
 
-/** Bytes of decoded units, and of .debug_info itself, that are kept between questions. */
+/** Bytes of decoded units, and of .debug_info itself, that stay cached between lookups. */
 const CACHE_BYTES = 96 << 20;
 const ENTRY_BYTES = 256 << 20;
-/** Up to this many addresses are a question in a conversation, whose units are worth keeping. */
+/** Cache decoded units for lookups of up to this many addresses: such callers usually ask again. */
 const FEW_ADDRESSES = 256;
-/** So are batches of up to this many, once there has been more than one. */
+/** From a caller's second batch on, also cache them for batches of up to this many addresses. */
 const SMALL_BATCH = 16384;
 
 /** Source lines and inlined calls by address. Only the units that are asked about are decoded. */
@@ -38,12 +38,12 @@ export class Dwarf {
   readonly #addresses: CodeMap;
   readonly #finder: UnitFinder;
   readonly #splitUnits: SplitUnits;
-  /** By offset, the least recently used first. */
+  /** Decoded units by offset, the least recently used first. */
   readonly #cache = new Map<number, DecodedUnit>();
   #cachedBytes = 0;
   #batches = 0;
 
-  /** Damage is added to `warnings`, and costs only the answers that depend on it. */
+  /** Damage is reported in `warnings`, and lookups that do not touch it still work. */
   constructor(input: DwarfInput, warnings: string[]) {
     const biased = input.code.map(({ start, end }) => ({ start: start + input.bias, end: end + input.bias }));
     const context = this.context = new Context(new CodeMap(biased, { path: input.path }), warnings);
@@ -68,7 +68,7 @@ export class Dwarf {
     const sorted = new BigUint64Array(count);
     const live = this.#addresses.pairWithKeys(halvesOf(addresses), new Int32Array(sorted.buffer));
     if (live === 0) return table;
-    this.#startQuestion();
+    this.#startLookup();
     const isKept = count <= FEW_ADDRESSES || (this.#batches++ > 0 && count <= SMALL_BATCH);
     const pairs = new Int32Array(sorted.subarray(0, live).sort().buffer, 0, live * 2);
     const unlisted = this.#resolve(pairs, this.#finder.listed, table, isKept);
@@ -83,12 +83,14 @@ export class Dwarf {
   /** The decoded unit that has the code at an address. */
   unitAt(address: bigint): DecodedUnit | undefined {
     const key = this.#addresses.key(Number(address >> 32n) | 0, Number(address & 0xffffffffn) | 0);
-    this.#startQuestion();
+    this.#startLookup();
     const offset = key < 0 ? undefined : this.#finder.find(key);
     return offset === undefined ? undefined : this.decode(offset, true);
   }
 
-  /** Unless `isKept`, the result is valid only until the next call. */
+  /**
+   * Decodes the unit at `offset`. Unless `isKept` caches it, the result is valid only until the next call.
+   */
   decode(offset: number, isKept: boolean): DecodedUnit | undefined {
     let decoded = this.#cache.get(offset);
     if (decoded) this.#cache.delete(offset);
@@ -111,13 +113,15 @@ export class Dwarf {
     }
   }
 
-  #startQuestion(): void {
-    this.context.startQuestion();
+  #startLookup(): void {
+    this.context.startLookup();
     const info = tolerate(this.context.warnings, () => this.units.file.section("info"));
     if (info && info.loadedBytes > ENTRY_BYTES) info.unload();
   }
 
-  /** Answers pairs of an address's index and its key, and returns those that `units` has no unit for. */
+  /**
+   * Looks up pairs of an address's index and its key. Returns the pairs for which `units` has no usable unit.
+   */
   #resolve(pairs: Int32Array, units: RangeIndex, table: FrameTable, isKept: boolean): Int32Array {
     const groups = new UnitGroups(pairs, units);
     const unanswered = new IntList();
@@ -130,7 +134,7 @@ export class Dwarf {
         groups.giveAnswers(runs, table.innermost);
       }
     }
-    // Those of a damaged unit may have come out of order.
+    // Pairs from damaged units were added in file order, so sort by key again.
     return new Int32Array(new BigUint64Array(unanswered.copy().buffer).sort().buffer);
   }
 }

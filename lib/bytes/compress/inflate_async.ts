@@ -1,6 +1,6 @@
 import { decompressionCap } from "./decompress.ts";
 
-/** A piece of input gives all its output at once, which is at most a thousand times as long. */
+/** Input is fed in pieces, as each is inflated in one go and may grow a thousandfold. */
 const PIECE_BYTES = 1 << 16;
 
 /**

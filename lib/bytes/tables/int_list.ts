@@ -7,7 +7,9 @@ export class IntList {
     this.data = new Int32Array(capacity);
   }
 
-  /** Adds `count` places, and returns the first. Read `data` afterwards: it may be a new array. */
+  /**
+   * Adds `count` elements, and returns the index of the first. Read `data` afterwards: it may be a new array.
+   */
   extend(count: number): number {
     const first = this.length;
     this.length = first + count;

@@ -29,7 +29,10 @@ function isBelow(keys: Uint32Array, a: number, b: number): boolean {
   return keys[2 * a + 1] === keys[2 * b + 1] ? keys[2 * a] < keys[2 * b] : keys[2 * a + 1] < keys[2 * b + 1];
 }
 
-/** Many tables come sorted, kallsyms up to its modules. Returns how many keys do. */
+/**
+ * Numbers the leading keys that are already in order, and returns their count. Many tables come nearly
+ * sorted.
+ */
 function numberWhileSorted(keys: Uint32Array, order: Uint32Array): number {
   let index = Math.min(1, order.length);
   for (; index < order.length && !isBelow(keys, index, index - 1); index++) order[index] = index;

@@ -59,7 +59,7 @@ export class TupleTable {
   }
 }
 
-/** The array itself if it has `length` elements, else a longer one in its place. */
+/** Returns `array` if it has `length` elements, or else a longer copy. The original is then unusable. */
 export function withRoom<T extends Int32Array<ArrayBuffer> | Float64Array<ArrayBuffer>>(
   array: T,
   length: number,

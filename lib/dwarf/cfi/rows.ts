@@ -23,7 +23,10 @@ export interface UnwindRow {
   readonly returnRegister: number;
   /** The "caller" was interrupted, so its address is not a return address. */
   readonly isSignalFrame: boolean;
-  /** The same holds, though this is a function like any other: a runtime has made it look called. */
+  /**
+   * A runtime injected the call to this ordinary function, so the caller's address is no return address
+   * either.
+   */
   readonly isInjected?: boolean;
 }
 
@@ -53,7 +56,7 @@ class RowProgram {
   state: State = { cfaRegister: -1, cfaOffset: 0, cfaExpression: undefined, rules: [] };
   initialRules: State["rules"] = [];
   readonly #remembered: State[] = [];
-  /** Counted from the function's start, as `target` is. */
+  /** The current code offset. Like `target`, it counts from the function's start. */
   #location = 0;
 
   constructor(readonly entry: FunctionEntry, readonly sectionAddress: bigint, readonly target: number) {}

@@ -7,7 +7,9 @@ import { FORM } from "../read/forms.ts";
 import type { Unit } from "../read/unit.ts";
 import { UnitList } from "../read/unit_list.ts";
 
-/** What decoding a value of a C type takes. Qualifiers and the targets of pointers are left out. */
+/**
+ * A C type, with just enough detail to decode a value. Qualifiers and the targets of pointers are left out.
+ */
 export type DataType =
   & { readonly name: string }
   & (
@@ -49,7 +51,9 @@ const ENCODINGS: Record<number, "bool" | "float" | "signed"> = {
 };
 const BLOCKS: number[] = [FORM.block, FORM.block1, FORM.block2, FORM.block4, FORM.exprloc];
 
-/** The struct, union, enum or typedef of this name, which may start with its keyword. It reads every entry. */
+/**
+ * The struct, union, enum or typedef of this name, which may start with its keyword. It reads every entry.
+ */
 export function findDataType(sections: DwarfSections, spelling: string): DataType | undefined {
   const [, keyword, name] = /^(?:(struct|union|enum)\s+)?(.*)$/s.exec(spelling.trim())!;
   const kinds = keyword ? [keyword] : ["struct", "union", "typedef", "enum"];

@@ -19,17 +19,20 @@ const OP = { address: 0x03, addressIndex: 0xa1, gnuAddressIndex: 0xfb } as const
 /** A unit, and an entry's offset from its start. */
 type Place = readonly [unit: Unit, entryAt: number];
 
-/** Where variables with a fixed address are declared. Nothing indexes them, so the first question reads every entry. */
+/**
+ * Where variables with a fixed address are declared. They have no index, so the first lookup reads every
+ * entry.
+ */
 export class Variables {
   #places?: Map<bigint, Place>;
-  /** Of the unit being read. A split unit has its skeleton's. */
+  /** DW_AT_addr_base of the unit being read. A split unit uses its skeleton's. */
   #addressBase = 0;
   #latest?: readonly [Unit, ReturnType<typeof readEntries>];
 
-  /** `bias` is what the addresses in the sections exceed the ones asked about by. */
+  /** `bias` is an address in the debug sections minus the same address as callers give it. */
   constructor(readonly dwarf: Dwarf, readonly bias: bigint) {}
 
-  /** For the variable that starts at an address. */
+  /** The declaration of the variable that starts at an address. */
   at(address: bigint): { file: string; line: number } | undefined {
     const { context, units } = this.dwarf;
     return tolerate(context.warnings, () => {
@@ -37,7 +40,7 @@ export class Variables {
         this.#places = new Map();
         units.forEach((unit) => this.#addWithSplitUnit(unit));
       }
-      context.startQuestion();
+      context.startLookup();
       const place = this.#places.get(BigInt.asUintN(64, address + this.bias));
       const [file, line] = [AT.file, AT.line].map((code) => this.#attribute(place, code));
       const owner = file && (file.unit.list.skeleton ?? file.unit);
@@ -46,7 +49,7 @@ export class Variables {
     });
   }
 
-  /** From the entry or, failing that, from those that complete it. */
+  /** An attribute of the entry or, failing that, of its abstract origin or specification. */
   #attribute(place: Place | undefined, code: number): { unit: Unit; value: number } | undefined {
     for (let count = 0; place && count < LIMITS.dwarfOriginLinks; count++) {
       const [unit, entryAt] = place;
@@ -60,7 +63,7 @@ export class Variables {
   }
 
   #addWithSplitUnit(unit: Unit): void {
-    this.dwarf.context.startQuestion();
+    this.dwarf.context.startLookup();
     this.#add(unit);
     const body = unit.splitName() === NO_STRING ? unit : this.dwarf.decode(unit.header.offset, false)?.body;
     if (body && body !== unit) this.#add(body);

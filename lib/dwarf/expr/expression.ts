@@ -84,7 +84,7 @@ export function evaluate(
     return null;
   };
 
-  /** The value to push; null for none. */
+  /** Runs one operation, and returns the value to push, or null for none. */
   const execute = (opcode: number): bigint | null | undefined => {
     if (opcode >= 0x30 && opcode < 0x50) return BigInt(opcode - 0x30); // DW_OP_lit
     if (opcode >= 0x50 && opcode < 0x70) return context.register(opcode - 0x50); // reg

@@ -10,7 +10,7 @@ import { findScopes, type Queries } from "./scopes.ts";
 import type { SplitUnits } from "../read/split.ts";
 import type { Unit } from "../read/unit.ts";
 
-/** A unit's line table and index of functions. Either may be lost to damage without the other. */
+/** A unit's line table and index of functions. If one is damaged, the other is still used. */
 export class DecodedUnit {
   readonly lineHeader: LineHeader | undefined;
   readonly lines: LineTable | undefined;
@@ -19,7 +19,10 @@ export class DecodedUnit {
   #functions: RangeIndex | undefined;
   #isThorough = false;
 
-  /** Unless `isKept`, it is valid only until the next one is made. */
+  /**
+   * Unless `isKept`, the line table stays in scratch memory, and is valid only until the next unit is
+   * decoded.
+   */
   constructor(readonly unit: Unit, splitUnits: SplitUnits, readonly isKept: boolean) {
     const { warnings } = unit.file.context;
     const header = unit.lineOffset < 0 ? undefined : tolerate(warnings, () => new LineHeader(unit));
@@ -30,13 +33,13 @@ export class DecodedUnit {
     this.#index();
   }
 
-  /** Roughly the memory that it holds. */
+  /** An estimate of the memory that this unit holds, for the cache. */
   get byteCount(): number {
     const split = this.body === this.unit ? 0 : this.body.header.size * 2;
     return 2048 + (this.lineHeader?.byteCount ?? 0) + (this.lines?.rows.byteLength ?? 0) + split;
   }
 
-  /** A shared reader over the entries. */
+  /** The context's reader, opened on this unit's entries. */
   entries(): EntryReader {
     const { info, header: { offset, size } } = this.body;
     const entries = this.unit.file.context.scratch.unitReader;
@@ -53,7 +56,7 @@ export class DecodedUnit {
     this.#findLines(queries, table);
     const { functions, count } = queries;
     let entries: EntryReader | undefined;
-    // A function in several parts is met more than once, but by then its frames have their entries.
+    // A function with several address ranges comes up more than once. Its first walk fills all of its frames.
     for (let query = 0, last = NOT_FOUND; query < count; query++) {
       const start = functions[query];
       if (start === last || start === NOT_FOUND || table.entry(queries.frames[query]) !== 0) continue;

@@ -14,7 +14,7 @@ const [QUICK, THOROUGH_IN_C, THOROUGH] = [SPACES, BODIES, [...BODIES, ...TYPES]]
   .map((tags) => policy(Action.Skip, tags, TAG.subprogram));
 
 /**
- * Where each function of a unit has its entry, by key. Unless `isThorough`, it jumps over types and function
+ * Maps code keys to the position of their function's entry. Unless `isThorough`, the walk skips types and function
  * bodies wherever it can, and so may miss lambdas, members of local classes and nested functions.
  */
 export function indexFunctions(entries: EntryReader, isThorough: boolean): RangeIndex {

@@ -11,7 +11,7 @@ const DW_LNCT_DIRECTORY_INDEX = 2;
 const DW_FORM_UDATA = 0x0f;
 const UNRESOLVED = -1;
 
-/** The directories or the files of a line table. Entries are found now, and read only when asked for. */
+/** The directories or the files of a line table. Entries are located at once, but decoded only on demand. */
 interface PathTable {
   /** Pairs of a DW_LNCT_* content type and its form. */
   readonly format: readonly number[];
@@ -124,7 +124,7 @@ export class LineHeader {
     return context.strings.joinPath(base, name);
   }
 
-  /** A number or, for a path, a string's id. 0 if it is absent. */
+  /** One field of a directory or file entry: a number or, for a path, a string's id. 0 if it is absent. */
   #field({ format, starts, first }: PathTable, index: number, contentType: number): number {
     if (!(index >= first && index - first < starts.length)) return 0;
     this.#scanner.at = starts[index - first];
@@ -168,7 +168,7 @@ export class LineHeader {
     return { format, starts: new Int32Array(starts), first: 1 };
   }
 
-  /** Returns where the entry started. */
+  /** Skips one directory or file entry, and returns where it started. */
   #passEntry(format: readonly number[]): number {
     const scanner = this.#scanner;
     const start = scanner.at;

@@ -41,7 +41,10 @@ export class RangeList {
   }
 }
 
-/** A range's start and place as one number, so that the engine's own sort serves. */
+/**
+ * Packs each range's start and position into one 64-bit number, so that the native typed-array sort can be
+ * used.
+ */
 function fillSortWords(data: Int32Array, count: number, flip: number, sortWords: Int32Array): void {
   for (let index = 0; index < count; index++) {
     sortWords[2 * index] = index * 3 ^ flip;
@@ -49,7 +52,9 @@ function fillSortWords(data: Int32Array, count: number, flip: number, sortWords:
   }
 }
 
-/** Returns the length of `pieces` that it has filled. */
+/**
+ * Turns the sorted, overlapping ranges into the pairs of `RangeIndex.pieces`, and returns the words written.
+ */
 function flatten(
   data: Int32Array,
   count: number,
@@ -80,7 +85,9 @@ export class RangeIndex {
   /** `pieces` has pairs: a key at which the answer changes, and the answer from there on. */
   constructor(readonly pieces: Int32Array, readonly count: number) {}
 
-  /** Sets the value of each key, or `NOT_FOUND`, and returns how many were found. Rising keys are quickest. */
+  /**
+   * Sets the value of each key, or `NOT_FOUND`, and returns how many were found. Rising keys are quickest.
+   */
   findAll(keys: Int32Array, count: number, values: Int32Array): number {
     const { pieces, count: pieceCount } = this;
     let found = 0;

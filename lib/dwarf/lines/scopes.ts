@@ -9,12 +9,15 @@ import type { LineHeader } from "./header.ts";
 import { functionName } from "../read/names.ts";
 import { rangesOf } from "../read/ranges.ts";
 
-/** The addresses asked about in one unit, in rising order, and what is known of each so far. */
+/** The addresses to look up in one unit, as rising keys, with the results so far. */
 export interface Queries {
   readonly keys: Int32Array;
-  /** Where the entry of each one's function is, or -1. */
+  /** For each address: the position of its function's entry, or -1. */
   readonly functions: Int32Array;
-  /** Each one's innermost frame, whose function is set as the scopes around it are met. */
+  /**
+   * For each address: its innermost frame. Each deeper scope that holds the address replaces the frame's
+   * function.
+   */
   readonly frames: Int32Array;
   count: number;
 }
@@ -33,7 +36,9 @@ export class ScopeScratch {
   readonly held: IntList = new IntList();
 }
 
-/** Walks the function whose entry is at `start`, and gives the addresses in it their chains of inlined calls. */
+/**
+ * Walks the function whose entry is at `start`, and gives the addresses in it their chains of inlined calls.
+ */
 export function findScopes(
   entries: EntryReader,
   start: number,
@@ -93,7 +98,7 @@ function findHeld(entries: EntryReader, { keys, count }: Queries, held: IntList)
     let after = first;
     while (after < count && keys[after] < data[at + 1]) after++;
     if (after > first) held.pushPair(first, after);
-    // Only ranges that overlap can hold more.
+    // Disjoint ranges hold each query once. Many overlapping ones would take quadratic time.
     if ((total += after - first) > LIMITS.dwarfRangeOverlap * count) entries.fail("an entry's ranges repeat");
   }
   return total > 0;

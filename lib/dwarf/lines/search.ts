@@ -12,8 +12,8 @@ import type { Unit } from "../read/unit.ts";
 type Piece = [number, number, number];
 
 /**
- * The code of a line in every file whose path ends in `path`. For a line that has none of its own, because
- * it is all inlined calls, the code of those calls.
+ * Finds the code of a source line in every file whose path ends in `path`. If the line has no code of its own
+ * because it holds only inlined calls, the result is the code of those calls.
  */
 export function findLine(dwarf: Dwarf, path: string, line: number): LineCode {
   const { strings } = dwarf.context;
@@ -22,7 +22,7 @@ export function findLine(dwarf: Dwarf, path: string, line: number): LineCode {
   const inlined: Piece[] = [];
   const allFiles = new Set<number>();
   let nextLine = Infinity;
-  dwarf.context.startQuestion();
+  dwarf.context.startLookup();
   dwarf.units.forEach((unit) => {
     const files = filesOf(unit);
     for (const id of files.values()) allFiles.add(id);
@@ -98,7 +98,7 @@ function addCalls(decoded: DecodedUnit, files: Map<number, number>, line: number
   }
 }
 
-/** In rising order, with neighbours and repeats made one. */
+/** Sorts the pieces, and merges those that overlap or that are adjacent and from one file. */
 function joined(pieces: Piece[]): Piece[] {
   const result: Piece[] = [];
   for (const piece of pieces.sort((a, b) => a[0] - b[0])) {

@@ -13,7 +13,7 @@ export const enum Row {
   Fields,
 }
 
-/** The rows of a line program. Of the rows at one address only the last is kept: the others cover nothing. */
+/** The rows of a line program. Only the last row at an address is kept, as the others cover no code. */
 export class LineTable {
   constructor(
     readonly rows: Int32Array,
@@ -162,7 +162,7 @@ function runSequence(scratch: LineScratch, header: LineHeader, program: Scanner)
   header.section.fail(header.programOffset + program.at, "a sequence of lines has no end");
 }
 
-/** Returns where the first row will be. */
+/** Begins a sequence at the key `base`, and returns where its first row will be. */
 function startRows({ rows, registers }: LineScratch, base: number): number {
   registers[Register.Row] = rows.length - Row.Fields;
   registers[Register.Base] = base;
@@ -171,7 +171,10 @@ function startRows({ rows, registers }: LineScratch, base: number): number {
   return rows.length;
 }
 
-/** Stops at `end`, or before an opcode that it leaves to the caller. A call in this loop would halve its speed. */
+/**
+ * Stops at `end`, or before an opcode that it leaves to the caller. A call in this loop would halve its
+ * speed.
+ */
 function runUsualOpcodes(
   bytes: Uint8Array,
   end: number,

@@ -7,14 +7,14 @@ import type { Unit } from "../read/unit.ts";
 import type { UnitList } from "../read/unit_list.ts";
 
 /**
- * Compilers list all of a unit's code in .debug_aranges or none of it. Listed units are opened all the same
- * for an address that is not found, unless there are more than this.
+ * Compilers list either all of a unit's code in .debug_aranges or none of it. When an address is not listed, the
+ * listed units are still checked for it, unless there are more of them than this.
  */
 const MOST_RECHECKED = 256;
 
 /** Finds the unit that has the code at a key. Units are given by number. */
 export class UnitFinder {
-  /** By unit number. */
+  /** Each unit's offset in .debug_info, by unit number. */
   readonly offsets: number[] = [];
   #listed?: RangeIndex;
   #stated?: RangeIndex;
@@ -22,12 +22,12 @@ export class UnitFinder {
 
   constructor(readonly units: UnitList) {}
 
-  /** By .debug_aranges, which is quick to read but may be absent or leave code out. */
+  /** Unit numbers by key, from .debug_aranges, which is quick to read but may be absent or leave code out. */
   get listed(): RangeIndex {
     return this.#listed ??= this.#readListed();
   }
 
-  /** By what each unit says of itself, for which they have to be opened. */
+  /** Unit numbers by key, from each unit's root entry or line table. This opens every unit. */
   get stated(): RangeIndex {
     return this.#stated ??= this.#readStated();
   }

@@ -2,7 +2,10 @@ import type { IntList } from "../../bytes/tables/int_list.ts";
 import type { RangeIndex } from "./range_index.ts";
 import type { Queries } from "./scopes.ts";
 
-/** The addresses of a batch, by unit. A unit's are runs, given as pairs of a first place and an end. */
+/**
+ * Groups a batch's sorted addresses by unit. Each unit has runs of them, given as pairs of start and end
+ * positions.
+ */
 export class UnitGroups {
   readonly #keys: Int32Array;
   readonly #indexes: Int32Array;
@@ -28,7 +31,7 @@ export class UnitGroups {
     return [...this.#runs].sort((a, b) => (offsets[a[0]] ?? -1) - (offsets[b[0]] ?? -1));
   }
 
-  /** Valid until the next call. */
+  /** The addresses of one unit's runs. The result is valid until the next call. */
   queriesOf(runs: readonly number[]): Queries {
     const queries = this.#queries;
     queries.count = 0;
@@ -39,7 +42,7 @@ export class UnitGroups {
     return queries;
   }
 
-  /** Puts the frames that those queries were given at their addresses' indexes. */
+  /** Copies the frames found for `queriesOf(runs)` to `innermost`, in the order of the caller's addresses. */
   giveAnswers(runs: readonly number[], innermost: Int32Array): void {
     const indexes = this.#indexes;
     const { frames } = this.#queries;

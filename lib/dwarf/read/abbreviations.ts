@@ -6,8 +6,8 @@ import { IntList } from "../../bytes/tables/int_list.ts";
 import { Scanner } from "./scanner.ts";
 
 /**
- * One table of .debug_abbrev, compiled so that an entry is passed over without being read, and read without
- * looking at the attributes that are not kept.
+ * One table of .debug_abbrev, compiled so that a reader can skip a whole entry (DIE) in one step, and can skip
+ * the attributes that address lookups do not need.
  *
  * `words` starts with four for each abbreviation:
  * 0. four times the tag, plus 2 if it has an address, plus 1 if it has children;
@@ -15,14 +15,14 @@ import { Scanner } from "./scanner.ts";
  * 2. where a four-byte DW_AT_sibling is among those bytes, or -1;
  * 3. where its steps are, from `stepsAt`.
  *
- * A step is `bytes to pass << 16 | size + 1 << 11 | slot << 6 | form`. The last has form 0, and an implicit
+ * A step reads one attribute, and is `bytes to skip first << 16 | size + 1 << 11 | slot << 6 | form`. The last has form 0, and an implicit
  * constant follows its step.
  */
 export class Abbreviations {
   constructor(
     readonly words: Int32Array,
     readonly stepsAt: number,
-    /** Codes 1 to this are in order, as compilers write them. */
+    /** Codes 1 to `inOrder` are consecutive, as compilers write them. Any further codes are in `others`. */
     readonly inOrder: number,
     readonly others: Map<number, number> | undefined,
   ) {}
@@ -33,7 +33,7 @@ export class Abbreviations {
   }
 }
 
-// Enums of this kind compile to plain numbers, which the hot loops need.
+// Const enums compile to plain numbers, which the hot loops need.
 const enum Code {
   Sibling = 0x01,
   Ref4 = 0x13,

@@ -2,18 +2,20 @@ import { type AddressRange, compareBigints } from "../../bytes/address.ts";
 import { type ErrorPlace, ObjscopeError } from "../../bytes/error.ts";
 import { LIMITS } from "../../bytes/limits.ts";
 
-/** The key of an address outside the code: what a linker leaves for the functions that it dropped. */
+/**
+ * The key of any address outside the code, such as those that a linker writes for functions that it dropped.
+ */
 export const DEAD = -1;
 /** The key of address 0 when no code is there. It is dead too, except as the base of a range list. */
 export const ZERO = -2;
 export const MAX_KEY = 0x7fffffff;
 
-/** Sections closer than this keep their distance as keys, so that offsets from one reach the other. */
+/** Sections closer than this share a span, so that a key plus an offset can cross from one to the other. */
 const SPAN_GAP = 1n << 26n;
 
 /**
- * Numbers the bytes of a file's code with 31-bit keys. The decoders work on keys alone, which spares them
- * bigints and tells live code from dropped code in one step.
+ * Maps each address in a file's code to a 31-bit number, its key, in the same order. The decoders work on keys
+ * rather than addresses: they need no bigints, and a negative key marks code that the linker dropped.
  */
 export class CodeMap {
   /** For each span: the high and low words of its address, its size and its first key. */
@@ -39,7 +41,10 @@ export class CodeMap {
     }
   }
 
-  /** Both words are signed. The address just past the code has a key too, since ranges end there. */
+  /**
+   * The key of an address given as two signed words. The end of the code has a key too, since ranges end
+   * there.
+   */
   key(high: number, low: number): number {
     const spans = this.#spans;
     for (let at = 0; at < spans.length; at += 4) {

@@ -18,7 +18,7 @@ export const TAG = {
   skeletonUnit: 0x4a,
 } as const;
 
-/** The attributes that `EntryReader.read` keeps. */
+/** Slots for the attributes that `EntryReader` keeps. These are not the DW_AT_* codes: `SLOTS` maps those. */
 export const AT = {
   sibling: 1,
   name: 2,
@@ -26,7 +26,7 @@ export const AT = {
   lowPc: 4,
   highPc: 5,
   ranges: 6,
-  /** DW_AT_abstract_origin or DW_AT_specification: the entry that says the rest. */
+  /** DW_AT_abstract_origin or DW_AT_specification: the entry that has the remaining attributes. */
   origin: 7,
   callFile: 8,
   callLine: 9,

@@ -14,8 +14,8 @@ export class Context {
 
   constructor(readonly code: CodeMap, readonly warnings: string[]) {}
 
-  /** Starts the count of `spend` afresh, for one question. */
-  startQuestion(): void {
+  /** Resets the budget of `spend`, which applies to one lookup at a time. */
+  startLookup(): void {
     this.#work = 0;
   }
 
@@ -25,7 +25,7 @@ export class Context {
     if (this.#work > this.#allowance()) this.#refuse(section, offset);
   }
 
-  /** The same for the strings kept so far, which may all be tails of one long string. */
+  /** Caps the bytes of the strings kept so far, since they may all be suffixes of one long string. */
   checkStrings(section: DebugSection, offset: number): void {
     if (this.strings.byteCount > Math.min(this.#allowance(), LIMITS.dwarfStringBytes)) {
       this.#refuse(section, offset);

@@ -6,9 +6,9 @@ import type { Unit } from "./unit.ts";
 
 /** What `EntryReader.seek` does at an entry. */
 export const enum Action {
-  /** Jump over its children if it says where they end, else look at them. */
+  /** Skip the entry's children if it has DW_AT_sibling; otherwise visit them. */
   Skip,
-  /** Never look at its children. */
+  /** Never stop at any of the entry's children. */
   Prune,
   Descend,
   Stop,
@@ -36,22 +36,24 @@ export class EntryReader {
   at = 0;
   /** How deep in the tree `at` is, below where the walk began. */
   level = 0;
-  /** The least level since `seek` last stopped: whatever was open there has ended. */
+  /**
+   * The lowest level that the last `seek` passed through. Entries opened at that level or deeper have ended.
+   */
   lowestLevel = 0;
-  /** Of the entry that was reached last. */
+  /** The position of the entry that was reached last. */
   entryAt = 0;
-  /** After `read`, by `AT` slot. */
+  /** The forms of the current entry's attributes, by `AT` slot. */
   readonly forms: Uint8Array = new Uint8Array(32);
-  /** Low words and, in the second half, high words. */
+  /** The attributes' values by `AT` slot: 32 low words, then 32 high words. */
   readonly #values = new Int32Array(64);
   #present = 0;
   #record = 0;
-  /** Entries this deep are being passed over. */
+  /** Entries at this level or deeper are being skipped. */
   #prunedLevel: number = Fixed.NoLevel;
   readonly #hops = new Hops();
   readonly #scanner = new Scanner(this.bytes, true);
 
-  /** `bytes` are the unit's, header and all. */
+  /** Starts on a unit. `bytes` is the whole unit, including its header. */
   open(unit: Unit, bytes: Uint8Array): this {
     this.unit = unit;
     this.#scanner.bytes = this.bytes = bytes;
@@ -93,7 +95,7 @@ export class EntryReader {
     this.level += this.unit.abbreviations.words[this.#record] & 1;
   }
 
-  /** Goes on past them, as the action says. */
+  /** Skips the children of the entry just read, as far as the action allows. */
   leave(action: Action): void {
     if ((this.unit.abbreviations.words[this.#record] & 1) === 0) return;
     const form = this.forms[AT.sibling];
@@ -209,7 +211,7 @@ export class EntryReader {
     this.at = at;
   }
 
-  /** Any value, in either byte order. Returns where it ends. */
+  /** Reads an attribute of any form, in either byte order, and returns where it ends. */
   #readSlowly(at: number, slot: number, given: number): number {
     const scanner = this.#scanner;
     scanner.at = at;

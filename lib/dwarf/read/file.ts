@@ -19,10 +19,12 @@ const USUAL_STRING_BYTES = 4096;
 
 /** One file's sections, each opened on first use. */
 export class DwarfFile {
-  /** By offset and by the sizes of the units that use them. */
+  /**
+   * Compiled abbreviation tables, by offset and by the address and offset sizes of the units that use them.
+   */
   readonly abbreviations: Map<number, Abbreviations> = new Map();
   readonly #opened = new Map<string, DebugSection>();
-  /** Kept, so that each unit does not decompress a section again only to fail again. */
+  /** Errors from opening sections, so that a damaged one is not decompressed again for each unit. */
   readonly #failures = new Map<string, ObjscopeError>();
 
   constructor(

@@ -44,7 +44,7 @@ const GNU_FORMS: Record<number, number> = {
   0x1f21: FORM.gnuStrpAlt,
 };
 
-/** A form as a file numbers it, as `FORM` numbers it. */
+/** Converts a form code from a file to its `FORM` value. Only GNU forms and unknown ones change. */
 export function formOf(code: number): number {
   return code <= FORM.addrx4 ? code : GNU_FORMS[code] ?? FORM.unknown;
 }

@@ -8,8 +8,8 @@ const enum Limit {
 }
 
 /**
- * Passes over a run of entries that need no attention, such as the types that are most of a unit. Whether the
- * next one has a size or a sibling cannot be predicted, so the loop picks between them without a branch.
+ * Skips runs of entries that a walk does not need, such as the types that make up most of a unit. An entry is
+ * skipped by its fixed size or by its DW_AT_sibling. The CPU cannot predict which, so the loop has no branch for it.
  */
 export class Hops {
   /** By an entry's first byte: twice the distance, plus 1 if a sibling is there; -1 for the others. */
@@ -19,7 +19,7 @@ export class Hops {
   #bytes?: Uint8Array;
   #view: DataView = new DataView(new ArrayBuffer(0));
 
-  /** Entries whose action is at most `lastPassing` are passed over with their children. */
+  /** Sets up skipping of the entries, with their children, whose action is at most `lastPassing`. */
   prepare(bytes: Uint8Array, abbreviations: Abbreviations, actions: Uint8Array, lastPassing: number): void {
     if (bytes !== this.#bytes) {
       this.#view = new DataView((this.#bytes = bytes).buffer, bytes.byteOffset, bytes.length);
@@ -40,7 +40,7 @@ export class Hops {
     }
   }
 
-  /** Where the first entry from `at` on is that is not passed over. */
+  /** The position of the first entry, at or after `at`, that cannot be skipped. */
   from(at: number, isLittle: boolean): number {
     const hops = this.#hops;
     const view = this.#view;

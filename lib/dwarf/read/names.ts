@@ -4,7 +4,9 @@ import { AT } from "./constants.ts";
 import type { EntryReader } from "./entry.ts";
 import { FORM } from "./forms.ts";
 
-/** Reads the entry that completes the one just read, wherever that is. The reader is shared. */
+/**
+ * Follows the entry's DW_AT_abstract_origin or DW_AT_specification. The result is valid until the next call.
+ */
 export function readOrigin(entry: EntryReader): EntryReader | undefined {
   if (!entry.has(AT.origin)) return undefined;
   const form = entry.forms[AT.origin];

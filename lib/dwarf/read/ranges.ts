@@ -27,7 +27,7 @@ export class RangeScratch {
   readonly list: Scanner = new Scanner(new Uint8Array(), true);
 }
 
-/** The live code of the entry just read, as pairs of start and end keys. The list is shared. */
+/** The address ranges of the entry just read, as pairs of start and end keys, valid until the next call. */
 export function rangesOf(entry: EntryReader): IntList {
   const { unit, forms } = entry;
   const scratch = unit.file.context.scratch.ranges;
@@ -123,7 +123,7 @@ function readEntries(
     } else {
       const isIndexed = kind < Kind.OffsetPair;
       const start = isIndexed ? unit.indexedKey(list.uleb()) : list.key(size, unit.code);
-      // A stated base of 0 is a dropped function's, whose offsets would land in live code.
+      // An explicit base of 0 marks a function that the linker dropped. Its offsets would land in live code.
       if (kind === Kind.BaseAddress || kind === Kind.BaseAddressx) base = start === ZERO ? DEAD : start;
       else if (kind === Kind.StartLength || kind === Kind.StartxLength) {
         add(ranges, start, start + list.uleb());

@@ -36,7 +36,7 @@ class Window {
 /** One debug section, read from its file only where it is needed. */
 export class DebugSection {
   readonly size: number;
-  /** The whole section, valid only where `load` has been called. The system backs only those pages. */
+  /** The whole section, valid only where `load` has been called. Untouched pages take no memory. */
   bytes: Uint8Array = NO_BYTES;
   /** Bytes that `load` has brought into memory. */
   loadedBytes = 0;
@@ -62,7 +62,7 @@ export class DebugSection {
     this.fail(offset, this.size === 0 ? `the section is missing, but has a ${what}` : `truncated ${what}`);
   }
 
-  /** Makes `bytes` valid for the range, or for what the section has of it. Returns how far that goes. */
+  /** Makes `bytes` valid for the range, cut to the section's size. Returns where the valid bytes end. */
   load(offset: number, length: number): number {
     if (!this.#source) return this.size;
     if (this.bytes.length < this.size) this.#allocate();
@@ -72,19 +72,22 @@ export class DebugSection {
     return Math.min(page * PAGE_BYTES, this.size);
   }
 
-  /** The bytes of a range that `need` has passed, kept in memory. */
+  /** The bytes of a range, which stay in memory. Check the range with `need` first. */
   keep(offset: number, length: number): Uint8Array {
     this.load(offset, length);
     return this.bytes.subarray(offset, offset + length);
   }
 
-  /** The same, but valid only until the next call: a pass over a large section then needs one small buffer. */
+  /**
+   * Like `keep`, but valid only until the next call, so that a pass over a large section needs one small
+   * buffer.
+   */
   borrow(offset: number, length: number): Uint8Array {
     if (!this.#source || this.size <= READ_AHEAD_BYTES) return this.keep(offset, length);
     return this.#window.read(this.#source, offset, length);
   }
 
-  /** The same for a few bytes, valid until the next call. It leaves what was borrowed as it is. */
+  /** Like `borrow`, for a few bytes. It does not invalidate the bytes that `borrow` last returned. */
   peek(offset: number, length: number): Uint8Array {
     if (!this.#source || this.size <= READ_AHEAD_BYTES) return this.keep(offset, length);
     return (this.#window.has(offset, length) ? this.#window : this.#sideWindow).read(
@@ -101,7 +104,7 @@ export class DebugSection {
     return new DebugSection(this.path, this.name, content);
   }
 
-  /** Lets go of what `load` has read. */
+  /** Frees the pages that `load` has read. */
   unload(): void {
     if (this.#source) this.bytes = NO_BYTES;
     this.loadedBytes = 0;
@@ -114,7 +117,7 @@ export class DebugSection {
   }
 
   #readPages(first: number, end: number): void {
-    // A reader that comes from the page before is likely to go on.
+    // If the previous page is loaded, the access is probably sequential, so read ahead.
     const wanted = Math.min(this.size, first > 0 && this.#isLoaded[first - 1] ? end + 2 * PAGE_BYTES : end);
     let after = first;
     while (after * PAGE_BYTES < wanted && !this.#isLoaded[after]) after++;

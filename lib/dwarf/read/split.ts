@@ -73,7 +73,9 @@ export class SplitUnits {
 
   constructor(readonly finder: SplitFinder) {}
 
-  /** Undefined for a unit that is whole, and for one whose other half is missing. */
+  /**
+   * The split unit of a skeleton. Undefined if the unit is not a skeleton, or if its split unit is not found.
+   */
   of(skeleton: Unit): Unit | undefined {
     const id = skeleton.splitId;
     if (id === undefined) return undefined;

@@ -29,7 +29,7 @@ export class Unit {
   readonly formSizes: Int8Array;
   readonly abbreviations: Abbreviations;
   readonly language: number;
-  /** In .debug_line, or -1. */
+  /** The offset of the unit's line table in .debug_line, or -1. */
   readonly lineOffset: number;
   readonly rangeListsBase: number;
   /** Before DWARF 5: what a skeleton adds to its split unit's offsets in .debug_ranges. */
@@ -39,7 +39,7 @@ export class Unit {
   readonly baseKey: number;
   /** Pairs of start and end keys, if the root entry states its code. */
   readonly ranges: Int32Array | undefined;
-  /** dwz makes such units of what others share. They have no code. */
+  /** dwz moves entries that several units share into partial units, which have no code. */
   readonly isPartial: boolean;
   readonly #stringOffsetsBase: number;
   readonly #addressBase: number;
@@ -90,7 +90,7 @@ export class Unit {
     }
   }
 
-  /** The id of DW_AT_comp_dir. */
+  /** The string pool id of DW_AT_comp_dir. */
   directory(): number {
     return this.#directory ? this.string(this.#directory.form, this.#directory.value) : NO_STRING;
   }
@@ -111,7 +111,7 @@ export class Unit {
     return this.tableEntry("addr", this.#addressBase + index * size, size).key(size, this.code);
   }
 
-  /** A shared scanner at `offset` of a section of fixed-size entries. */
+  /** A scanner at `offset` of a section of fixed-size entries, valid until the next call. */
   tableEntry(name: string, offset: number, size: number): Scanner {
     const section = this.file.section(name);
     section.need(offset, size, "table entry");
@@ -123,7 +123,7 @@ export class Unit {
     return table;
   }
 
-  /** The id of an attribute that holds a string. `bytes` are the unit's, if they are at hand. */
+  /** The string pool id of a string attribute. Pass the unit's `bytes` if they are already in memory. */
   string(form: number, value: number, bytes?: Uint8Array): number {
     const { file, info, header } = this;
     if (form === FORM.strp) return file.stringAt(file.section("str"), value);

@@ -4,7 +4,7 @@ import { Scanner } from "./scanner.ts";
 /** The header of one unit of .debug_info (DWARF 5, section 7.5.1). */
 export interface UnitHeader {
   readonly offset: number;
-  /** With the header. */
+  /** Bytes of the unit, including its header. */
   readonly size: number;
   readonly version: number;
   readonly addressSize: number;
@@ -13,7 +13,7 @@ export interface UnitHeader {
   /** Where the root entry is, from the unit's start. */
   readonly rootAt: number;
   readonly isTypeUnit: boolean;
-  /** What ties a skeleton to its split unit, rounded to 53 bits. Before DWARF 5 it is an attribute. */
+  /** The id that ties a skeleton to its split unit, rounded to 53 bits. Before DWARF 5 it is an attribute. */
   readonly splitId: number | undefined;
 }
 

@@ -4,7 +4,10 @@ import type { DwarfFile } from "./file.ts";
 import { Unit } from "./unit.ts";
 import { MIN_HEADER_BYTES, readUnitHeader, type UnitHeader } from "./unit_header.ts";
 
-/** The units of one file. Each is opened on first use, and they are listed only if that cannot be avoided. */
+/**
+ * The units of one file. Each is opened on first use, and all headers are scanned only when a lookup needs
+ * it.
+ */
 export class UnitList {
   readonly #opened = new Map<number, Unit>();
   #headers?: UnitHeader[];
@@ -42,7 +45,7 @@ export class UnitList {
     return this.file.section("info").fail(offset, "a reference leads outside every unit");
   }
 
-  /** Calls `visit` for each unit that may have code. Damage costs only its own unit. */
+  /** Calls `visit` for each unit that may have code. A damaged unit is skipped with a warning. */
   forEach(visit: (unit: Unit) => void, exceptOffsets?: ReadonlySet<number>): void {
     for (const { offset, isTypeUnit } of this.headers()) {
       checkInterrupt();
@@ -68,7 +71,7 @@ export class UnitList {
       } else {
         const place = { path: info.path, section: info.name, offset };
         addWarning(this.file.context.warnings, new ObjscopeError("malformed", header, place).message);
-        // The fault may as well be in the size of the unit before.
+        // The previous unit's size may be what is wrong, so search from inside that unit.
         offset = this.#nextPlausible((headers.at(-1)?.offset ?? offset) + MIN_HEADER_BYTES, offset);
       }
     }
