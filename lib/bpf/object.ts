@@ -37,7 +37,10 @@ export class BpfObject {
   readonly path: string;
   readonly byteOrder: ByteOrder;
   readonly elf: Elf;
-  /** Local damage, and what a loader would refuse, as far as it has been read. */
+  /**
+   * Problems found so far that did not stop the reading: damaged parts, and things that a loader would
+   * refuse.
+   */
   readonly warnings: string[];
   readonly #file: ObjectFile;
   readonly #contents: ObjectContents;
@@ -64,13 +67,13 @@ export class BpfObject {
     return bytes ? stringAt(bytes, 0) : null;
   }
 
-  /** The `version` section: the LINUX_VERSION_CODE that kernels before 5.0 demand of a kprobe. Or null. */
+  /** The LINUX_VERSION_CODE in the `version` section, or null. Kernels before 5.0 require it for a kprobe. */
   get version(): number | null {
     const bytes = this.#file.content("version");
     return (bytes && this.#file.tolerate(() => cursorOver(this.elf, bytes, "version").u32())) ?? null;
   }
 
-  /** perf's `config` section, with one of its strings on each line, or null. */
+  /** The strings of perf's `config` section, one on each line, or null if there is no such section. */
   get config(): string | null {
     const bytes = this.#file.content("config");
     return bytes ? decodeText(bytes).split("\0").filter(Boolean).join("\n") : null;
@@ -92,7 +95,8 @@ export class BpfObject {
   }
 
   /**
-   * A function by its name or, if it is alone there, by its section's. Throws `not-found`.
+   * The function with this name. A section name also works, if the section holds only one function. Throws
+   * `not-found` if there is none.
    *
    * @example
    * openBpf("trace.bpf.o").program("on_enter").instructions()
@@ -108,12 +112,15 @@ export class BpfObject {
     return found.length === 1 ? found[0] : undefined;
   }
 
-  /** The maps that the object defines. Those that a loader makes for data sections are in `dataSections`. */
+  /**
+   * The maps that the object defines. For the maps that a loader creates for global variables, see
+   * `dataSections`.
+   */
   maps(): BpfMap[] {
     return [...this.#contents.mapsByPlace().values()];
   }
 
-  /** A map by name. Throws `not-found`. */
+  /** The map with this name. Throws `not-found` if there is none. */
   map(name: string): BpfMap {
     return this.findMap(name) ?? this.#missing("map", name, this.maps());
   }
@@ -128,7 +135,7 @@ export class BpfObject {
     return [...this.#globals ??= readGlobals(this.#file, this.#contents.dataSectionsByIndex())];
   }
 
-  /** The sections of variables and constants. */
+  /** The sections that hold variables and constants, such as .data, .bss and .rodata. */
   dataSections(): BpfDataSection[] {
     return [...this.#contents.dataSectionsByIndex().values()];
   }
@@ -138,7 +145,7 @@ export class BpfObject {
     return [...this.#contents.externsByName().values()];
   }
 
-  /** The kernel structs of callbacks that the object fills in. */
+  /** The struct_ops definitions: kernel structs whose callbacks this object implements. */
   structOps(): BpfStructOps[] {
     return [...this.#structOps ??= readStructOps(this.#file)];
   }
@@ -155,7 +162,8 @@ export class BpfObject {
   }
 
   /**
-   * What the object asks of a kernel, with the first release that has each part, and its use of the stack.
+   * The kernel features that the object needs, each with the first release that has it, and how much stack
+   * the object uses.
    *
    * @example
    * openBpf("trace.bpf.o").needs().minimumKernel

@@ -15,29 +15,42 @@ import { SLOT_BYTES } from "./isa/slots.ts";
  * openBpf("trace.bpf.o").program("on_enter").disassemble()
  */
 export class BpfProgram extends BpfCode {
+  /** The name of the ELF section that holds the function. */
   readonly section: string;
   readonly sectionIndex: number;
-  /** Bytes from the start of its section. */
+  /** Where the function starts in its section, in bytes. */
   readonly offset: number;
-  /** Whether it is only called by others, and never loaded by itself. */
+  /** True for a function that other functions call, and that cannot be loaded on its own. */
   readonly isSubprogram: boolean;
-  /** The kernel verifies a global subprogram by itself, and a static one within each caller. */
+  /**
+   * False for a static function. The kernel verifies a global subprogram on its own, and a static one as part
+   * of each caller.
+   */
   readonly isGlobal: boolean;
-  /** As bpftool spells it, such as `kprobe`; null if the section's name does not tell, and for a subprogram. */
+  /**
+   * The program type as bpftool spells it, such as `kprobe`. It is null for a subprogram, and when the
+   * section name implies no type.
+   */
   readonly type: string | null;
-  /** enum bpf_prog_type; 0 with no type. */
+  /** The program type as a value of enum bpf_prog_type, or 0 if `type` is null. */
   readonly typeId: number;
-  /** The attach type that the kernel is told to expect, such as `trace_fentry`, or null. */
+  /** The expected attach type that a loader passes to the kernel, such as `trace_fentry`, or null. */
   readonly attachType: string | null;
-  /** enum bpf_attach_type; 0 with no attach type. */
+  /** The attach type as a value of enum bpf_attach_type, or 0 if `attachType` is null. */
   readonly attachTypeId: number;
-  /** How the section's name starts, such as `uretprobe`, `tp` or `cgroup/connect4`, without `.s`. */
+  /**
+   * The prefix of the section name, such as `uretprobe`, `tp` or `cgroup/connect4`. The `.s` of a sleepable
+   * program is left out.
+   */
   readonly attachKind: string | null;
-  /** Where to attach it: a function, a `CATEGORY/NAME` tracepoint, a `BINARY:FUNCTION`. */
+  /**
+   * Where the section name says to attach the program: a function, a `CATEGORY/NAME` tracepoint or a
+   * `BINARY:FUNCTION`.
+   */
   readonly attachTarget: string | null;
-  /** prog_flags: BPF_F_SLEEPABLE and BPF_F_XDP_HAS_FRAGS. */
+  /** The prog_flags to load the program with: BPF_F_SLEEPABLE and BPF_F_XDP_HAS_FRAGS. */
   readonly flags: number;
-  /** False where the section's name starts with `?`. */
+  /** Whether a loader loads the program by default. It is false if the section name starts with `?`. */
   readonly autoload: boolean;
 
   /** @internal */
@@ -61,7 +74,7 @@ export class BpfProgram extends BpfCode {
     this.autoload = !section.name.startsWith("?");
   }
 
-  /** The functions that it calls or passes as callbacks, in the order of their first use. */
+  /** The functions that this one calls or passes as callbacks, in the order of their first use. */
   callees(): BpfProgram[] {
     const contents = contentsOf(objectOf(this));
     const used = notesOf(this).relocations.flatMap((relocation) => contents.calleeOf(relocation) ?? []);
@@ -69,8 +82,9 @@ export class BpfProgram extends BpfCode {
   }
 
   /**
-   * This function followed by all that it calls, in libbpf's order, so that instruction numbers match a
-   * verifier log. Calls point at their callees; all that needs a kernel is left for the loader.
+   * Links this function with every function that it calls. They are in libbpf's order, so instruction numbers
+   * match those in a verifier log. Calls are resolved; relocations that need a kernel are left for the
+   * loader.
    *
    * @example
    * console.log(openBpf("trace.bpf.o").program("on_enter").linked().disassemble())

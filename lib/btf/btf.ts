@@ -34,7 +34,7 @@ const LOOKUP_ORDER: readonly BtfKind[] = [
 const LONG = /^(?=.*\blong\b)(?!.*long.*long)((long|int|signed|unsigned) ?)+$/;
 
 /**
- * The types of a kernel, a module or a BPF object. Each is decoded when it is first asked for.
+ * The BTF types of a kernel, a module or a BPF object. Each type is decoded on first use.
  *
  * @example
  * openBtf("/sys/kernel/btf/vmlinux").type("struct task_struct").member("pid")
@@ -42,7 +42,7 @@ const LONG = /^(?=.*\blong\b)(?!.*long.*long)((long|int|signed|unsigned) ?)+$/;
 export class Btf {
   readonly path: string;
   readonly byteOrder: ByteOrder;
-  /** For a module's split BTF, the kernel's types on which it builds. */
+  /** The kernel's BTF that a module's split BTF builds on, or null if this BTF stands alone. */
   readonly base: Btf | null;
   readonly #context: BtfContext;
   readonly #table: TypeTable;
@@ -73,12 +73,15 @@ export class Btf {
     return [...this.#warnings ??= tableWarnings(this.#table), ...this.base?.warnings ?? []];
   }
 
-  /** The number of types in this file, without its base's. */
+  /** The number of types in this file. The types of its `base` are not counted. */
   get typeCount(): number {
     return this.#table.starts.length;
   }
 
-  /** Bytes of a pointer. BTF does not state it, so a raw file's is taken from its `long`. */
+  /**
+   * The size of a pointer in bytes. BTF does not record it, so it comes from the ELF class or, for a raw BTF
+   * file, from the size of `long`.
+   */
   get pointerSize(): number {
     return this.#pointerSize ??= this.#context.pointerSize ?? this.base?.pointerSize ?? this.#longSize();
   }
@@ -93,7 +96,8 @@ export class Btf {
   }
 
   /**
-   * This file's types in the order of their ids, without its base's; all of them, or those of one kind.
+   * Every type of this file, or those of one kind, in the order of their ids. The types of `base` are left
+   * out.
    *
    * @example
    * openBtf("/sys/kernel/btf/vmlinux").types("struct").toSorted((a, b) => b.size! - a.size!).slice(0, 5)
@@ -104,8 +108,9 @@ export class Btf {
   }
 
   /**
-   * The type with an id or a name: `task_struct`, or with its kind, `struct task_struct` or `func vfs_read`.
-   * Of several, it is the first that `findTypes` gives. Throws `not-found`.
+   * The type with this id or name. The name may start with a kind, as in `struct task_struct` or `func
+   * vfs_read`. If several types match, this is the first that `findTypes` gives. Throws `not-found` if there
+   * is none.
    */
   type(nameOrId: string | number): BtfType {
     return this.findType(nameOrId) ?? this.#table.fail(
@@ -122,8 +127,8 @@ export class Btf {
   }
 
   /**
-   * Every type of a name, the base's included: data types first, then functions, variables and forward
-   * declarations. The kind may be given apart, or before the name.
+   * Every type with this name, including those of `base`. Data types come first, then functions, variables
+   * and forward declarations. To ask for one kind, pass `kind` or write it before the name.
    *
    * @example
    * openBtf("/sys/kernel/btf/vmlinux").findTypes("vfs_read", "func")
@@ -143,7 +148,10 @@ export class Btf {
     return this.base ? [...own, ...this.base.#named(name, kind)] : own;
   }
 
-  /** The function, line and CO-RE records of a BPF object's .BTF.ext; empty lists if it has none. */
+  /**
+   * The function, line and CO-RE records of a BPF object's .BTF.ext. Without that section, the lists are
+   * empty.
+   */
   ext(): BtfExt {
     const { ext } = this.#context;
     return this.#ext ??= ext?.length
@@ -152,8 +160,8 @@ export class Btf {
   }
 
   /**
-   * The types as text: `raw` is what `bpftool btf dump` prints, and `c` is a header such as vmlinux.h. With
-   * `types`, only those; the header then also has all that they need.
+   * Formats the types as text: `raw` is what `bpftool btf dump` prints, and `c` is a header such as
+   * vmlinux.h. Pass `types` to format only those; a C header then also defines the types that they depend on.
    *
    * @example
    * const btf = openBtf("/sys/kernel/btf/vmlinux");

@@ -62,12 +62,14 @@ export interface BtfVariable {
 }
 
 /**
- * One BTF type of any kind. Whatever does not apply to its kind is empty or null: an `int` has no `members()`.
+ * One BTF type, of any kind. Where a member does not apply to the kind, it gives null or an empty list: an
+ * `int` has no `target` and no `members()`.
  *
  * @example
  * openBtf("/sys/kernel/btf/vmlinux").type("struct task_struct").member("pid")
  */
 export class BtfType {
+  /** The type's number in its BTF. 0 is `void`. */
   readonly id: number;
   readonly kind: BtfKind;
   readonly #btf: Btf;
@@ -92,30 +94,30 @@ export class BtfType {
     return this.#btf;
   }
 
-  /** The name without a keyword such as `struct`; empty for an anonymous type. */
+  /** The name without a keyword such as `struct`. It is empty for an anonymous type. */
   get name(): string {
     return this.#table.name(this.id);
   }
 
-  /** Bytes of a value; null for `void`, functions and forward declarations. */
+  /** The size in bytes, or null for `void`, functions and forward declarations. */
   get size(): number | null {
     return sizeOf(this.#table, this.id, this.#btf.pointerSize);
   }
 
   /**
-   * The type that this one is built on: a pointer's pointee, an array's element, what a typedef, qualifier or
-   * tag applies to, a `func_proto`'s return type, or a `func`'s prototype. Null for other kinds.
+   * The type that this one refers to, or null. That is what a pointer points to, an array's element type, the
+   * type behind a typedef, qualifier or tag, a prototype's return type, or a `func`'s prototype.
    */
   get target(): BtfType | null {
     return refersToType(this.#kind) || this.#kind === ARRAY ? this.#at(this.#table.target(this.id)) : null;
   }
 
-  /** The type behind typedefs and qualifiers; itself if there are none. */
+  /** This type with its typedefs and qualifiers removed: for `const u32`, that is `unsigned int`. */
   get resolved(): BtfType {
     return this.#at(this.#table.resolve(this.id));
   }
 
-  /** An array's number of elements. */
+  /** The number of elements of an array, or null for any other kind. */
   get length(): number | null {
     return this.#kind === ARRAY ? this.#table.arrayLength(this.id) : null;
   }
@@ -125,21 +127,22 @@ export class BtfType {
     return this.#table.isSigned(this.id);
   }
 
-  /** The linkage of a `func` or `var`; null for other kinds. */
+  /** The linkage of a `func` or `var`, or null for any other kind. */
   get linkage(): "static" | "global" | "extern" | null {
     if (this.#kind === FUNC) return LINKAGES[this.#table.count(this.id)] ?? null;
     return this.#kind === VAR ? LINKAGES[this.#table.word(this.id, 3)] ?? null : null;
   }
 
-  /** The members of the struct or union that this is, or is a typedef of. */
+  /** The members of a struct or union. A typedef gives the members of the type behind it. */
   members(): readonly BtfMember[] {
     if (!isComposite(this.#kind)) return this.resolved === this ? [] : this.resolved.members();
     return this.#members ??= this.#list((index) => memberAt(this, index));
   }
 
   /**
-   * A member by name, also within anonymous members, with offsets from the start of this type. Dots lead into
-   * nested structs. Throws `not-found`.
+   * The member with this name, which may be inside an anonymous struct or union. A path such as `se.vruntime`
+   * reaches into nested structs. Offsets count from the start of this type. Throws `not-found` if there is
+   * none.
    *
    * @example
    * openBtf("/sys/kernel/btf/vmlinux").type("struct task_struct").member("se.vruntime").offset
@@ -154,7 +157,7 @@ export class BtfType {
     return member!;
   }
 
-  /** Like `member`, but returns undefined if the type has no such member. */
+  /** The member with this name or dotted path, as `member` finds it, or undefined if there is none. */
   findMember(path: string): BtfMember | undefined {
     let member: BtfMember | undefined;
     for (const name of String(path).split(".")) {
@@ -165,7 +168,8 @@ export class BtfType {
   }
 
   /**
-   * The members of a struct or union in the order of their offsets, with holes and padding; else null.
+   * The layout of a struct or union: its members by offset, its holes and its padding. It is null for any
+   * other kind.
    *
    * @example
    * openBtf("/sys/kernel/btf/vmlinux").type("struct sk_buff").layout()?.holes
@@ -174,7 +178,7 @@ export class BtfType {
     return isComposite(this.resolved.#kind) ? layoutOf(this.resolved) : null;
   }
 
-  /** The values of the enum that this is, or is a typedef of. */
+  /** The named values of an enum. A typedef gives the values of the type behind it. */
   enumerators(): readonly BtfEnumerator[] {
     if (!isEnum(this.#kind)) return this.resolved === this ? [] : this.resolved.enumerators();
     const isWide = this.#kind === ENUM64;
@@ -195,7 +199,7 @@ export class BtfType {
     });
   }
 
-  /** The entries of a `datasec`. */
+  /** The variables of a `datasec`, with their offsets and sizes. */
   variables(): readonly BtfVariable[] {
     if (this.#kind !== DATASEC) return [];
     return this.#list((index) => {
@@ -211,8 +215,8 @@ export class BtfType {
   }
 
   /**
-   * The value that bytes of this type hold, in the file's byte order. A flexible array at the end takes the
-   * bytes that are left.
+   * Decodes bytes as a value of this type, in the file's byte order. A flexible array at the end of a struct
+   * takes all the remaining bytes.
    *
    * @example
    * openBtf("/sys/kernel/btf/vmlinux").type("struct udphdr").decode(new Uint8Array([53, 0, 1, 0, 8, 0, 0, 0]))
@@ -222,8 +226,9 @@ export class BtfType {
   }
 
   /**
-   * The bytes of a value, given as `decode` returns it. What is left out is zero. A number may be text, and
-   * any part may be a Uint8Array. A value that does not fit throws `usage`.
+   * Encodes a value as bytes of this type; it is the reverse of `decode`. Members that are left out become
+   * zero. A number may be given as a string, and any part as a Uint8Array. Throws `usage` if the value does
+   * not fit.
    *
    * @example
    * openBtf("/sys/kernel/btf/vmlinux").type("struct iphdr").encode({ version: 4, ihl: 5 })

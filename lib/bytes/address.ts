@@ -49,7 +49,7 @@ export function parseHex(text: string): bigint | undefined {
 }
 
 /**
- * Formats a position or an amount in hexadecimal.
+ * Formats an address, offset or size in hexadecimal, with `0x` before it.
  *
  * @example
  * hex(4096) // "0x1000"

@@ -19,15 +19,18 @@ export interface ErrorPlace {
 }
 
 /**
- * The one error that the library throws. Any other exception is a bug in objscope.
+ * The only kind of error that the library throws. Any other exception is a bug in objscope.
  *
  * @example
  * try { openElf("/etc/passwd") } catch (error) { if (error instanceof ObjscopeError) console.log(error.code) }
  */
 export class ObjscopeError extends Error {
   override readonly name = "ObjscopeError";
+  /** The kind of failure, for programs to test. */
   readonly code: ErrorCode;
+  /** The file that the error is about, if there is one. */
   readonly path?: string;
+  /** The section of that file, if it is known. */
   readonly section?: string;
   readonly offset?: number;
 

@@ -26,8 +26,8 @@ const scratch = new Uint8Array(1024);
 const NON_ASCII = /[^\0-\x7f]/;
 
 /**
- * The readable form of a C++ (Itanium ABI) or Rust (legacy or v0) symbol. Any other name, and one that is
- * damaged or past a limit, comes back unchanged. A suffix such as `@plt` or `@@GLIBCXX_3.4` is kept.
+ * Demangles a C++ (Itanium ABI) or Rust (legacy or v0) symbol name. Other names are returned unchanged, as
+ * are names that are damaged or exceed a limit. A suffix such as `@plt` or `@@GLIBCXX_3.4` is kept.
  *
  * @example
  * demangle("_ZNSt6vectorIiSaIiEE9push_backERKi")

@@ -20,7 +20,8 @@ export interface DebugLink {
 }
 
 /**
- * An ELF file of any class, byte order and machine. Only its headers are read until more is asked for.
+ * An ELF file of any class, byte order and machine. Opening it reads only the headers; the rest is read on
+ * first use.
  *
  * @example
  * openElf("/bin/ls").symbols().toSorted((a, b) => b.size - a.size).slice(0, 10)
@@ -28,10 +29,10 @@ export interface DebugLink {
 export class Elf {
   readonly path: string;
   readonly header: ElfHeader;
-  /** e_machine by name, such as `EM_X86_64`. */
+  /** The CPU that the file is for: the name of its e_machine, such as `EM_X86_64`. */
   readonly machine: string;
   readonly byteOrder: ByteOrder;
-  /** Local damage met so far. The rest of the file stays readable. */
+  /** The damaged parts of the file that have been found so far. The rest of the file stays readable. */
   readonly warnings: string[] = [];
   readonly #layout: ElfLayout;
   readonly #sections: readonly Section[];
@@ -60,7 +61,7 @@ export class Elf {
     return buildIdAmong(rawNotesOf(this));
   }
 
-  /** The program that loads this one, or null. */
+  /** The path of the dynamic loader that the file asks for (PT_INTERP), or null. */
   get interpreter(): string | null {
     const segment = this.#segments.find(({ type }) => type === "INTERP");
     if (!segment?.fileSize || this.section(".interp")?.type === "NOBITS") return null;
@@ -70,12 +71,12 @@ export class Elf {
     );
   }
 
-  /** DT_SONAME, or null. */
+  /** The name of a shared library (DT_SONAME), or null. */
   get soname(): string | null {
     return this.dynamic().find(({ tag }) => tag === "SONAME")?.text ?? null;
   }
 
-  /** What .gnu_debuglink says, or null. */
+  /** The name and CRC of the separate debug file, from .gnu_debuglink, or null. */
   get debugLink(): DebugLink | null {
     const section = this.section(".gnu_debuglink");
     if (!section || section.type === "NOBITS") return null;
@@ -87,13 +88,13 @@ export class Elf {
     }) ?? null;
   }
 
-  /** Every section, the null one included, so that a position in the list is a section index. */
+  /** Every section. The null section is included, so a section's index is its position in the list. */
   sections(): Section[] {
     return [...this.#sections];
   }
 
   /**
-   * The first section of this name. `.debug_x` also finds `.zdebug_x`.
+   * The first section with this name, or undefined if there is none. `.debug_x` also finds `.zdebug_x`.
    *
    * @example
    * openElf("/bin/ls").section(".text")?.size
@@ -124,12 +125,14 @@ export class Elf {
     return [...this.#segments];
   }
 
-  /** The symbols of .symtab or, in a stripped file, the dynamic ones. The null symbol is left out. */
+  /** The symbols of .symtab, or the dynamic symbols if the file is stripped. The null symbol is left out. */
   symbols(): ElfSymbol[] {
     return symbolTableOf(this, "SYMTAB")?.records() ?? this.dynamicSymbols();
   }
 
-  /** The symbols of .dynsym with their versions, found without section headers if need be. */
+  /**
+   * The dynamic symbols (.dynsym) with their versions. They are found even in a file without section headers.
+   */
   dynamicSymbols(): ElfSymbol[] {
     return symbolTableOf(this, "DYNSYM")?.records() ?? [];
   }
@@ -144,12 +147,15 @@ export class Elf {
     return [...this.#dynamic ??= readDynamic(this)];
   }
 
-  /** Every relocation, or those that one REL, RELA or RELR section lists. */
+  /** Every relocation in the file, or only those in the given REL, RELA or RELR section. */
   relocations(section?: Section | string): Relocation[] {
     return listRelocations(this, this.eachRelocation(section));
   }
 
-  /** Like `relocations`, but yields one at a time: a vmlinux with debug data has too many for one list. */
+  /**
+   * Yields the relocations one at a time. Use it in place of `relocations` when there are too many for a
+   * list, as in a vmlinux with debug data.
+   */
   *eachRelocation(section?: Section | string): Generator<Relocation> {
     yield* section === undefined ? allRelocations(this) : relocationsOfSection(this, this.#required(section));
   }

@@ -25,7 +25,7 @@ export function openBpf(file: string | Uint8Array): BpfObject {
 }
 
 /**
- * Opens bare instruction bytes, such as those that `bpftool prog dump xlated id N file FILE` writes.
+ * Opens raw BPF instructions, such as the file that `bpftool prog dump xlated id N file FILE` writes.
  *
  * @example
  * openBpfCode(new Uint8Array([0x95, 0, 0, 0, 0, 0, 0, 0])).instructions()

@@ -26,8 +26,9 @@ export interface BpfCheckOptions extends BtfOptions {
 }
 
 /**
- * Tells whether an object will load on some kernels, from their BTF alone. A target is a kernel's BTF, a
- * module's (which stands for its kernel too), or a folder like /sys/kernel/btf with `vmlinux` and modules.
+ * Checks whether a BPF object will load on the target kernels, using only their BTF. A target is a kernel's
+ * BTF, a module's BTF (checked together with its kernel's), or a folder like /sys/kernel/btf that holds
+ * `vmlinux` and modules.
  *
  * @example
  * checkBpf("trace.bpf.o", ["/sys/kernel/btf/vmlinux"]).targets[0].problems

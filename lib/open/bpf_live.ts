@@ -14,8 +14,8 @@ export type { BpfVerifierVerdict } from "../linux/bpf/load/verdict.ts";
 export type { BpfLoadOptions, BpfVerification, LoadedBpf };
 
 /**
- * Gives each program of an object to the running kernel's verifier, and unloads it again. A rejection is an answer,
- * with its source line. It needs Linux, and root.
+ * Runs the kernel's verifier on each program of a BPF object, then unloads the program. A rejection does not
+ * throw: it is in the result, with its source line. Needs Linux and root.
  *
  * @example
  * verifyBpf("trace.bpf.o").programs.filter((each) => each.verdict !== "accepted")
@@ -28,8 +28,8 @@ export function verifyBpf(
 }
 
 /**
- * Loads an object's maps and programs into the running kernel, to run or to trace with. It throws if a program is
- * rejected. Dispose of the result, as `using` does.
+ * Loads a BPF object's maps and programs into the running kernel, ready for `run` or `trace`. Throws if the
+ * verifier rejects a program. Dispose of the result to unload it, for example by declaring it with `using`.
  *
  * @example
  * using loaded = loadBpf("filter.bpf.o", { globals: { blocked_port: 23 } })

@@ -51,7 +51,8 @@ const OTHER_SPELLINGS: Record<string, string> = {
 };
 
 /**
- * Compiles a C file for BPF with clang, optimized and with BTF, and opens the result. No file is left behind.
+ * Compiles a C file to BPF with clang, with optimization and BTF, and opens the result. No file is left
+ * behind.
  *
  * @example
  * compileBpf("trace.bpf.c", { flags: ["-mcpu=v3"] }).object.needs().minimumKernel

@@ -19,7 +19,8 @@ export interface BtfOptions {
 }
 
 /**
- * Opens BTF: a raw file or an ELF file's .BTF section, compressed or not. There is nothing to close.
+ * Opens the BTF in a raw BTF file or in an ELF file's .BTF section. The file may be compressed. There is
+ * nothing to close.
  *
  * @example
  * openBtf("/sys/kernel/btf/vmlinux").type("struct task_struct").member("pid")

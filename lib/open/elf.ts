@@ -3,8 +3,8 @@ import { Elf } from "../elf/elf.ts";
 import { sourceOf } from "../host/file.ts";
 
 /**
- * Opens an ELF file, from a path or from bytes. One compressed with gzip, xz or zstd, as kernel modules
- * are, is unpacked in memory. There is nothing to close.
+ * Opens an ELF file, from a path or from bytes. A file compressed with gzip, xz or zstd, such as a kernel
+ * module, is unpacked in memory. There is nothing to close.
  *
  * @example
  * openElf("/bin/ls").sections()

@@ -12,9 +12,9 @@ export interface ShowOptions {
 }
 
 /**
- * Prints any value for people, as the prompt does: addresses in hex, lists of records as tables, bytes as
- * a dump, disassembly in colour and a handle as its summary. Names from files cannot drive the terminal.
- * The layout may improve between releases; programs should read `toJson`.
+ * Prints any value the way the prompt does. Addresses are in hex, lists of records are tables, bytes are a
+ * hex dump, disassembly is in colour, and a handle is a one-line summary. Control characters in names are
+ * escaped. The layout may change between releases, so programs should use `toJson`.
  *
  * @example
  * show(openElf("/bin/ls").sections(), { rows: 10 })

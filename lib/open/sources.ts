@@ -1,7 +1,7 @@
 import { SourceFiles, type SourceOptions } from "../dso/source_files.ts";
 
 /**
- * Gives the source lines around frames.
+ * Opens a reader of source files, which gives the lines around a frame's location.
  *
  * @example
  * openSources({ sourceMap: { "/build": "." } }).around({ file: "/build/README.md", line: 1 }, 2)

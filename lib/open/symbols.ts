@@ -15,7 +15,7 @@ const LIKE_NM: Renamer = {
 };
 
 /**
- * Lists a file's symbols as GNU nm does: its choice of symbols, its type letters and its order.
+ * Lists a file's symbols as GNU nm does, with the same symbols, type letters and order.
  *
  * @example
  * listSymbols("/bin/ls", { dynamic: true, undefinedOnly: true }).text()

@@ -25,8 +25,8 @@ export interface StackOptions extends SampleFilter {
 }
 
 /**
- * A recording: perf.data in any form, a hwpmc log, or a pack. It keeps no samples: each method that needs
- * them reads the recording again.
+ * A recorded profile: perf.data in any form, a hwpmc log, or a pack. Samples are not kept in memory, so each
+ * method that needs them reads the recording again.
  *
  * @example
  * openProfile("perf.data").report().rows.slice(0, 10)
@@ -34,11 +34,13 @@ export interface StackOptions extends SampleFilter {
 export class Profile {
   readonly path: string;
   readonly format: "perf.data" | "hwpmc";
-  /** Of the recorded system; null where the recording does not say. */
+  /** The host name of the recorded system, or null if the recording does not have it. */
   readonly hostname: string | null;
+  /** The kernel release of the recorded system, or null if the recording does not have it. */
   readonly release: string | null;
+  /** The CPU architecture of the recorded system, or null if the recording does not have it. */
   readonly arch: string | null;
-  /** The recorder's own arguments. */
+  /** The command line of the program that made the recording. */
   readonly commandLine: readonly string[];
   #session: Session;
 
@@ -59,7 +61,7 @@ export class Profile {
     return this.#session.recording.facts.counters.map(({ name }) => name);
   }
 
-  /** Damage and losses met so far, in the recording and in the binaries that were read. */
+  /** Problems found so far: lost events, and damage in the recording or in the binaries that were read. */
   get warnings(): string[] {
     return this.#session.warnings;
   }
@@ -74,7 +76,8 @@ export class Profile {
   }
 
   /**
-   * Each sample in time order, with its stack symbolized. The recording is read only as far as is asked.
+   * Yields each sample in time order, with its stack symbolized. The recording is read as you iterate, so
+   * stopping early skips the rest.
    *
    * @example
    * openProfile("perf.data").samples().filter((sample) => sample.stack.length > 20).take(3).toArray()
@@ -84,7 +87,8 @@ export class Profile {
   }
 
   /**
-   * Each distinct stack with its count: what `toFolded`, `toPprof` and `toFlameGraph` take.
+   * Yields each distinct stack with its sample count. Pass the result to `toFolded`, `toPprof` or
+   * `toFlameGraph`.
    *
    * @example
    * toFolded(openProfile("perf.data").stacks({ inline: true }))
@@ -96,7 +100,8 @@ export class Profile {
   }
 
   /**
-   * Self and total by symbol, DSO, process, thread or source line; or the callers or callees of a function.
+   * Adds up the samples by symbol, DSO, process, thread or source line. Each row has its own cost (self) and
+   * its cost with callees (total). The `callers` and `callees` options list those of one function instead.
    *
    * @example
    * openProfile("perf.data").report({ callers: "malloc" }).rows
@@ -106,8 +111,8 @@ export class Profile {
   }
 
   /**
-   * This profile's report, with how each row's share has changed since `baseline`. Pids and times differ
-   * between runs, so those filters apply to this profile alone.
+   * Compares this profile with `baseline`: a report in which each row also has the change in its share.
+   * Filters by pid and time apply only to this profile, because those values differ between runs.
    *
    * @example
    * openProfile("after.data").diff(openProfile("before.data")).rows.slice(0, 10)
@@ -121,7 +126,8 @@ export class Profile {
   }
 
   /**
-   * Why samples have no name or no callers: each cause, with the paths that were tried and the fix.
+   * Explains why samples lack a name or callers. Each cause comes with the paths that were tried and how to
+   * fix it.
    *
    * @example
    * openProfile("perf.data").why().causes
@@ -136,7 +142,8 @@ export class Profile {
   }
 
   /**
-   * A recorded process's address space, as it was when the process or the recording ended.
+   * The address space of a recorded process, as it was when the process or the recording ended. Throws
+   * `not-found` if the process was not recorded.
    *
    * @example
    * const profile = openProfile("perf.data"); profile.process(profile.processes()[0].pid).findSymbol("main")
@@ -157,7 +164,10 @@ export class Profile {
     return this.process(KERNEL_PID);
   }
 
-  /** The binaries that the samples' stacks are in. After `fetchDebugInfo` of one, later passes use the download. */
+  /**
+   * The binaries that appear in the samples' stacks. Pass one to `fetchDebugInfo`, and later reports will use
+   * the downloaded debug file.
+   */
   dsos(): Dso[] {
     const { binaries } = this.#session;
     new Tally(this.#session, {}, { owner: "names", bySite: false });
@@ -166,7 +176,8 @@ export class Profile {
   }
 
   /**
-   * Writes one tar file with the recording and every file that it needs, which `openProfile` opens anywhere.
+   * Writes a pack: one tar file with the recording and every file needed to symbolize it. `openProfile` opens
+   * a pack on any machine.
    *
    * @example
    * openProfile("perf.data").pack("profile.tar")

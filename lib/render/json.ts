@@ -2,7 +2,8 @@ import { hex } from "../bytes/address.ts";
 import { bytesToHex } from "../bytes/text.ts";
 
 /**
- * JSON text in which every bigint is a `"0x..."` string, bytes are hex and maps are objects.
+ * Formats a value as JSON. A bigint becomes a `"0x..."` string, bytes become a hex string, and a Map becomes
+ * an object.
  *
  * @example
  * toJson(openElf("/bin/ls").sections(), 2)

@@ -38,14 +38,14 @@ export interface BpfInstruction {
 }
 
 /**
- * A run of BPF instructions: a function of an object file, a linked program, or bare bytes.
+ * A sequence of BPF instructions: a function of an object file, a linked program, or raw bytes.
  *
  * @example
  * openBpf("trace.bpf.o").program("on_enter").instructions().filter((each) => each.helper)
  */
 export class BpfCode {
   readonly name: string;
-  /** In units of 8 bytes, as the kernel counts: a 16-byte load is two. */
+  /** The number of 8-byte instructions. As in the kernel, a 16-byte load counts as two. */
   readonly instructionCount: number;
 
   /** @internal */
@@ -92,7 +92,8 @@ export class BpfCode {
   }
 
   /**
-   * The listing, in the verifier's syntax, with what each instruction refers to in a comment.
+   * Disassembles the code in the verifier's syntax. A comment names the map, variable or function that an
+   * instruction refers to.
    *
    * @example
    * console.log(openBpf("trace.bpf.o").program("on_enter").disassemble({ source: true }))
@@ -113,7 +114,8 @@ export class BpfCode {
   }
 
   /**
-   * The basic blocks and the loops. The options shape each block's `lines`.
+   * The control-flow graph, with its basic blocks and loops. The options apply to the listing in each block's
+   * `lines`.
    *
    * @example
    * openBpf("trace.bpf.o").program("on_enter").cfg().loops
@@ -122,27 +124,30 @@ export class BpfCode {
     return controlFlow(this, options);
   }
 
-  /** The functions that these instructions make up: one, unless the program is linked. */
+  /** The functions in this code. There is only one, unless the code came from `linked()`. */
   functions(): BpfFunction[] {
     return [...notesOf(this).functions];
   }
 
-  /** What the instructions refer to, in their order. */
+  /** The maps, variables, functions and externs that the instructions refer to, in instruction order. */
   relocations(): BpfRelocation[] {
     return [...notesOf(this).relocations];
   }
 
-  /** The accesses that a loader adjusts to the target kernel's types. */
+  /** The CO-RE relocations: instructions that a loader adjusts to match the target kernel's types. */
   coreRelocations(): BpfCoreRelocation[] {
     return [...notesOf(this).coreRelocations];
   }
 
-  /** The source lines from .BTF.ext, each with its first instruction. Empty without `-g`. */
+  /**
+   * The source lines from .BTF.ext, each with its first instruction. The list is empty if the object was
+   * compiled without `-g`.
+   */
   lines(): BpfSourceLine[] {
     return [...notesOf(this).lines];
   }
 
-  /** The source line that an instruction came from, or null. */
+  /** The source line of the instruction with this index, or null if it has none. */
   lineAt(instruction: number): BpfSourceLine | null {
     const { lines, functions } = notesOf(this);
     const line = itemAtOrBefore(lines, (each) => each.instruction, instruction);

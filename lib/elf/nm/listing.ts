@@ -21,7 +21,7 @@ export interface ListedSymbol extends Omit<ElfSymbol, "address"> {
 }
 
 /**
- * The symbols that nm lists, in its order.
+ * The symbols that nm would list for a file, in nm's order.
  *
  * @example
  * listSymbols("/bin/ls", { dynamic: true, sort: "size" }).records().slice(-3)
@@ -29,9 +29,9 @@ export interface ListedSymbol extends Omit<ElfSymbol, "address"> {
 export class SymbolListing {
   /** The file that is listed. */
   readonly elf: Elf;
-  /** The number of lines. */
+  /** The number of symbols in the listing. */
   readonly count: number;
-  /** Whether the file lacks the table that was asked for, as a stripped one does. */
+  /** True if the file does not have the requested symbol table, for example because it is stripped. */
   readonly isMissing: boolean;
   readonly #listed: SymbolRows | undefined;
   readonly #options: SymbolListOptions;
@@ -48,7 +48,7 @@ export class SymbolListing {
     this.isMissing = !this.#listed;
   }
 
-  /** The lines as records. */
+  /** A record for each symbol in the listing. */
   records(): ListedSymbol[] {
     return [...this.eachRecord()];
   }
@@ -70,7 +70,7 @@ export class SymbolListing {
     }
   }
 
-  /** The lines that nm prints, with control characters in names spelled out. */
+  /** The listing as nm prints it. Control characters in names are escaped. */
   text(): string {
     const output = new ByteWriter();
     this.#write(output, () => {

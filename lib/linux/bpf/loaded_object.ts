@@ -15,15 +15,16 @@ import { type BpfTrace, startTrace } from "./trace/trace.ts";
 import type { BpfVerifierVerdict } from "./load/verdict.ts";
 
 /**
- * An object whose maps and programs are in the kernel. Nothing is attached or pinned, and disposing of it
- * removes it all.
+ * A BPF object whose maps and programs are loaded in the kernel. Loading attaches and pins nothing, and
+ * disposing of the object unloads everything.
  *
  * @example
  * using loaded = loadBpf("filter.bpf.o"); loaded.run("filter", { data: Deno.readFileSync("packet.bin") })
  */
 export class LoadedBpf implements Disposable {
+  /** The object file that was loaded. */
   readonly object: BpfObject;
-  /** The programs that were loaded, with the verifier's figures. */
+  /** The programs that were loaded, each with the verifier's statistics. */
   readonly programs: readonly BpfVerifierVerdict[];
   readonly #state: ObjectState;
   readonly #loader: ProgramLoader;
@@ -44,12 +45,18 @@ export class LoadedBpf implements Disposable {
     this.#state = this.#loader.state;
   }
 
-  /** Damage in the object, and whatever has worked less well than was asked. */
+  /**
+   * Problems that did not stop the load or a trace, such as damage in the object file, or BTF that the kernel
+   * refused.
+   */
   get warnings(): string[] {
     return [...this.object.warnings, ...this.#state.warnings];
   }
 
-  /** Events that a full perf buffer had no room for. For a ring buffer, only the program can know. */
+  /**
+   * The number of events dropped because a perf buffer was full. A ring buffer's drops are not counted, since
+   * only the BPF program sees them.
+   */
   get lostEvents(): number {
     return this.#reader?.lost ?? 0;
   }
@@ -59,7 +66,7 @@ export class LoadedBpf implements Disposable {
     return [...this.#state.maps.values()];
   }
 
-  /** A map by name. Throws `not-found`. */
+  /** The map with this name. Throws `not-found` if there is none. */
   map(name: string): LoadedBpfMap {
     return this.#state.maps.get(this.object.map(name).name)!;
   }
@@ -69,7 +76,10 @@ export class LoadedBpf implements Disposable {
     return this.#state.maps.get(name);
   }
 
-  /** A global variable's present value; for one in `.percpu`, a list with each CPU's. */
+  /**
+   * The current value of a global variable. A variable in `.percpu` gives a list with one value for each CPU.
+   * Throws `not-found` if there is no such variable.
+   */
   global(name: string): BtfValue {
     const { section, offset, size, codec } = this.#state.global(name);
     const bytes = this.#state.storeOf(section).read(offset, size);
@@ -81,7 +91,10 @@ export class LoadedBpf implements Disposable {
     return this.#state.findGlobal(name) && this.global(name);
   }
 
-  /** Changes a global variable, also while programs run. A constant can be set only by the option `globals`. */
+  /**
+   * Sets a global variable, even while programs are running. To set a constant, use the `globals` option of
+   * `loadBpf`.
+   */
   setGlobal(name: string, value: BtfValue): void {
     const { section, offset, isReadOnly, codec } = this.#state.global(name);
     if (isReadOnly) {
@@ -94,7 +107,7 @@ export class LoadedBpf implements Disposable {
   }
 
   /**
-   * Runs a program on made-up input, with BPF_PROG_TEST_RUN. Its changes to maps and globals stay.
+   * Runs a program on test input, with BPF_PROG_TEST_RUN. Changes that it makes to maps and globals are kept.
    *
    * @example
    * loaded.run("filter", { data: packet, repeat: 1000 }).nanoseconds
@@ -110,13 +123,13 @@ export class LoadedBpf implements Disposable {
     return testRun({ name: program.name, type, fd: descriptor.fd, contextType }, options);
   }
 
-  /** Takes the events that are waiting in the ring and perf buffers, as after `run`. */
+  /** Removes and returns the events waiting in the ring and perf buffers, for example after `run`. */
   takeEvents(): BpfEvent[] {
     return this.#events().take();
   }
 
   /**
-   * Attaches the programs to one process. They do not run for any other, the process's children included.
+   * Attaches the programs to one process. They do not run for any other process, not even its children.
    *
    * @example
    * await using trace = await loaded.trace({ command: ["ls"], attach: { count: "libc.so.6:malloc" } })

@@ -38,8 +38,8 @@ const WAIT_MS = 100;
 const GRACE_MS = 1000;
 
 /**
- * Samples a command or a running process, with its threads and children, into a perf.data. Linux only.
- * A command that outlasts the recording is sent SIGTERM.
+ * Profiles a command or a running process into a perf.data file. Its threads and child processes are sampled
+ * too. If the command is still running when the recording ends, it is sent SIGTERM. Linux only.
  *
  * @example
  * const { path, samples } = await record({ command: ["gzip", "-k", "big.log"], callGraph: "fp" })

@@ -52,7 +52,7 @@ function loopRow({ header, depth, latches, blocks, isReducible }: BpfLoop) {
 }
 
 /**
- * Control-flow graphs in Graphviz's language, with each function in a frame.
+ * Formats control-flow graphs in Graphviz's DOT language, with a box around each function.
  *
  * @example
  * cfgToDot(openBpf("trace.bpf.o").program("on_enter").cfg({ source: true }))
@@ -124,7 +124,7 @@ function escaped(text: string): string {
 }
 
 /**
- * Control-flow graphs as a picture. The layout runs in WebAssembly, so Graphviz need not be installed.
+ * Draws control-flow graphs as SVG. The layout runs in WebAssembly, so Graphviz need not be installed.
  *
  * @example
  * Deno.writeTextFileSync("cfg.svg", await cfgToSvg(openBpf("trace.bpf.o").program("on_enter").cfg()))

@@ -37,7 +37,8 @@ function encodePaths(paths: Iterable<StackPath>): string {
 }
 
 /**
- * One self-contained HTML page: a flame graph with zoom, search and a table of functions.
+ * Renders stacks as a flame graph in one self-contained HTML page. The page has zoom, search and a table of
+ * functions.
  *
  * @example
  * Deno.writeTextFileSync("flame.html", toFlameGraph(openProfile("perf.data").stacks()))

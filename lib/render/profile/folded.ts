@@ -38,8 +38,8 @@ export function writeFolded(
 }
 
 /**
- * Stacks as lines of `thread;outer;inner count`, which most flame-graph tools read. If they are of several
- * events, each line starts with its event.
+ * Formats stacks as folded lines, `thread;outer;inner count`, which most flame-graph tools read. If the
+ * stacks come from several events, each line starts with its event's name.
  *
  * @example
  * toFolded(openProfile("perf.data").stacks())

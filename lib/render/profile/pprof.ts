@@ -112,8 +112,9 @@ class Tables {
 }
 
 /**
- * Stacks as a gzipped pprof profile, for `go tool pprof`, Parca or Pyroscope. The first value of a sample is
- * its count; then each event has one for its period. The event with the most samples is the default.
+ * Encodes stacks as a gzipped pprof profile, for `go tool pprof`, Parca or Pyroscope. Each sample's first
+ * value is its count, followed by one period value for each event. The event with the most samples is shown
+ * by default.
  *
  * @example
  * Deno.writeFileSync("cpu.pb.gz", toPprof(openProfile("perf.data").stacks({ lines: true })))

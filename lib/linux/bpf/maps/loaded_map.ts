@@ -31,15 +31,15 @@ const HOLDS_OBJECTS = ["prog_array", "array_of_maps", "hash_of_maps"];
 export let rawValueOf: (map: LoadedBpfMap, key: Uint8Array) => Uint8Array | undefined;
 
 /**
- * A map in the kernel. Keys and values are plain data, converted by the map's BTF types; bytes are taken too.
- * A value of a per-CPU map is a list, with an item for each possible CPU.
+ * A BPF map in the kernel. Keys and values are plain JavaScript data, converted with the map's BTF types; a
+ * Uint8Array is also accepted. In a per-CPU map, each value is a list with one item for each possible CPU.
  *
  * @example
  * using loaded = loadBpf("filter.bpf.o"); loaded.map("ports").set(443, { action: "DROP" })
  */
 export class LoadedBpfMap {
   readonly name: string;
-  /** As the map was created, so with the sizes that the loader chose. */
+  /** The definition that the map was created with, including any sizes that the loader chose. */
   readonly definition: BpfMapDefinition;
   /** Whether each CPU has a value of its own. */
   readonly isPerCpu: boolean;
@@ -70,7 +70,7 @@ export class LoadedBpfMap {
     this.#stride = this.isPerCpu ? Math.ceil(valueSize / 8) * 8 : valueSize;
   }
 
-  /** The file descriptor, for other libraries. It is closed when the object is disposed. */
+  /** The value stored under a key, or undefined if there is none. */
   get fd(): number {
     return this.#descriptor.fd;
   }
@@ -81,8 +81,8 @@ export class LoadedBpfMap {
   }
 
   /**
-   * Adds or replaces an entry. On a per-CPU map, a value that is no list goes to every CPU. In a program array or
-   * a map of maps, the value is the name of a program or map of the same object.
+   * Adds or replaces an entry. In a per-CPU map, a single value is stored for every CPU. In a program array
+   * or a map of maps, the value is the name of a program or map of the same object.
    */
   set(key: BtfValue, value: BtfValue): void {
     this.#write(this.#key.encode(key), value);
@@ -101,7 +101,7 @@ export class LoadedBpfMap {
     );
   }
 
-  /** Adds to a queue, a stack or a Bloom filter. */
+  /** Adds a value to a queue, a stack or a Bloom filter. */
   push(value: BtfValue): void {
     this.#write(undefined, value);
   }

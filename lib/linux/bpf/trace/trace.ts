@@ -32,8 +32,9 @@ export let startTrace: (
 ) => Promise<BpfTrace>;
 
 /**
- * Programs that are attached to one process, with all its threads. They are detached when it ends, at `stop()`,
- * or when this or the loaded object is disposed. Disposing also ends a command that the trace started.
+ * BPF programs that are attached to one process and all its threads. They are detached when the process ends,
+ * when `stop()` is called, or when the trace or its loaded object is disposed. Disposing also ends the
+ * command, if the trace started one.
  *
  * @example
  * using loaded = loadBpf("trace.bpf.o", { eventTypes: "event" });
@@ -41,6 +42,7 @@ export let startTrace: (
  * for await (const event of trace.events()) console.log(event.value);
  */
 export class BpfTrace implements AsyncDisposable {
+  /** The id of the traced process. */
   readonly pid: number;
   readonly #state: ObjectState;
   readonly #reader: EventReader;
@@ -109,7 +111,10 @@ export class BpfTrace implements AsyncDisposable {
     return !this.#attached.disposed;
   }
 
-  /** The events of all ring and perf buffers, until the programs are detached. Each buffer's come in order. */
+  /**
+   * Yields the events of all ring and perf buffers until the programs are detached. Events from the same
+   * buffer come in order.
+   */
   async *events(): AsyncGenerator<BpfEvent, void> {
     for (const batches = this.batches();;) {
       // A loop that is left early leaves the rest of its batch for the next one.
@@ -120,7 +125,7 @@ export class BpfTrace implements AsyncDisposable {
     }
   }
 
-  /** Like `events`, but yields a list of all the events that have arrived since the last one. */
+  /** Yields the same events as `events`, in arrays of all that have arrived so far. */
   async *batches(): AsyncGenerator<BpfEvent[], void> {
     while (!this.#state.owner.disposed) {
       checkInterrupt();
@@ -143,15 +148,19 @@ export class BpfTrace implements AsyncDisposable {
     this.#detached.resolve();
   }
 
-  /** Detaches, and ends a command that is still running. Gives its exit status as a shell would, or null for a `pid`. */
+  /**
+   * Detaches the programs, and ends the traced command if it is still running. Returns the command's exit
+   * status as a shell would report it, or null if the trace was attached by `pid`.
+   */
   async end(): Promise<number | null> {
     this.stop();
     return await this.#process.child?.end(GRACE_MS) ?? null;
   }
 
   /**
-   * A stack, innermost frame first: by its id from `bpf_get_stackid`, or from the addresses that `bpf_get_stack`
-   * wrote. `map` is needed only where the object has several stack_trace maps. The process may have ended.
+   * Symbolizes a stack, innermost frame first. Pass an id from `bpf_get_stackid`, or the addresses that
+   * `bpf_get_stack` wrote. `map` is needed only if the object has several stack_trace maps. This still works
+   * after the process has ended.
    *
    * @example
    * for (const { key, value } of loaded.map("counts").entries()) console.log(value, trace.stack(key))
@@ -172,7 +181,9 @@ export class BpfTrace implements AsyncDisposable {
     return stackOfId(idOrAddresses, maps.get(candidates[0].name)!, this.#names);
   }
 
-  /** An address of the process, which may have ended, or of the kernel. */
+  /**
+   * Symbolizes an address in the traced process or the kernel. This still works after the process has ended.
+   */
   symbolize(address: AddressLike, options: SymbolizeOptions = {}): SpaceLocation {
     return this.#names.symbolize(toAddress(address), options);
   }
