@@ -151,7 +151,10 @@ testWith(NEEDS, "a replaced binary without a build id gets no names rather than 
   await shop.build("other", "-DNAME=wrong", "-Wl,--build-id=none");
   await shop.record("--", "./spin", "30");
   assert.ok(shop.counts().burn > 0);
-  const { stderr } = await shop.record("--", "sh", "-c", "./spin 100; cat other >spin");
+  // The recorder meets files in the order they ran, so once it has copied `later` it has looked at spin.
+  await shop.build("later", "-DNAME=later", "-Wl,--build-id");
+  const script = `${SPIN_UNTIL_CACHED}; ./spin 100; spin_until_cached ./later 1; cat other >spin`;
+  const { stderr } = await shop.record("--", "sh", "-c", script);
   assert.match(stderr, /spin has no build id/);
   assert.deepEqual([shop.counts().wrong, shop.counts().burn], [undefined, undefined]);
 });
