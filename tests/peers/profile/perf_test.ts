@@ -48,9 +48,12 @@ async function assertCountsArePerfs(folder, profile) {
   const theirs = [...text.matchAll(/^ +(\d+) +\[[.k]\] (\S+)/gm)].map((
     [, count, name],
   ) => [name.replace(/@@?[A-Z].*/, ""), +count]);
-  const aliases = new Map(
-    profile.samples().map(({ stack: [{ symbol }] }) => [symbol?.name, symbol?.aliases]),
+  // Two binaries can have one name with different aliases, as the C library and the vdso have clock_gettime.
+  const namesakes = Map.groupBy(
+    profile.samples().map(({ stack }) => stack[0].symbol),
+    (symbol) => symbol?.name,
   );
+  const isAlias = (name, symbol) => namesakes.get(symbol).some(({ aliases }) => aliases.includes(name));
   const { rows, samples } = profile.report();
   assert.equal(samples, theirs.reduce((sum, [, count]) => sum + count, 0));
   assert.ok(samples > 100);
@@ -61,7 +64,7 @@ async function assertCountsArePerfs(folder, profile) {
       (row) => row.symbol,
     )
   ) {
-    const same = named.filter(([name]) => name === symbol || aliases.get(symbol).includes(name));
+    const same = named.filter(([name]) => name === symbol || isAlias(name, symbol));
     assert.equal(
       own.reduce((sum, row) => sum + row.samples, 0),
       same.reduce((sum, [, count]) => sum + count, 0),
