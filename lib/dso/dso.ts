@@ -78,8 +78,8 @@ export function internalsOf(dso: Dso): DsoInternals {
 }
 
 /**
- * One binary (a program, library, kernel, module, vdso or JIT map) with whatever debug files belong to it.
- * Its addresses are link addresses, the ones that `nm` prints. Nothing is searched or read until it is needed.
+ * One binary (a program, library, kernel, module, vdso or JIT map) together with its debug files. Its
+ * addresses are link addresses, the ones that `nm` prints. Files are searched for and read on first use.
  *
  * @example
  * openDso("/bin/ls").debugSearch().attempts
@@ -122,20 +122,20 @@ export class Dso {
     this.#currentLocator = undefined;
   }
 
-  /** Where its symbols come from, such as `system-path-dso`, `debuglink` or `kallsyms`. */
+  /** Where the symbols come from, such as `system-path-dso`, `debuglink` or `kallsyms`. */
   get type(): DsoType {
     return this.#files.named?.rule ?? "not-found";
   }
 
   /**
-   * The CPU, such as `EM_X86_64`. Code with no ELF file has its system's CPU, or `EM_NONE` if that is
-   * unknown.
+   * The CPU that the binary is for, such as `EM_X86_64`. Code without an ELF file, such as JIT code, has the
+   * CPU of its system, or `EM_NONE` if that is unknown.
    */
   get machine(): string {
     return this.#architecture().machine;
   }
 
-  /** The binary's byte order, or null when it is unknown. */
+  /** The binary's byte order, or null if it is unknown. */
   get byteOrder(): ByteOrder | null {
     return this.#architecture().byteOrder;
   }
@@ -145,23 +145,25 @@ export class Dso {
     return this.#files.named?.elf?.buildId ?? this.#files.search.buildId ?? null;
   }
 
-  /** Whether its names are known to belong to the code in question. */
+  /**
+   * Whether the file that gives the names is known to match the code: `verified`, `unverified` or `mismatch`.
+   */
   get trust(): Trust {
     return this.#files.trust;
   }
 
-  /** The binary itself, or null when it was not found or is no ELF file. */
+  /** The binary as an ELF file, or null if it was not found or is not ELF. */
   get elf(): Elf | null {
     return this.#files.search.runtime?.elf ?? null;
   }
 
-  /** The file with its DWARF, else with its symbol table. That may be the binary itself. */
+  /** The ELF file that has the DWARF or, without DWARF, the symbol table. It may be the binary itself. */
   get debugElf(): Elf | null {
     const { dwarf, symbols } = this.#files.search;
     return (dwarf ?? symbols)?.elf ?? null;
   }
 
-  /** Messages about damage found so far in any of its files. The rest of such a file is still read. */
+  /** The damaged parts found so far in the binary and its debug files. */
   get warnings(): string[] {
     if (!this.#currentLocator) return [];
     const { runtime, symbols, dwarf, warnings } = this.#files.search;
@@ -170,7 +172,10 @@ export class Dso {
     ];
   }
 
-  /** Each path that was tried, with its verdict, and what to do when nothing was found. */
+  /**
+   * Explains the search for debug files: each path that was tried, its outcome, and advice if nothing was
+   * found.
+   */
   debugSearch(): DebugSearch {
     const { search: { symbols, dwarf, attempts }, diagnosis } = this.#files;
     if (dwarf?.elf && hasSupplement(dwarf.elf)) this.#files.dwarf?.companions.findSupplementary();
@@ -197,7 +202,8 @@ export class Dso {
   }
 
   /**
-   * The symbol, source line and inlined calls at an address, or the reason that there are none.
+   * Looks up the symbol, source line and inlined calls at a link address. If the address has no name, the
+   * result has a `reason`.
    *
    * @example
    * const dso = openDso("/bin/ls"); dso.symbolize(dso.elf!.header.entry)
@@ -207,7 +213,7 @@ export class Dso {
   }
 
   /**
-   * Symbolizes any number of addresses, many times faster than calling `symbolize` for each.
+   * Symbolizes a batch of link addresses. This is many times faster than calling `symbolize` for each one.
    *
    * @example
    * [...openDso("/bin/ls").symbolizeMany([0x4030, 0x4040])]
@@ -232,8 +238,8 @@ export class Dso {
   }
 
   /**
-   * Every symbol with this name (mangled or not, with or without parameters or version), or that matches
-   * this glob or regular expression. Exported ones come first.
+   * Every symbol that matches a name, a glob or a regular expression. A name may be mangled or demangled, and
+   * may leave out its parameters or version. Exported symbols come first.
    *
    * @example
    * openDso("/bin/ls").findSymbols("str*@plt")
@@ -248,14 +254,14 @@ export class Dso {
     return this.#files.symbols.find(pattern).map((symbol) => this.#matchOf(symbol));
   }
 
-  /** The first symbol that `findSymbols` gives for a name, glob or regular expression, or undefined. */
+  /** The first symbol that `findSymbols` would give, or undefined if there is none. */
   findSymbol(pattern: string | RegExp): SymbolMatch | undefined {
     return this.findSymbols(pattern)[0];
   }
 
   /**
-   * The code of a source line, in each file whose path ends in `path`, in address order. A line that is
-   * nothing but inlined calls gives the code of those.
+   * The address ranges of the code for a source line, in address order. Every source file whose path ends in
+   * `path` is searched. If the line has only inlined calls, the ranges are those of the inlined code.
    *
    * @example
    * openDso("/bin/ls").findLine("ls.c", 1650)
@@ -294,14 +300,17 @@ export class Dso {
     };
   }
 
-  /** The link address of a byte of the file, or null when that byte is not loaded. */
+  /** Converts a file offset to a link address. Returns null if that part of the file is not loaded. */
   addressOfOffset(fileOffset: AddressLike): bigint | null {
     const offset = toAddress(fileOffset);
     const span = spanWithOffset(this.#files.spans, offset);
     return span ? BigInt.asUintN(64, offset - span.fileOffset + span.address) : null;
   }
 
-  /** The file offset of a link address, or null when it has no byte in the file. */
+  /**
+   * Converts a link address to a file offset. Returns null if the address has no byte in the file, as in
+   * .bss.
+   */
   offsetOfAddress(linkAddress: AddressLike): bigint | null {
     const address = toAddress(linkAddress);
     const span = spanWithAddress(this.#files.spans, address);
@@ -309,8 +318,8 @@ export class Dso {
   }
 
   /**
-   * The address of an offset in a section. A kernel module, or any relocatable object, has no addresses of its
-   * own: .text is put at 0 and the other sections after it.
+   * Converts an offset in a section to an address. A relocatable object, such as a kernel module, has no
+   * addresses of its own, so .text is placed at 0 and the other sections after it.
    */
   addressInSection(name: string, offset: AddressLike = 0): bigint {
     const elf = this.elf ?? this.debugElf;
@@ -321,7 +330,7 @@ export class Dso {
     return BigInt.asUintN(64, sectionAddresses(elf!)[section.index] + inside);
   }
 
-  /** The bytes at a link address, as they are before relocation. */
+  /** Reads bytes at a link address. Relocations are not applied. */
   readAddress(linkAddress: AddressLike, length: number): Uint8Array {
     const address = toAddress(linkAddress);
     const span = spanWithAddress(this.#files.spans, address);
@@ -338,7 +347,7 @@ export class Dso {
     return padded;
   }
 
-  /** The bytes at an offset in the file, after a compressed module is unpacked. */
+  /** Reads bytes at a file offset. For a compressed module, the offset is in the unpacked file. */
   readOffset(fileOffset: AddressLike, length: number): Uint8Array {
     checkLength(length);
     if (!this.#files.code) throw this.#notFound("there is no file with its bytes");

@@ -30,8 +30,12 @@ export function columnsOf(locations: Locations): LocationColumns {
   return readColumns(locations);
 }
 
-/** The answers for a batch of addresses, in their order. Each record is made when it is asked for. */
+/**
+ * The results of `symbolizeMany`: one location for each address, in the same order. Each record is built when
+ * it is read.
+ */
 export class Locations implements Iterable<Location> {
+  /** The number of addresses. */
   readonly length: number;
   readonly #columns: LocationColumns;
   readonly #record: (index: number) => Location;
@@ -43,7 +47,7 @@ export class Locations implements Iterable<Location> {
     this.#record = record;
   }
 
-  /** The answer for one address; a negative index counts from the end. */
+  /** The location at this index, or undefined if it is out of range. A negative index counts from the end. */
   at(index: number): Location | undefined {
     const position = Math.trunc(index < 0 ? index + this.length : index);
     return position >= 0 && position < this.length ? this.#record(position) : undefined;

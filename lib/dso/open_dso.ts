@@ -27,8 +27,9 @@ export interface DsoOptions extends SearchOptions {
 }
 
 /**
- * Opens a binary with its debug files. `file` is an ELF file (a module may be compressed), a kallsyms,
- * System.map or perf map file, bytes of an ELF file, or a name: `[kernel.kallsyms]`, `[vdso]` or a module's `[ext4]`.
+ * Opens a binary together with its debug files. `file` is the path or the bytes of an ELF file (a module may
+ * be compressed), or the path of a kallsyms, System.map or perf map file. It can also be a name:
+ * `[kernel.kallsyms]`, `[vdso]`, or a module such as `[ext4]`.
  *
  * @example
  * openDso("/bin/ls").findSymbol("malloc@plt")

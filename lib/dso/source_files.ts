@@ -20,7 +20,7 @@ export interface SourceLine {
 
 const KEPT_FILES = 256;
 
-/** The source files that frames name. */
+/** Reads the source files that frames refer to. */
 export class SourceFiles {
   readonly #host: Host;
   readonly #options: SourceOptions;
@@ -32,7 +32,10 @@ export class SourceFiles {
     this.#options = options;
   }
 
-  /** A frame's line and `context` lines on each side; null when the file, or that line of it, is not there. */
+  /**
+   * The source line of a frame, with `context` lines before and after it. Returns null if the file or the
+   * line does not exist.
+   */
   around(
     frame: { readonly file: string | null; readonly line: number | null },
     context = 2,

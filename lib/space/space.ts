@@ -33,14 +33,14 @@ export interface FindOptions {
 export let stateOf: (space: Space) => SpaceState;
 
 /**
- * An address space: the binaries of a process, a core file, a kernel or a recording, at the addresses that
- * they had. Each binary is opened when it is first needed.
+ * An address space: the binaries of a process, a core file, a kernel or a recording, at their run-time
+ * addresses. Each binary is opened on first use.
  *
  * @example
  * openProcess(Deno.pid).findSymbol("malloc", { dso: "libc.so.6" })
  */
 export class Space {
-  /** What it is, such as `process 4121`. */
+  /** A description of the space, such as `process 4121`. */
   readonly name: string;
   readonly #state: SpaceState;
 
@@ -50,7 +50,10 @@ export class Space {
     this.#state = state;
   }
 
-  /** Local damage and doubts met so far, in the space and in the binaries opened for it. */
+  /**
+   * Problems found so far in the space and in its opened binaries: damaged parts, and reasons to doubt a
+   * name.
+   */
   get warnings(): string[] {
     return [
       ...new Set([...this.#state.warnings, ...this.#state.cache.opened().flatMap((dso) => dso.warnings)]),
@@ -58,7 +61,7 @@ export class Space {
   }
 
   /**
-   * Every mapping in the order of addresses, with its build id, source of symbols and trust.
+   * Every mapping in address order, with its build id, source of symbols and trust.
    *
    * @example
    * openProcess(Deno.pid).mappings().filter((mapping) => mapping.permissions === "r-x")
@@ -69,7 +72,7 @@ export class Space {
     );
   }
 
-  /** The binaries that are mapped, or those among them with this path, base name or soname. */
+  /** The mapped binaries. With `name`, only those that have this path, base name or soname. */
   dsos(name?: string): Dso[] {
     const { areas } = this.#state;
     // A file's bias is not worked out here: it would be cached, and a download may yet supply the file.
@@ -84,7 +87,8 @@ export class Space {
   }
 
   /**
-   * The binary, symbol, source line and inlined calls at a run-time address, or the reason that there are none.
+   * Looks up the binary, symbol, source line and inlined calls at a run-time address. If the address has no
+   * name, the result has a `reason`.
    *
    * @example
    * const space = openProcess(Deno.pid); space.symbolize(space.findSymbol("libc.so.6!malloc")!.address + 4n)
@@ -101,7 +105,10 @@ export class Space {
     );
   }
 
-  /** Symbolizes any number of run-time addresses, faster than one at a time. The answers keep their order. */
+  /**
+   * Symbolizes a batch of run-time addresses, and returns the results in the same order. This is faster than
+   * calling `symbolize` for each one.
+   */
   symbolizeMany(addresses: Iterable<AddressLike>, options: SymbolizeOptions = {}): SpaceLocation[] {
     const wanted = Array.from(toAddresses(addresses), (address, index) => {
       if (index % 4096 === 0) checkInterrupt();
@@ -121,8 +128,8 @@ export class Space {
   }
 
   /**
-   * Every mapped symbol with this name, or that matches this glob or regular expression, exported ones first.
-   * `"libc.so.6!malloc"` is short for the option `dso`.
+   * Every mapped symbol that matches a name, a glob or a regular expression. Exported symbols come first. To
+   * search one binary, pass the `dso` option or write `"libc.so.6!malloc"`.
    *
    * @example
    * openProcess(Deno.pid).findSymbols("libc.so.6!mem*")
@@ -144,7 +151,10 @@ export class Space {
     return this.findSymbols(pattern, options)[0];
   }
 
-  /** The run-time addresses of a source line's code, in each file whose path ends in `path`. */
+  /**
+   * The run-time address ranges of the code for a source line. Every source file whose path ends in `path` is
+   * searched.
+   */
   findLine(path: string, line: number, options: FindOptions = {}): LineMatch[] {
     const { dso, name } = splitImageName(path, options.dso);
     return this.#mapped(dso, (binary) => binary.findLine(name, line)).map(([match, region]) =>
@@ -153,8 +163,8 @@ export class Space {
   }
 
   /**
-   * Reads memory at a run-time address. Read-only bytes that are not there, such as the code that a core
-   * leaves out, are read from the mapped file.
+   * Reads bytes of memory at a run-time address. If read-only bytes are missing, as code is from a core file,
+   * they are read from the mapped file.
    *
    * @example
    * const space = openProcess(Deno.pid); space.readAddress(space.mappings()[0].start, 4)

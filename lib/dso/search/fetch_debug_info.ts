@@ -25,8 +25,9 @@ type Artifact = NonNullable<FetchOptions["artifact"]>;
 const DEFAULT_TIMEOUT_MS = 90_000;
 
 /**
- * Downloads the debug file of a DSO or a build id from a debuginfod server into the cache that gdb uses, and
- * returns its path. A DSO uses the file from then on. Nothing else in objscope reaches the network.
+ * Downloads the debug file for a DSO or a build id from a debuginfod server, and returns its path. The file
+ * goes into the cache that gdb uses, and the DSO uses it from then on. This is the only call that uses the
+ * network.
  */
 export async function fetchDebugInfo(target: Dso | string, options: FetchOptions = {}): Promise<string> {
   const place = { path: typeof target === "string" ? undefined : target.path };

@@ -36,7 +36,8 @@ export interface DecodedFrame {
 }
 
 /**
- * Decodes kernel oopses, glibc backtraces, sanitizer reports, Android tombstones and `path+0xoffset`.
+ * Opens a decoder for backtraces in text. It reads kernel oopses, glibc backtraces, sanitizer reports,
+ * Android tombstones and `path+0xoffset`.
  *
  * @example
  * openDecoder().decode("/bin/ls(+0x4031)[0x55d0c8a04031]")
@@ -47,9 +48,12 @@ export function openDecoder(options: DecoderOptions = {}): Decoder {
   return new Decoder(options);
 }
 
-/** Decodes a crash report line by line. Pass the lines in order, since some affect how later ones are read. */
+/**
+ * Symbolizes the backtraces in a crash report. Pass the lines to `decode` in order, because a line can affect
+ * how later ones are read.
+ */
 export class Decoder {
-  /** Each distinct problem so far, and the binaries' own warnings. */
+  /** The problems found so far, each listed once, including the warnings of the binaries that were read. */
   readonly warnings: string[] = [];
   readonly #binaries: ReportBinaries;
   readonly #returnAddresses: boolean;
@@ -64,7 +68,7 @@ export class Decoder {
     this.#returnAddresses = returnAddresses;
   }
 
-  /** The frames that one line of a report mentions; empty if it mentions none. */
+  /** Symbolizes the frames in one line of a report. A line without frames gives an empty list. */
   decode(line: string): DecodedFrame[] {
     const text = plainText(line);
     this.#binaries.kernelIdentity = parseKernelIdentity(text) ?? this.#binaries.kernelIdentity;
@@ -76,7 +80,7 @@ export class Decoder {
     });
   }
 
-  /** The binaries that `decode` would read for this line, so that their debug files can be fetched first. */
+  /** The binaries that `decode` would read for this line. Use it to fetch their debug files first. */
   dsosIn(line: string): Dso[] {
     return parseFrames(plainText(line)).flatMap((frame) => this.#binaries.of(frame) ?? []);
   }

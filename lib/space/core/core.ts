@@ -24,7 +24,7 @@ export interface CoreOptions extends SearchOptions {
 }
 
 /**
- * Opens a Linux core file, which may be compressed or cut off.
+ * Opens a Linux core file, which may be compressed or truncated.
  *
  * @example
  * openCore("core.4121").threads()[0].stack()
@@ -36,14 +36,14 @@ export function openCore(file: string | Uint8Array, options: CoreOptions = {}): 
 /** A core file: the address space of a dead process, with its threads and the signal that ended it. */
 export class Core extends Space {
   readonly path: string;
-  /** The CPU, as the name of the ELF header's e_machine, such as `EM_X86_64`. */
+  /** The CPU that the process ran on, such as `EM_X86_64`. */
   readonly machine: string;
   readonly pid: number | null;
   /** The first 80 bytes of the command line. */
   readonly command: string | null;
-  /** Null when the core was taken from a running process. */
+  /** The signal that ended the process, or null if the core was taken from a running process. */
   readonly signal: CoreSignal | null;
-  /** The file is shorter than its headers say, so some memory is missing. */
+  /** True if the file is shorter than its headers say, which means that some memory is missing. */
   readonly isTruncated: boolean;
   readonly #threads: readonly CoreThread[];
 
@@ -80,7 +80,7 @@ export class Core extends Space {
     for (const request of coreMappings(memory, notes, files, cache, executable)) state.map(request);
   }
 
-  /** The process's threads. The one that got the signal comes first. */
+  /** The threads of the process. The thread that received the signal comes first. */
   threads(): CoreThread[] {
     return [...this.#threads];
   }

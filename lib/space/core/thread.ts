@@ -33,7 +33,10 @@ interface ThreadContext {
 /** One thread of a core file. */
 export class CoreThread {
   readonly id: number;
-  /** The general registers by name, such as `rip` or `x30`. Empty on a CPU whose layout is not known. */
+  /**
+   * The general registers by name, such as `rip` or `x30`. It is empty if objscope does not know the CPU's
+   * register layout.
+   */
   readonly registers: Readonly<Record<string, bigint>>;
   readonly #context: ThreadContext;
   #stop?: UnwindStop;
@@ -45,7 +48,7 @@ export class CoreThread {
     this.#context = context;
   }
 
-  /** Why the thread's backtrace stops where it does: `end` means that it is complete. */
+  /** Why the backtrace from `stack` stops where it does. `end` means that it is complete. */
   get stackEnd(): UnwindStop {
     return this.#stop ?? this.#unwind().stop;
   }

@@ -37,8 +37,8 @@ interface Boot {
 const LIVE_KALLSYMS = "/proc/kallsyms";
 
 /**
- * The address space of the running kernel or, with `vmlinux`, `kallsyms` or `root`, of another: the kernel
- * at its KASLR slide, its modules and its BPF programs.
+ * Opens the address space of the running kernel, with its KASLR slide, modules and BPF programs. Pass
+ * `vmlinux`, `kallsyms` or `root` to open another kernel.
  *
  * @example
  * openKernel().findSymbol("schedule")

@@ -14,8 +14,8 @@ import { Space } from "../space.ts";
 import { SpaceState } from "../state.ts";
 
 /**
- * The address space of a running process, as it is now. The process is not stopped. Its binaries are read
- * through /proc, so deleted ones and those of a container give the names of the code that is running.
+ * Opens a snapshot of a running process's address space, without stopping the process. Binaries are read
+ * through /proc, so the names are right even for a deleted binary or one in a container.
  *
  * @example
  * openProcess(Deno.pid).findSymbol("malloc", { dso: "libc.so.6" })
