@@ -3,14 +3,14 @@ import { internalsOf } from "../dso/dso.ts";
 import { type Span, spanWithAddress } from "../dso/tables/file_layout.ts";
 import type { Areas, MapRequest, Region } from "./areas.ts";
 
-/** The mappings of one loaded file lie within this many of each other. */
+/** How many mappings to look at on each side, to find the other mappings of the same loaded file. */
 const NEIGHBORS = 16;
 
 export function linkAddressIn({ bias }: Region, address: bigint): bigint {
   return BigInt.asUintN(64, address - bias);
 }
 
-/** How the area at a position relates to its image. */
+/** Which parts of an image the area at `position` maps, and at what bias. */
 export function regionsOf(areas: Areas, position: number): readonly Region[] {
   const { origin } = areas.at(position);
   if (origin.regions) return origin.regions;
@@ -62,7 +62,7 @@ function loadBiasOf(areas: Areas, position: number): bigint | undefined {
   return isLoaded ? candidates[votes.indexOf(most)] : undefined;
 }
 
-/** A file that a program merely reads, or one that we do not have: the offset is all there is to go by. */
+/** The regions of a file that is mapped as data, or was not found. Only file offsets can place these. */
 function plainRegions(request: MapRequest): Region[] {
   const { start, end, fileOffset = 0n } = request;
   const image = request.image!;

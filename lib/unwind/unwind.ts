@@ -25,7 +25,10 @@ export interface Code {
  */
 export type UnwindStop = "end" | "no-unwind-info" | "no-memory" | "bad-frame" | "limit";
 
-/** How a frame's address was found. After `registers`, `signal` and `injected` it is exact; else a return address. */
+/**
+ * How a frame's address was found. With `registers`, `signal` and `injected` it is the address of the instruction
+ * that was running; with the others it is a return address.
+ */
 export type UnwindMethod = typeof METHODS[number];
 const METHODS = ["registers", "signal", "injected", "call-frames", "frame-pointer", "call"] as const;
 const [REGISTERS, SIGNAL, INJECTED, CALL_FRAMES, FRAME_POINTER, CALL] = METHODS.keys();
@@ -39,7 +42,7 @@ export function unwinderFor(machine: string, addressBits?: number): Unwinder | u
   return cpu && new Unwinder(cpu, addressBits);
 }
 
-/** Walks user stacks. One serves any number of them: each result stands until the next walk. */
+/** Walks user stacks. It is reused for any number of them, and each walk overwrites the last one's result. */
 export class Unwinder {
   /** Each frame's address, innermost first. */
   readonly addresses: Float64Array = new Float64Array(LIMITS.stackFrames);
@@ -83,7 +86,7 @@ export class Unwinder {
     });
   }
 
-  /** From a perf sample, which has 8 bytes for each bit of `mask`. */
+  /** Loads the registers from a perf sample, which has 8 bytes for each bit that is set in `mask`. */
   setPerfRegisters(mask: bigint, view: DataView, offset: number): void {
     if (mask !== this.#perfMask) {
       this.#perfMask = mask;
@@ -157,15 +160,15 @@ export class Unwinder {
     return count;
   }
 
-  /** The row of a frame that has none in a table, or is a signal's. */
+  /** Makes up the unwind row for a signal frame, or for code that no unwind table covers. */
   #otherRow(code: Code, address: number, isExact: boolean, table?: UnwindRow): UnwindRow | undefined {
     const { signalReturn, framePointer, stackPointer, linkRegister, wordBytes } = this.#cpu;
-    // Those arm64 kernels that describe their trampoline at all leave out the interrupted function.
+    // Where an arm64 kernel has an unwind table for its trampoline, that table skips the interrupted function.
     if (table && linkRegister === undefined) return table;
     const bytes = signalReturn && code.read(address, signalReturn.code.length / 2);
     if (bytes && bytesToHex(bytes) === signalReturn.code) return this.#rows.signalReturn;
     if (table) return table;
-    // Recent i386 trampolines have no spare byte before them for a return address's lookup to land in.
+    // A return address is looked up one byte earlier, and recent i386 trampolines' tables omit that byte.
     const own = isExact ? undefined : code.rowAt(address);
     if (own?.isSignalFrame) return own;
     if (isExact && this.#hasNoFrame(code, address)) return this.#rows.justCalled;

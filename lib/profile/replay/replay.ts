@@ -22,7 +22,7 @@ const EVENTS_PER_PROGRESS = 1 << 13;
 export interface ReplayMode {
   /** Steps are instructions rather than functions. */
   readonly bySite: boolean;
-  /** Neither the samples' times nor their order matter, so equal ones may come as one. */
+  /** The samples' times and order do not matter, so the reader may merge equal samples. */
   readonly onlyCounts: boolean;
 }
 
@@ -57,7 +57,7 @@ export class Replay {
     this.#userStacks = new UserStacks(session.recording, session.arch);
   }
 
-  /** Has `chains` take what samples it can, which `next` then passes over. */
+  /** Lets `chains` count samples directly as they are read. `next` skips the samples that it counted. */
   countWith(chains: ChainTotals): void {
     this.#reader.chainCounter = this.#chains = chains;
   }

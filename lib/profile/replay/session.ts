@@ -71,7 +71,7 @@ export class Session {
     ];
   }
 
-  /** Has later passes look every address up again. Those under way keep the names that they have. */
+  /** Makes later passes look every address up again. A pass that has already begun keeps its names. */
   forgetNames(): void {
     this.sites = new Sites();
     this.binaries.renew();

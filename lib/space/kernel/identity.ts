@@ -26,7 +26,7 @@ export function addressOfMark(dso: Dso, name: string, guess = 0n): bigint | unde
   return [text, guess].find((address) => isNamedAt(dso, name, address)) ?? dso.findSymbol(name)?.address;
 }
 
-/** Undefined for two different kernels: every function must have moved alike, and a sample of them tells. */
+/** The KASLR slide. Undefined if sampled functions have moved by different amounts, as between two builds. */
 export function slideBetween(vmlinux: Dso, kallsyms: Dso): bigint | undefined {
   const { symbols } = internalsOf(kallsyms);
   const start = imageRange(kallsyms)?.start ?? 0n;
