@@ -26,7 +26,7 @@ export interface BtfContext extends ErrorPlace {
   readonly pointerSize?: number;
 }
 
-/** What a bare name means first. `decl_tag`s and `type_tag`s have texts, not names. */
+/** The order in which kinds are tried for a name that is given without its kind. Tags have no names. */
 // deno-fmt-ignore
 const LOOKUP_ORDER: readonly BtfKind[] = [
   "struct", "union", "typedef", "enum", "enum64", "int", "float", "func", "var", "datasec", "locsec", "fwd",

@@ -16,14 +16,14 @@ export interface BtfExtRecord {
 
 /** Where a function starts (struct bpf_func_info). */
 export interface BtfFunctionRecord extends BtfExtRecord {
-  /** Its `func`. */
+  /** The BTF type of kind `func` that describes the function. */
   readonly type: BtfType;
 }
 
 /** The source line of an instruction and of those after it (struct bpf_line_info). */
 export interface BtfLineRecord extends BtfExtRecord {
   readonly file: string;
-  /** 0 for code that the compiler made up. */
+  /** 0 for code that the compiler generated, which has no source line. */
   readonly line: number;
   readonly column: number;
   /** The text of the line; empty if the compiler did not have it. */

@@ -30,7 +30,7 @@ export interface BtfMember {
   /** Empty for an anonymous struct or union, and for padding. */
   readonly name: string;
   readonly type: BtfType;
-  /** The byte in which it starts. */
+  /** Bytes from the start of the struct to the byte that holds the member's first bit. */
   readonly offset: number;
   /** The size of its type. */
   readonly size: number;

@@ -85,7 +85,7 @@ export function readDynamic(elf: Elf): DynamicEntry[] {
   return entries;
 }
 
-/** The names, among those given from bit 0 up, of the bits that are set. */
+/** The names of the bits that are set. The list of names starts at bit 0. */
 export function flagNames(names: string, value: bigint): string {
   const known = names.split(" ");
   const set = known.filter((_, bit) => (value >> BigInt(bit)) & 1n);

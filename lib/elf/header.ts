@@ -6,7 +6,7 @@ import { ObjscopeError } from "../bytes/error.ts";
 import { checkLimit } from "../bytes/limits.ts";
 import type { ByteSource } from "../bytes/source.ts";
 
-/** What an ELF file says of itself in its first bytes. */
+/** The ELF header: the class, byte order, type and machine of a file. */
 export interface ElfHeader {
   readonly bits: 32 | 64;
   readonly byteOrder: ByteOrder;
@@ -29,7 +29,7 @@ export interface TablePlace {
   readonly count: number;
 }
 
-/** All that the readers of the other tables need. */
+/** The header, with the places of the section and program header tables. */
 export interface ElfLayout {
   readonly source: ByteSource;
   readonly header: ElfHeader;

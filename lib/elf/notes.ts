@@ -6,7 +6,7 @@ import type { Elf } from "./elf.ts";
 import { cursorOver, elfSource } from "./internals.ts";
 
 export interface RawNote {
-  /** Null when it was found through a segment. */
+  /** Null for a note that was found through a PT_NOTE segment. */
   readonly section: string | null;
   readonly owner: string;
   readonly typeId: number;
@@ -41,7 +41,7 @@ function readRawNotes(elf: Elf): RawNote[] {
   return notes;
 }
 
-/** Appends to `notes`, so that damage keeps those before it. */
+/** Appends to `notes`, so that the notes before a damaged one are kept. */
 export function parseNotes(
   cursor: Cursor,
   alignment: number,

@@ -60,7 +60,7 @@ class Patcher {
     this.#view = viewOf(data);
   }
 
-  /** Without `addend`, the place itself holds it. */
+  /** Without `addend`, as in a REL section, the addend is read from the bytes that are patched. */
   apply({ operation, bits }: DataRelocation, offset: number, symbol: bigint, addend?: bigint): void {
     const amount = symbol + (addend ?? 0n);
     const old = operation === "set" && addend !== undefined ? 0n : this.#read(offset, bits);

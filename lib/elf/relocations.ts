@@ -50,7 +50,10 @@ export function* allRelocations(elf: Elf): Generator<Relocation> {
   }
 }
 
-/** `places` keeps only those whose address has one of these low words. RELR, which names nothing, is then left out. */
+/**
+ * With `places`, gives only the relocations whose address has its low 32 bits in that set. RELR relocations
+ * have no symbol, and are then skipped.
+ */
 export function relocationsOfSection(elf: Elf, section: Section, places?: Set<number>): Iterable<Relocation> {
   if (["CREL", "ANDROID_REL", "ANDROID_RELA"].includes(section.type)) {
     addWarning(elf.warnings, `${elf.path}: ${section.name}: ${section.type} relocations are not supported`);

@@ -24,7 +24,7 @@ export interface Section {
   readonly entrySize: number;
 }
 
-/** In a 16-bit field: the real value is kept elsewhere (SHN_XINDEX, PN_XNUM). */
+/** SHN_XINDEX and PN_XNUM: this value in a 16-bit field means that the real one is stored elsewhere. */
 export const EXTENDED = 0xffff;
 
 const TYPES = nameTable(

@@ -229,7 +229,7 @@ function symbolsOfDynamicSegment(elf: Elf): SymbolTable | undefined {
   return symbols && new SymbolTable(elf, symbols.data, strings, versions ?? {});
 }
 
-/** No entry holds the count, so it comes from a hash table. */
+/** The dynamic section does not state the number of symbols, so it is worked out from a hash table. */
 function dynamicSymbolCount(elf: Elf): number {
   const entries = elf.dynamic();
   // nchain; the words of this table are 64 bits wide on these two machines alone.

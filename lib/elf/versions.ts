@@ -3,13 +3,16 @@ import type { NameReader } from "../bytes/text.ts";
 
 export interface Version {
   readonly name: string;
-  /** Another file defines it. */
+  /** Whether this file needs the version from another file, rather than defining it. */
   readonly isNeeded: boolean;
 }
 
 const VER_FLG_BASE = 1;
 
-/** Symbol versions by their index in .gnu.version. Each chain only moves forward, so it ends. */
+/**
+ * Symbol versions by their index in .gnu.version. The links between entries only point forward, so the walk
+ * cannot loop.
+ */
 export function readVersions(
   definitions: Cursor | undefined,
   needs: Cursor | undefined,

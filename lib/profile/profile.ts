@@ -18,7 +18,7 @@ import { explainMisses, type MissReport } from "./reports/why.ts";
 export interface StackOptions extends SampleFilter {
   /** Tell stacks apart by instruction, and give each frame its source line. */
   readonly lines?: boolean;
-  /** The same, with a frame for each inlined call. */
+  /** Like `lines`, and also add a frame for each inlined call. */
   readonly inline?: boolean;
   /** Keep the stacks of threads that share a name apart, and give their `pid` and `tid`. */
   readonly perThread?: boolean;

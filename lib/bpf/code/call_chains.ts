@@ -27,7 +27,7 @@ export interface BpfStackUse {
 
 const STACK_LIMIT = 512;
 
-/** These only keep their callback, which later runs on a stack of its own. */
+/** These calls only store their callback. It runs later, so its frame does not add to the caller's stack. */
 const DEFERRING_CALLS = /^bpf_(timer_set_callback|wq_set_callback|task_work_schedule)/;
 
 interface Deepest {

@@ -14,7 +14,7 @@ import { type BpfInstructionKind, kindOf, OPCODE, PSEUDO, SLOT_BYTES, type Slots
 
 /** One decoded instruction. The 16-byte load is one record. */
 export interface BpfInstruction {
-  /** The kernel's number for it: its place in units of 8 bytes. */
+  /** The instruction's number, as in a verifier log: its offset in units of 8 bytes. */
   readonly index: number;
   /** As the verifier prints it, such as `(b7) r1 = 1`. */
   readonly text: string;

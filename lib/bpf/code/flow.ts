@@ -9,7 +9,7 @@ import { OPCODE } from "../isa/slots.ts";
 export interface BpfEdge {
   /** The position of the block in the list. */
   readonly block: number;
-  /** `taken` and `not-taken` leave a condition, `jump` a goto, `table` a gotox; `next` merely runs on. */
+  /** `taken` and `not-taken` leave a condition, `jump` a goto, `table` a gotox; `next` is a fall-through. */
   readonly kind: "taken" | "not-taken" | "jump" | "table" | "next";
 }
 

@@ -14,7 +14,7 @@ import { SLOT_BYTES } from "../isa/slots.ts";
 export interface BpfSourceLine {
   readonly instruction: number;
   readonly file: string;
-  /** 0 for code that the compiler made up. */
+  /** 0 for code that the compiler generated, which has no source line. */
   readonly line: number;
   readonly column: number;
   readonly text: string;
@@ -41,7 +41,7 @@ export interface BpfFunction {
   /** The index of its first instruction. */
   readonly instruction: number;
   readonly instructionCount: number;
-  /** Its `func`. Null without BTF. */
+  /** The BTF type of kind `func` that describes the function. Null without BTF. */
   readonly type: BtfType | null;
   /** Its C declaration. Null without BTF. */
   readonly signature: string | null;
@@ -57,7 +57,7 @@ export interface CodeNotes {
   readonly relocations: readonly BpfRelocation[];
   readonly coreRelocations: readonly BpfCoreRelocation[];
   readonly lines: readonly BpfSourceLine[];
-  /** `relocations` without a record for each, where that is quicker. */
+  /** Visits the same targets as `relocations`, but faster, since it makes no record for each instruction. */
   forEachReferent?(visit: (instruction: number, referent: Referent) => void): void;
   /** Where an indirect jump may land. */
   readonly tableTargets: readonly { readonly instruction: number }[];

@@ -2,7 +2,10 @@ import type { BtfValue } from "../../btf/mod.ts";
 import type { BpfEntry, BpfEvent, BpfTrace, LoadedBpf, LoadedBpfMap } from "../../open/bpf_live.ts";
 import { isZero, type MapContent, type ObjectContent, type Stacks } from "../../render/bpf/values.ts";
 
-/** The other kinds hold stacks, events, sockets, devices, programs or maps, or cannot be listed. */
+/**
+ * The map types whose entries are printed. Other types hold stacks, events or kernel objects, or cannot be
+ * listed.
+ */
 const HOLDS_DATA = /^((lru_)?(percpu_)?r?hash|(percpu_)?array|lpm_trie|queue|stack)$/;
 
 /** Finds the stacks that `--stack MEMBER[=MAP]` names in events and map entries. */
@@ -46,7 +49,7 @@ export function readContent(loaded: LoadedBpf, finder?: StackFinder): ObjectCont
   return { maps: [...maps, ...stacks], globals: readGlobals(loaded) };
 }
 
-/** A null pointer is most often there only to keep its type in the BTF. */
+/** Null pointers are skipped: such a global is usually declared only to keep its type in the BTF. */
 function readGlobals(loaded: LoadedBpf): ObjectContent["globals"] {
   return loaded.object.globals().filter(({ isReadOnly, size }) => !isReadOnly && size > 0)
     .map(({ name, type }) => ({ name, type, value: loaded.global(name) }))

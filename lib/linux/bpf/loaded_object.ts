@@ -150,7 +150,7 @@ export class LoadedBpf implements Disposable {
     return `LoadedBpf ${this.object.path}: ${state}`;
   }
 
-  /** Detaches and unloads it all. */
+  /** Detaches the programs, and removes them and their maps from the kernel. */
   [Symbol.dispose](): void {
     this.#state.owner.dispose();
   }

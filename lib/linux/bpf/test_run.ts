@@ -21,7 +21,7 @@ export interface BpfRun {
   readonly program: string;
   /** The low 32 bits of r0, signed. */
   readonly returnValue: number;
-  /** What that means to the hook, such as `XDP_DROP`, or null. */
+  /** The name of the return value for this type of program, such as `XDP_DROP`, or null. */
   readonly action: string | null;
   /** The packet as the program left it. Null for a program that takes none. */
   readonly data: Uint8Array | null;
@@ -49,7 +49,9 @@ const ACTIONS: Record<string, Readonly<Record<number, string>>> = {
   sk_lookup: ["SK_DROP", "SK_PASS"],
   netfilter: ["NF_DROP", "NF_ACCEPT"],
 };
-/** The kernel neither repeats nor times these, and changes their context in place if at all. */
+/**
+ * The kernel neither repeats nor times a run of these program types, and returns no separate output context.
+ */
 const RUN_ONCE = ["syscall", "raw_tracepoint"];
 const TAKES_PACKET = /^(socket_filter|sched_|xdp|cgroup_skb|lwt_|flow_dissector|netfilter)/;
 const ETHERNET_HEADER_BYTES = 14;
