@@ -46,6 +46,7 @@ Deno.test("members are found through anonymous ones, and declared as C does", ()
   assert.equal(record.member("second").offset, 21);
   assert.deepEqual([record.member("delta").bitOffset, record.member("delta").bitSize], [129, 5]);
   assert.throws(() => record.member("corners.z"), { code: "not-found" });
+  assert.deepEqual([record.findMember("second").offset, record.findMember("corners.z")], [21, undefined]);
   assert.deepEqual(btf.type("node_t").members().slice(0, 6).map(({ name, type }) => type.declare(name)), [
     "node_t *next",
     "const volatile int *const fixed",
@@ -73,6 +74,8 @@ Deno.test("bitfields from before kind_flag are read from their integer types", (
 
 Deno.test("split BTF takes the vmlinux beside it, and refuses a missing or wrong base", () => {
   assert.equal(openBtf(MODULE).type("nf_conn").member("tasks.prev").offset, 8);
+  assert.equal(openBtf(MODULE).type("nf_conn").findMember("tasks.prev").offset, 8);
+  assert.equal(openBtf(MODULE).type("list_head").btf.path, KERNEL);
   const bytes = Deno.readFileSync(MODULE);
   assert.equal(openBtf(bytes, { base: KERNEL }).typeCount, 3);
   assert.throws(() => openBtf(bytes), /split BTF.*give its kernel's BTF as the base/);
