@@ -1,5 +1,6 @@
 import assert from "node:assert/strict";
 import { ROOT } from "./support/run.ts";
+import { sourcesUnder } from "./support/sources.ts";
 
 // The table of docs/architecture.md. Every folder may also import bytes and arch.
 const FORMATS = {
@@ -30,13 +31,6 @@ const MAY_IMPORT = {
 const COMMAND_PLUMBING = ["lib/host/file.ts", "lib/host/atomic_file.ts", "lib/host/terminal.ts"];
 /** What printers may load besides types: the columns of a batch, and the demangler. Neither reads a file. */
 const RENDER_HELPERS = ["lib/dso/locations.ts", "lib/demangle/mod.ts"];
-
-function* sourcesUnder(folder) {
-  for (const { name, isDirectory } of Deno.readDirSync(`${ROOT}/${folder}`)) {
-    if (isDirectory) yield* sourcesUnder(`${folder}/${name}`);
-    else if (name.endsWith(".ts")) yield `${folder}/${name}`;
-  }
-}
 
 const textOf = (path) => Deno.readTextFileSync(`${ROOT}/${path}`);
 const codeOf = (path) => textOf(path).replace(/\/\*[^]*?\*\/|^\s*\/\/.*/gm, "");

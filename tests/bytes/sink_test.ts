@@ -23,7 +23,10 @@ function written(write, onWrite = () => {}) {
 Deno.test("write() gives a sink the same text that the handle returns as a string", () => {
   assert.equal(written((sink) => listing.write(sink)), listing.text());
   assert.equal(written((sink) => object.btf.write(sink, "c")), object.btf.format("c"));
-  assert.equal(written((sink) => program.write(sink, { source: true })), program.disassemble({ source: true }));
+  assert.equal(
+    written((sink) => program.write(sink, { source: true })),
+    program.disassemble({ source: true }),
+  );
 });
 
 Deno.test("a sink may itself call write()", () => {
