@@ -98,7 +98,7 @@ export interface LineLookup {
   frames(addresses: BigUint64Array): FrameColumns;
   /** The code of a line, in each source file whose path ends in `path`. */
   findLine(path: string, line: number): LineCode;
-  /** Does in parallel the slow work, such as decompression, that the first lookup would do in turn. */
+  /** Does work of the first lookup that is quicker when it may be asynchronous, such as decompression. */
   preload?(): Promise<void>;
   /** The function of `frame`, which is one of the frames that `columns` has for `address`. */
   functionOf?(address: bigint, columns: FrameColumns, frame: number): DeclaredFunction | undefined;
