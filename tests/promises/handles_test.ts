@@ -1,0 +1,84 @@
+// Whatever users can reach on a handle, some script will come to rely on. So a handle has only documented members.
+import assert from "node:assert/strict";
+import * as library from "../../lib/mod.ts";
+import { loadApi } from "../../repl/api/load.ts";
+import { membersOf } from "../../repl/api/model.ts";
+import { live, tracingTest } from "../linux/bpf/support.ts";
+import { fixture, ROOT } from "../support/run.ts";
+import { sourcesUnder } from "../support/sources.ts";
+
+const api = loadApi();
+const LIVE_HANDLES = ["BpfTrace", "LoadedBpf", "LoadedBpfMap"];
+/** The language and the runtime call these themselves. */
+const HOOKS = ["constructor", "toJSON", "[Deno.customInspect]"];
+
+const nameOf = (key) => typeof key === "symbol" ? `[${key.description}]` : key;
+
+/** The members of a handle, of its classes and of their prototypes that `help()` does not list. */
+function undocumented(type, handle) {
+  const documented = [...HOOKS, ...membersOf(api, type).map(({ name }) => name)];
+  const keys = Reflect.ownKeys(handle);
+  for (let level = handle; (level = Object.getPrototypeOf(level)) !== Object.prototype;) {
+    const statics = Reflect.ownKeys(level.constructor).filter((key) => !Object.hasOwn(class {}, key));
+    keys.push(...Reflect.ownKeys(level), ...statics);
+  }
+  return keys.map(nameOf).filter((name) => !documented.includes(name)).map((name) => `${type}.${name}`);
+}
+
+function assertDocumented(handles) {
+  assert.deepEqual(Object.entries(handles).flatMap(([type, handle]) => undocumented(type, handle)), []);
+}
+
+function fileHandles() {
+  const binary = fixture("examples/bin/weak");
+  const dso = library.openDso(binary);
+  const object = library.openBpf(fixture("bpf/trace.bpf.o"));
+  const core = library.openCore(fixture("space/crash-x86_64.threads.core.gz"));
+  return {
+    BpfCode: object.program("on_enter").linked(),
+    BpfObject: object,
+    BpfProgram: object.program("on_enter"),
+    Btf: object.btf,
+    BtfType: object.btf.type(1),
+    Core: core,
+    CoreThread: core.threads()[0],
+    Decoder: library.openDecoder({ target: dso }),
+    Dso: dso,
+    Elf: library.openElf(binary),
+    Locations: dso.symbolizeMany([0x1000n]),
+    Profile: library.openProfile(fixture("record/first-release.data")),
+    SourceFiles: library.openSources(),
+    Space: library.openProcess(Deno.pid),
+    SymbolListing: library.listSymbols(binary),
+  };
+}
+
+Deno.test("no handle has an undocumented member", () => {
+  assertDocumented(fileHandles());
+});
+
+tracingTest("no handle of a loaded BPF object has an undocumented member", async (workload) => {
+  using loaded = library.loadBpf(live("count.bpf.o"), { programs: ["on_call"] });
+  await using trace = await loaded.trace({ command: [workload, "calls=1"] });
+  assertDocumented({ BpfTrace: trace, LoadedBpf: loaded, LoadedBpfMap: loaded.map("counts") });
+});
+
+Deno.test("these tests cover every class of the API, and notice each kind of member", () => {
+  const classes = [...sourcesUnder("lib")].flatMap((path) =>
+    Deno.readTextFileSync(`${ROOT}/${path}`).match(/(?<=^export class )\w+/gm) ?? []
+  );
+  const offered = classes.filter((each) => api.some(({ name, isExported }) => name === each && isExported));
+  const covered = new Set([...Object.keys(fileHandles()), ...LIVE_HANDLES, "ObjscopeError"]);
+  assert.deepEqual(offered.filter((name) => !covered.has(name)), []);
+
+  class Base {
+    static open() {}
+    clear() {}
+  }
+  class Leaky extends Base {
+    path = "";
+    source = "";
+    [Symbol.for("hidden")]() {}
+  }
+  assert.deepEqual(undocumented("Elf", new Leaky()), ["Elf.source", "Elf.[hidden]", "Elf.clear", "Elf.open"]);
+});
