@@ -8,6 +8,7 @@ const GiB = 2 ** 30;
  * Cache sizes, display widths and the bounds of a format itself are not caps, and stay beside their code.
  */
 export const LIMITS = {
+  // Any file
   /** Bytes of one section or file held in memory, after decompression. */
   bufferBytes: 4 * GiB - 1,
   /** Largest ratio of decompressed to compressed size, for output beyond `decompressionFreeBytes`. */
@@ -22,52 +23,32 @@ export const LIMITS = {
   nameBytes: MiB,
   /** Times the size of a string table that the names read from it may add up to, since they can overlap. */
   nameReuse: 16,
-  /** Sections, or segments, in one ELF file. */
-  sections: 4_000_000,
-  /** Symbols in one table. */
-  symbols: 50_000_000,
   /** Records, such as relocations or notes, in one list. */
   records: 5_000_000,
   /** Nesting of types, debug entries and inlined calls. */
   depth: 512,
-  /** Nesting within a mangled name. */
-  demangleDepth: 256,
-  /** Characters of a demangled name. */
-  demangledLength: 256 * 1024,
-  /** Operations of one DWARF expression. */
-  expressionSteps: 10_000,
-  /** Frames of one unwound stack. */
-  stackFrames: 2048,
-  /** Instructions of one linked BPF program. */
-  bpfInstructions: 4_000_000,
-  /** Largest decompression ratio of a recording, whose copied stacks compress very well. */
-  recordingRatio: 5000,
-  /** Bytes of a compressed recording held to put it in time order. */
-  reorderBytes: 128 * MiB,
-  /** Runs of records held to put a recording in time order. */
-  reorderRuns: 1_000_000,
-  /** Basic blocks in one drawn graph. */
-  drawnBlocks: 1500,
+  /** Warnings kept for one file. A last one says that more were left out. */
+  warnings: 100,
   /** Symbolic links followed in one path. */
   symlinks: 40,
   /** Bytes of one debuginfod download. */
   downloadBytes: 16 * GiB,
-  /** Warnings kept for one file. A last one says that more were left out. */
-  warnings: 100,
-  /** Other names listed for one symbol. Identical-code folding can give it thousands. */
-  aliases: 32,
+
+  // ELF and symbols
+  /** Sections, or segments, in one ELF file. */
+  sections: 4_000_000,
+  /** Symbols in one table. */
+  symbols: 50_000_000,
   /** Loadable segments used to classify symbols, or to rebuild the mappings of a core. */
   loadSegments: 64,
-  /** Segments of a file that are tried for one mapping. */
-  mappingSegments: 32,
-  /** Symbols searched for the end of a kernel function. */
-  kernelSizeSymbols: 64,
-  /** Characters of a pasted line that is searched for frames. A longer one passes through. */
-  backtraceLineLength: 4096,
-  /** Places in a pasted line that are tried as the start of a path with spaces. */
-  backtracePathStarts: 8,
-  /** Further build ids kept for one path in a recording. */
-  recordedBuildIds: 64,
+  /** Other names listed for one symbol. Identical-code folding can give it thousands. */
+  aliases: 32,
+  /** Nesting within a mangled name. */
+  demangleDepth: 256,
+  /** Characters of a demangled name. */
+  demangledLength: 256 * 1024,
+
+  // DWARF
   /** Bytes of code in a binary whose source lines are read. */
   dwarfCodeBytes: 2 * GiB - 1,
   /** Parts of that code that lie over 64 MiB apart. */
@@ -88,14 +69,42 @@ export const LIMITS = {
   dwarfPackageColumns: 64,
   /** Characters of the augmentation string of a CIE. */
   augmentationLength: 16,
+  /** Operations of one DWARF expression. */
+  expressionSteps: 10_000,
+
+  // Address spaces and stacks
+  /** Segments of a file that are tried for one mapping. */
+  mappingSegments: 32,
+  /** Symbols searched for the end of a kernel function. */
+  kernelSizeSymbols: 64,
+  /** Frames of one unwound stack. */
+  stackFrames: 2048,
+  /** Characters of a pasted line that is searched for frames. A longer one passes through. */
+  backtraceLineLength: 4096,
+  /** Places in a pasted line that are tried as the start of a path with spaces. */
+  backtracePathStarts: 8,
+
+  // Recordings
+  /** Largest decompression ratio of a recording, whose copied stacks compress very well. */
+  recordingRatio: 5000,
+  /** Bytes of a compressed recording held to put it in time order. */
+  reorderBytes: 128 * MiB,
+  /** Runs of records held to put a recording in time order. */
+  reorderRuns: 1_000_000,
+  /** Further build ids kept for one path in a recording. */
+  recordedBuildIds: 64,
+
+  // BTF and values
   /** Bytes of an identifier in BTF printed as C. A longer one is cut and kept distinct. */
   identifierBytes: 4096,
   /** Values decoded or encoded for one type, beyond `valuesPerByte`. */
   freeValues: 100_000,
   /** Further values for each byte of that data, up to `records`. */
   valuesPerByte: 64,
-  /** Nesting of types that a CO-RE relocation compares, as in libbpf. */
-  coreTypeDepth: 32,
+
+  // BPF
+  /** Instructions of one linked BPF program. */
+  bpfInstructions: 4_000_000,
   /** Fields of a BTF map definition. */
   bpfMapFields: 64,
   /** 32-bit words read of a legacy map definition. The longest, gobpf's, ends in 256 characters. */
@@ -116,6 +125,10 @@ export const LIMITS = {
   bpfReachSteps: 20_000_000,
   /** Bytes of the packet or context given to `bpf test`. */
   bpfTestInputBytes: MiB,
+  /** Nesting of types that a CO-RE relocation compares, as in libbpf. */
+  coreTypeDepth: 32,
+  /** Basic blocks in one drawn graph. */
+  drawnBlocks: 1500,
   /** Lines drawn of one basic block. A taller one takes Graphviz minutes. */
   drawnBlockLines: 200,
 } as const;
