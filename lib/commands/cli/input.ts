@@ -56,7 +56,7 @@ class Input {
 export async function* inputChunks({ path, gather = false }: InputOptions = {}): AsyncGenerator<Uint8Array> {
   using file = path === undefined ? undefined : onFile(path, () => Deno.openSync(path));
   const input = new Input(file ?? Deno.stdin, path ?? "standard input");
-  const buffer = new Uint8Array(CHUNK_BYTES + PIPE_BYTES + 1);
+  const buffer = new Uint8Array(CHUNK_BYTES + (gather ? PIPE_BYTES : 0) + 1);
   let length = 0;
   let isCut = false;
   for (let count = -1; count !== 0;) {
