@@ -1,10 +1,7 @@
+import { writeAll } from "../bytes/sink.ts";
 import { onFile } from "./file.ts";
 
 /** Writes all of `bytes`: one write may take only a part. */
-export function writeAll(output: { writeSync(bytes: Uint8Array): number }, bytes: Uint8Array): void {
-  for (let done = 0; done < bytes.length;) done += output.writeSync(bytes.subarray(done));
-}
-
 /** An output file that takes its name only on `commit`, so that a kill or a full disk loses nothing. */
 export class AtomicFile implements Disposable {
   /** Where the bytes are until `commit`. */

@@ -1,4 +1,4 @@
-import { writeAll } from "./atomic_file.ts";
+import { writeAll } from "../bytes/sink.ts";
 import { fill, onFile } from "./file.ts";
 
 const COPY_BYTES = 1 << 18;

@@ -1,4 +1,4 @@
-import { writeAll } from "./atomic_file.ts";
+import { writeAll } from "../bytes/sink.ts";
 import { fileError } from "./file.ts";
 
 /** A terminal that has not been told its size reports none, or zeros. */

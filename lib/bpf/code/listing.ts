@@ -50,10 +50,10 @@ export class Lister {
     { plain, source = false, opcodes = false }: BpfListingOptions,
     isForGraph = false,
   ) {
-    this.#slots = slotsOf(code);
-    this.#comments = plain ? new Array(slotsOf(code).count) : commentsOf(code, !isForGraph);
+    const slots = this.#slots = slotsOf(code);
+    this.#comments = plain ? new Array(slots.count) : commentsOf(code, !isForGraph);
     this.#headings = headingsOf(code, source, !isForGraph);
-    this.#origins = new JumpOrigins(slotsOf(code), !plain && !isForGraph);
+    this.#origins = new JumpOrigins(slots, !plain && !isForGraph);
     this.#commentColumn = isForGraph ? 0 : COMMENT_COLUMN;
     this.#withBytes = opcodes;
     this.#isAligned = !notesOf(code).isBare;

@@ -85,21 +85,22 @@ function classify(object: BpfObject, reference: Reference): Referent {
 
 function targetOf(object: BpfObject, reference: Reference): Target | undefined {
   const { code, slot, symbol, sectionIndex, offset } = reference;
+  const contents = contentsOf(object);
   const isCall = code.slots.opcode(slot) === OPCODE.CALL;
   if (symbol?.section === "UND") {
     return {
-      kind: contentsOf(object).externNamed(symbol.name)?.kind ?? "undefined",
+      kind: contents.externNamed(symbol.name)?.kind ?? "undefined",
       name: symbol.name,
       start: 0,
     };
   }
   const section = sectionAt(object.elf, sectionIndex ?? -1);
   if (!section || !(isCall || code.slots.isWide(slot))) return undefined;
-  const callee = offset % SLOT_BYTES === 0 ? contentsOf(object).functionAt(section.index, offset) : undefined;
+  const callee = offset % SLOT_BYTES === 0 ? contents.functionAt(section.index, offset) : undefined;
   if (callee) return { kind: isCall ? "subprogram" : "callback", name: callee.name, start: callee.offset };
   if (isCall) return undefined;
   if (isMapSection(section)) {
-    const map = contentsOf(object).mapAt(section.name, offset);
+    const map = contents.mapAt(section.name, offset);
     return map && { kind: "map", name: map.name };
   }
   if (section.name === JUMP_TABLES) return { kind: "jump-table", name: symbol!.name };

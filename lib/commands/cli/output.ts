@@ -1,4 +1,4 @@
-import type { ByteSink } from "../../bytes/sink.ts";
+import { BufferedSink, type ByteSink } from "../../bytes/sink.ts";
 import { printable } from "../../bytes/text.ts";
 import { ByteWriter } from "../../bytes/writer.ts";
 import { writeOutput } from "../../host/terminal.ts";
@@ -20,19 +20,8 @@ export function flushIfFull(): void {
   if (stdout.length >= FLUSH_BYTES) flush();
 }
 
-/** Standard output for the library's `write` methods. A large piece is written at once, which saves a copy. */
-export const stdoutSink: ByteSink = {
-  writeSync(bytes) {
-    if (bytes.length < FLUSH_BYTES / 2) {
-      stdout.bytes(bytes);
-      flushIfFull();
-    } else {
-      flush();
-      writeOutput(bytes);
-    }
-    return bytes.length;
-  },
-};
+/** Standard output for the library's `write` methods. */
+export const stdoutSink: ByteSink = new BufferedSink(stdout, flushIfFull);
 
 /** Adds no newline. Text from a file must have gone through `printable`. */
 export function print(text: string): void {
