@@ -1,6 +1,7 @@
 import { tolerate } from "../../../lib/bytes/error.ts";
 import { openCore, openElf, toJson } from "../../../lib/mod.ts";
 import { describeCrash, formatStack } from "../../../lib/render/locations/stacks.ts";
+import { stateOf } from "../../../lib/space/space.ts";
 import { coreBytes, ROOT_OF_CORES as root } from "../../space/support.ts";
 
 const NAMES = [
@@ -33,6 +34,6 @@ export function seeds() {
 export function walk(bytes) {
   const core = openCore(bytes, { root });
   toJson([core, core.mappings(), core.findSymbols("l*"), String(core), describeCrash(core), core.warnings]);
-  for (const { start } of core.mappings()) tolerate([], () => core.memory.readSome(start, 16));
+  for (const { start } of core.mappings()) tolerate([], () => stateOf(core).memory.readSome(start, 16));
   for (const thread of core.threads()) formatStack(thread, thread.stack({ symbolsOnly: true }));
 }
