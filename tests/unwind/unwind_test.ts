@@ -3,6 +3,7 @@ import { registerSetOf } from "../../lib/arch/registers.ts";
 import { LIMITS } from "../../lib/bytes/limits.ts";
 import { viewOf } from "../../lib/bytes/source.ts";
 import { openCore } from "../../lib/mod.ts";
+import { stateOf } from "../../lib/space/space.ts";
 import { unwinderFor } from "../../lib/unwind/unwind.ts";
 import { fields } from "../support/elf_bytes.ts";
 import { coreBytes, gdbStacks, ROOT_OF_CORES as root } from "../space/support.ts";
@@ -23,7 +24,10 @@ for (const [name, mask] of [["crash-x86_64.threads", 0xff0fffn], ["crash-arm64.t
     const unwinder = unwinderFor(core.machine);
     const walk = (size) => {
       unwinder.setPerfRegisters(mask, words(...values.map((register) => registers[register])), 0);
-      return [addressesOf(unwinder, unwinder.unwindSnapshot(core.code, stack, 0, size)), unwinder.stop];
+      return [
+        addressesOf(unwinder, unwinder.unwindSnapshot(stateOf(core).code, stack, 0, size)),
+        unwinder.stop,
+      ];
     };
     assert.deepEqual(walk(400), [[...new Set(expected)], "end"]);
     assert.deepEqual(walk(8), [[...new Set(expected)].slice(0, 2), "no-memory"]);
