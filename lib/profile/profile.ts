@@ -12,7 +12,8 @@ import { buildReport } from "./reports/builder.ts";
 import { type Sample, type SampleOptions, samplesOf } from "./reports/samples.ts";
 import { type ProfileSource, Session } from "./replay/session.ts";
 import type { ProfileStack } from "./model/stack.ts";
-import { Tally } from "./reports/tally.ts";
+import { readSampleTable, type TableOptions } from "./replay/table_reader.ts";
+import type { SampleTable } from "./model/sample_table.ts";
 import { explainMisses, type MissReport } from "./reports/why.ts";
 
 export interface StackOptions extends SampleFilter {
@@ -22,6 +23,13 @@ export interface StackOptions extends SampleFilter {
   readonly inline?: boolean;
   /** Keep the stacks of threads that share a name apart, and give their `pid` and `tid`. */
   readonly perThread?: boolean;
+}
+
+let sessionOf: (profile: Profile) => Session;
+
+/** Reads a profile into a sample table, for the parts of the library that are not methods of `Profile`. */
+export function sampleTableOf(profile: Profile, options?: TableOptions): SampleTable {
+  return readSampleTable(sessionOf(profile), options);
 }
 
 /**
@@ -95,8 +103,9 @@ export class Profile {
    */
   stacks(options: StackOptions = {}): IteratorObject<ProfileStack> {
     const { lines, inline, perThread } = options;
-    const grain = { owner: perThread ? "thread" : "names", bySite: Boolean(lines || inline) } as const;
-    return new Tally(this.#session, options, grain).stacks(inline ? "frames" : "outer-line");
+    const frames = inline ? "frames" : lines ? "outer-line" : "function";
+    return readSampleTable(this.#session, { ...options, frames, threads: perThread ? "thread" : "names" })
+      .profileStacks();
   }
 
   /**
@@ -170,7 +179,7 @@ export class Profile {
    */
   dsos(): Dso[] {
     const { binaries } = this.#session;
-    new Tally(this.#session, {}, { owner: "names", bySite: false });
+    readSampleTable(this.#session);
     this.#session.forgetNames();
     return [...binaries.all()].filter(({ isOpen }) => isOpen).map(({ dso }) => dso);
   }
@@ -188,6 +197,7 @@ export class Profile {
 
   static {
     printsAsSummary(this);
+    sessionOf = (profile) => profile.#session;
   }
 
   /** A one-line summary. */

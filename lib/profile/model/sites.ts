@@ -1,4 +1,4 @@
-import { withRoom } from "../../bytes/tables/tuple_table.ts";
+import { withRoom } from "../../bytes/tables/with_room.ts";
 import type { Location } from "../../dso/location.ts";
 import type { JitCode } from "../../recording/jitdump.ts";
 import type { Binary } from "../replay/binary.ts";

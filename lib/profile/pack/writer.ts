@@ -22,7 +22,7 @@ import {
 } from "../model/pack_manifest.ts";
 import { type ProfileSource, Session } from "../replay/session.ts";
 import { sourceFramesOf } from "../model/source_frames.ts";
-import { Tally } from "../reports/tally.ts";
+import { readSampleTable } from "../replay/table_reader.ts";
 
 /** What `pack` wrote. */
 export interface PackSummary {
@@ -75,7 +75,7 @@ export function writePack(source: ProfileSource, path: string): PackSummary {
     host: log.watch(source.host),
     options: { ...source.options, userHost },
   });
-  const sites = new Tally(session, {}, { owner: "names", bySite: true }).steps();
+  readSampleTable(session, { frames: "address" });
   const used = [...session.binaries.all()].filter((binary) =>
     binary.isOpen && !internalsOf(binary.dso).request.symbols
   );
@@ -84,7 +84,7 @@ export function writePack(source: ProfileSource, path: string): PackSummary {
   for (const [dumpPath, dump] of session.jitSources.files()) contents.files.set(normalize(dumpPath), dump);
   // What DWARF opens from here on is split out of it: .dwo and .dwp files, and those that dwz makes.
   log.files.clear();
-  sourceFramesOf(session.sites, sites);
+  sourceFramesOf(session.sites, session.sites.addresses.keys());
   // A binary can name any path as its .dwo file, and must not get that file handed on.
   const splitOut = [...log.files].filter(([, file]) => startsLikeElf(file.read(0, Math.min(file.size, 16))));
   const files = [...new Map([...splitOut, ...contents.files])].map(([path, source], index) => (

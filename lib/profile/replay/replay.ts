@@ -30,13 +30,15 @@ export interface ReplayMode {
 export class Replay {
   readonly state: SystemState;
   readonly sites: Sites;
-  /** These four describe the sample that `next` returned last. */
+  /** These five describe the sample that `next` returned last. */
   task!: Task;
   process!: Process;
   /** The site or routine of each of its addresses. */
   readonly steps = new Int32Array(1 << 14);
   /** Why unwinding its saved stack stopped. */
   stop: UnwindStop | undefined;
+  /** What its thread was doing, as an index into THREAD_STATES. */
+  threadState = 0;
   readonly isWanted: ReturnType<typeof compileFilter>;
   readonly #reader: EventReader;
   readonly #cache = new AddressCache();

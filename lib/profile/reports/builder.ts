@@ -1,13 +1,14 @@
 import { ObjscopeError } from "../../bytes/error.ts";
 import { checkInterrupt } from "../../bytes/interrupt.ts";
-import { withRoom } from "../../bytes/tables/tuple_table.ts";
+import { withRoom } from "../../bytes/tables/with_room.ts";
 import { ChainTotals } from "./chain_totals.ts";
 import { Replay } from "../replay/replay.ts";
 import type { Report, ReportKey, ReportOptions } from "./report.ts";
 import { type Account, ReportRows, type RowOwner } from "./rows.ts";
 import type { Session } from "../replay/session.ts";
 import type { ProfileFrame, ProfileStack } from "../model/stack.ts";
-import { Tally } from "./tally.ts";
+import { readSampleTable } from "../replay/table_reader.ts";
+import type { SampleTable } from "../model/sample_table.ts";
 import type { Task } from "../replay/tasks.ts";
 
 const KEYS: readonly string[] = ["symbol", "dso", "process", "thread", "line"];
@@ -86,7 +87,7 @@ class ReportBuilder {
     if (hasLeaf) rows.addSelf(picked[0], samples, period);
   }
 
-  finish(lost: Tally["lost"], path: string): Report {
+  finish(lost: SampleTable["lost"], path: string): Report {
     const events = [...this.#totals.values()].sort((a, b) => b.samples - a.samples);
     const focus = this.#focus.finish(events, "totalPercent");
     if (this.#wanted !== undefined && focus.length === 0) {
@@ -128,19 +129,25 @@ function reportOfFunctions(session: Session, options: ReportOptions, keys: Set<R
 
 /** Lines and inlined calls are looked up in one batch, once all the stacks are known. */
 function reportOfSource(session: Session, options: ReportOptions, keys: Set<ReportKey>): Report {
-  const owner = keys.has("thread") ? "thread" : keys.has("process") ? "process" : "names";
-  const tally = new Tally(session, options, { owner, bySite: true });
-  const frames: ProfileFrame[] = [];
-  const steps = new Map<ProfileFrame, number>();
-  const stepOf = (frame: ProfileFrame) =>
-    steps.get(frame) ?? steps.getOrInsert(frame, frames.push(frame) - 1);
-  const builder = new ReportBuilder(options, keys, (step) => frames[step]);
-  for (const stack of tally.stacks(options.inline ? "frames" : "inner-line")) {
+  const threads = keys.has("thread") ? "thread" : keys.has("process") ? "process" : "names";
+  const table = readSampleTable(session, {
+    ...options,
+    threads,
+    frames: options.inline ? "frames" : "inner-line",
+  });
+  const builder = new ReportBuilder(options, keys, (step) => table.frames[step]);
+  const accounts: Account[] = [];
+  for (let row = 0; row < table.size; row++) {
     checkInterrupt();
-    const own = new Int32Array(stack.frames.map(stepOf));
-    builder.add(builder.accountOf(stack, stack.unit), own, own.length, stack.samples, stack.period);
+    const { event, thread } = table.contextOf(row);
+    const account = accounts[table.contextIds[row]] ??= builder.accountOf(
+      { ...thread, event: event.name },
+      event.unit,
+    );
+    const steps = new Int32Array(table.stepsOf(row));
+    builder.add(account, steps, steps.length, table.counts[row], table.weights[row]);
   }
-  return builder.finish(tally.lost, session.source.path);
+  return builder.finish(table.lost, session.source.path);
 }
 
 export function buildReport(session: Session, options: ReportOptions): Report {

@@ -1,4 +1,4 @@
-import { withRoom } from "../../bytes/tables/tuple_table.ts";
+import { withRoom } from "../../bytes/tables/with_room.ts";
 import type { EventTotal, ReportKey, ReportRow } from "./report.ts";
 import type { ProfileFrame, ProfileStack } from "../model/stack.ts";
 

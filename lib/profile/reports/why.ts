@@ -4,7 +4,8 @@ import type { SampleFilter } from "../model/filter.ts";
 import { MISSES } from "../model/misses.ts";
 import type { Session } from "../replay/session.ts";
 import type { Routine } from "../model/sites.ts";
-import { type TalliedStack, Tally } from "./tally.ts";
+import type { SampleContext } from "../model/sample_table.ts";
+import { readSampleTable } from "../replay/table_reader.ts";
 
 /** One cause of missing names or missing callers, in one binary. */
 export interface MissCause {
@@ -73,7 +74,7 @@ function causeOfMiss({ miss, binary }: Routine): Cause {
 /** The user frame at which the stack was cut short, with the cause. */
 function cutOf(
   routines: Routine[],
-  stop: TalliedStack["stop"],
+  stop: SampleContext["stop"],
 ): [Routine, keyof typeof STACK_CAUSES] | undefined {
   const user = routines.filter(({ frame }) => frame.kind !== "kernel");
   const stray = user.findIndex(({ miss }) => miss === MISSES.unmapped);
@@ -103,11 +104,11 @@ export function explainMisses(session: Session, filter: SampleFilter): MissRepor
     entries.getOrInsertComputed(routine, () => entryOf(routine, causeOfMiss(routine)));
   const unverified = new Map<string, number>();
   let total = 0;
-  for (
-    const { counter, steps, stop, samples } of new Tally(session, filter, { owner: "names", bySite: false })
-      .tallied()
-  ) {
-    const routines = Array.from(steps, (step) => session.sites.routines[step]);
+  const table = readSampleTable(session, filter);
+  for (let row = 0; row < table.size; row++) {
+    const { event, stop } = table.contextOf(row);
+    const samples = table.counts[row];
+    const routines = table.stepsOf(row).map((step) => table.routines[step]);
     const [leaf, ...callers] = routines;
     total += samples;
     if (leaf.miss) entryOfMiss(leaf).samples += samples;
@@ -116,7 +117,7 @@ export function explainMisses(session: Session, filter: SampleFilter): MissRepor
     }
     // A caller in no mapping is a stray value that was taken for an address, which the cut accounts for.
     const affected = new Set(callers.filter(({ miss }) => miss && miss !== MISSES.unmapped).map(entryOfMiss));
-    const cut = session.recording.facts.counters[counter].hasStacks && cutOf(routines, stop);
+    const cut = event.hasStacks && cutOf(routines, stop);
     if (cut) affected.add(entryOf(cut[0], { cause: cut[1], ...STACK_CAUSES[cut[1]], attempts: [] }));
     for (const entry of affected) entry.callerSamples += samples;
   }

@@ -1,4 +1,5 @@
-import { TupleTable, withRoom } from "../../bytes/tables/tuple_table.ts";
+import { HashTable } from "../../bytes/tables/hash_table.ts";
+import { PrefixTree } from "../../bytes/tables/prefix_tree.ts";
 import type { ProfileFrame, ProfileStack } from "../../profile/model/stack.ts";
 
 export interface StackPath {
@@ -39,32 +40,39 @@ export function stackPaths(
     ids.set(step, id);
     return id;
   };
-  const table = new TupleTable();
+  const tree = new PrefixTree();
+  /** For each node at which a stack ends, its place in `samples` and `periods`, plus one. */
+  const places = new HashTable();
   const events = new Set<string>();
   const samples: number[] = [];
   const periods: number[] = [];
-  let steps = new Int32Array(256);
+  let longest = 0;
   for (const stack of stacks) {
     const { frames } = stack;
     events.add(stack.event);
-    steps = withRoom(steps, frames.length + 2);
-    steps[0] = idOf(stack.event);
-    steps[1] = idOf(stack.thread);
-    for (let index = 0; index < frames.length; index++) {
-      steps[frames.length + 1 - index] = idOf(frames[index]);
-    }
-    const id = table.intern(steps, frames.length + 2);
-    samples[id] = (samples[id] ?? 0) + stack.samples;
-    periods[id] = (periods[id] ?? 0) + stack.period;
+    longest = Math.max(longest, frames.length + 2);
+    let node = tree.child(tree.child(0, idOf(stack.event)), idOf(stack.thread));
+    for (let index = frames.length - 1; index >= 0; index--) node = tree.child(node, idOf(frames[index]));
+    let place = places.get(node) - 1;
+    if (place < 0) places.set(node, (place = samples.length) + 1);
+    samples[place] = (samples[place] ?? 0) + stack.samples;
+    periods[place] = (periods[place] ?? 0) + stack.period;
   }
   const labels = [...idsByLabel.keys()];
   const ranks = new Int32Array(labels.length);
   labels.toSorted().forEach((label, rank) => ranks[idsByLabel.get(label)!] = rank);
-  const order = [...samples.keys()].sort((a, b) => table.compare(a, b, ranks));
+  const steps = new Int32Array(longest);
+  const pathOf = (node: number) => {
+    const place = places.get(node) - 1;
+    return {
+      steps: steps.slice(0, tree.read(node, steps)).reverse(),
+      samples: samples[place],
+      period: periods[place],
+    };
+  };
   return {
     labels,
     eventCount: events.size,
-    paths: () =>
-      order.values().map((id) => ({ steps: table.at(id), samples: samples[id], period: periods[id] })),
+    paths: () => tree.walkInOrder(ranks, (node) => places.get(node) !== 0).map(pathOf),
   };
 }
