@@ -18,7 +18,7 @@ const FORMATS = {
 };
 const MAY_IMPORT = {
   ...FORMATS,
-  host: "archive",
+  host: "archive recording",
   dso: "host elf dwarf symbol demangle",
   space: "host elf dwarf symbol demangle dso unwind",
   profile: "host archive elf symbol demangle recording dso unwind space",
@@ -28,7 +28,13 @@ const MAY_IMPORT = {
   commands: "render",
 };
 /** What commands may use besides public names: reading their input and writing their output. */
-const COMMAND_PLUMBING = ["lib/host/file.ts", "lib/host/atomic_file.ts", "lib/host/terminal.ts"];
+const COMMAND_PLUMBING = [
+  "lib/host/file.ts",
+  "lib/host/atomic_file.ts",
+  "lib/host/inputs.ts",
+  "lib/host/output/target.ts",
+  "lib/host/terminal.ts",
+];
 /** What printers may load besides types: the columns of a batch, and the demangler. Neither reads a file. */
 const RENDER_HELPERS = ["lib/dso/locations.ts", "lib/demangle/mod.ts"];
 

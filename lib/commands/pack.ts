@@ -1,5 +1,6 @@
 import { ObjscopeError } from "../bytes/error.ts";
 import { printable } from "../bytes/text.ts";
+import { standardStreamAt } from "../host/output/target.ts";
 import { formatTable } from "../render/table.ts";
 import { defineCommand, JSON_FLAG } from "./cli/command.ts";
 import { print, printJson, tell } from "./cli/output.ts";
@@ -18,11 +19,13 @@ export const command = defineCommand({
       throw new ObjscopeError("usage", "missing -o FILE.tar (see objscope pack --help)");
     }
     const summary = await withProfiles(flags, [path], (profile) => profile.pack(output));
-    if (flags.json) return printJson(summary);
-    print(formatTable([], summary.files.map(({ size, path }) => [size, path])));
-    print(
-      `Wrote ${printable(output)}: the recording and ${summary.files.length} more, ${summary.size} bytes.\n`,
-    );
+    // On standard output, a summary would become part of the pack.
+    if (standardStreamAt(output) !== 1) {
+      if (flags.json) return printJson(summary);
+      const { files, size } = summary;
+      print(formatTable([], files.map(({ size, path }) => [size, path])));
+      print(`Wrote ${printable(output)}: the recording and ${files.length} more, ${size} bytes.\n`);
+    }
     for (const dso of summary.missing) {
       tell(`warning: the pack has no symbols for ${dso}: "objscope why" gives the cause`);
     }

@@ -1,60 +1,86 @@
 import { writeAll } from "../bytes/sink.ts";
+import { type Draft, hiddenDraft, namedDraft } from "./output/draft.ts";
+import { checkPicture, checkReplaceable, type Replaces } from "./output/guards.ts";
+import { openStream, type OutputStream, renameTarget } from "./output/target.ts";
 import { onFile } from "./file.ts";
 
-/** Writes all of `bytes`: one write may take only a part. */
-/** An output file that takes its name only on `commit`, so that a kill or a full disk loses nothing. */
-export class AtomicFile implements Disposable {
-  /** Where the bytes are until `commit`. */
-  readonly partialPath: string;
-  readonly #file: Deno.FsFile;
-  #open = true;
+export interface OutputOptions {
+  /**
+   * By default an input of the command, a recording, a pack or a core at the path is refused. `"anything"` is
+   * for a cache's own files, and for a caller that moves the earlier file aside.
+   */
+  readonly replaces?: Replaces;
+  /** What was written is of use even if the process is killed, so it stays as `PATH.*.partial`. */
+  readonly survivesKill?: boolean;
+}
 
-  constructor(readonly path: string, mode = 0o666) {
-    this.partialPath = `${path}.${crypto.randomUUID().slice(0, 8)}.partial`;
-    this.#file = onFile(path, () => Deno.openSync(this.partialPath, { write: true, createNew: true, mode }));
+/**
+ * The one way to write a file. It takes its name only on `commit`, so an interrupt or a full disk leaves what
+ * was there before and nothing else. A link is followed. `-`, a device or a FIFO is written to directly.
+ */
+export class AtomicFile implements Disposable {
+  /** The path with its links followed: the name that `commit` gives the file. */
+  readonly target: string;
+  readonly #draft?: Draft;
+  readonly #stream?: OutputStream;
+  readonly #replaces?: Replaces;
+  #isEmpty = true;
+  #isOpen = true;
+
+  constructor(readonly path: string, mode = 0o666, { replaces, survivesKill }: OutputOptions = {}) {
+    this.#replaces = replaces;
+    const earlier = checkReplaceable(path, replaces);
+    const target = renameTarget(path);
+    this.target = target ?? path;
+    // A file that its owner made private stays so.
+    if (earlier) mode &= earlier.mode! | 0o700;
+    if (target === undefined) this.#stream = onFile(path, () => openStream(path));
+    else this.#draft = onFile(path, () => (survivesKill ? namedDraft : hiddenDraft)(target, mode));
   }
 
-  /** Writes after the previous write, or at `offset`. */
+  /** Where the bytes can be read until `commit`. */
+  get partialPath(): string {
+    return this.#draft?.path ?? this.path;
+  }
+
+  /** Writes after the previous write or, except in a stream, at `offset`. */
   write(bytes: Uint8Array, offset?: number): void {
+    if (this.#isEmpty && this.#replaces !== "anything") checkPicture(this.path, bytes);
+    this.#isEmpty = false;
     onFile(this.path, () => {
-      if (offset !== undefined) this.#file.seekSync(offset, Deno.SeekMode.Start);
-      writeAll(this.#file, bytes);
+      if (!this.#draft) return this.#stream!.write(bytes);
+      if (offset !== undefined) this.#draft.file.seekSync(offset, Deno.SeekMode.Start);
+      writeAll(this.#draft.file, bytes);
     });
   }
 
   commit(): void {
-    onFile(this.path, () => {
-      this.#file.syncSync();
-      Deno.renameSync(this.partialPath, this.path);
-    });
-    this.#open = false;
-    this.#file.close();
+    if (this.#draft) {
+      // The command may have read the file at the path since we began.
+      checkReplaceable(this.path, this.#replaces);
+      onFile(this.path, () => {
+        this.#draft!.file.syncSync();
+        this.#draft!.publish();
+      });
+    }
+    this[Symbol.dispose]();
   }
 
   /** Discards the file unless it was committed. */
   [Symbol.dispose](): void {
-    if (!this.#open) return;
-    this.#open = false;
-    this.#file.close();
-    onFile(this.partialPath, () => Deno.removeSync(this.partialPath));
+    if (this.#isOpen) (this.#draft ?? this.#stream)!.close();
+    this.#isOpen = false;
   }
 }
 
-export function writeFileAtomically(path: string, bytes: Uint8Array, mode?: number): void {
-  onFile(path, () => {
-    // Renaming over /dev/null, /dev/stdout or a FIFO would replace it rather than write to it.
-    if (isStream(path)) return Deno.writeFileSync(path, bytes);
-    using file = new AtomicFile(path, mode);
-    file.write(bytes);
-    file.commit();
-  });
-}
-
-function isStream(path: string): boolean {
-  try {
-    const info = Deno.statSync(path);
-    return path === "/dev/stdout" || !(info.isFile || info.isDirectory);
-  } catch {
-    return false;
-  }
+/** Writes a whole file through an `AtomicFile`. */
+export function writeFileAtomically(
+  path: string,
+  bytes: Uint8Array,
+  mode?: number,
+  options?: OutputOptions,
+): void {
+  using file = new AtomicFile(path, mode, options);
+  file.write(bytes);
+  file.commit();
 }

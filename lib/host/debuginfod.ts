@@ -56,7 +56,7 @@ export async function download(
     const tooLarge = () => fail("limit", `the file is larger than the cap of ${maxBytes} bytes`);
     if (total !== null && total > maxBytes) throw tooLarge();
     onFile(destination, () => Deno.mkdirSync(directoryName(destination), { recursive: true, mode: 0o700 }));
-    using file = new AtomicFile(destination);
+    using file = new AtomicFile(destination, 0o666, { replaces: "anything" });
     const reader = response.body.getReader();
     for (let received = 0, chunk; (chunk = (await patiently(reader.read())).value);) {
       if ((received += chunk.length) > maxBytes) throw tooLarge();

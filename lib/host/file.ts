@@ -2,6 +2,7 @@ import { ObjscopeError } from "../bytes/error.ts";
 import { checkLimit } from "../bytes/limits.ts";
 import { type ByteSource, checkRange, concatBytes, memorySource } from "../bytes/source.ts";
 import { decodeText } from "../bytes/text.ts";
+import { noteInput, versionOf } from "./inputs.ts";
 
 /** Turns a failed system call into our error, naming the file. */
 export function fileError(error: unknown, path: string): unknown {
@@ -32,11 +33,8 @@ function statRegular(path: string, name: string): Deno.FileInfo {
       path: name,
     });
   }
+  noteInput(info);
   return info;
-}
-
-function versionOf(info: Deno.FileInfo): string {
-  return `${info.dev} ${info.ino} ${info.size} ${info.mtime?.getTime()}`;
 }
 
 export interface FileOptions {

@@ -3,6 +3,7 @@ import { LIMITS } from "../../bytes/limits.ts";
 import { bytesToHex, decodeText } from "../../bytes/text.ts";
 import { writeFileAtomically } from "../../host/atomic_file.ts";
 import { fill, onFile } from "../../host/file.ts";
+import { noteInput } from "../../host/inputs.ts";
 import { loadBpf } from "../../open/bpf_live.ts";
 import { formatContent, formatEvent, formatRun } from "../../render/bpf/values.ts";
 import { defineCommand, JSON_FLAG } from "../cli/command.ts";
@@ -62,6 +63,7 @@ function readInput(path: string): Uint8Array {
   const buffer = new Uint8Array(LIMITS.bpfTestInputBytes + 1);
   const bytes = onFile(path, () => {
     using file = Deno.openSync(path === "-" ? "/dev/stdin" : path);
+    noteInput(file.statSync());
     return buffer.subarray(0, fill(file, buffer));
   });
   const fail = (cause: string) => new ObjscopeError("malformed", cause, { path });

@@ -1,4 +1,5 @@
 import { ObjscopeError } from "../../bytes/error.ts";
+import { startNotingInputs } from "../../host/inputs.ts";
 import type { Routes } from "../routes.ts";
 import type { Command, Outcome } from "./command.ts";
 import { commandHelp, overview } from "./help.ts";
@@ -29,6 +30,7 @@ export async function dispatch(routes: Routes, args: string[]): Promise<Outcome>
   if (asksForHelp(command, rest)) return print(commandHelp(name, command));
   if (command.raw) return command.run({}, rest);
   const { flags, operands } = await parseArguments(name, command, rest);
+  if ("output" in command.flags) startNotingInputs();
   return command.run(flags, operands);
 }
 

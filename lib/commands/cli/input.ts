@@ -1,6 +1,7 @@
 import { LIMITS } from "../../bytes/limits.ts";
 import { decodeText } from "../../bytes/text.ts";
 import { fileError, onFile } from "../../host/file.ts";
+import { noteInput } from "../../host/inputs.ts";
 import { flush, tell } from "./output.ts";
 
 const NEWLINE = 10;
@@ -55,6 +56,7 @@ class Input {
  */
 export async function* inputChunks({ path, gather = false }: InputOptions = {}): AsyncGenerator<Uint8Array> {
   using file = path === undefined ? undefined : onFile(path, () => Deno.openSync(path));
+  if (file) noteInput(file.statSync());
   const input = new Input(file ?? Deno.stdin, path ?? "standard input");
   const buffer = new Uint8Array(CHUNK_BYTES + (gather ? PIPE_BYTES : 0) + 1);
   let length = 0;

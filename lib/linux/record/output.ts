@@ -1,19 +1,15 @@
-import { ObjscopeError } from "../../bytes/error.ts";
+import { ObjscopeError, unlessUnreachable } from "../../bytes/error.ts";
 import { AtomicFile } from "../../host/atomic_file.ts";
 import { onFile } from "../../host/file.ts";
+import { renameTarget } from "../../host/output/target.ts";
 import { statIfThere } from "./cache.ts";
 
 /** Fails now, rather than after an hour of recording. Samples tell much, so only the owner may read them. */
 export function createOutput(path: string): AtomicFile {
-  const existing = statIfThere(path);
-  if (
-    path === "-" || path === "" || (existing && !existing.isFile) || /^\/(dev\/(std|fd\/)|proc\/)/.test(path)
-  ) {
-    throw new ObjscopeError("io", existing?.isDirectory ? "is a directory" : "is not a regular file", {
-      path,
-    });
+  if (path === "" || renameTarget(path) === undefined) {
+    throw new ObjscopeError("io", "is not a regular file", { path });
   }
-  return new AtomicFile(path, 0o600);
+  return new AtomicFile(path, 0o600, { replaces: "anything", survivesKill: true });
 }
 
 /**
@@ -21,7 +17,8 @@ export function createOutput(path: string): AtomicFile {
  * perf would then drop an earlier PATH.old; here that takes the first free name of PATH.old.1, PATH.old.2, ...
  */
 export function commitOutput(file: AtomicFile): string | null {
-  const { path } = file;
+  const isLink = unlessUnreachable(() => onFile(file.path, () => Deno.lstatSync(file.path).isSymlink));
+  const path = isLink ? file.target : file.path;
   const old = statIfThere(path) ? `${path}.old` : null;
   if (old) {
     let number = 1;

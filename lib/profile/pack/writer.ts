@@ -126,7 +126,7 @@ function writeArchive(
   const total = members.reduce((sum, { source }) => sum + source.size, 0);
   let size = 0;
   // Like a recording, a pack may hold stack memory and kernel addresses.
-  using file = new AtomicFile(path, 0o600);
+  using file = new AtomicFile(path, 0o600, { replaces: "a pack" });
   writeTar(members.map(({ member, source }) => [member, source]), (bytes) => {
     file.write(bytes);
     size += bytes.length;

@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { testWith } from "../../support/needs.ts";
+import { has, testWith } from "../../support/needs.ts";
 import { fixture, OBJSCOPE, objscope, output } from "../../support/run.ts";
 import { HANG_SECONDS, waitUntil } from "../../support/wait.ts";
 import { APP_ID, appAddress, tree } from "../tree.ts";
@@ -111,17 +111,15 @@ Deno.test("the size cap holds whether or not the server states a size", async ()
   assert.equal(stderr.match(/larger than the cap of 500 bytes/g).length, 2);
 });
 
-Deno.test("a killed download leaves nothing that looks whole", async () => {
+Deno.test("a killed download leaves nothing in the cache", async () => {
   await using mock = setUp();
   const args = [...OBJSCOPE.slice(1), ...mock.args, "--debuginfod"];
-  const child = new Deno.Command(OBJSCOPE[0], {
-    args,
-    env: mock.env(["stalled"]),
-  }).spawn();
-  await waitUntil("the download to begin", async () => (await mock.cached()).length > 0);
+  const env = mock.env(["stalled"]);
+  const child = new Deno.Command(OBJSCOPE[0], { args, env }).spawn();
+  await waitUntil("the download to begin", () => has(`${env.DEBUGINFOD_CACHE_PATH}/${APP_ID}`));
   child.kill("SIGKILL");
   await child.status;
-  assert.match(String(await mock.cached()), /^\w+\/debuginfo\.\w+\.partial$/);
+  await waitUntil("the draft to go", async () => (await mock.cached()).length === 0);
   assert.match((await mock.symbolize(["good"], ["--debuginfod"])).stdout, /hidden\+0x0/);
 });
 
