@@ -1,4 +1,5 @@
 /** objscope's public API, imported as "objscope". What is exported here stays in every later release. */
+export type { Archive, ArchiveFormat, ArchiveMember } from "./archive/mod.ts";
 export type {
   BpfBlock,
   BpfCall,
@@ -95,6 +96,7 @@ export type {
   Segment,
 } from "./elf/mod.ts";
 export { record, type RecordOptions, type RecordResult } from "./linux/mod.ts";
+export { openArchive } from "./open/archive.ts";
 export { openBpf, openBpfCode } from "./open/bpf.ts";
 export {
   type BpfCheck,
@@ -125,6 +127,7 @@ export {
 export { type BpfCompilation, type BpfCompileOptions, compileBpf } from "./open/bpf_source.ts";
 export { type BtfOptions, openBtf } from "./open/btf.ts";
 export { openElf } from "./open/elf.ts";
+export { type FileKind, fileKind } from "./open/file_kind.ts";
 export { openProfile, type ProfileOptions } from "./open/profile.ts";
 export { show, type ShowOptions } from "./open/show.ts";
 export { openSources } from "./open/sources.ts";

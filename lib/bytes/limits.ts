@@ -37,6 +37,10 @@ export const LIMITS = {
   // ELF and symbols
   /** Sections, or segments, in one ELF file. */
   sections: 4_000_000,
+  /** Members of one static library or zip file. */
+  archiveMembers: 1_000_000,
+  /** Places in a file that are tried as the start of Go's function table. */
+  goTableCandidates: 16,
   /** Symbols in one table. */
   symbols: 50_000_000,
   /** Loadable segments used to classify symbols, or to rebuild the mappings of a core. */

@@ -2,6 +2,7 @@ import { ObjscopeError } from "../bytes/error.ts";
 import { checkLimit } from "../bytes/limits.ts";
 import { type ByteSource, checkRange, concatBytes, memorySource } from "../bytes/source.ts";
 import { decodeText } from "../bytes/text.ts";
+import { openFileOrMember } from "./member_path.ts";
 import { noteInput, versionOf } from "./inputs.ts";
 
 /** Turns a failed system call into our error, naming the file. */
@@ -79,9 +80,9 @@ export function fileSource(path: string, { name = path, volatile = false }: File
   return source;
 }
 
-/** A path names a file; bytes stand for themselves. */
+/** A path names a file or an archive's member; bytes stand for themselves. */
 export function sourceOf(input: string | Uint8Array): ByteSource {
-  if (typeof input === "string") return fileSource(input);
+  if (typeof input === "string") return openFileOrMember(input, fileSource);
   if (input instanceof Uint8Array) return memorySource(input);
   throw new ObjscopeError("usage", "Cannot open that: expected a path or a Uint8Array");
 }

@@ -3,6 +3,7 @@ import { LIMITS } from "../bytes/limits.ts";
 import type { ByteSource } from "../bytes/source.ts";
 import { decodeText } from "../bytes/text.ts";
 import { fileSource, onFile, readWholeFile } from "./file.ts";
+import { openFileOrMember } from "./member_path.ts";
 
 export interface DirectoryEntry {
   readonly name: string;
@@ -17,7 +18,7 @@ export interface Host {
   display(path: string): string;
   /** The path within this tree once its symbolic links are followed. */
   realPath(path: string): string;
-  /** Throws `not-found`, `denied` or `io` unless the path is a readable regular file. */
+  /** Throws `not-found`, `denied` or `io` unless the path is a readable regular file, or a member of one. */
   open(path: string): ByteSource;
   /** All of a small or text file, /proc's included. */
   readFile(path: string): Uint8Array;
@@ -32,11 +33,13 @@ export function hostAt(root?: string): Host {
   const realPath = (path: string) =>
     onFile(display(path), () => isLocal ? Deno.realPathSync(path) : resolveInside(prefix, path));
   const locate = (path: string) => isLocal ? path : prefix + realPath(path);
+  const openFile = (path: string) =>
+    fileSource(locate(path), { name: display(path), volatile: path === "/proc/kcore" });
   return {
     isLocal,
     display,
     realPath,
-    open: (path) => fileSource(locate(path), { name: display(path), volatile: path === "/proc/kcore" }),
+    open: (path) => openFileOrMember(path, openFile),
     readFile: (path) => readWholeFile(locate(path), display(path)),
     list: (directory) => onFile(display(directory), () => [...Deno.readDirSync(locate(directory) || "/")]),
   };

@@ -22,7 +22,7 @@ export const command = defineCommand({
     ...FLAGS,
   },
   details:
-    "Each file is opened by its content, as elf, dso, bpf, btf, core or profile; a second of a kind is " +
+    "Each file is opened by its content, as elf, dso, archive, bpf, btf, core or profile; a second of a kind is " +
     "elf2, and so on. Input from a pipe is run line by line, and the status is 1 if a line failed.",
   examples: [
     "objscope",

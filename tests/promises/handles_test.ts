@@ -34,7 +34,10 @@ function fileHandles() {
   const dso = library.openDso(binary);
   const object = library.openBpf(fixture("bpf/trace.bpf.o"));
   const core = library.openCore(fixture("space/crash-x86_64.threads.core.gz"));
+  const archive = library.openArchive(fixture("archive/gnu.a"));
   return {
+    Archive: archive,
+    ArchiveMember: archive.members()[0],
     BpfCode: object.program("on_enter").linked(),
     BpfObject: object,
     BpfProgram: object.program("on_enter"),

@@ -22,9 +22,16 @@ export function decompressionBomb(compressedBytes: number, place: ErrorPlace): O
   return new ObjscopeError("limit", cause, place);
 }
 
+const METHODS = {
+  zlib: "inflateSync",
+  deflate: "inflateRawSync",
+  gzip: "gunzipSync",
+  zstd: "zstdDecompressSync",
+} as const;
+
 /** Decompresses all of `input`. `size`, where the container states one, is checked. */
 export function decompress(
-  format: "zlib" | "gzip" | "zstd",
+  format: keyof typeof METHODS,
   input: Uint8Array,
   place: ErrorPlace,
   size?: number,
@@ -33,7 +40,7 @@ export function decompress(
   let room = decompressionCap(input.length);
   if (size !== undefined && size > room) throw decompressionBomb(input.length, place);
   room = size ?? room;
-  const method = ({ zlib: "inflateSync", gzip: "gunzipSync", zstd: "zstdDecompressSync" } as const)[format];
+  const method = METHODS[format];
   const pieces = format === "zstd" ? zstdFrames(input, place) : [input];
   // One chunk of the known size saves joining many.
   const chunkSize = size !== undefined && pieces.length === 1 ? Math.min(size + 64, 2 ** 30) : 1 << 16;

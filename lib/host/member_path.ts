@@ -1,0 +1,34 @@
+// A path may name a member of an archive: `lib.a(member.o)`, or `base.apk!/lib/libx.so`.
+import { type Contents, readContents } from "../archive/contents.ts";
+import { ObjscopeError, unlessUnreachable } from "../bytes/error.ts";
+import type { ByteSource } from "../bytes/source.ts";
+
+type OpenFile = (path: string) => ByteSource;
+
+/** The archive's path and the member's name, if the path has either form. A file of that name comes first. */
+export function splitMemberPath(path: string): [archive: string, member: string] | undefined {
+  const zipMark = path.indexOf("!/");
+  if (zipMark > 0) return [path.slice(0, zipMark), path.slice(zipMark + 2)];
+  const parenthesis = path.endsWith(")") ? path.lastIndexOf("(") : -1;
+  return parenthesis > 0 ? [path.slice(0, parenthesis), path.slice(parenthesis + 1, -1)] : undefined;
+}
+
+/** The members of the archive at `path`. A thin archive's are files of the same tree. */
+export function contentsAt(path: string, archive: ByteSource, openFile: OpenFile): Contents {
+  const folder = path.slice(0, path.lastIndexOf("/") + 1);
+  return readContents(archive, (name) => openFile(name.startsWith("/") ? name : folder + name));
+}
+
+/** Opens a file or, if there is none at the path, the archive member that the path names. */
+export function openFileOrMember(path: string, openFile: OpenFile): ByteSource {
+  const parts = splitMemberPath(path);
+  const archive = parts && !unlessUnreachable(() => openFile(path)) &&
+    unlessUnreachable(() => openFile(parts[0]));
+  if (!archive) return openFile(path);
+  const [archivePath, name] = parts;
+  const { entries, warnings: [damage] } = contentsAt(archivePath, archive, openFile);
+  const entry = entries.get(name);
+  if (entry) return entry.open(archive.name + path.slice(archivePath.length));
+  if (damage) throw new ObjscopeError("malformed", `${damage}, before any member named ${name}`);
+  throw new ObjscopeError("not-found", `no member named ${name}`, { path: archive.name });
+}
