@@ -6,7 +6,8 @@ import { sourcesUnder } from "./support/sources.ts";
 const FORMATS = {
   bytes: "",
   arch: "",
-  archive: "",
+  archive: "elf",
+  go: "elf symbol",
   elf: "",
   dwarf: "symbol",
   btf: "",
@@ -19,7 +20,7 @@ const FORMATS = {
 const MAY_IMPORT = {
   ...FORMATS,
   host: "archive recording",
-  dso: "host elf dwarf symbol demangle",
+  dso: "host go elf dwarf symbol demangle",
   space: "host elf dwarf symbol demangle dso unwind",
   profile: "host archive elf symbol demangle recording dso unwind space",
   linux: "host elf symbol bpf btf dso space recording",

@@ -48,11 +48,16 @@ export function readAr(archive: ByteSource, openBeside: OpenBeside, warnings: st
       }
       if (isTable) continue;
       const [, nameAt, origin] = /^\/(\d+)(?::(\d+))? *\/?$/.exec(field) ?? [];
-      if (Number(nameAt) >= longNames.table.length) fail(archive, at, "a name lies outside the table of names");
+      if (Number(nameAt) >= longNames.table.length) {
+        fail(archive, at, "a name lies outside the table of names");
+      }
       const name = (nameAt ? longNames.at(Number(nameAt)) : field).replace(/\/$/, "");
-      const open = (shownAs: string) => isThin ? openBeside(name) : sliceSource(archive, offset, size, shownAs);
+      const open = (shownAs: string) =>
+        isThin ? openBeside(name) : sliceSource(archive, offset, size, shownAs);
       const entry = isThin && origin
-        ? nested.getOrInsertComputed(name, () => membersByHeader(name, openBeside, warnings)).get(Number(origin))
+        ? nested.getOrInsertComputed(name, () => membersByHeader(name, openBeside, warnings)).get(
+          Number(origin),
+        )
         : { name, size, headerOffset: at, offset: isThin ? null : offset, open };
       if (entry) entries.push(entry);
       else addWarning(warnings, `${archive.name}: ${name} is missing, or has changed since it was added`);

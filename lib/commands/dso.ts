@@ -12,7 +12,7 @@ function attemptRow({ outcome, rule, path, expected, actual, detail }: Attempt):
 }
 
 function describe(dso: Dso): string {
-  const { symbolFile, dwarfFile, attempts, explanation, advice } = dso.debugSearch();
+  const { symbolFile, dwarfFile, lineFile, attempts, explanation, advice } = dso.debugSearch();
   const facts = formatTable([], [
     ["Path", dso.path],
     ["Type", dso.type],
@@ -20,17 +20,20 @@ function describe(dso: Dso): string {
     ["Build id", dso.buildId ?? "none"],
     ["Symbols", symbolFile ?? (dso.elf?.section(".dynsym") ? "exported ones only" : "none")],
     ["DWARF", dwarfFile ?? "none"],
+    ...lineFile === dwarfFile ? [] : [["Lines", lineFile]],
     ["Trust", dso.trust],
   ]);
   const search = attempts.length > 0
     ? `\n${formatTable(["OUTCOME", "RULE", "PATH"], attempts.map(attemptRow))}`
     : "";
   if (explanation) {
-    return `${facts}${search}\nNo symbol table: ${printable(explanation)}.\n${printable(advice!)}\n`;
+    return `${facts}${search}\nNo ${symbolFile ? "full " : ""}symbol table: ${printable(explanation)}.\n${
+      printable(advice!)
+    }\n`;
   }
   const lineAdvice =
     "\nNo source lines: build with -g, install its debug package, or give --debug-dir or --debuginfod.\n";
-  return facts + search + (dwarfFile === null && dso.elf ? lineAdvice : "");
+  return facts + search + (lineFile === null && dso.elf ? lineAdvice : "");
 }
 
 export const command = defineCommand({

@@ -72,7 +72,9 @@ function open(path: string, options: SymbolListOptions): SymbolListing | Archive
     return listSymbols(path, options);
   } catch (error) {
     const isOtherFormat = error instanceof ObjscopeError && error.code === "malformed";
-    if (isOtherFormat && ["archive", "zip", "linker-script"].includes(fileKind(path))) return openArchive(path);
+    if (isOtherFormat && ["archive", "zip", "linker-script"].includes(fileKind(path))) {
+      return openArchive(path);
+    }
     throw error;
   }
 }
@@ -97,7 +99,11 @@ export const command = defineCommand({
     specialSyms: { help: "Also mapping symbols, such as ARM's $d" },
     ...JSON_FLAG,
   },
-  examples: ["objscope symbols -D /bin/ls", "objscope symbols -CS --size-sort ./server", "objscope symbols -g libz.a"],
+  examples: [
+    "objscope symbols -D /bin/ls",
+    "objscope symbols -CS --size-sort ./server",
+    "objscope symbols -g libz.a",
+  ],
   run(flags, paths) {
     if (flags.json && paths.length > 1) throw new ObjscopeError("usage", "--json takes one file");
     const options = {

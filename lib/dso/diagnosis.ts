@@ -1,4 +1,5 @@
 import type { MissReason } from "./location.ts";
+import { hasCodeBesidesGo } from "./search/go.ts";
 import type { Attempt, AttemptOutcome, Search } from "./search/search.ts";
 import type { SearchScope } from "./search/scope.ts";
 
@@ -11,7 +12,8 @@ export interface Diagnosis {
 
 /** Undefined when a full symbol table was found. */
 export function diagnose(search: Search, scope: SearchScope): Diagnosis | undefined {
-  if (search.symbols) return undefined;
+  const isPartlyGo = search.symbols?.rule === "gopclntab" && hasCodeBesidesGo(search.go!);
+  if (search.symbols && !isPartlyGo) return undefined;
   const { kind, path } = scope.request;
   const first = (...outcomes: AttemptOutcome[]) =>
     search.attempts.find(({ outcome }) => outcomes.includes(outcome));
@@ -45,7 +47,8 @@ export function diagnose(search: Search, scope: SearchScope): Diagnosis | undefi
   if (search.runtime) {
     const found = unreadable ? describe(unreadable) : "no debug file was found";
     const advice = `Install its debug package (-dbgsym, -dbg or -debuginfo) or give --debug-dir${fetching}.`;
-    return { reason: "no-debug-file", explanation: `the file is stripped, and ${found}`, advice };
+    const stripped = isPartlyGo ? "the file is stripped of all but its Go names" : "the file is stripped";
+    return { reason: "no-debug-file", explanation: `${stripped}, and ${found}`, advice };
   }
   const advice = kind === "vdso"
     ? `Give its file with --vdso.${versioned}`

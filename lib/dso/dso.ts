@@ -60,6 +60,8 @@ export interface DebugSearch {
   /** The files that give the symbol table and the DWARF; null for one that was not found. */
   readonly symbolFile: string | null;
   readonly dwarfFile: string | null;
+  /** The file that gives source lines: the DWARF's, or one with another format, such as a Go program. */
+  readonly lineFile: string | null;
   readonly attempts: readonly Attempt[];
   /**
    * Why there is no full symbol table, or null. `explanation` says it in a sentence; `advice` says what to
@@ -177,12 +179,13 @@ export class Dso {
    * found.
    */
   debugSearch(): DebugSearch {
-    const { search: { symbols, dwarf, attempts }, diagnosis } = this.#files;
+    const { search: { symbols, dwarf, lines, attempts }, diagnosis } = this.#files;
     if (dwarf?.elf && hasSupplement(dwarf.elf)) this.#files.dwarf?.companions.findSupplementary();
     const { reason = null, explanation = null, advice = null } = diagnosis ?? {};
     return {
       symbolFile: symbols?.path ?? null,
       dwarfFile: dwarf?.path ?? null,
+      lineFile: (dwarf ?? lines)?.path ?? null,
       attempts,
       reason,
       explanation,

@@ -1,3 +1,4 @@
+import type { UnwindRow } from "../dwarf/cfi/rows.ts";
 import type { Dwarf } from "../dwarf/dwarf.ts";
 import type { Elf } from "../elf/elf.ts";
 import { elfSource } from "../elf/internals.ts";
@@ -8,6 +9,7 @@ import type { DsoFiles } from "./dso_files.ts";
 import type { DsoRequest } from "./search/request.ts";
 import type { Found, Search } from "./search/search.ts";
 import { type Span, spanWithAddress } from "./tables/file_layout.ts";
+import { goRowAt } from "./tables/go_frames.ts";
 import type { SearchEvidence } from "./trust.ts";
 
 /**
@@ -96,6 +98,18 @@ export class DsoInternals {
   /** The symbols in their original order, when they came from kallsyms, a JIT map or the request. */
   get symbolList(): SymbolList | undefined {
     return this.#files().search.list;
+  }
+
+  /** How to unwind from a link address by a Go program's own table, which is read only if DWARF is missing. */
+  goRowAt(address: bigint): UnwindRow | undefined {
+    const { go } = this.#files().search;
+    return go && goRowAt(go, address);
+  }
+
+  /** Whether the binary holds Go code. */
+  get isGo(): boolean {
+    const { go, runtime } = this.#files().search;
+    return Boolean(go ?? runtime?.elf?.section(".go.buildinfo"));
   }
 
   /** The kcore that came with a kallsyms file. */

@@ -54,7 +54,9 @@ export function readLayout(source: ByteSource): ElfLayout {
   if (bytes.length === 0) throw new ObjscopeError("malformed", "the file is empty", place);
   if (!startsLikeElf(bytes)) {
     const isArchive = /^!<(arch|thin)>\n/.test(String.fromCharCode(...bytes));
-    const hint = isArchive ? ` but an archive; name one of its members, as in '${source.name}(member.o)'` : "";
+    const hint = isArchive
+      ? ` but an archive; name one of its members, as in '${source.name}(member.o)'`
+      : "";
     throw new ObjscopeError("malformed", `not an ELF file${hint}`, place);
   }
   const [elfClass, encoding, , osAbi, abiVersion] = bytes.subarray(4);

@@ -59,6 +59,11 @@ export class Image {
   }
 
   #findRow(address: bigint): UnwindRow | undefined {
+    const row = this.#callFrameRow(address) ?? internalsOf(this.dso).goRowAt(address);
+    return row && this.#isInjected(address) ? { ...row, isInjected: true } : row;
+  }
+
+  #callFrameRow(address: bigint): UnwindRow | undefined {
     const { elf, debugElf } = this.dso;
     const places = [[elf, ".eh_frame"], [elf, ".debug_frame"], [debugElf, ".debug_frame"]] as const;
     for (const [index, [file, name]] of places.entries()) {
@@ -67,14 +72,13 @@ export class Image {
         this.#tables[index] = callFramesOf(file, name, internalsOf(this.dso).warnings);
       }
       const row = this.#tables[index]?.rowAt(address - debugShift(elf ?? undefined, file));
-      if (row) return this.#isInjected(address) ? { ...row, isInjected: true } : row;
+      if (row) return row;
     }
   }
 
   #isInjected(address: bigint): boolean {
-    const { elf } = this.dso;
-    if (!elf?.section(".note.go.buildid")) return false;
-    return GO_INJECTED.test(internalsOf(this.dso).symbols.symbolAt(address)?.rawName ?? "");
+    const internals = internalsOf(this.dso);
+    return internals.isGo && GO_INJECTED.test(internals.symbols.symbolAt(address)?.rawName ?? "");
   }
 }
 

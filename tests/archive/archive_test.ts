@@ -24,9 +24,16 @@ for (const name of ["gnu", "bsd", "thin"]) {
 
 Deno.test("a member's path opens that member, even if another has its name", async () => {
   const paths = openArchive(`${FOLDER}/gnu.a`).members().filter(({ isElf }) => isElf).map(({ path }) => path);
-  assert.deepEqual(paths.map((path) => openDso(path).symbolize(0).frames[0].function), ["first", "second", "third"]);
+  assert.deepEqual(paths.map((path) => openDso(path).symbolize(0).frames[0].function), [
+    "first",
+    "second",
+    "third",
+  ]);
   assert.equal(openDso("/gnu.a(short.o#2)", { root: FOLDER }).symbolize(0).symbol.name, "third");
-  assert.throws(() => openElf(`${FOLDER}/gnu.a(absent.o)`), { code: "not-found", message: /no member named absent.o/ });
+  assert.throws(() => openElf(`${FOLDER}/gnu.a(absent.o)`), {
+    code: "not-found",
+    message: /no member named absent.o/,
+  });
   assert.throws(() => openElf(`${FOLDER}/gnu.a`), /gnu\.a\(member\.o\)/);
   const input = "[archive.members().length, elf.header.type].join()";
   assert.match(await objscopeOutput(["repl", "gnu.a", "bsd.a(short.o)"], { cwd: FOLDER, input }), /4,REL/);
@@ -35,7 +42,10 @@ Deno.test("a member's path opens that member, even if another has its name", asy
 Deno.test("a zip file's members are read, whether stored, deflated or listed in ZIP64 form", () => {
   const [stored, deflated] = openArchive(`${FOLDER}/members.zip`).members();
   const original = bytesOf("objects/short.o");
-  assert.deepEqual(bytesOf("members.zip").subarray(Number(stored.fileOffset)).subarray(0, stored.size), original);
+  assert.deepEqual(
+    bytesOf("members.zip").subarray(Number(stored.fileOffset)).subarray(0, stored.size),
+    original,
+  );
   assert.deepEqual([deflated.fileOffset, deflated.bytes()], [null, bytesOf("objects/other/short.o")]);
   assert.deepEqual(openArchive(bytesOf("wide.zip")).member("objects/short.o").bytes(), original);
   assert.ok(openDso(`${FOLDER}/members.zip!/objects/other/short.o`).findSymbol("third"));
@@ -54,7 +64,10 @@ testWith(["ar", "nm"], "a thin archive of an ordinary one lists that one's membe
   using directory = temporaryDirectory();
   const options = { cwd: directory.path };
   await output(["ar", "qcT", "outer.a", `${FOLDER}/gnu.a`], options);
-  assert.equal(await objscopeOutput(["symbols", "outer.a"], options), await output(["nm", "outer.a"], options));
+  assert.equal(
+    await objscopeOutput(["symbols", "outer.a"], options),
+    await output(["nm", "outer.a"], options),
+  );
 });
 
 Deno.test("fileKind tells each kind by content, and throws only for a file that cannot be read", () => {
@@ -78,6 +91,8 @@ Deno.test("fileKind tells each kind by content, and throws only for a file that 
     "\x7fELF": "unknown",
     "": "unknown",
   };
-  for (const [text, kind] of Object.entries(texts)) assert.equal(fileKind(new TextEncoder().encode(text)), kind);
+  for (const [text, kind] of Object.entries(texts)) {
+    assert.equal(fileKind(new TextEncoder().encode(text)), kind);
+  }
   assert.throws(() => fileKind(`${FOLDER}/absent`), { code: "not-found" });
 });

@@ -1,6 +1,7 @@
 import { uncompressed } from "../../bytes/compress/compressed_file.ts";
 import { type ByteSource, memorySource } from "../../bytes/source.ts";
 import { Elf } from "../../elf/elf.ts";
+import { tryGoTable } from "./go.ts";
 import { type DsoType, type Fields, patternsFor } from "./patterns.ts";
 import { type Attempt, compressedRule, type Found, Search, verdictOf } from "./search.ts";
 import { buildIdFields, type Candidate, pathFields, type SearchScope } from "./scope.ts";
@@ -11,6 +12,7 @@ export function searchBinary(scope: SearchScope, rule: DsoType): Search {
   const search = new Search(request.buildId);
   const own = openBinary(search, scope, { rule, host, path: request.path });
   searchDebugFiles(search, scope, request.path, own);
+  tryGoTable(search);
   return search;
 }
 

@@ -23,6 +23,7 @@ export type DsoType =
   | "buildid-debuginfo"
   | "openembedded-debuginfo"
   | "gnu-debugdata"
+  | "gopclntab"
   | "debuginfod-cache"
   | "custom-debuginfo"
   | "supplementary"

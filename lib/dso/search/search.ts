@@ -6,6 +6,7 @@ import { checkInterrupt } from "../../bytes/interrupt.ts";
 import type { ByteSource } from "../../bytes/source.ts";
 import { Elf } from "../../elf/elf.ts";
 import { elfSource } from "../../elf/internals.ts";
+import type { GoTable } from "../../go/table.ts";
 import type { SymbolList } from "../../symbol/symbol_list.ts";
 import type { DsoType } from "./patterns.ts";
 import type { Candidate } from "./scope.ts";
@@ -82,6 +83,10 @@ export class Search {
   runtime?: Found;
   symbols?: Found;
   dwarf?: Found;
+  /** The file that gives source lines in another format than DWARF. */
+  lines?: Found;
+  /** A Go program's own table, if the program lacks a symbol table or DWARF. */
+  go?: GoTable;
   /** Symbols that came from text or from the request. */
   list?: SymbolList;
   /** The kernel's memory, when kallsyms came with a kcore. */

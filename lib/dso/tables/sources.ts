@@ -1,4 +1,6 @@
 // Where a binary's names come from. To add a format, add a function to one of the two lists.
+import { tolerate } from "../../bytes/error.ts";
+import { GoLines } from "../../go/lines.ts";
 import type { LineLookup, SymbolLookup } from "../../symbol/lookup.ts";
 import { SymbolIndex } from "../../symbol/symbol_index.ts";
 import { SymbolList } from "../../symbol/symbol_list.ts";
@@ -24,7 +26,7 @@ type LineSource = (input: SourceInput) => LineLookup | undefined;
 
 // Sources are asked in order. One returns undefined if the binary lacks its format, and the next is asked.
 const SYMBOL_SOURCES: readonly SymbolSource[] = [listSymbols, elfSymbols];
-const LINE_SOURCES: readonly LineSource[] = [({ dwarf }) => dwarf];
+const LINE_SOURCES: readonly LineSource[] = [({ dwarf }) => dwarf, goLines];
 
 /** The binary's symbols. The lookup is empty when no source has any. */
 export function openSymbols(input: SourceInput, near?: Neighbourhood): SymbolLookup {
@@ -51,7 +53,14 @@ function listSymbols({ scope, search }: SourceInput): SymbolLookup | undefined {
 function elfSymbols({ scope, search }: SourceInput, near?: Neighbourhood): SymbolLookup | undefined {
   const { runtime, symbols, warnings } = search;
   if (!runtime?.elf && !symbols?.elf) return undefined;
-  return indexOf(gatherSymbols(runtime?.elf, symbols?.elf ? [symbols.elf] : [], warnings, near), scope);
+  const list = gatherSymbols(runtime?.elf, symbols?.elf ? [symbols.elf] : [], warnings, near);
+  // A stripped Go program that uses cgo has exports and PLT stubs besides its Go functions.
+  if (symbols?.rule === "gopclntab") tolerate(warnings, () => search.go!.addSymbols(list));
+  return indexOf(list, scope);
+}
+
+function goLines({ search }: SourceInput): LineLookup | undefined {
+  return search.go && new GoLines(search.go);
 }
 
 function indexOf(list: SymbolList, { options, request }: SearchScope): SymbolLookup {

@@ -1,3 +1,4 @@
+import { isPathMeant, partsOfPath } from "../../symbol/line_finder.ts";
 import type { LineCode } from "../../symbol/lookup.ts";
 import type { DecodedUnit } from "./decoded_unit.ts";
 import type { Dwarf } from "../dwarf.ts";
@@ -41,8 +42,7 @@ export function findLine(dwarf: Dwarf, path: string, line: number): LineCode {
 
 /** Gives, for a unit, the ids of the matching paths by file number. */
 function fileMatcher({ context: { strings } }: Dwarf, path: string): (unit: Unit) => Map<number, number> {
-  const wanted = partsOf(path);
-  const isWhole = path.startsWith("/");
+  const wanted = partsOfPath(path);
   const hasName = new Map<number, boolean>();
   return (unit) => {
     const files = new Map<number, number>();
@@ -50,23 +50,12 @@ function fileMatcher({ context: { strings } }: Dwarf, path: string): (unit: Unit
     const header = new LineHeader(unit);
     for (let file = 0; file < header.fileCount; file++) {
       const name = header.name(file);
-      if (!hasName.has(name)) hasName.set(name, partsOf(strings.text(name)).at(-1) === wanted.at(-1));
+      if (!hasName.has(name)) hasName.set(name, partsOfPath(strings.text(name)).at(-1) === wanted.at(-1));
       if (!hasName.get(name)) continue;
-      const parts = partsOf(strings.text(header.path(file)));
-      const tail = isWhole ? parts : parts.slice(-wanted.length);
-      if (tail.join("/") === wanted.join("/")) files.set(file, header.path(file));
+      if (isPathMeant(strings.text(header.path(file)), path)) files.set(file, header.path(file));
     }
     return files;
   };
-}
-
-function partsOf(path: string): string[] {
-  const parts: string[] = [];
-  for (const part of path.split(/[/\\]/)) {
-    if (part === "..") parts.pop();
-    else if (part !== "" && part !== ".") parts.push(part);
-  }
-  return parts;
 }
 
 /** Returns the first later line of these files that has code. */

@@ -115,7 +115,7 @@ export class Decoder {
         this.warnings,
         `${dso.path}: ${dso.debugSearch().explanation ?? `${hex(first.address)}: ${first.explanation}`}`,
       );
-    } else if (symbol && !dso.debugSearch().dwarfFile) {
+    } else if (symbol && !dso.debugSearch().lineFile) {
       addWarning(this.warnings, `${dso.path}: no DWARF was found, so there are no source lines`);
     }
     for (const warning of dso.warnings) addWarning(this.warnings, warning);
