@@ -55,10 +55,30 @@ export {
   hex,
   ObjscopeError,
 } from "./bytes/mod.ts";
+export type {
+  BaseClass,
+  Enumerator,
+  EnumeratorMatch,
+  Hole,
+  Layout,
+  LayoutMember,
+  Member,
+  Method,
+  Parameter,
+  TemplateArgument,
+  Type,
+  TypeEncoding,
+  TypeKind,
+  TypeOrigin,
+  Types,
+  Variant,
+  Variants,
+} from "./ctype/mod.ts";
 export { demangle, type DemangleOptions } from "./demangle/mod.ts";
 export {
   type Attempt,
   type AttemptOutcome,
+  type CompileUnit,
   type DebugSearch,
   type Dso,
   type DsoKind,
@@ -68,6 +88,7 @@ export {
   type FetchOptions,
   type Frame,
   type FunctionBounds,
+  type InlinedCall,
   type LineMatch,
   type LineSearch,
   type Location,
@@ -130,6 +151,7 @@ export { openElf } from "./open/elf.ts";
 export { type FileKind, fileKind } from "./open/file_kind.ts";
 export { openProfile, type ProfileOptions } from "./open/profile.ts";
 export { show, type ShowOptions } from "./open/show.ts";
+export { openTypes } from "./open/types.ts";
 export { openSources } from "./open/sources.ts";
 export {
   type ListedSymbol,

@@ -4,7 +4,7 @@ import { type ByteSink, writeInPieces } from "../bytes/sink.ts";
 import { printsAsSummary } from "../bytes/summary.ts";
 import { decodeText } from "../bytes/text.ts";
 import { ByteWriter } from "../bytes/writer.ts";
-import { keyword } from "./c_name.ts";
+import { keyword } from "./type_parts.ts";
 import { writeC } from "./dump/c_header.ts";
 import { type Drain, DumpOutput } from "./dump/output.ts";
 import { writeRaw } from "./dump/raw.ts";

@@ -1,5 +1,4 @@
-import { stepCounter } from "./scalar.ts";
-import type { BtfMember, BtfType } from "./type.ts";
+import type { BtfMember } from "./type.ts";
 
 /** Bits of a struct or union that no member uses. */
 export interface BtfHole {
@@ -24,31 +23,4 @@ export interface BtfLayout {
   readonly holes: readonly BtfHole[];
   /** The gap at its end, or null. */
   readonly padding: BtfHole | null;
-}
-
-export function layoutOf(root: BtfType): BtfLayout {
-  const step = stepCounter(root, root.members().length);
-
-  function build(type: BtfType, start: number, depth: number): BtfLayout {
-    const gap = (from: number, to: number) =>
-      to > from ? { bitOffset: start + from, bitSize: to - from } : null;
-    const size = type.size!;
-    const ordered = type.members().toSorted((a, b) => a.bitOffset - b.bitOffset);
-    let end = 0;
-    const members = ordered.map((member, index): BtfLayoutMember => {
-      step(depth);
-      end = Math.max(end, member.bitOffset + (member.bitSize ?? member.size * 8));
-      const bitOffset = start + member.bitOffset;
-      const inner = member.name === "" ? member.type.resolved : member.type;
-      const isInline = (inner.kind === "struct" || inner.kind === "union") && (!inner.name || !member.name);
-      const layout = isInline ? build(inner, bitOffset, depth + 1) : null;
-      // A union's members all start at 0, so only the last is followed by a gap.
-      const hole = gap(end, ordered[index + 1]?.bitOffset ?? size * 8);
-      return { ...member, bitOffset, offset: Math.floor(bitOffset / 8), hole, layout };
-    });
-    const between = [gap(0, ordered[0]?.bitOffset ?? 0), ...members.slice(0, -1).map(({ hole }) => hole)];
-    return { size, members, holes: between.filter((hole) => hole !== null), padding: gap(end, size * 8) };
-  }
-
-  return build(root, 0, 0);
 }

@@ -1,5 +1,6 @@
 // What the library reads from a `Btf` beyond its public members. Users cannot reach a handle's store.
 import { ObjscopeError } from "../bytes/error.ts";
+import type { TypeOrigin } from "../ctype/records.ts";
 import type { Btf } from "./btf.ts";
 import { type BtfKind, DECL_TAG, KIND_NAMES } from "./table/kinds.ts";
 import { NameIndex } from "./table/name_index.ts";
@@ -30,6 +31,7 @@ export function tableOf(btf: Btf): TypeTable {
 export class TypeStore {
   readonly bytes: Uint8Array;
   readonly table: TypeTable;
+  readonly origin: TypeOrigin;
   readonly #parts: StoreParts;
   readonly #base: TypeStore | null;
   readonly #types = new Map<number, BtfType>();
@@ -39,6 +41,15 @@ export class TypeStore {
   constructor(owner: Btf, parts: StoreParts) {
     this.bytes = parts.bytes;
     this.table = parts.table;
+    this.origin = {
+      format: "btf",
+      path: owner.path,
+      section: parts.table.place.section,
+      byteOrder: owner.byteOrder,
+      get pointerSize() {
+        return owner.pointerSize;
+      },
+    };
     this.#parts = parts;
     this.#base = owner.base && storeOf(owner.base);
     stores.set(owner, this);

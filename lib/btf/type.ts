@@ -1,8 +1,6 @@
-import { printsAsSummary } from "../bytes/summary.ts";
+import type { TypeEncoding, TypeOrigin } from "../ctype/records.ts";
+import { Type } from "../ctype/type.ts";
 import type { Btf } from "./btf.ts";
-import { declaration } from "./c_name.ts";
-import { type BtfValue, decodeValue } from "./decode.ts";
-import { encodeValue } from "./encode.ts";
 import type { TypeStore } from "./store.ts";
 import {
   ARRAY,
@@ -20,10 +18,12 @@ import {
   VAR,
   wideValue,
 } from "./table/kinds.ts";
-import { type BtfLayout, layoutOf } from "./layout.ts";
+import type { BtfLayout } from "./layout.ts";
 import { sizeOf } from "./table/size.ts";
 import type { TypeTable } from "./table/table.ts";
-import { memberAt, memberNamed } from "./type_parts.ts";
+import { memberAt } from "./type_parts.ts";
+
+const BTF_INT_BOOL = 4 << 24;
 
 /** A member of a struct or union. */
 export interface BtfMember {
@@ -68,7 +68,7 @@ export interface BtfVariable {
  * @example
  * openBtf("/sys/kernel/btf/vmlinux").type("struct task_struct").member("pid")
  */
-export class BtfType {
+export class BtfType extends Type {
   /** The type's number in its BTF. 0 is `void`. */
   readonly id: number;
   readonly kind: BtfKind;
@@ -81,6 +81,7 @@ export class BtfType {
 
   /** @internal */
   constructor(btf: Btf, store: TypeStore, id: number) {
+    super();
     this.#btf = btf;
     this.#store = store;
     this.#table = store.table;
@@ -92,6 +93,24 @@ export class BtfType {
   /** The BTF that defines this type. For a kernel type that was found through a module, it is the kernel's. */
   get btf(): Btf {
     return this.#btf;
+  }
+
+  /** The file that describes it, with that file's byte order and pointer size. */
+  get origin(): TypeOrigin {
+    return this.#store.origin;
+  }
+
+  /** `struct`, `union` or `enum` for a type that is declared with one of them, else null. */
+  override get keyword(): string | null {
+    if (this.kind === "fwd") return this.#table.flag(this.id) ? "union" : "struct";
+    return isEnum(this.#kind) ? "enum" : isComposite(this.#kind) ? this.kind : null;
+  }
+
+  /** How the bits of an `int` or `float` are read, or null for any other kind. */
+  override get encoding(): TypeEncoding | null {
+    if (this.kind !== "int") return this.kind === "float" ? "float" : null;
+    if (this.#table.word(this.id, 3) & BTF_INT_BOOL) return "bool";
+    return this.size === 1 ? "character" : "integer";
   }
 
   /** The name without a keyword such as `struct`. It is empty for an anonymous type. */
@@ -113,17 +132,17 @@ export class BtfType {
   }
 
   /** This type with its typedefs and qualifiers removed: for `const u32`, that is `unsigned int`. */
-  get resolved(): BtfType {
+  override get resolved(): BtfType {
     return this.#at(this.#table.resolve(this.id));
   }
 
   /** The number of elements of an array, or null for any other kind. */
-  get length(): number | null {
+  override get length(): number | null {
     return this.#kind === ARRAY ? this.#table.arrayLength(this.id) : null;
   }
 
   /** Whether it is a signed integer or enum. */
-  get isSigned(): boolean {
+  override get isSigned(): boolean {
     return this.#table.isSigned(this.id);
   }
 
@@ -134,7 +153,7 @@ export class BtfType {
   }
 
   /** The members of a struct or union. A typedef gives the members of the type behind it. */
-  members(): readonly BtfMember[] {
+  override members(): readonly BtfMember[] {
     if (!isComposite(this.#kind)) return this.resolved === this ? [] : this.resolved.members();
     return this.#members ??= this.#list((index) => memberAt(this, index));
   }
@@ -147,24 +166,13 @@ export class BtfType {
    * @example
    * openBtf("/sys/kernel/btf/vmlinux").type("struct task_struct").member("se.vruntime").offset
    */
-  member(path: string): BtfMember {
-    let member: BtfMember | undefined;
-    for (const name of String(path).split(".")) {
-      const owner: BtfType = member?.type ?? this;
-      const found = memberNamed(owner, name, member?.bitOffset);
-      member = found ?? this.#table.fail(`${owner} has no member "${name}"`, "not-found");
-    }
-    return member!;
+  override member(path: string): BtfMember {
+    return super.member(path) as BtfMember;
   }
 
   /** The member with this name or dotted path, as `member` finds it, or undefined if there is none. */
-  findMember(path: string): BtfMember | undefined {
-    let member: BtfMember | undefined;
-    for (const name of String(path).split(".")) {
-      member = memberNamed(member?.type ?? this, name, member?.bitOffset);
-      if (!member) break;
-    }
-    return member;
+  override findMember(path: string): BtfMember | undefined {
+    return super.findMember(path) as BtfMember | undefined;
   }
 
   /**
@@ -174,12 +182,12 @@ export class BtfType {
    * @example
    * openBtf("/sys/kernel/btf/vmlinux").type("struct sk_buff").layout()?.holes
    */
-  layout(): BtfLayout | null {
-    return isComposite(this.resolved.#kind) ? layoutOf(this.resolved) : null;
+  override layout(): BtfLayout | null {
+    return super.layout() as BtfLayout | null;
   }
 
   /** The named values of an enum. A typedef gives the values of the type behind it. */
-  enumerators(): readonly BtfEnumerator[] {
+  override enumerators(): readonly BtfEnumerator[] {
     if (!isEnum(this.#kind)) return this.resolved === this ? [] : this.resolved.enumerators();
     const isWide = this.#kind === ENUM64;
     return this.#enumerators ??= this.#list((index) => {
@@ -190,7 +198,7 @@ export class BtfType {
   }
 
   /** The parameters of a `func` or `func_proto`. */
-  parameters(): readonly BtfParameter[] {
+  override parameters(): readonly BtfParameter[] {
     if (this.#kind === FUNC && this.target!.kind === "func_proto") return this.target!.parameters();
     if (this.#kind !== FUNC_PROTO) return [];
     return this.#list((index) => {
@@ -212,48 +220,6 @@ export class BtfType {
   /** The texts of the `decl_tag`s on this type itself, such as `bpf_kfunc`. */
   tags(): string[] {
     return this.#store.tagsOf(this.id);
-  }
-
-  /**
-   * Decodes bytes as a value of this type, in the file's byte order. A flexible array at the end of a struct
-   * takes all the remaining bytes.
-   *
-   * @example
-   * openBtf("/sys/kernel/btf/vmlinux").type("struct udphdr").decode(new Uint8Array([53, 0, 1, 0, 8, 0, 0, 0]))
-   */
-  decode(bytes: Uint8Array): BtfValue {
-    return decodeValue(this, bytes);
-  }
-
-  /**
-   * Encodes a value as bytes of this type; it is the reverse of `decode`. Members that are left out become
-   * zero. A number may be given as a string, and any part as a Uint8Array. Throws `usage` if the value does
-   * not fit.
-   *
-   * @example
-   * openBtf("/sys/kernel/btf/vmlinux").type("struct iphdr").encode({ version: 4, ihl: 5 })
-   */
-  encode(value: BtfValue): Uint8Array {
-    return encodeValue(this, value);
-  }
-
-  /** The C declaration of a variable of this type with the given name, such as `char comm[16]`. */
-  declare(name: string): string {
-    return declaration(this, name);
-  }
-
-  static {
-    printsAsSummary(this);
-  }
-
-  /** The type as C writes it, such as `const struct file *`. */
-  toString(): string {
-    return declaration(this, "");
-  }
-
-  /** @internal A member's type is shown by its name, since types refer to each other without end. */
-  toJSON(): unknown {
-    return this.toString();
   }
 
   #at(id: number): BtfType {

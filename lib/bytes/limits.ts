@@ -129,6 +129,8 @@ export const LIMITS = {
   bpfReachSteps: 20_000_000,
   /** Bytes of the packet or context given to `bpf test`. */
   bpfTestInputBytes: MiB,
+  /** Characters of a type's name, or of a path to a value, as typed. */
+  typedNameLength: 4096,
   /** Nesting of types that a CO-RE relocation compares, as in libbpf. */
   coreTypeDepth: 32,
   /** Basic blocks in one drawn graph. */

@@ -11,6 +11,9 @@ import { elfSource } from "../elf/internals.ts";
 import { sectionAddresses } from "../elf/placement.ts";
 import { baseName, type Host } from "../host/host.ts";
 import type { SymbolRange } from "../symbol/symbol_index.ts";
+import type { Type } from "../ctype/type.ts";
+import type { Types } from "../ctype/types.ts";
+import { type CompileUnit, compileUnitsOf, type InlinedCall, inlinedCallsOf } from "./data/units.ts";
 import { DsoInternals } from "./internals.ts";
 import { hasSupplement } from "./search/companions.ts";
 import { DsoFiles } from "./dso_files.ts";
@@ -301,6 +304,50 @@ export class Dso {
       files: code?.files ?? [],
       nextLine: code?.nextLine ?? null,
     };
+  }
+
+  /**
+   * The binary's types, from its DWARF or BTF, to find by name, by pattern or by enumerator.
+   *
+   * @example
+   * openDso("./server").types.findTypes("*_config")
+   */
+  get types(): Types {
+    return this.#files.data.types;
+  }
+
+  /**
+   * The type with this name, such as `struct request` or `app::Node`, or undefined if there is none.
+   * `types.type(name)` throws instead, and lists the near matches.
+   *
+   * @example
+   * openDso("./server").findType("app::Node")?.layout()
+   */
+  findType(name: string): Type | undefined {
+    return this.types.findType(name);
+  }
+
+  /**
+   * The compile units of the DWARF, each with its source file, compiler and code.
+   *
+   * @example
+   * openDso("./server").units().toSorted((a, b) => b.size - a.size).slice(0, 5)
+   */
+  units(): CompileUnit[] {
+    const { tree } = this.#files.data;
+    return tree ? compileUnitsOf(tree) : [];
+  }
+
+  /**
+   * Every place where a function was inlined, in address order. The name may be mangled, or may leave out
+   * namespaces and template arguments.
+   *
+   * @example
+   * openDso("./server").inlinedAt("weight")
+   */
+  inlinedAt(name: string): InlinedCall[] {
+    const { tree } = this.#files.data;
+    return tree ? inlinedCallsOf(tree, name) : [];
   }
 
   /** Converts a file offset to a link address. Returns null if that part of the file is not loaded. */

@@ -6,6 +6,7 @@ import { elfSource } from "../elf/internals.ts";
 import type { LineLookup, SymbolLookup } from "../symbol/lookup.ts";
 import { evidenceOfSearch } from "./search/evidence.ts";
 import { callFramesOf } from "./tables/call_frames.ts";
+import { DsoData } from "./data/data.ts";
 import { diagnose, type Diagnosis } from "./diagnosis.ts";
 import { DwarfLines } from "./tables/dwarf_lines.ts";
 import { inferredSpans, type Span, spansOf } from "./tables/file_layout.ts";
@@ -38,6 +39,7 @@ export class DsoFiles implements SourceInput {
   #symbols?: SymbolLookup;
   #lines?: [LineLookup | undefined];
   #dwarf?: [DwarfLines | undefined];
+  #data?: DsoData;
   #frames?: [CallFrames | undefined];
 
   constructor(readonly scope: SearchScope) {
@@ -83,6 +85,10 @@ export class DsoFiles implements SourceInput {
 
   get dwarf(): DwarfLines | undefined {
     return (this.#dwarf ??= [DwarfLines.of(this.scope, this.search)])[0];
+  }
+
+  get data(): DsoData {
+    return this.#data ??= new DsoData(this);
   }
 
   functionBounds(address: bigint): FunctionBounds | undefined {

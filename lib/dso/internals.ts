@@ -4,6 +4,7 @@ import type { Elf } from "../elf/elf.ts";
 import { elfSource } from "../elf/internals.ts";
 import type { LineLookup, SymbolLookup } from "../symbol/lookup.ts";
 import type { SymbolList } from "../symbol/symbol_list.ts";
+import type { DsoData } from "./data/data.ts";
 import type { Diagnosis } from "./diagnosis.ts";
 import type { DsoFiles } from "./dso_files.ts";
 import type { DsoRequest } from "./search/request.ts";
@@ -41,6 +42,11 @@ export class DsoInternals {
   /** The DWARF, for reading types and variables. An address in it is the link address plus `bias`. */
   get debugInfo(): { readonly dwarf: Dwarf; readonly bias: bigint } | undefined {
     return this.#files().dwarf;
+  }
+
+  /** The binary's types and variables, from DWARF and BTF. */
+  get data(): DsoData {
+    return this.#files().data;
   }
 
   /** The ELF file that holds the code: the binary or, for kallsyms, a kcore. It is never a debug file. */

@@ -4,6 +4,7 @@
 // `tables/sources.ts`. `trust.ts` decides whether the files are those of the code that ran.
 // Other folders see inside a `Dso` only through `internalsOf()`.
 export type { DebugSearch, Dso, LineMatch, LineSearch, SymbolMatch } from "./dso.ts";
+export type { CompileUnit, InlinedCall } from "./data/units.ts";
 export { fetchDebugInfo, type FetchOptions } from "./search/fetch_debug_info.ts";
 export type { Frame, FunctionBounds, Location, MissReason, SymbolizeOptions, Trust } from "./location.ts";
 export type { Locations } from "./locations.ts";

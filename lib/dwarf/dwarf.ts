@@ -37,7 +37,7 @@ export class Dwarf {
   readonly context: Context;
   readonly #addresses: CodeMap;
   readonly #finder: UnitFinder;
-  readonly #splitUnits: SplitUnits;
+  readonly splitUnits: SplitUnits;
   /** Decoded units by offset, the least recently used first. */
   readonly #cache = new Map<number, DecodedUnit>();
   #cachedBytes = 0;
@@ -58,7 +58,7 @@ export class Dwarf {
     };
     this.units = new UnitList(DwarfFile.of(context, input), supplementary);
     this.#finder = new UnitFinder(this.units);
-    this.#splitUnits = new SplitUnits(input);
+    this.splitUnits = new SplitUnits(input);
   }
 
   /** The frames of each address. Many are answered unit by unit, in one pass over the file. */
@@ -96,7 +96,7 @@ export class Dwarf {
     if (decoded) this.#cache.delete(offset);
     else {
       const unit = tolerate(this.context.warnings, () => this.units.at(offset));
-      decoded = unit && new DecodedUnit(unit, this.#splitUnits, isKept);
+      decoded = unit && new DecodedUnit(unit, this.splitUnits, isKept);
       if (!decoded || !isKept) return decoded;
       this.#cachedBytes += decoded.byteCount;
       this.#evict();

@@ -120,7 +120,7 @@ function lastWordStart(text: string): number {
   return 0;
 }
 
-function globExpression(glob: string): RegExp {
+export function globExpression(glob: string): RegExp {
   const source = glob.replace(/\*+|\[[!^]?[^\][\\]+\]|[^\w]/g, (part) => {
     if (part[0] === "*") return ".*";
     return part === "?" ? "." : part.length > 1 ? part.replace("[!", "[^") : `\\${part}`;

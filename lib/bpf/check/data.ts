@@ -1,6 +1,6 @@
 import { tableOf } from "../../btf/store.ts";
 import type { BtfType } from "../../btf/type.ts";
-import { readBits } from "../../btf/scalar.ts";
+import { readBits } from "../../ctype/scalar.ts";
 import { contentsOf } from "../internals.ts";
 import { constant, type ConstantData, pointer, RUN_TIME, settable, type Value } from "./values.ts";
 import type { BpfObject } from "../object.ts";

@@ -2,7 +2,7 @@ import type { Btf } from "../../btf/btf.ts";
 import { storeOf, tableOf } from "../../btf/store.ts";
 import { type BtfKind, HEAD_WORDS } from "../../btf/table/kinds.ts";
 import type { BtfType } from "../../btf/type.ts";
-import { memberNamed } from "../../btf/type_parts.ts";
+import { memberNamed } from "../../ctype/parts.ts";
 import { encodeText } from "../../bytes/text.ts";
 import type { BpfProblem } from "./records.ts";
 import { essentialName, typesAreCompatible } from "../co_re/types.ts";

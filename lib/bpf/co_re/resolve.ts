@@ -1,5 +1,5 @@
 import type { Btf } from "../../btf/btf.ts";
-import { keyword } from "../../btf/c_name.ts";
+import { keyword } from "../../btf/type_parts.ts";
 import type { BtfCoreRecord } from "../../btf/ext.ts";
 import { storeOf, tableOf } from "../../btf/store.ts";
 import type { BtfType } from "../../btf/type.ts";

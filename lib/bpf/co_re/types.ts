@@ -1,5 +1,5 @@
 // When an object's type counts as the kernel's. The rules are libbpf's, so that our verdict is the loader's.
-import { keyword } from "../../btf/c_name.ts";
+import { keyword } from "../../btf/type_parts.ts";
 import { tableOf } from "../../btf/store.ts";
 import type { BtfType } from "../../btf/type.ts";
 import { LIMITS } from "../../bytes/limits.ts";

@@ -1,7 +1,7 @@
 import type { CoreKind } from "../../btf/ext.ts";
 import { tableOf } from "../../btf/store.ts";
 import type { BtfType } from "../../btf/type.ts";
-import { innermostType } from "../../btf/type_parts.ts";
+import { innermostType } from "../../ctype/parts.ts";
 import type { ByteOrder } from "../../bytes/cursor.ts";
 import type { CoreAccess } from "./access.ts";
 

@@ -1,4 +1,4 @@
-import type { BtfValue } from "../../btf/decode.ts";
+import type { BtfValue } from "../../ctype/decode.ts";
 import type { BtfType } from "../../btf/type.ts";
 import { LIMITS } from "../../bytes/limits.ts";
 import { cursorOver, sectionAt } from "../../elf/internals.ts";

@@ -2,9 +2,9 @@
 // that it uses, so that it outlives one build of the kernel. Here it is moved onto a real kernel's BTF.
 import { concatBytes, viewOf } from "../../bytes/source.ts";
 import type { Btf } from "../btf.ts";
-import { keyword } from "../c_name.ts";
+import { keyword } from "../type_parts.ts";
 import { storeOf, tableOf } from "../store.ts";
-import { innermostType } from "../type_parts.ts";
+import { innermostType } from "../../ctype/parts.ts";
 import * as Kind from "./kinds.ts";
 import type { BtfType } from "../type.ts";
 

@@ -2,7 +2,9 @@ import { tolerate } from "../../bytes/error.ts";
 import { declarationOf } from "../../dwarf/data/declarations.ts";
 import { Dwarf } from "../../dwarf/dwarf.ts";
 import { findLine } from "../../dwarf/lines/search.ts";
-import { Variables } from "../../dwarf/data/variables.ts";
+import { declaredAt } from "../../dwarf/data/names.ts";
+import { VariablesByAddress } from "../../dwarf/data/variables.ts";
+import { treeOf } from "../../dwarf/die/tree.ts";
 import type { Elf } from "../../elf/elf.ts";
 import type { FrameTable } from "../../symbol/frame_table.ts";
 import type { DeclaredAt, DeclaredFunction, LineCode, LineLookup } from "../../symbol/lookup.ts";
@@ -14,7 +16,7 @@ import type { SearchScope } from "../search/scope.ts";
 
 /** A binary's DWARF as a `LineLookup`, in the binary's own addresses. */
 export class DwarfLines implements LineLookup {
-  readonly #variables: Variables;
+  readonly variables: VariablesByAddress;
 
   private constructor(
     readonly dwarf: Dwarf,
@@ -23,7 +25,7 @@ export class DwarfLines implements LineLookup {
     readonly companions: CompanionSearch,
     readonly preload: () => Promise<void>,
   ) {
-    this.#variables = new Variables(dwarf, bias);
+    this.variables = new VariablesByAddress(treeOf(dwarf), bias);
   }
 
   /** Undefined when the search found no DWARF. */
@@ -57,7 +59,10 @@ export class DwarfLines implements LineLookup {
   }
 
   variableAt(address: bigint): DeclaredAt | undefined {
-    return this.#variables.at(address);
+    return tolerate(this.dwarf.context.warnings, () => {
+      const die = this.variables.at(address);
+      return die && declaredAt(die);
+    });
   }
 
   compilationDirectory(address: bigint): string {

@@ -44,6 +44,14 @@ export function rangesOf(entry: EntryReader): IntList {
   return ranges;
 }
 
+/** Like `rangesOf`, for the value of a DW_AT_ranges. */
+export function listedRanges(unit: Unit, form: number, value: number): IntList {
+  const scratch = unit.file.context.scratch.ranges;
+  scratch.ranges.length = 0;
+  readList(scratch, unit, form, value);
+  return scratch.ranges;
+}
+
 function add(ranges: IntList, start: number, end: number): void {
   if (start >= 0 && end > start) ranges.pushPair(start, end < MAX_KEY ? end : MAX_KEY);
 }

@@ -14,7 +14,7 @@ export interface SplitFinder {
 }
 
 /** The DW_SECT_* columns of a package's index that are read. GNU's version 2 has macros in column 8. */
-const COLUMNS: Record<string, number> = { info: 1, abbrev: 3, str_offsets: 6, rnglists: 8 };
+const COLUMNS: Record<string, number> = { info: 1, types: 2, abbrev: 3, str_offsets: 6, rnglists: 8 };
 
 /** A .dwp file: the .dwo files of a binary, joined (DWARF 5, section 7.3.5). */
 class Package {
@@ -24,9 +24,11 @@ class Package {
   readonly #index: Scanner;
   readonly #offsetsAt: number;
   readonly #tableBytes: number;
+  readonly #isOfTypes: boolean;
 
-  constructor(readonly file: DwarfFile) {
-    const section = file.section("cu_index");
+  constructor(readonly file: DwarfFile, indexName = "cu_index") {
+    const section = file.section(indexName);
+    this.#isOfTypes = indexName === "tu_index";
     section.need(0, 16, "package index");
     const index = this.#index = new Scanner(section.keep(0, section.size), file.isLittle);
     index.at = 4;
@@ -49,11 +51,18 @@ class Package {
     return this.#rows.has(id);
   }
 
+  ids(): number[] {
+    return [...this.#rows.keys()];
+  }
+
   /** One unit's share of each section, as if it were a file. */
   open(id: number): DwarfFile {
     const { file } = this;
     const rowAt = this.#offsetsAt + this.#rows.get(id)! * this.#columns.length * 4;
-    return new DwarfFile(file.context, file.isLittle, (name) => {
+    return new DwarfFile(file.context, file.isLittle, (asked) => {
+      const name = asked === "info" && this.#columns.includes(COLUMNS.types) && this.#isOfTypes
+        ? "types"
+        : asked;
       const whole = file.section(name);
       const column = this.#columns.indexOf(COLUMNS[name]);
       if (column < 0) return name === "str" ? whole : new DebugSection(whole.path, whole.name);
@@ -70,6 +79,7 @@ class Package {
 /** Finds the unit that a skeleton stands for. */
 export class SplitUnits {
   #package?: Package | null;
+  #typeUnits?: UnitList[];
 
   constructor(readonly finder: SplitFinder) {}
 
@@ -103,6 +113,16 @@ export class SplitUnits {
       addWarning(context.warnings, `${skeleton.info.path}: ${cause}`);
     }
     return unit;
+  }
+
+  /** The type units of the package that holds a skeleton's unit, one list for each. Undefined for a .dwo file. */
+  packagedTypeUnits(skeleton: Unit): UnitList[] | undefined {
+    if (!this.#package?.has(skeleton.splitId!)) return undefined;
+    const { file } = this.#package;
+    return this.#typeUnits ??= tolerate(file.context.warnings, () => {
+      const types = file.section("tu_index").size > 0 ? new Package(file, "tu_index") : undefined;
+      return types?.ids().map((id) => new UnitList(types.open(id), () => undefined, skeleton));
+    }) ?? [];
   }
 
   #findPackage({ file: { context } }: Unit, id: number): void {

@@ -32,7 +32,7 @@ export function readUnitHeader(file: DwarfFile, offset: number): UnitHeader | st
   const size = offsetSize === 8 ? 12 + scanner.unsigned(8) : 4 + short;
   const version = scanner.u16();
   if (version < 2 || version > 5) return `unknown DWARF version ${version}`;
-  const type = version === 5 ? scanner.u8() : UT.compile;
+  const type = version === 5 ? scanner.u8() : info.name.includes("_types") ? UT.type : UT.compile;
   if (type < UT.compile || type > UT.splitType) return `unknown unit type ${type}`;
   let addressSize = version === 5 ? scanner.u8() : 0;
   const abbreviationOffset = scanner.unsigned(offsetSize);

@@ -1,6 +1,6 @@
 import type { BpfObject } from "../../bpf/object.ts";
-import type { BtfValue } from "../../btf/decode.ts";
-import type { BtfType } from "../../btf/type.ts";
+import type { BtfValue } from "../../ctype/decode.ts";
+import type { Type } from "../../ctype/type.ts";
 import { ObjscopeError } from "../../bytes/error.ts";
 import { printsAsSummary } from "../../bytes/summary.ts";
 import { type BpfEvent, EventReader, eventTypesOf } from "./trace/events.ts";
@@ -28,7 +28,7 @@ export class LoadedBpf implements Disposable {
   readonly programs: readonly BpfVerifierVerdict[];
   readonly #state: ObjectState;
   readonly #loader: ProgramLoader;
-  readonly #eventTypes: ReadonlyMap<string, BtfType>;
+  readonly #eventTypes: ReadonlyMap<string, Type>;
   #reader?: EventReader;
 
   /** @internal */

@@ -1,4 +1,4 @@
-import type { BtfValue } from "../../btf/decode.ts";
+import type { BtfValue } from "../../ctype/decode.ts";
 import type { SearchOptions } from "../../dso/search/request.ts";
 
 /** How to load an object into the running kernel. */

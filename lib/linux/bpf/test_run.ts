@@ -1,4 +1,4 @@
-import type { BtfValue } from "../../btf/decode.ts";
+import type { BtfValue } from "../../ctype/decode.ts";
 import type { BtfType } from "../../btf/type.ts";
 import { ObjscopeError } from "../../bytes/error.ts";
 import { ERRNO } from "../sys/libc.ts";

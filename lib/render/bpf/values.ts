@@ -1,4 +1,4 @@
-import type { BtfValue } from "../../btf/decode.ts";
+import type { BtfValue } from "../../ctype/decode.ts";
 import type { BtfType } from "../../btf/type.ts";
 import { hex } from "../../bytes/address.ts";
 import { bytesToHex, printable } from "../../bytes/text.ts";

@@ -3,7 +3,8 @@ import { biasOf, codeOf, debugSectionsOf } from "../../../lib/dso/debug_sections
 import { declarationOf } from "../../../lib/dwarf/data/declarations.ts";
 import { Dwarf } from "../../../lib/dwarf/dwarf.ts";
 import { findLine } from "../../../lib/dwarf/lines/search.ts";
-import { Variables } from "../../../lib/dwarf/data/variables.ts";
+import { VariablesByAddress } from "../../../lib/dwarf/data/variables.ts";
+import { treeOf } from "../../../lib/dwarf/die/tree.ts";
 import { Elf } from "../../../lib/elf/elf.ts";
 import { built, RECORDED, recordedFrames } from "../../dwarf/expected.ts";
 import { elfRegions } from "../mutate.ts";
@@ -50,5 +51,5 @@ export function walk(bytes, { files, changed, addresses }) {
   });
   findLine(dwarf, "steps.h", 10);
   const sink = elf.symbols().find(({ name }) => name === "sink");
-  new Variables(dwarf, biasOf(elf)).at(sink?.address ?? 0n);
+  new VariablesByAddress(treeOf(dwarf), biasOf(elf)).at(sink?.address ?? 0n);
 }

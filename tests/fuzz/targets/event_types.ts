@@ -1,4 +1,5 @@
-import { typeFromDwarf } from "../../../lib/linux/bpf/trace/dwarf_type.ts";
+import { ownTypesOf } from "../../../lib/dso/data/data.ts";
+import { asBtfType } from "../../../lib/linux/bpf/trace/event_type.ts";
 import { openBpf } from "../../../lib/open/bpf.ts";
 import { fixture } from "../../support/run.ts";
 import { elfRegions } from "../mutate.ts";
@@ -9,6 +10,7 @@ export function seeds() {
 }
 
 export function walk(bytes) {
-  const type = typeFromDwarf(openBpf(bytes), "event_t");
+  const type = ownTypesOf(openBpf(bytes).elf).findType("event_t");
+  if (type) asBtfType(type);
   if (type && type.size <= 4096) type.decode(new Uint8Array(4096));
 }

@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { essentialName } from "../../../lib/bpf/co_re/types.ts";
-import { innermostType } from "../../../lib/btf/type_parts.ts";
+import { innermostType } from "../../../lib/ctype/parts.ts";
 import { openBtf } from "../../../lib/open/btf.ts";
 import { CORPUS, KERNEL_RELEASE, KERNEL_ROOT, testWith, VMLINUX } from "../../support/needs.ts";
 import { fixture, objscopeOutput, output, temporaryDirectory } from "../../support/run.ts";

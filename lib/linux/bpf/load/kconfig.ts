@@ -1,6 +1,6 @@
 import type { BpfExtern } from "../../../bpf/read/externs.ts";
 import type { BpfObject } from "../../../bpf/object.ts";
-import type { BtfValue } from "../../../btf/decode.ts";
+import type { BtfValue } from "../../../ctype/decode.ts";
 import type { BtfType } from "../../../btf/type.ts";
 import { ObjscopeError } from "../../../bytes/error.ts";
 import { encodeText } from "../../../bytes/text.ts";

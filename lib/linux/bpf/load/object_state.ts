@@ -1,7 +1,7 @@
 import type { BpfDataSection, BpfGlobal } from "../../../bpf/read/globals.ts";
 import type { BpfMap } from "../../../bpf/read/map_records.ts";
 import type { BpfObject } from "../../../bpf/object.ts";
-import type { BtfValue } from "../../../btf/decode.ts";
+import type { BtfValue } from "../../../ctype/decode.ts";
 import { ObjscopeError } from "../../../bytes/error.ts";
 import { checkLimit } from "../../../bytes/limits.ts";
 import type { Descriptor } from "../../sys/libc.ts";

@@ -1,5 +1,5 @@
-import type { BtfValue } from "../../../btf/decode.ts";
-import { encodeValue } from "../../../btf/encode.ts";
+import type { BtfValue } from "../../../ctype/decode.ts";
+import { encodeValue } from "../../../ctype/encode.ts";
 import type { BtfType } from "../../../btf/type.ts";
 import { ObjscopeError } from "../../../bytes/error.ts";
 

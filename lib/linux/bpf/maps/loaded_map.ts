@@ -1,5 +1,5 @@
 import type { BpfMapDefinition } from "../../../bpf/read/map_records.ts";
-import type { BtfValue } from "../../../btf/decode.ts";
+import type { BtfValue } from "../../../ctype/decode.ts";
 import { ObjscopeError } from "../../../bytes/error.ts";
 import { checkInterrupt } from "../../../bytes/interrupt.ts";
 import { printsAsSummary } from "../../../bytes/summary.ts";

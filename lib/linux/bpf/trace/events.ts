@@ -1,8 +1,10 @@
 import type { BpfObject } from "../../../bpf/object.ts";
-import type { BtfValue } from "../../../btf/decode.ts";
+import type { BtfValue } from "../../../ctype/decode.ts";
 import type { BtfType } from "../../../btf/type.ts";
 import { addWarning, ObjscopeError } from "../../../bytes/error.ts";
-import { typeFromDwarf } from "./dwarf_type.ts";
+import type { Type } from "../../../ctype/type.ts";
+import { ownTypesOf } from "../../../dso/data/data.ts";
+import { asBtfType } from "./event_type.ts";
 import type { ObjectState } from "../load/object_state.ts";
 import type { BpfLoadOptions } from "../options.ts";
 import { PerfBuffer } from "../maps/perf_buffer.ts";
@@ -27,13 +29,13 @@ function isBuffer(type: string): type is keyof typeof READERS {
 }
 
 /** The type of each buffer's events: the one in the options, or a struct that the map gives as its `value`. */
-export function eventTypesOf(object: BpfObject, { eventTypes = {} }: BpfLoadOptions): Map<string, BtfType> {
+export function eventTypesOf(object: BpfObject, { eventTypes = {} }: BpfLoadOptions): Map<string, Type> {
   const buffers = object.maps().filter(({ type }) => isBuffer(type));
   const fail = (cause: string) => new ObjscopeError("not-found", cause, { path: object.path });
   if (typeof eventTypes === "string" && buffers.length === 0) {
     throw fail("it has no ring or perf buffer to give a type");
   }
-  const types = new Map(
+  const types = new Map<string, Type>(
     buffers.flatMap(({ name, valueType }) => valueType?.members().length ? [[name, valueType]] : []),
   );
   const named = typeof eventTypes === "string"
@@ -41,8 +43,10 @@ export function eventTypesOf(object: BpfObject, { eventTypes = {} }: BpfLoadOpti
     : Object.entries(eventTypes);
   for (const [map, name] of named) {
     if (!isBuffer(object.map(map).type)) throw fail(`map ${map} is no ring or perf buffer`);
-    const type = object.btf?.findTypes(name).find(({ size }) => size !== null) ?? typeFromDwarf(object, name);
-    if (!type) throw fail(whyNoType(object, name));
+    // clang leaves out of BTF the types that only local variables have, and an event's is usually one of them.
+    const type = object.btf?.findTypes(name).find(({ size }) => size !== null) ??
+      ownTypesOf(object.elf).findType(name);
+    if (!type || type.size === null) throw fail(whyNoType(object, name));
     types.set(map, type);
   }
   return types;
@@ -58,8 +62,10 @@ function whyNoType({ elf, btf }: BpfObject, name: string): string {
 /** Reads all the buffers of an object. */
 export class EventReader {
   readonly #buffers: (RingBuffer | PerfBuffer)[];
+  readonly #shownTypes: ReadonlyMap<string, BtfType>;
 
-  constructor(readonly state: ObjectState, readonly types: ReadonlyMap<string, BtfType>) {
+  constructor(readonly state: ObjectState, readonly types: ReadonlyMap<string, Type>) {
+    this.#shownTypes = new Map([...types].map(([map, type]) => [map, asBtfType(type)]));
     this.#buffers = [...state.maps.values()].flatMap((map) => {
       const { type } = map.definition;
       return isBuffer(type) ? [new READERS[type](map, state.owner)] : [];
@@ -87,7 +93,8 @@ export class EventReader {
             `some events of ${map} are shorter than the ${size} bytes of ${type}`,
           );
         }
-        return { map, cpu, data, type, value: type && !isShort ? type.decode(data) : null };
+        const value = type && !isShort ? type.decode(data) : null;
+        return { map, cpu, data, type: this.#shownTypes.get(map) ?? null, value };
       });
     });
   }

@@ -2,7 +2,7 @@ import { hex, toAddress } from "../../../bytes/address.ts";
 import { ObjscopeError } from "../../../bytes/error.ts";
 import { viewOf } from "../../../bytes/source.ts";
 import { bytesToHex } from "../../../bytes/text.ts";
-import type { BtfValue } from "../../../btf/decode.ts";
+import type { BtfValue } from "../../../ctype/decode.ts";
 import { missedLocation, type SpaceLocation } from "../../../space/records.ts";
 import type { AddressNames } from "./address_names.ts";
 import { bytesOfWords } from "../../sys/bpf_call.ts";

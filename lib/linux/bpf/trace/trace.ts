@@ -1,4 +1,4 @@
-import type { BtfValue } from "../../../btf/decode.ts";
+import type { BtfValue } from "../../../ctype/decode.ts";
 import { type AddressLike, toAddress } from "../../../bytes/address.ts";
 import { addWarning, ObjscopeError } from "../../../bytes/error.ts";
 import { checkInterrupt } from "../../../bytes/interrupt.ts";

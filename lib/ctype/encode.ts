@@ -4,13 +4,12 @@ import { viewOf } from "../bytes/source.ts";
 import { encodeText } from "../bytes/text.ts";
 import type { BtfValue } from "./decode.ts";
 import { FLOAT_FORMATS, isBoolean, isByte, widthOf, writeBits } from "./scalar.ts";
-import { tableOf } from "./store.ts";
-import type { BtfType } from "./type.ts";
-import { memberNamed } from "./type_parts.ts";
+import type { Type } from "./type.ts";
+import { checkDepth, failIn, labelOf, memberNamed, placeOf, variablesIn } from "./parts.ts";
 
 /** Where a value goes. */
 interface Slot {
-  readonly type: BtfType;
+  readonly type: Type;
   readonly bitOffset: number;
   readonly bitSize: number | null;
   /** What messages call it, such as `struct config.ports[2]`. */
@@ -19,23 +18,22 @@ interface Slot {
 }
 
 /** `path` is what messages call the value. */
-export function encodeValue(root: BtfType, rootValue: BtfValue, path = String(root)): Uint8Array {
-  const { byteOrder } = root.btf;
-  const table = tableOf(root.btf);
+export function encodeValue(root: Type, rootValue: BtfValue, path = String(root)): Uint8Array {
+  const { byteOrder } = root.origin;
   const top: Slot = { type: root, bitOffset: 0, bitSize: null, path, depth: 0 };
   const size = root.size ?? refuse(top, "the type has no size");
-  checkLimit("bufferBytes", size, `the size of type ${root.id}`, table.place);
+  checkLimit("bufferBytes", size, `the size of ${labelOf(root)}`, placeOf(root));
   const bytes = new Uint8Array(size);
 
   function write(slot: Slot, value: BtfValue): void {
-    table.checkDepth(slot.depth, root.id);
+    checkDepth(slot.depth, root);
     const type = slot.type.resolved;
     const size = type.size ?? refuse(slot, "the type has no size");
     if (slot.bitOffset + (slot.bitSize ?? size * 8) > bytes.length * 8) {
-      table.fail(`type ${root.id} has a member past its end`);
+      failIn(root, `${labelOf(root)} has a member past its end`);
     }
     const offset = Math.floor(slot.bitOffset / 8);
-    const inner = (type: BtfType, bitOffset: number, step: string, bitSize: number | null = null): Slot => (
+    const inner = (type: Type, bitOffset: number, step: string, bitSize: number | null = null): Slot => (
       { type, bitOffset: slot.bitOffset + bitOffset, bitSize, path: slot.path + step, depth: slot.depth + 1 }
     );
     if (type.kind === "var") return write(inner(type.target!, 0, ""), value);
@@ -78,9 +76,9 @@ function refuse(slot: Slot, cause: string): never {
   throw new ObjscopeError("usage", `Cannot encode ${slot.path}: ${cause}`);
 }
 
-function fieldOf(type: BtfType, name: string): Pick<Slot, "type" | "bitOffset" | "bitSize"> | undefined {
+function fieldOf(type: Type, name: string): Pick<Slot, "type" | "bitOffset" | "bitSize"> | undefined {
   if (type.kind !== "datasec") return memberNamed(type, name);
-  const variable = type.variables().find((each) => each.name === name);
+  const variable = variablesIn(type).find((each) => each.name === name);
   return variable && { type: variable.type, bitOffset: variable.offset * 8, bitSize: null };
 }
 

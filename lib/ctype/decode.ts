@@ -2,9 +2,9 @@ import { ObjscopeError } from "../bytes/error.ts";
 import { viewOf } from "../bytes/source.ts";
 import { decodeText } from "../bytes/text.ts";
 import { FLOAT_FORMATS, isBoolean, isByte, readBits, stepCounter, widthOf } from "./scalar.ts";
-import { tableOf } from "./store.ts";
-import type { BtfType } from "./type.ts";
-import { enumeratorName } from "./type_parts.ts";
+import type { Type } from "./type.ts";
+import type { Member } from "./records.ts";
+import { caseOf, enumeratorName, failIn, isEnum, labelOf, variablesIn } from "./parts.ts";
 
 /**
  * A C value as plain data. Integers of up to 32 bits are numbers; wider ones and pointers are bigints. An enum
@@ -23,20 +23,19 @@ export type BtfValue =
 // deno-lint-ignore no-control-regex
 const NOT_TEXT = /[\x00-\x06\x0e-\x1a\x1c-\x1f\x7f\ufffd]/;
 
-export function decodeValue(root: BtfType, bytes: Uint8Array): BtfValue {
+export function decodeValue(root: Type, bytes: Uint8Array): BtfValue {
   const size = root.size;
   if (size === null) throw new ObjscopeError("usage", `Cannot decode a ${root}: the type has no size`);
   if (!(bytes instanceof Uint8Array) || bytes.length < size) {
     throw new ObjscopeError("usage", `Cannot decode a ${root}: expected a Uint8Array of ${size} bytes`);
   }
-  const { byteOrder } = root.btf;
-  const table = tableOf(root.btf);
+  const { byteOrder } = root.origin;
   const view = viewOf(bytes);
   const step = stepCounter(root, bytes.length);
 
   /** `isLast`: nothing follows it in the root, so a flexible array takes the bytes that are left. */
   function value(
-    declared: BtfType,
+    declared: Type,
     start: number,
     bitSize: number | null,
     isLast: boolean,
@@ -44,9 +43,9 @@ export function decodeValue(root: BtfType, bytes: Uint8Array): BtfValue {
   ): BtfValue {
     step(depth);
     const type = declared.resolved;
-    const size = type.size ?? table.fail(`type ${root.id} holds a ${type}, which has no size`);
+    const size = type.size ?? failIn(root, `${labelOf(root)} holds a ${type}, which has no size`);
     if (start + (bitSize ?? size * 8) > bytes.length * 8) {
-      table.fail(`type ${root.id} has a member past its end`);
+      failIn(root, `${labelOf(root)} has a member past its end`);
     }
     const offset = Math.floor(start / 8);
     switch (type.kind) {
@@ -55,7 +54,7 @@ export function decodeValue(root: BtfType, bytes: Uint8Array): BtfValue {
         return Object.fromEntries(members(type, start, isLast, depth, []));
       case "datasec":
         return Object.fromEntries(
-          type.variables().map((
+          variablesIn(type).map((
             each,
           ) => [each.name, value(each.type, start + each.offset * 8, null, false, depth + 1)]),
         );
@@ -64,7 +63,7 @@ export function decodeValue(root: BtfType, bytes: Uint8Array): BtfValue {
       case "array":
         return array(type, offset, isLast, depth);
       case "float": {
-        const format = FLOAT_FORMATS[size];
+        const format = type.encoding === "float" && FLOAT_FORMATS[size];
         return format ? view[`get${format}`](offset, byteOrder === "little") : copy(offset, size);
       }
       default:
@@ -72,8 +71,12 @@ export function decodeValue(root: BtfType, bytes: Uint8Array): BtfValue {
     }
   }
 
-  function members(type: BtfType, start: number, isLast: boolean, depth: number, into: [string, BtfValue][]) {
-    const all = type.members();
+  function members(type: Type, start: number, isLast: boolean, depth: number, into: [string, BtfValue][]) {
+    for (const base of type.bases()) {
+      step(depth);
+      if (base.offset !== null) members(base.type, start + 8 * base.offset, false, depth + 1, into);
+    }
+    const all = type.variants() ? activeCase(type, start) : type.members();
     for (const member of all) {
       const ends = isLast && member === all.at(-1);
       if (member.name !== "") {
@@ -89,7 +92,15 @@ export function decodeValue(root: BtfType, bytes: Uint8Array): BtfValue {
     return into;
   }
 
-  function array(type: BtfType, offset: number, isLast: boolean, depth: number): BtfValue {
+  function activeCase(type: Type, start: number): Member[] {
+    const { discriminant, cases } = type.variants()!;
+    const width = discriminant ? widthOf(discriminant.type, null) : 0;
+    const bits = discriminant && readBits({ bytes, byteOrder, start: start + discriminant.bitOffset, width });
+    const active = caseOf(cases, bits);
+    return active ? [active] : [];
+  }
+
+  function array(type: Type, offset: number, isLast: boolean, depth: number): BtfValue {
     const element = type.target!.resolved;
     const stride = element.size!;
     const length = type.length || (isLast && stride > 0 ? Math.floor((bytes.length - offset) / stride) : 0);
@@ -104,9 +115,9 @@ export function decodeValue(root: BtfType, bytes: Uint8Array): BtfValue {
     return items;
   }
 
-  function scalar(type: BtfType, start: number, width: number): BtfValue {
+  function scalar(type: Type, start: number, width: number): BtfValue {
     const bits = readBits({ bytes, byteOrder, start, width });
-    if (type.kind === "ptr") return bits;
+    if (type.kind !== "int" && !isEnum(type)) return bits;
     if (isBoolean(type) && bits <= 1n) return bits === 1n;
     const integer = type.isSigned ? BigInt.asIntN(width, bits) : bits;
     // Old compilers marked no enum as signed, so the bits are tried as both.
@@ -121,12 +132,12 @@ export function decodeValue(root: BtfType, bytes: Uint8Array): BtfValue {
   return value(root, 0, null, true, 0);
 }
 
-function bitsAreWhole(type: BtfType, width: number): boolean {
+function bitsAreWhole(type: Type, width: number): boolean {
   return width < 32 && width === type.size! * 8;
 }
 
 /** The text up to the first NUL, unless the bytes look like data: then none of them may be lost. */
-function asText(bytes: Uint8Array): string | undefined {
+export function asText(bytes: Uint8Array): string | undefined {
   const end = bytes.indexOf(0);
   if (end === 0) return bytes.some(Boolean) ? undefined : "";
   const text = decodeText(end < 0 ? bytes : bytes.subarray(0, end));

@@ -1,9 +1,9 @@
 import type { ByteOrder } from "../bytes/cursor.ts";
 import { LIMITS } from "../bytes/limits.ts";
-import { tableOf } from "./store.ts";
-import type { BtfType } from "./type.ts";
+import { checkDepth, failIn, labelOf } from "./parts.ts";
+import type { Type } from "./type.ts";
 
-/** A run of bits in a buffer, numbered as BTF does: from the first byte's low end, or high end if big-endian. */
+/** A run of bits in a buffer, numbered as BTF and DWARF do: from the first byte's low end, or high end if big-endian. */
 export interface BitField {
   readonly bytes: Uint8Array;
   readonly byteOrder: ByteOrder;
@@ -11,7 +11,7 @@ export interface BitField {
   readonly width: number;
 }
 
-/** The widest integer of BTF, in bits. */
+/** The widest integer, in bits. */
 const WIDEST = 128;
 
 function enclosing({ bytes, byteOrder, start, width }: BitField) {
@@ -39,20 +39,20 @@ export function writeBits(field: BitField, value: bigint): void {
 }
 
 /** The bits of an integer, enum or pointer, or of a bitfield of that type. */
-export function widthOf(type: BtfType, bitSize: number | null): number {
+export function widthOf(type: Type, bitSize: number | null): number {
   const width = bitSize ?? type.size! * 8;
-  return width > 0 && width <= WIDEST ? width : tableOf(type.btf).fail(`type ${type.id} has ${width} bits`);
+  return width > 0 && width <= WIDEST ? width : failIn(type, `${labelOf(type)} has ${width} bits`);
 }
 
-export function isBoolean(type: BtfType): boolean {
-  return type.kind === "int" && (tableOf(type.btf).word(type.id, 3) & (4 << 24)) !== 0;
+export function isBoolean(type: Type): boolean {
+  return type.encoding === "bool";
 }
 
-export function isByte(type: BtfType): boolean {
+export function isByte(type: Type): boolean {
   return type.kind === "int" && type.size === 1 && !isBoolean(type);
 }
 
-/** By size, the DataView accessor of a float. BTF does not say which format a `long double` has. */
+/** By size, the DataView accessor of a float. No file says which format a `long double` has. */
 export const FLOAT_FORMATS: Readonly<Record<number, "Float16" | "Float32" | "Float64" | undefined>> = {
   2: "Float16",
   4: "Float32",
@@ -60,14 +60,13 @@ export const FLOAT_FORMATS: Readonly<Record<number, "Float16" | "Float32" | "Flo
 };
 
 /** Lets each value cost a step, so that nested unions and arrays of empty structs stay in proportion. */
-export function stepCounter(root: BtfType, byteCount: number): (depth: number) => void {
+export function stepCounter(root: Type, byteCount: number): (depth: number) => void {
   const allowed = Math.min(LIMITS.records, LIMITS.freeValues + byteCount * LIMITS.valuesPerByte);
-  const table = tableOf(root.btf);
   let steps = 0;
   return (depth) => {
-    table.checkDepth(depth, root.id);
+    checkDepth(depth, root);
     if (++steps > allowed) {
-      table.fail(`type ${root.id} has over ${allowed} values in ${byteCount} bytes`, "limit");
+      failIn(root, `${labelOf(root)} has over ${allowed} values in ${byteCount} bytes`, "limit");
     }
   };
 }
