@@ -211,3 +211,23 @@ export {
 } from "./space/mod.ts";
 export type { SymbolRange } from "./symbol/mod.ts";
 export type { UnwindMethod, UnwindStop } from "./unwind/mod.ts";
+export {
+  type BytesOptions,
+  disassemble,
+  type Instruction,
+  type InstructionKind,
+  type InstructionRelocation,
+  type MemoryAccess,
+  memoryAccesses,
+  type Syntax,
+} from "./disasm/mod.ts";
+export type {
+  CallSite,
+  CodeSelection,
+  DisassembleOptions,
+  InstructionSource,
+  ListedInstruction,
+  SourceFile,
+  SourceOrigin,
+  SourceState,
+} from "./dso/mod.ts";

@@ -1,4 +1,5 @@
 // What the two builds share.
+import { ENGINE_FILES, readEngine } from "../lib/host/engines.ts";
 import { extractApi } from "../repl/api/extract.ts";
 
 export const ROOT = Deno.realPathSync(`${import.meta.dirname}/..`);
@@ -23,4 +24,12 @@ export function execute([program, ...args]: string[], stdout: "piped" | "inherit
 /** An executable has no sources to read doc comments from, so it carries what `help` and `init` need. */
 export function writeApi(path: string): void {
   Deno.writeTextFileSync(path, JSON.stringify(extractApi(ROOT)));
+}
+
+/** Copies the disassembly engines to where `readEngine` looks for them, and returns their paths. */
+export function writeEngines(folder: string): string[] {
+  return (Object.keys(ENGINE_FILES) as (keyof typeof ENGINE_FILES)[]).map((name) => {
+    Deno.writeFileSync(`${folder}/${name}`, readEngine(name));
+    return `${folder}/${name}`;
+  });
 }

@@ -1,5 +1,5 @@
 // Writes the executable with `deno compile`: `deno task compile [FILE]`.
-import { execute, outputPath, ROOT, writeApi } from "./build.ts";
+import { execute, outputPath, ROOT, writeApi, writeEngines } from "./build.ts";
 
 // An executable has one set of flags for short commands and long scripts alike: the top-tier compiler is kept,
 // but only for the hottest functions.
@@ -16,6 +16,7 @@ execute([
   "--node-modules-dir=none",
   "--exclude-unused-npm",
   "--include=dist/api.json",
+  ...writeEngines(`${ROOT}/dist`).map((path) => `--include=${path}`),
   `--output=${outputPath()}`,
   "main.ts",
 ], "inherit");

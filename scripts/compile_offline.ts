@@ -5,7 +5,7 @@ import { ROUTES } from "../lib/commands/routes.ts";
 import { concatBytes } from "../lib/bytes/source.ts";
 import { encodeText } from "../lib/bytes/text.ts";
 import { writeFileAtomically } from "../lib/host/atomic_file.ts";
-import { execute, outputPath, ROOT, writeApi } from "./build.ts";
+import { execute, outputPath, ROOT, writeApi, writeEngines } from "./build.ts";
 
 interface Archive {
   /** The one folder in it, named for its content. */
@@ -51,6 +51,7 @@ function programArchive(scratch: string): Archive {
   bundle("--code-splitting", "--outdir", folder, "main.ts", "lib/mod.ts");
   deferImports(folder);
   writeApi(`${folder}/api.json`);
+  writeEngines(folder);
   bundleCommands(scratch, `${folder}/commands`);
   Deno.writeTextFileSync(`${folder}/imports.json`, JSON.stringify({ imports: { objscope: "./lib/mod.js" } }));
   const content = execute(["sh", "-c", 'cd "$0" && find . -type f | sort | xargs cat', folder]);

@@ -25,6 +25,10 @@ export const LIMITS = {
   nameReuse: 16,
   /** Records, such as relocations or notes, in one list. */
   records: 5_000_000,
+  /** Instructions in one list. `eachInstruction` and the `disasm` command stream, and have no cap. */
+  instructions: 2_000_000,
+  /** Bytes of one source file that is embedded in DWARF. */
+  embeddedSourceBytes: 16 * MiB,
   /** Nesting of types, debug entries and inlined calls. */
   depth: 512,
   /** Warnings kept for one file. A last one says that more were left out. */

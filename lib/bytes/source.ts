@@ -6,6 +6,8 @@ export interface ByteSource {
   /** What messages call it; for a file, its path. */
   readonly name: string;
   readonly size: number;
+  /** For a file, when it was last written, in milliseconds since 1970. */
+  readonly modifiedAt?: number;
   /** Exactly `length` bytes, which the caller must not change. Throws if they are not all there. */
   read(offset: number, length: number, what?: string): Uint8Array;
   /** Fills `target`, so that a hot loop can reuse one buffer. */

@@ -8,6 +8,7 @@ export const ROUTES: Routes = {
   "symbols": () => import("./symbols.ts"),
   "symbolize": () => import("./symbolize.ts"),
   "lookup": () => import("./lookup.ts"),
+  "disasm": () => import("./disasm.ts"),
   "dso": () => import("./dso.ts"),
   "maps": () => import("./maps.ts"),
   "stack": () => import("./stack.ts"),

@@ -14,6 +14,10 @@ import type { SymbolRange } from "../symbol/symbol_index.ts";
 import type { Type } from "../ctype/type.ts";
 import type { Types } from "../ctype/types.ts";
 import { type CompileUnit, compileUnitsOf, type InlinedCall, inlinedCallsOf } from "./data/units.ts";
+import { listInstructions } from "../disasm/decode.ts";
+import { callersOf, type CallSite } from "./code/callers.ts";
+import { type DisassembleOptions, dsoListing, type ListedInstruction } from "./code/listing.ts";
+import type { CodeSelection } from "./code/selection.ts";
 import { DsoInternals } from "./internals.ts";
 import { hasSupplement } from "./search/companions.ts";
 import { DsoFiles } from "./dso_files.ts";
@@ -348,6 +352,38 @@ export class Dso {
   inlinedAt(name: string): InlinedCall[] {
     const { tree } = this.#files.data;
     return tree ? inlinedCallsOf(tree, name) : [];
+  }
+
+  /**
+   * The instructions of a function, with its `.cold` part. `what` can also be an address in a function, a range,
+   * a section or a source line; without it, all the code is listed. Calls, jumps and data have their names.
+   *
+   * @example
+   * const dso = openDso("/bin/ls"); dso.disassemble(dso.elf!.header.entry, { syntax: "intel" })
+   */
+  disassemble(what?: CodeSelection, options: DisassembleOptions = {}): ListedInstruction[] {
+    return listInstructions(dsoListing(this, what, options), this.path);
+  }
+
+  /**
+   * Yields the instructions of `disassemble` one at a time, so that memory does not grow with the code.
+   *
+   * @example
+   * openDso("/bin/ls").eachInstruction().filter(({ kind }) => kind === "call").take(5).toArray()
+   */
+  *eachInstruction(what?: CodeSelection, options: DisassembleOptions = {}): Generator<ListedInstruction> {
+    for (const batch of dsoListing(this, what, options)) yield* batch;
+  }
+
+  /**
+   * The direct calls and tail calls of a function in this binary, including those through the PLT or GOT. The
+   * function may be an import. Calls through a pointer, and calls that were inlined, are not among them.
+   *
+   * @example
+   * openDso("/bin/ls").callers("malloc")
+   */
+  callers(what: AddressLike): CallSite[] {
+    return callersOf(this, what);
   }
 
   /** Converts a file offset to a link address. Returns null if that part of the file is not loaded. */

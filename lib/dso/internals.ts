@@ -2,12 +2,14 @@ import type { UnwindRow } from "../dwarf/cfi/rows.ts";
 import type { Dwarf } from "../dwarf/dwarf.ts";
 import type { Elf } from "../elf/elf.ts";
 import { elfSource } from "../elf/internals.ts";
+import type { Host } from "../host/host.ts";
 import type { LineLookup, SymbolLookup } from "../symbol/lookup.ts";
 import type { SymbolList } from "../symbol/symbol_list.ts";
 import type { DsoData } from "./data/data.ts";
 import type { Diagnosis } from "./diagnosis.ts";
 import type { DsoFiles } from "./dso_files.ts";
-import type { DsoRequest } from "./search/request.ts";
+import type { FunctionBounds } from "./location.ts";
+import type { DsoRequest, SearchOptions } from "./search/request.ts";
 import type { Found, Search } from "./search/search.ts";
 import { type Span, spanWithAddress } from "./tables/file_layout.ts";
 import { goRowAt } from "./tables/go_frames.ts";
@@ -64,6 +66,21 @@ export class DsoInternals {
     const inside = span ? Number(address - span.address) : 0;
     if (!code || !span || inside >= span.fileSize) return new Uint8Array();
     return elfSource(code).read(Number(span.fileOffset) + inside, Math.min(length, span.fileSize - inside));
+  }
+
+  /** The extent of the function at a link address, from the unwind table. */
+  functionBounds(address: bigint): FunctionBounds | undefined {
+    return this.#files().functionBounds(address);
+  }
+
+  /** The options that the DSO was opened with. */
+  get options(): SearchOptions {
+    return this.#files().scope.options;
+  }
+
+  /** The tree in which the binary's path lies. */
+  get host(): Host {
+    return this.#files().scope.host;
   }
 
   /** The link addresses that the binary loads, with their file offsets. */

@@ -56,6 +56,7 @@ export function fileSource(path: string, { name = path, volatile = false }: File
   const source: ByteSource = {
     name,
     size: first.size,
+    modifiedAt: first.mtime?.getTime(),
     read(offset, length, what) {
       checkRange(source, offset, length, what);
       const bytes = new Uint8Array(length);

@@ -1,4 +1,4 @@
-import { SourceFiles, type SourceOptions } from "../dso/source_files.ts";
+import { SourceFiles, type SourceOptions } from "../dso/sources/source_files.ts";
 
 /**
  * Opens a reader of source files, which gives the lines around a frame's location.

@@ -6,6 +6,11 @@ import { concatBytes } from "../bytes/source.ts";
 import { printsAsSummary } from "../bytes/summary.ts";
 import type { Dso, LineMatch } from "../dso/dso.ts";
 import type { SymbolizeOptions } from "../dso/location.ts";
+import { listInstructions } from "../disasm/decode.ts";
+import type { CallSite } from "../dso/code/callers.ts";
+import type { DisassembleOptions, ListedInstruction } from "../dso/code/listing.ts";
+import type { CodeSelection } from "../dso/code/selection.ts";
+import { spaceCallers, spaceListing } from "./disassembly.ts";
 import { elfSource } from "../elf/internals.ts";
 import type { Area, Region } from "./areas.ts";
 import { implementationOf } from "./ifunc.ts";
@@ -185,6 +190,31 @@ export class Space {
       left -= part.length;
     }
     return concatBytes(parts);
+  }
+
+  /**
+   * The instructions of a function, of the function at an address, or of a range, at their run-time addresses.
+   * The code is read from memory. Where that is missing, as in a core file, it comes from the mapped file,
+   * unless the file is known not to match.
+   *
+   * @example
+   * openProcess(Deno.pid).disassemble("libc.so.6!getpid")
+   */
+  disassemble(what: CodeSelection, options: DisassembleOptions = {}): ListedInstruction[] {
+    return listInstructions(spaceListing(this, this.#state, what, options), this.name);
+  }
+
+  /** Yields the instructions of `disassemble` one at a time, so that memory does not grow with the code. */
+  *eachInstruction(what: CodeSelection, options: DisassembleOptions = {}): Generator<ListedInstruction> {
+    for (const batch of spaceListing(this, this.#state, what, options)) yield* batch;
+  }
+
+  /**
+   * The direct calls and tail calls of a function, as a DSO's `callers` gives them, from the file of each mapped
+   * binary that defines or imports the name. Their addresses are run-time addresses.
+   */
+  callers(name: string): CallSite[] {
+    return spaceCallers(this, this.#regions(), name);
   }
 
   static {

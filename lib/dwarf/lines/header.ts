@@ -1,13 +1,17 @@
 import { tolerate } from "../../bytes/error.ts";
-import { stringEnd } from "../../bytes/text.ts";
+import { LIMITS } from "../../bytes/limits.ts";
+import { bytesToHex, stringEnd } from "../../bytes/text.ts";
 import { NO_STRING } from "../../symbol/string_pool.ts";
 import { FORM, formOf, formSizes, readVariable, VARIABLE } from "../read/forms.ts";
 import { Scanner } from "../read/scanner.ts";
 import type { DebugSection } from "../read/section.ts";
 import type { Unit } from "../read/unit.ts";
+import type { RecordedFile } from "./recorded_files.ts";
 
 const DW_LNCT_PATH = 1;
 const DW_LNCT_DIRECTORY_INDEX = 2;
+const DW_LNCT_MD5 = 5;
+const DW_LNCT_LLVM_SOURCE = 0x2001;
 const DW_FORM_UDATA = 0x0f;
 const UNRESOLVED = -1;
 
@@ -109,6 +113,37 @@ export class LineHeader {
   /** The id of a file's name, as its entry has it. */
   name(file: number): number {
     return this.#field(this.#files, file, DW_LNCT_PATH);
+  }
+
+  /** The checksum and the text that a file's entry may have. */
+  content(file: number): RecordedFile {
+    const { format, starts, first } = this.#files;
+    const { bytes } = this.#scanner;
+    let md5: string | undefined;
+    let text: Uint8Array | undefined;
+    this.#scanner.at = starts[file - first];
+    for (let at = 0; at < format.length; at += 2) {
+      const [start, form] = [this.#scanner.at, format[at + 1]];
+      const value = this.#value(form);
+      if (format[at] === DW_LNCT_MD5) md5 = bytesToHex(bytes.subarray(start, start + 16));
+      if (format[at] !== DW_LNCT_LLVM_SOURCE) continue;
+      text = form === FORM.string
+        ? bytes.subarray(start, this.#scanner.at - 1)
+        : this.#longString(form, value);
+    }
+    // A file without a checksum or text has zeros or an empty string, when other files of the table have one.
+    return {
+      md5: /[^0]/.test(md5 ?? "") ? md5 : undefined,
+      text: text && text.length > 1 ? text : undefined,
+    };
+  }
+
+  /** A string that, unlike a name, has no cap on its length. */
+  #longString(form: number, offset: number): Uint8Array {
+    const section = this.unit.file.section(form === FORM.strp ? "str" : "line_str");
+    section.need(offset, 1, "embedded source");
+    const rest = section.borrow(offset, Math.min(section.size - offset, LIMITS.embeddedSourceBytes));
+    return rest.slice(0, Math.max(0, rest.indexOf(0)));
   }
 
   #joinPath(file: number): number {

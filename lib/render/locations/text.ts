@@ -2,7 +2,7 @@ import { hex } from "../../bytes/address.ts";
 import { printable } from "../../bytes/text.ts";
 import type { ByteWriter } from "../../bytes/writer.ts";
 import type { Frame, Location } from "../../dso/location.ts";
-import type { SourceLine } from "../../dso/source_files.ts";
+import type { SourceLine } from "../../dso/mod.ts";
 import type { FrameColumns } from "../../symbol/lookup.ts";
 import { BatchWriter } from "./batch_writer.ts";
 import { TextCache } from "../text_cache.ts";
