@@ -16,7 +16,7 @@ const FORMATS = {
   symbol: "demangle",
   demangle: "",
   recording: "",
-  unwind: "dwarf",
+  unwind: "dwarf recording",
 };
 const MAY_IMPORT = {
   ...FORMATS,

@@ -7,6 +7,8 @@ export interface RegisterSet {
   readonly framePointer: number;
   /** Where a call leaves the return address, unless it pushes it. */
   readonly linkRegister?: number;
+  /** Matches, in hex, the instruction with which a function's prologue sets the frame pointer. */
+  readonly framePointerSetup: RegExp;
   /** The order of a Linux core's NT_PRSTATUS. */
   readonly coreOrder: readonly string[];
   /** The bits of perf's sample_regs_user. */
@@ -29,6 +31,7 @@ const REGISTER_SETS: Readonly<Record<string, RegisterSet>> = {
     programCounter: 16,
     stackPointer: 7,
     framePointer: 6,
+    framePointerSetup: /^(..)*(4889e5|488bec|488d6c24)/, // mov %rsp, %rbp, or older Go's lea
     coreOrder: words(
       "r15 r14 r13 r12 rbp rbx r11 r10 r9 r8 rax rcx rdx rsi rdi orig_rax rip cs eflags rsp ss fs_base gs_base ds es fs gs",
     ),
@@ -47,6 +50,7 @@ const REGISTER_SETS: Readonly<Record<string, RegisterSet>> = {
     programCounter: 8,
     stackPointer: 4,
     framePointer: 5,
+    framePointerSetup: /^(..)*(89e5|8bec)/, // mov %esp, %ebp
     coreOrder: words("ebx ecx edx esi edi ebp eax ds es fs gs orig_eax eip cs eflags esp ss"),
     perfOrder: words("eax ebx ecx edx esi edi ebp esp eip"),
   },
@@ -56,6 +60,7 @@ const REGISTER_SETS: Readonly<Record<string, RegisterSet>> = {
     programCounter: 32,
     stackPointer: 31,
     framePointer: 29,
+    framePointerSetup: /^(.{8})*fd.[37bf]..91/, // add x29, sp, #n
     linkRegister: 30,
     coreOrder: [...ARM64_NAMES, "pstate"],
     perfOrder: ARM64_NAMES,

@@ -6,7 +6,7 @@ import { type ByteSource, viewOf } from "../bytes/source.ts";
 
 const MAGIC = 0x4a695444;
 const HEADER_BYTES = 40;
-const RECORD = { load: 0, move: 1, lines: 2 };
+const RECORD = { load: 0, move: 1, lines: 2, unwinding: 4 };
 const WINDOW_BYTES = 1 << 20;
 
 /** A function that a runtime compiled, from the time when it was put at `start`. */
@@ -15,8 +15,16 @@ export interface JitCode {
   readonly start: bigint;
   readonly size: number;
   readonly name: string;
-  /** Where its line table is in the dump. */
-  readonly lineRecord: { readonly offset: number; readonly size: number } | null;
+  /** Where its machine code is in the dump. */
+  readonly codeOffset: number;
+  /** Where its line table and its unwind table are in the dump. */
+  readonly lineRecord: RecordPlace | null;
+  readonly unwindRecord: RecordPlace | null;
+}
+
+interface RecordPlace {
+  readonly offset: number;
+  readonly size: number;
 }
 
 /** A jit-PID.dump file. The machine code, which is most of it, is not kept. */
@@ -24,7 +32,7 @@ export class JitDump {
   readonly code: JitCode[] = [];
   /** Whether times are the CPU's counter, rather than nanoseconds of CLOCK_MONOTONIC. */
   readonly countsCycles: boolean;
-  readonly #byteOrder: "little" | "big";
+  readonly byteOrder: "little" | "big";
   #window: Uint8Array = new Uint8Array(0);
   #windowStart = 0;
 
@@ -33,7 +41,7 @@ export class JitDump {
     if (view.getUint32(0, true) !== MAGIC && view.getUint32(0) !== MAGIC) {
       throw new ObjscopeError("malformed", "not a jitdump file", { path: source.name });
     }
-    this.#byteOrder = view.getUint32(0) === MAGIC ? "big" : "little";
+    this.byteOrder = view.getUint32(0) === MAGIC ? "big" : "little";
     const header = this.#cursor(0, HEADER_BYTES);
     this.countsCycles = Boolean(header.seek(32).u64() & 1n);
     tolerate(warnings, () => this.#readRecords(Math.max(HEADER_BYTES, header.seek(8).u32())));
@@ -61,9 +69,24 @@ export class JitDump {
     });
   }
 
+  /** The .eh_frame that the runtime wrote for a function. It is followed by an .eh_frame_hdr, which is left out. */
+  unwindTableOf({ unwindRecord }: JitCode): Uint8Array | undefined {
+    return (unwindRecord ?? undefined) && tolerate(this.warnings, () => {
+      const cursor = this.#cursor(unwindRecord!.offset, unwindRecord!.size).seek(16);
+      const [size, headerSize] = [cursor.amount(8), cursor.amount(8)];
+      return cursor.seek(40).bytes(size - headerSize, "unwind table").slice();
+    });
+  }
+
+  /** The machine code of a function, as it was when it was compiled. */
+  bytesOf({ codeOffset, size }: JitCode): Uint8Array {
+    return this.source.read(codeOffset, size, "JIT code");
+  }
+
   #readRecords(start: number): void {
     const byIndex = new Map<bigint, JitCode>();
-    const lineRecords = new Map<bigint, JitCode["lineRecord"]>();
+    const lineRecords = new Map<bigint, RecordPlace>();
+    let unwindRecord: RecordPlace | null = null;
     for (let offset = start, size; offset < this.source.size; offset += size) {
       const header = this.#cursor(offset, 16);
       const type = header.u32();
@@ -73,11 +96,16 @@ export class JitDump {
       const body = this.#cursor(offset, size).seek(16);
       if (type === RECORD.lines) {
         lineRecords.set(body.u64(), { offset, size });
+      } else if (type === RECORD.unwinding) {
+        // It has no address, and belongs to the next function that is loaded.
+        unwindRecord = { offset, size };
       } else if (type === RECORD.load) {
         body.skip(16);
         const [start, codeBytes, index, name] = [body.u64(), body.amount(8), body.u64(), body.string()];
         body.need(codeBytes, "code");
-        this.code.push({ time, start, size: codeBytes, name, lineRecord: lineRecords.get(start) ?? null });
+        const [codeOffset, lineRecord] = [offset + body.offset, lineRecords.get(start) ?? null];
+        this.code.push({ time, start, size: codeBytes, name, codeOffset, lineRecord, unwindRecord });
+        unwindRecord = null;
         lineRecords.delete(start);
         byIndex.set(index, this.code.at(-1)!);
       } else if (type === RECORD.move) {
@@ -101,7 +129,7 @@ export class JitDump {
       this.#windowStart = offset;
     }
     const at = offset - this.#windowStart;
-    return new Cursor(this.#window.subarray(at, at + length), this.#byteOrder, {
+    return new Cursor(this.#window.subarray(at, at + length), this.byteOrder, {
       path: this.source.name,
       offset,
     });

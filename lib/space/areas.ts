@@ -28,6 +28,10 @@ export interface MapRequest {
   readonly image?: Image;
   /** Run-time address minus link address. Without this or `place`, it comes from the file's segments. */
   readonly bias?: bigint;
+  /** It comes from perf_event, which does not report what is unmapped. */
+  readonly isReported?: boolean;
+  /** Where the image starts in the mapped file, if it is a member of a zip file. */
+  readonly imageOffset?: bigint;
   /** Called once, when the mapping is first used. Where regions overlap, the first counts. */
   readonly place?: () => readonly Region[];
 }
@@ -35,6 +39,8 @@ export interface MapRequest {
 /** One call of mmap. Its pieces share it after a split or a fork, so that none can lose its bias. */
 export interface Origin {
   readonly request: MapRequest;
+  /** For anonymous memory, the mapping of a binary's code that was here before. */
+  readonly replaced?: Origin;
   regions?: readonly Region[];
 }
 

@@ -60,6 +60,12 @@ export class MappedCode implements Code {
     return BigInt(this.#placedAt(address)?.bias ?? 0);
   }
 
+  isFileMissing(address: number): boolean {
+    const position = this.#positionOf(address);
+    const dso = position < 0 ? undefined : this.#areas.at(position).dso;
+    return dso !== undefined && internalsOf(dso).request.kind !== "jit" && !dso.elf && !dso.debugElf;
+  }
+
   #readFile(address: number, length: number): Uint8Array | undefined {
     const placed = this.#placedAt(address);
     if (!placed?.image.dso.elf) return undefined;

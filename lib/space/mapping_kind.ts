@@ -65,5 +65,14 @@ export function requestOfReported(mapping: ReportedMapping, open: ImageOpeners):
   const { image, bias } = imageOfMapping(factsOfReported(mapping), open);
   // The vdso is mapped whole, whatever offset is reported for it.
   const fileOffset = path === "[vdso]" ? 0n : mapping.fileOffset;
-  return { start, end, path, fileOffset, permissions: isExecutable ? "r-x" : "r--", image, bias };
+  return {
+    start,
+    end,
+    path,
+    fileOffset,
+    permissions: isExecutable ? "r-x" : "r--",
+    image,
+    bias,
+    isReported: true,
+  };
 }

@@ -1,7 +1,8 @@
 import { LIMITS } from "../bytes/limits.ts";
 import { internalsOf } from "../dso/dso.ts";
-import { type Span, spanWithAddress } from "../dso/tables/file_layout.ts";
-import type { Areas, MapRequest, Region } from "./areas.ts";
+import { holdsCode, type Span, spanWithAddress } from "../dso/tables/file_layout.ts";
+import { Area, Areas, type MapRequest, type Origin, type Region } from "./areas.ts";
+import { followingBinary, movedCode } from "./moved_text.ts";
 
 /** How many mappings to look at on each side, to find the other mappings of the same loaded file. */
 const NEIGHBORS = 16;
@@ -17,7 +18,11 @@ export function regionsOf(areas: Areas, position: number): readonly Region[] {
   const { start, end, image, bias, place } = origin.request;
   if (place) return origin.regions = place();
   if (!image) return zeroFilledRegions(areas, position);
-  const loadBias = bias ?? loadBiasOf(areas, position);
+  if (bias !== undefined) {
+    const moved = origin.request.permissions?.includes("x") ? movedCodeIn(areas, position) : [];
+    return origin.regions = [...moved, { start, end, image, bias }];
+  }
+  const loadBias = loadBiasOf(areas, position);
   // A later mapping may yet show that the file is being loaded, so plain data is not remembered.
   if (loadBias === undefined && internalsOf(image.dso).spans.length > 0) return plainRegions(origin.request);
   return origin.regions = loadBias === undefined
@@ -25,18 +30,36 @@ export function regionsOf(areas: Areas, position: number): readonly Region[] {
     : [{ start, end, image, bias: loadBias }];
 }
 
-function spansMappedBy({ start, end, fileOffset = 0n, image }: MapRequest): Span[] {
+function movedCodeIn(areas: Areas, position: number): Region[] {
+  const area = areas.at(position);
+  const { replaced } = area.origin;
+  if (replaced) return movedCode(area, regionOfReplaced(replaced));
+  const following = followingBinary(areas, position);
+  return following === undefined ? [] : movedCode(area, regionsOf(areas, following)[0]);
+}
+
+function regionOfReplaced(origin: Origin): Region | undefined {
+  const { start, end } = origin.request;
+  const alone = new Areas();
+  alone.replaceRange(start, end, new Area(start, end, origin));
+  return regionsOf(alone, 0)[0];
+}
+
+/** Where a mapping starts in its image's own file. */
+function offsetInImage({ fileOffset = 0n, imageOffset = 0n }: MapRequest): bigint {
+  return fileOffset - imageOffset;
+}
+
+function spansMappedBy(request: MapRequest): Span[] {
+  const { start, end, image } = request;
+  const fileOffset = offsetInImage(request);
   return internalsOf(image!.dso).spans.filter((span) =>
     span.fileOffset < fileOffset + (end - start) && fileOffset < span.fileOffset + BigInt(span.fileSize)
   ).slice(0, LIMITS.mappingSegments);
 }
 
-function biasOf({ start, fileOffset = 0n }: MapRequest, span: Span): bigint {
-  return start - fileOffset + span.fileOffset - span.address;
-}
-
-function holdsCode(span: Span): boolean {
-  return !("flags" in span) || String(span.flags).includes("X");
+function biasOf(request: MapRequest, span: Span): bigint {
+  return request.start - offsetInImage(request) + span.fileOffset - span.address;
 }
 
 /**
@@ -64,7 +87,8 @@ function loadBiasOf(areas: Areas, position: number): bigint | undefined {
 
 /** The regions of a file that is mapped as data, or was not found. Only file offsets can place these. */
 function plainRegions(request: MapRequest): Region[] {
-  const { start, end, fileOffset = 0n } = request;
+  const { start, end } = request;
+  const fileOffset = offsetInImage(request);
   const image = request.image!;
   if (internalsOf(image.dso).spans.length === 0) {
     return [{ start, end, image, bias: start - fileOffset, isInert: true }];

@@ -284,7 +284,8 @@ export class Space {
     const { area, region } = this.#find(address);
     if (!area || !region || area.permissions?.includes("w")) return undefined;
     const { dso } = region.image;
-    const offset = area.fileOffset === null
+    // A zip member's offsets, and those of code that was moved to huge pages, are not the mapped file's.
+    const offset = area.fileOffset === null || area.origin.request.imageOffset || area.image !== region.image
       ? dso.offsetOfAddress(linkAddressIn(region, address))
       : area.fileOffset + (address - area.start);
     if (offset === null || !dso.elf) return undefined;

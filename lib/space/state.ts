@@ -5,6 +5,7 @@ import type { Code } from "../unwind/unwind.ts";
 import { Area, Areas, type MapRequest, type Region } from "./areas.ts";
 import { MappedCode } from "./code.ts";
 import type { DsoCache, Image } from "./dso_cache.ts";
+import { replacedCode } from "./moved_text.ts";
 import { linkAddressIn, regionsOf } from "./regions.ts";
 
 /** The memory of a process, core or kernel. */
@@ -54,7 +55,9 @@ export class SpaceState {
   /** Adds a mapping, which replaces whatever it overlaps. */
   map(request: MapRequest): void {
     const { start, end } = request;
-    if (start < end) this.#areasToChange().replaceRange(start, end, new Area(start, end, { request }));
+    if (start >= end) return;
+    const origin = { request, replaced: replacedCode(this.areas, request) };
+    this.#areasToChange().replaceRange(start, end, new Area(start, end, origin));
   }
 
   unmap(start: bigint, end: bigint): void {

@@ -17,13 +17,16 @@ export interface Code {
   functionStart(address: number): number | undefined;
   read(address: number, length: number): Uint8Array | undefined;
   biasAt(address: number): bigint;
+  /** Whether the code is a binary's whose file was not found, and with it any unwind table that it has. */
+  isFileMissing(address: number): boolean;
 }
 
 /**
  * Why a stack goes no further: it is whole (`end`), there is neither a table nor a frame pointer, the
- * memory was not saved, the caller's address or stack makes no sense, or it has too many frames.
+ * memory was not saved, the caller's address or stack makes no sense, or it has too many frames. A `guessed`
+ * stack reaches its end too, but by the frame pointer of code that may not keep one, so it may lack callers.
  */
-export type UnwindStop = "end" | "no-unwind-info" | "no-memory" | "bad-frame" | "limit";
+export type UnwindStop = "end" | "guessed" | "no-unwind-info" | "no-memory" | "bad-frame" | "limit";
 
 /**
  * How a frame's address was found. With `registers`, `signal` and `injected` it is the address of the instruction
@@ -36,6 +39,8 @@ const [REGISTERS, SIGNAL, INJECTED, CALL_FRAMES, FRAME_POINTER, CALL] = METHODS.
 /** Pointer authentication signs a return address in the bits above these. */
 const ARM64_ADDRESS_BITS = 48;
 const CALL_OPCODE = 0xe8;
+/** A prologue is searched this far, in reads of the longest length that `Code.read` caches. */
+const PROLOGUE = { bytes: 48, readBytes: 12 };
 
 export function unwinderFor(machine: string, addressBits?: number): Unwinder | undefined {
   const cpu = registerSetOf(machine);
@@ -56,6 +61,7 @@ export class Unwinder {
   readonly #registers: Float64Array;
   readonly #restored: Float64Array;
   readonly #linkMask: number;
+  #isGuessed = false;
   #perfMask = 0n;
   #perfLayout: number[] = [];
 
@@ -105,13 +111,14 @@ export class Unwinder {
   unwindSnapshot(code: Code, view: DataView, offset: number, size: number): number {
     const start = this.#registers[this.#cpu.stackPointer];
     this.#memory.reset({ view, offset, start, size: Math.min(size, view.byteLength - offset) });
-    return this.#walk(code);
+    // A profile merges its stacks and has no place to mark a guess, so it makes none that is blind.
+    return this.#walk(code, false);
   }
 
   /** Unwinds over memory that `windowAt` fetches. Returns the number of frames. */
   unwind(code: Code, windowAt: (address: number) => MemoryWindow | undefined): number {
     this.#memory.reset(undefined, windowAt);
-    return this.#walk(code);
+    return this.#walk(code, true);
   }
 
   #highMask(register: number): number {
@@ -122,7 +129,8 @@ export class Unwinder {
     return ((high & this.#highMask(register)) >>> 0) * 2 ** 32 + low;
   }
 
-  #walk(code: Code): number {
+  #walk(code: Code, guessesInMissingFiles: boolean): number {
+    this.#isGuessed = false;
     const registers = this.#registers;
     const { programCounter, stackPointer } = this.#cpu;
     if (Number.isNaN(registers[programCounter])) return this.#finish(0, "no-unwind-info");
@@ -138,7 +146,15 @@ export class Unwinder {
       const table = code.rowAt(isExact ? address : address - 1);
       const row = table && !table.isSignalFrame ? table : this.#otherRow(code, address, isExact, table);
       if (!row) {
-        return this.#finish(count, registers[this.#cpu.framePointer] === 0 ? "end" : "no-unwind-info");
+        // A thread's first function clears the frame pointer, but code without one may hold any value there.
+        const isFirst = registers[this.#cpu.framePointer] === 0 && !isExact && !code.isFileMissing(address);
+        return this.#finish(count, isFirst ? "end" : "no-unwind-info");
+      }
+      if (row === this.#rows.framePointer) {
+        if (!guessesInMissingFiles && code.isFileMissing(address)) {
+          return this.#finish(count, "no-unwind-info");
+        }
+        this.#isGuessed ||= !this.#hasSetFramePointer(code, isExact ? address : address - 1);
       }
       const stop = this.#step(code, row, this.#cfa(code, row, method === FRAME_POINTER));
       if (stop) return this.#finish(count, stop);
@@ -156,7 +172,7 @@ export class Unwinder {
   }
 
   #finish(count: number, stop: UnwindStop): number {
-    this.stop = stop;
+    this.stop = stop === "end" && this.#isGuessed ? "guessed" : stop;
     return count;
   }
 
@@ -175,6 +191,18 @@ export class Unwinder {
     const frame = this.#registers[framePointer];
     const isPlausible = frame >= this.#registers[stackPointer] && frame % wordBytes === 0;
     return isPlausible && Number.isSafeInteger(frame) ? this.#rows.framePointer : undefined;
+  }
+
+  /** If a function has not set the frame pointer, that is still an outer one's, and following it skips callers. */
+  #hasSetFramePointer(code: Code, address: number): boolean {
+    const start = code.functionStart(address) ?? address;
+    const end = Math.min(address, start + PROLOGUE.bytes);
+    let prologue = "";
+    for (let at = start, bytes; at < end; at += PROLOGUE.readBytes) {
+      if (!(bytes = code.read(at, Math.min(PROLOGUE.readBytes, end - at)))) break;
+      if (this.#cpu.framePointerSetup.test(prologue += bytes.toHex())) return true;
+    }
+    return false;
   }
 
   /** Whether the code was just called, or is a leaf: the frame pointer would then skip its caller. */

@@ -148,6 +148,8 @@ export function jitdumpBuilder({ littleEndian = true } = {}) {
     file: (records) => join(u32(0x4a695444, 1, 40, 62, 0, 1), u64(0, 0), records),
     load: (time, index, name, start, size) =>
       record(0, time, u32(1, 1), u64(start, start, size, index), text(name, 1), new Uint8Array(size)),
+    /** `frames` is an .eh_frame. The .eh_frame_hdr after it is left empty. */
+    unwinding: (time, frames) => record(4, time, u64(frames.length + 8, 8, 0), frames, new Uint8Array(8)),
     move: (time, index, from, to, size) => record(1, time, u32(1, 1), u64(to, from, to, size, index)),
     /** Each entry is an address, a line and a file; null stands for the file before. */
     lines: (time, start, entries) =>

@@ -1,8 +1,11 @@
 import assert from "node:assert/strict";
 import { registerSetOf } from "../../lib/arch/registers.ts";
 import { LIMITS } from "../../lib/bytes/limits.ts";
-import { viewOf } from "../../lib/bytes/source.ts";
+import { memorySource, viewOf } from "../../lib/bytes/source.ts";
 import { openCore } from "../../lib/mod.ts";
+import { JitDump } from "../../lib/recording/jitdump.ts";
+import { JitTables } from "../../lib/unwind/jit_tables.ts";
+import { jitdumpBuilder } from "../recording/builders.ts";
 import { stateOf } from "../../lib/space/space.ts";
 import { unwinderFor } from "../../lib/unwind/unwind.ts";
 import { fields } from "../support/elf_bytes.ts";
@@ -41,6 +44,7 @@ const codeWith = (rows = {}) => ({
   functionStart() {},
   read() {},
   biasAt: () => 0n,
+  isFileMissing: () => false,
 });
 const saved = (register, value) => ({ register, kind: "saved", value });
 
@@ -92,5 +96,41 @@ Deno.test("on arm64 a table takes over again after a frame that has only a frame
     0x1004,
     0x1014,
     0x1024,
-  ], "end"]);
+  ], "guessed"]);
+});
+
+Deno.test("a step by the frame pointer counts as whole only if the function has set that pointer", () => {
+  const outermost = {
+    cfaRegister: 7,
+    cfaOffset: 8,
+    rules: [{ register: 16, kind: "undefined" }],
+    returnRegister: 16,
+  };
+  const through = (prologue, more) => {
+    const bytes = Uint8Array.fromHex(prologue.padEnd(96, "90"));
+    const read = (address, length) => bytes.subarray(address - 0x1000, address - 0x1000 + length);
+    const code = { ...codeWith({ 0x1800: outermost }), functionStart: () => 0x1000, read, ...more };
+    return walk("EM_X86_64", { rip: 0x1020n, rsp: 0x8000n, rbp: 0x8008n }, code, words(7, 0, 0x1801));
+  };
+  // push %rbp; mov %rsp, %rbp, against sub $8, %rsp.
+  assert.deepEqual(through("554889e5"), [[0x1020, 0x1801], "end"]);
+  assert.deepEqual(through("4883ec08"), [[0x1020, 0x1801], "guessed"]);
+  assert.deepEqual(through("", { isFileMissing: () => true }), [[0x1020], "no-unwind-info"]);
+});
+
+Deno.test("a jitdump's unwind table gives the rows of the function that is loaded after it", () => {
+  const dump = jitdumpBuilder();
+  const cie = "14000000 00000000 01 7a5200 01 78 10 01 1b 0c0708 9001 0000";
+  // 11 bytes of code, 0x30 before the field. From byte 4 the CFA is rsp+16, and from byte 10 rsp+8 again.
+  const fde = "14000000 1c000000 d0ffffff 0b000000 00 440e10 460e08 00";
+  const table = Uint8Array.fromHex((cie + fde).replaceAll(" ", ""));
+  const records = [
+    dump.unwinding(1, table),
+    dump.load(1, 1, "first", 0x7000, 11),
+    dump.load(2, 2, "second", 0x7100, 11),
+  ];
+  const read = new JitDump(memorySource(dump.file(records)), []);
+  const tables = new JitTables(read, "EM_X86_64");
+  const frameSizes = (code) => [0, 4, 9, 10, 11].map((offset) => tables.rowAt(code, offset)?.cfaOffset);
+  assert.deepEqual(read.code.map(frameSizes), [[8, 16, 16, 8, undefined], new Array(5).fill(undefined)]);
 });

@@ -3,7 +3,7 @@ import { memorySource } from "../../bytes/source.ts";
 import { Elf } from "../../elf/elf.ts";
 import { readOwnVdso } from "../../host/local_system.ts";
 import { patternsFor } from "./patterns.ts";
-import { Search } from "./search.ts";
+import { Search, type Verdict } from "./search.ts";
 import { buildIdFields, type SearchScope } from "./scope.ts";
 
 /** Finds the vdso's symbols. The first file with a .symtab wins; the mapped image has only its exports. */
@@ -23,7 +23,9 @@ export function searchVdso(scope: SearchScope): Search {
   const fields = buildIdFields(search.buildId);
   for (const pattern of patternsFor("vdso", options.patterns)) {
     // If no build id was given, the first file found supplies it, and later files must match.
-    for (const candidate of scope.candidates(pattern, fields)) if (!search.symbols) search.tryFile(candidate);
+    for (const candidate of scope.candidates(pattern, fields)) {
+      if (!search.symbols) search.tryFile(candidate, (elf) => wrongWidth(elf, request.path));
+    }
   }
   if (mapped && !search.runtime) {
     search.attempt("vdso", mapped.path, () => {
@@ -38,4 +40,11 @@ export function searchVdso(scope: SearchScope): Search {
     search.attempts[used] = { ...search.attempts[used], outcome: "found", detail: "exported symbols only" };
   }
   return search;
+}
+
+/** A 64-bit kernel installs its vdso for 32-bit processes beside the one for 64-bit ones. */
+function wrongWidth({ header: { bits } }: Elf, name: string): Verdict | undefined {
+  return name === "[vdso32]" && bits !== 32
+    ? { outcome: "wrong-layout", expected: "32 bits", actual: `${bits} bits` }
+    : undefined;
 }

@@ -42,3 +42,8 @@ export function spanWithAddress(spans: readonly Span[], address: bigint): Span |
 export function spanWithOffset(spans: readonly Span[], offset: bigint): Span | undefined {
   return spans.find((span) => offset >= span.fileOffset && offset - span.fileOffset < span.fileSize);
 }
+
+/** True also where the flags are not known, as for the inferred segments of a debug file. */
+export function holdsCode(span: Span): boolean {
+  return !("flags" in span) || String(span.flags).includes("X");
+}

@@ -4,6 +4,7 @@ import { bytesToHex, encodeText, stringAt } from "../../bytes/text.ts";
 import { Elf } from "../../elf/elf.ts";
 import { fill, onFile } from "../../host/file.ts";
 import { readOwnVdso } from "../../host/local_system.ts";
+import { LiveProcess } from "../../host/process.ts";
 import { MODE } from "../../recording/stream/events.ts";
 import {
   buildIdRecord,
@@ -43,15 +44,15 @@ interface Binary {
 export class RecordedBinaries {
   readonly #binaries = new Map<string, Binary>();
   readonly #kept = new Set<string>();
-  #vdsoId?: string | null;
+  /** The build id of each kind of vdso that has been read, by the name under which perf lists it. */
+  readonly #vdsoIds = new Map<string, string | null>();
 
   constructor(readonly cache: BuildIdCacheWriter | undefined, readonly warn: (message: string) => void) {}
 
   /** Takes an MMAP2 record that will be written at `offset`, and puts the build id in it if it lacks one. */
   identify(record: Uint8Array, offset: number): void {
     const file = decodeMapping(record);
-    // A 32-bit process has another vdso than ours.
-    if (file.path === "[vdso]" && file.start >= 1n << 32n) return this.#identifyVdso(record);
+    if (file.path === "[vdso]") return this.#identifyVdso(record, file);
     if (!/^\/[^/]/.test(file.path) || viewOf(record).getUint16(4, true) & MISC_MMAP_DATA) return;
     const identity = record.subarray(MMAP2_IDENTITY_OFFSET, MMAP2_IDENTITY_OFFSET + 24);
     const key = `${bytesToHex(identity)} ${file.path}`;
@@ -83,16 +84,24 @@ export class RecordedBinaries {
         }
       }
     }
-    return [...records.values(), ...this.#vdsoId ? [buildIdRecord("[vdso]", this.#vdsoId, MODE.user)] : []];
+    for (const [name, id] of this.#vdsoIds) if (id) records.set(name, buildIdRecord(name, id, MODE.user));
+    return [...records.values()];
   }
 
-  #identifyVdso(record: Uint8Array): void {
-    if (this.#vdsoId === undefined) {
-      const image = unlessUnreachable(readOwnVdso);
-      this.#vdsoId = (image && unlessUnreachable(() => new Elf(memorySource(image)).buildId)) ?? null;
-      if (this.#vdsoId) this.cache?.addBytes("[vdso]", this.#vdsoId, "vdso", image!);
+  /** A 32-bit process has another vdso than ours. It is read from the first such process that is still there. */
+  #identifyVdso(record: Uint8Array, { pid, start, end }: MappedFile): void {
+    const name = start < 1n << 32n ? "[vdso32]" : "[vdso]";
+    const read = name === "[vdso]"
+      ? readOwnVdso
+      : () => new LiveProcess(pid).readSome(start, Number(end - start));
+    const image = this.#vdsoIds.has(name) ? undefined : unlessUnreachable(read);
+    const elf = image && unlessUnreachable(() => new Elf(memorySource(image)));
+    if (elf) {
+      this.#vdsoIds.set(name, elf.buildId);
+      if (elf.buildId) this.cache?.addBytes(name, elf.buildId, "vdso", image);
     }
-    if (this.#vdsoId) setMappingBuildId(record, this.#vdsoId);
+    const id = this.#vdsoIds.get(name);
+    if (id) setMappingBuildId(record, id);
   }
 
   #open({ pid, start, end, path, buildId, inode }: MappedFile, binary: Binary): void {

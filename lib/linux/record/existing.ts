@@ -3,7 +3,7 @@ import { unlessUnreachable } from "../../bytes/error.ts";
 import { decodeText } from "../../bytes/text.ts";
 import { buildIdInNotes } from "../../dso/search/kernel.ts";
 import { type Host, hostAt, textOf } from "../../host/host.ts";
-import { parseMaps } from "../../host/process.ts";
+import { parseMaps, type ProcessMapping } from "../../host/process.ts";
 import { MODE } from "../../recording/stream/events.ts";
 import {
   buildIdRecord,
@@ -14,6 +14,7 @@ import {
   userMappingRecord,
 } from "../../recording/perf/write/records.ts";
 import { parseModules } from "../../space/kernel/tables.ts";
+import { isAnonymous } from "../../space/mapping_kind.ts";
 import { processStatus, threadsOf } from "../sys/proc.ts";
 
 const KERNEL = "[kernel.kallsyms]";
@@ -31,7 +32,14 @@ export function processRecords(pid: number, withData: boolean): Uint8Array[] {
     parseMaps(textOf(hostAt(), `/proc/${pid}/task/${tid}/maps`) ?? "")
   )
     .find((all) => all.length > 0);
-  const wanted = mappings?.filter(({ permissions }) => withData || permissions.includes("x")) ?? [];
+  const isCode = (mapping?: ProcessMapping) => Boolean(mapping?.permissions.includes("x"));
+  // If a binary has moved all of its code to anonymous memory, only its data still tells whose code that is.
+  const followsAnonymousCode = (before?: ProcessMapping) => isCode(before) && isAnonymous(before!.path);
+  const hosts = new Set(
+    mappings?.filter(({ fileOffset }, at) => fileOffset > 0n && followsAnonymousCode(mappings[at - 1]))
+      .map(({ path }) => path),
+  );
+  const wanted = mappings?.filter((mapping) => withData || isCode(mapping) || hosts.has(mapping.path)) ?? [];
   return [...records, ...wanted.map((mapping) => userMappingRecord(pid, mapping))];
 }
 

@@ -109,7 +109,7 @@ export class Replay {
     const { process, task } = tasks.thread(sample.pid, sample.tid);
     this.task = task;
     this.process = process;
-    this.stop = sample.registerAbi === 0 ? undefined : this.#userStacks.unwind(sample, process.space);
+    this.stop = sample.registerAbi === 0 ? undefined : this.#userStacks.unwind(sample, process);
     if (process.jit !== undefined) passJitArrivals(process, sample.time);
     const contexts = this.#contexts;
     contexts[0] = this.contextOf(process);

@@ -1,8 +1,10 @@
 import { architectureNamed } from "../../arch/machines.ts";
 import { addWarning } from "../../bytes/error.ts";
 import { IS_RETURN, MODE, MODE_MASK, type RawSample, type Recording } from "../../recording/stream/events.ts";
-import type { SpaceState } from "../../space/state.ts";
-import { type Unwinder, unwinderFor, type UnwindStop } from "../../unwind/unwind.ts";
+import type { JitDump } from "../../recording/jitdump.ts";
+import { JitTables } from "../../unwind/jit_tables.ts";
+import { type Code, type Unwinder, unwinderFor, type UnwindStop } from "../../unwind/unwind.ts";
+import type { Process } from "./tasks.ts";
 
 const ABI_32 = 1;
 const COMPATIBLE_MACHINES: Record<string, string> = { EM_X86_64: "EM_386", EM_AARCH64: "EM_ARM" };
@@ -10,16 +12,22 @@ const COMPATIBLE_MACHINES: Record<string, string> = { EM_X86_64: "EM_386", EM_AA
 /** Unwinds the copies of the user stack that `perf record --call-graph dwarf` saves. */
 export class UserStacks {
   readonly #unwinders = new Map<number, Unwinder | undefined>();
+  readonly #jitTables = new Map<JitDump, JitTables>();
 
   constructor(readonly recording: Recording, readonly arch: string) {}
 
   /** Puts the unwound frames in place of the sample's user frames. */
-  unwind(sample: RawSample, space: SpaceState): UnwindStop | undefined {
+  unwind(sample: RawSample, process: Process): UnwindStop | undefined {
     const unwinder = this.#unwinders.get(sample.registerAbi) ?? this.#unwinderOf(sample.registerAbi);
     if (unwinder === undefined) return undefined;
     const { userRegisters } = this.recording.facts.counters[sample.counter];
     unwinder.setPerfRegisters(userRegisters, sample.view, sample.registersAt);
-    const count = unwinder.unwindSnapshot(space.code, sample.view, sample.stackAt, sample.stackBytes);
+    const count = unwinder.unwindSnapshot(
+      this.#codeOf(process, sample.time),
+      sample.view,
+      sample.stackAt,
+      sample.stackBytes,
+    );
     if (count === 0) return unwinder.stop;
     // A sample taken in user code keeps its own address, which is more precise than the registers'.
     const isInUserCode = sample.flags[0] === MODE.user;
@@ -35,6 +43,19 @@ export class UserStacks {
       );
     }
     return unwinder.stop;
+  }
+
+  #codeOf({ space, jit }: Process, time: number): Code {
+    if (!jit) return space.code;
+    const { timeline } = jit;
+    const tables = this.#jitTables.getOrInsertComputed(
+      timeline.dump,
+      (dump) => new JitTables(dump, architectureNamed(this.arch).machine),
+    );
+    return tables.over(space.code, (address) => {
+      const code = timeline.find(BigInt(address), time);
+      return code === "ambiguous" ? undefined : code;
+    });
   }
 
   #unwinderOf(abi: number): Unwinder | undefined {

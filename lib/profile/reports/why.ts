@@ -9,7 +9,12 @@ import { readSampleTable } from "../replay/table_reader.ts";
 
 /** One cause of missing names or missing callers, in one binary. */
 export interface MissCause {
-  readonly cause: MissReason | "no-frame-pointers" | "no-unwind-info" | "short-stack-copy";
+  readonly cause:
+    | MissReason
+    | "no-frame-pointers"
+    | "no-unwind-info"
+    | "short-stack-copy"
+    | "guessed-callers";
   readonly dso: string;
   /** The samples taken in code that has no name for this cause, and their share of all, from 0 to 100. */
   readonly samples: number;
@@ -43,6 +48,10 @@ const STACK_CAUSES = {
   "no-unwind-info": {
     explanation: "stacks end in its code, for which there is neither an unwind table nor a frame pointer",
     advice: "Make its file available, or build it with -fasynchronous-unwind-tables.",
+  },
+  "guessed-callers": {
+    explanation: "stacks pass through code with no unwind table, by a frame pointer that may skip callers",
+    advice: "Give that code unwind tables, or make sure that it keeps frame pointers.",
   },
   "short-stack-copy": {
     explanation: "stacks end in its code, because the saved part of the stack ends there",
@@ -80,6 +89,9 @@ function cutOf(
   const stray = user.findIndex(({ miss }) => miss === MISSES.unmapped);
   const sound = stray < 0 ? user : user.slice(0, stray);
   const last = sound.at(-1);
+  if (last && stop === "guessed") {
+    return [sound.find(({ frame, miss }) => frame.kind === "jit" || miss) ?? sound[0], "guessed-callers"];
+  }
   if (
     !last || stop === "end" || stop === "limit" || sound.some(({ frame }) => ENTRY_FUNCTION.test(frame.name))
   ) return;

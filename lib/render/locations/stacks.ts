@@ -6,6 +6,8 @@ import { describePlace } from "./text.ts";
 
 const STOPS: Readonly<Record<UnwindStop, string>> = {
   "end": "",
+  "guessed":
+    "this is the outermost frame, but a frame pointer was guessed on the way, so callers may be missing",
   "no-unwind-info": "the last frame has neither call frame information nor a frame pointer",
   "no-memory": "the core lacks the memory that holds the next frame",
   "bad-frame": "the next frame makes no sense; the stack may be corrupt",

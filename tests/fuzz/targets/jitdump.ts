@@ -1,6 +1,9 @@
 import { memorySource } from "../../../lib/bytes/source.ts";
 import { JitTimeline } from "../../../lib/profile/replay/jit_code.ts";
 import { JitDump } from "../../../lib/recording/jitdump.ts";
+import { openElf } from "../../../lib/open/elf.ts";
+import { JitTables } from "../../../lib/unwind/jit_tables.ts";
+import { fixture } from "../../support/run.ts";
 import { jitdumpBuilder } from "../../recording/builders.ts";
 
 export function seeds() {
@@ -10,6 +13,7 @@ export function seeds() {
     return {
       bytes: dump.file([
         lines,
+        dump.unwinding(1, openElf(fixture("elf/hello")).sectionData(".eh_frame")),
         dump.load(1, 1, "first", 0x7000, 17),
         dump.move(2, 1, 0x7000, 0x8000, 17),
         dump.load(3, 2, "second", 0x7000, 9),
@@ -24,6 +28,8 @@ export function walk(bytes) {
     for (const code of dump.code) {
       timeline.find(code.start, 2);
       dump.lineAt(code, code.size);
+      dump.bytesOf(code);
+      new JitTables(dump, "EM_X86_64").rowAt(code, 4);
     }
   }
 }
