@@ -2,7 +2,6 @@ import { printsAsSummary } from "../bytes/summary.ts";
 import type { FrameColumns, LineLookup, SymbolLookup } from "../symbol/lookup.ts";
 import type { Location, Trust } from "./location.ts";
 import type { ListedSymbols } from "./tables/listed_symbols.ts";
-import type { Neighbourhood } from "./tables/neighbourhood.ts";
 
 /** A batch's answers as columns, for output that must not make an object for each address. */
 export interface LocationColumns {
@@ -12,8 +11,6 @@ export interface LocationColumns {
   readonly symbols: SymbolLookup;
   /** The extent in `symbols` of each address; negative for a miss. */
   readonly extents: Int32Array;
-  /** Present when `symbols` holds only those near these addresses. Its extents then hold for this batch alone. */
-  readonly near: Neighbourhood | undefined;
   /** `lines` and `frames` are absent without line information, or if only symbols were asked for. */
   readonly lines: LineLookup | undefined;
   readonly frames: FrameColumns | undefined;

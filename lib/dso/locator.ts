@@ -1,27 +1,19 @@
 import { halvesOf, hex } from "../bytes/address.ts";
 import { demangle } from "../demangle/demangle.ts";
-import { distance } from "../symbol/extents.ts";
 import type { FrameColumns, StringTable, SymbolLookup } from "../symbol/lookup.ts";
 import type { DsoFiles } from "./dso_files.ts";
 import { spanWithAddress } from "./tables/file_layout.ts";
 import type { Frame, Location, MissReason, SymbolizeOptions } from "./location.ts";
-import { type LocationColumns, Locations } from "./locations.ts";
-import { Neighbourhood, REACH } from "./tables/neighbourhood.ts";
-
-type FoundSymbols = Pick<LocationColumns, "symbols" | "extents" | "near">;
-
-const FEW_ADDRESSES = 64;
+import { Locations } from "./locations.ts";
 
 /** Turns one binary's link addresses into locations. */
 export class Locator {
-  #isFirstLookup = true;
   /** Function names as they are shown, by string id. */
   readonly #functionNames = new Map<number, string>();
 
   constructor(readonly files: DsoFiles) {}
 
   locate(address: bigint, options: SymbolizeOptions): Location {
-    if (this.#isFirstLookup) return this.locateMany(BigUint64Array.of(address), options).at(0)!;
     const { symbols } = this.files;
     const sought = options.returnAddress && address > 0n ? address - 1n : address;
     const extent = this.#confirmed(symbols.extentOf(sought), sought);
@@ -33,9 +25,11 @@ export class Locator {
     const sought = returnAddress
       ? addresses.map((address) => address > 0n ? address - 1n : address)
       : addresses;
-    const { path: dso, trust } = this.files;
-    const found = this.#findNearby(halvesOf(sought)) ?? this.#find(sought);
-    const { symbols, extents, near } = found;
+    const { path: dso, trust, symbols } = this.files;
+    const extents = symbols.extentsAt(halvesOf(sought));
+    if (this.files.diagnosis) {
+      extents.forEach((extent, index) => extents[index] = this.#confirmed(extent, sought[index]));
+    }
     const lines = symbolsOnly ? undefined : this.files.lines;
     const frames = lines?.frames(sought);
     const record = (index: number) =>
@@ -47,41 +41,13 @@ export class Locator {
         addresses,
         symbols,
         extents,
-        near,
         lines,
         frames,
         functionName: (id) => this.#functionName(frames!.strings, id),
-        listedSymbols: () => this.files.listedSymbols(near),
+        listedSymbols: () => this.files.listedSymbols(),
       },
       record,
     );
-  }
-
-  #find(sought: BigUint64Array): FoundSymbols {
-    const { symbols } = this.files;
-    const extents = symbols.extentsAt(halvesOf(sought));
-    if (this.files.diagnosis) {
-      extents.forEach((extent, index) => extents[index] = this.#confirmed(extent, sought[index]));
-    }
-    return { symbols, extents, near: undefined };
-  }
-
-  /**
-   * Answers a DSO's first small batch from the nearby symbols alone. That is safe only if each symbol found
-   * states its size and starts within `REACH`; otherwise this returns undefined, and all symbols are indexed.
-   */
-  #findNearby(halves: Uint32Array): FoundSymbols | undefined {
-    const near = this.#isFirstLookup && halves.length <= 2 * FEW_ADDRESSES
-      ? new Neighbourhood(halves)
-      : undefined;
-    this.#isFirstLookup = false;
-    const symbols = near && this.files.symbolsIn(near);
-    if (!symbols) return undefined;
-    const extents = symbols.extentsAt(halves);
-    const isSure = (extent: number, index: number) =>
-      extent >= 0 && !symbols.isSizeInferred(extent) &&
-      distance(symbols.starts, extent, halves, index) <= REACH;
-    return extents.every(isSure) ? { symbols, extents, near } : undefined;
   }
 
   /** In a stripped file, an export of unknown size would otherwise claim the nameless functions after it. */

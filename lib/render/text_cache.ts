@@ -43,14 +43,14 @@ export class TextCache {
     }
   }
 
-  clear(): void {
+  #clear(): void {
     this.#ranges = new Int32Array(0);
     this.#bytes.length = 1;
     this.#longTexts.length = 0;
   }
 
   #add(id: number): void {
-    if (this.#bytes.length > 2 ** 28) this.clear();
+    if (this.#bytes.length > 2 ** 28) this.#clear();
     if (2 * id >= this.#ranges.length) {
       const larger = new Int32Array(4 * id + 64);
       larger.set(this.#ranges);

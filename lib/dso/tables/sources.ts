@@ -8,7 +8,6 @@ import type { SearchScope } from "../search/scope.ts";
 import type { Search } from "../search/search.ts";
 import type { DwarfLines } from "./dwarf_lines.ts";
 import { gatherSymbols } from "./elf_symbols.ts";
-import type { Neighbourhood } from "./neighbourhood.ts";
 
 /** What a source of names may read. */
 export interface SourceInput {
@@ -20,8 +19,7 @@ export interface SourceInput {
   readonly dwarf: DwarfLines | undefined;
 }
 
-/** With `near`, a source may leave out the symbols that are not in that neighbourhood. */
-type SymbolSource = (input: SourceInput, near?: Neighbourhood) => SymbolLookup | undefined;
+type SymbolSource = (input: SourceInput) => SymbolLookup | undefined;
 type LineSource = (input: SourceInput) => LineLookup | undefined;
 
 // Sources are asked in order. One returns undefined if the binary lacks its format, and the next is asked.
@@ -29,8 +27,8 @@ const SYMBOL_SOURCES: readonly SymbolSource[] = [listSymbols, elfSymbols];
 const LINE_SOURCES: readonly LineSource[] = [({ dwarf }) => dwarf, goLines];
 
 /** The binary's symbols. The lookup is empty when no source has any. */
-export function openSymbols(input: SourceInput, near?: Neighbourhood): SymbolLookup {
-  return firstOf(SYMBOL_SOURCES, (source) => source(input, near)) ?? new SymbolIndex(new SymbolList());
+export function openSymbols(input: SourceInput): SymbolLookup {
+  return firstOf(SYMBOL_SOURCES, (source) => source(input)) ?? new SymbolIndex(new SymbolList());
 }
 
 /** The binary's source lines, or undefined when no source has any. */
@@ -50,10 +48,10 @@ function listSymbols({ scope, search }: SourceInput): SymbolLookup | undefined {
   return search.list && indexOf(search.list, scope);
 }
 
-function elfSymbols({ scope, search }: SourceInput, near?: Neighbourhood): SymbolLookup | undefined {
+function elfSymbols({ scope, search }: SourceInput): SymbolLookup | undefined {
   const { runtime, symbols, warnings } = search;
   if (!runtime?.elf && !symbols?.elf) return undefined;
-  const list = gatherSymbols(runtime?.elf, symbols?.elf ? [symbols.elf] : [], warnings, near);
+  const list = gatherSymbols(runtime?.elf, symbols?.elf ? [symbols.elf] : [], warnings);
   // A stripped Go program that uses cgo has exports and PLT stubs besides its Go functions.
   if (symbols?.rule === "gopclntab") tolerate(warnings, () => search.go!.addSymbols(list));
   return indexOf(list, scope);

@@ -25,10 +25,6 @@ export class ToolAnswers {
 
   /** Moves on to another batch of the same binary. */
   take(locations: Locations): void {
-    if (this.columns?.near) {
-      this.names.clear();
-      this.#listed = undefined;
-    }
     this.columns = columnsOf(locations);
   }
 

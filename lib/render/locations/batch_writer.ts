@@ -22,7 +22,6 @@ export abstract class BatchWriter {
   constructor(readonly output: ByteWriter, readonly afterRun: () => void) {}
 
   write(locations: Locations): void {
-    if (this.columns?.near) this.symbols.clear();
     const { addresses, extents } = this.columns = columnsOf(locations);
     const halves = signed(halvesOf(addresses));
     const starts = signed(this.columns.symbols.starts);
