@@ -149,6 +149,14 @@ export { type BpfCompilation, type BpfCompileOptions, compileBpf } from "./open/
 export { type BtfOptions, openBtf } from "./open/btf.ts";
 export { openElf } from "./open/elf.ts";
 export { type FileKind, fileKind } from "./open/file_kind.ts";
+export {
+  clearIndexes,
+  type IndexEntry,
+  type IndexOptions,
+  type IndexSummary,
+  listIndexes,
+  writeIndex,
+} from "./open/index.ts";
 export { openProfile, type ProfileOptions } from "./open/profile.ts";
 export { show, type ShowOptions } from "./open/show.ts";
 export { openTypes } from "./open/types.ts";

@@ -38,6 +38,12 @@ export const LIMITS = {
   /** Bytes of one debuginfod download. */
   downloadBytes: 16 * GiB,
 
+  // Indexes
+  /** Bytes of one index, whose offsets have 31 bits. */
+  indexBytes: 2 * GiB - MiB,
+  /** Files of one debug folder that are checked for being an index. */
+  indexFolderFiles: 10_000,
+
   // ELF and symbols
   /** Sections, or segments, in one ELF file. */
   sections: 4_000_000,

@@ -21,6 +21,7 @@ const FLAGS = {
   prettyPrint: { help: "Print each frame on one line", short: "p" },
   section: { help: "Read addresses as offsets in this section", value: "NAME", short: "j" },
   debugDir: { help: "Also look for debug files here", value: "DIR" },
+  noIndex: { help: "Ignore indexes, and read the debug files themselves" },
   target: { help: IGNORED, value: "FORMAT", short: "b" },
   recurseLimit: { help: IGNORED, short: "R", alias: "recursionLimit" },
   noRecurseLimit: { help: IGNORED, short: "r", alias: "noRecursionLimit" },
@@ -97,7 +98,10 @@ export const command: Command = defineCommand({
       isPretty: given.has("prettyPrint"),
     };
     const debugDirs = options.flatMap(([name, value]) => name === "debugDir" ? [value!] : []);
-    const binary = new ToolBinary(openDso(given.get("exe") ?? "a.out", { debugDirs }), style);
+    const binary = new ToolBinary(
+      openDso(given.get("exe") ?? "a.out", { debugDirs, index: !given.has("noIndex") }),
+      style,
+    );
     await binary.dso.preload();
     const place = given.has("section") ? placeIn(binary.dso, given.get("section")!) : undefined;
     const batches = operands.length === 0

@@ -12,7 +12,7 @@ function attemptRow({ outcome, rule, path, expected, actual, detail }: Attempt):
 }
 
 function describe(dso: Dso): string {
-  const { symbolFile, dwarfFile, lineFile, attempts, explanation, advice } = dso.debugSearch();
+  const { symbolFile, dwarfFile, lineFile, indexFile, attempts, explanation, advice } = dso.debugSearch();
   const facts = formatTable([], [
     ["Path", dso.path],
     ["Type", dso.type],
@@ -21,6 +21,7 @@ function describe(dso: Dso): string {
     ["Symbols", symbolFile ?? (dso.elf?.section(".dynsym") ? "exported ones only" : "none")],
     ["DWARF", dwarfFile ?? "none"],
     ...lineFile === dwarfFile ? [] : [["Lines", lineFile]],
+    ...indexFile ? [["Index", indexFile]] : [],
     ["Trust", dso.trust],
   ]);
   const search = attempts.length > 0

@@ -30,6 +30,7 @@ const FLAGS = {
   dwp: { help: "The package of split DWARF", value: "FILE" },
   debuginfod: { help: "Download missing debug files from the servers in DEBUGINFOD_URLS" },
   noDebuginfod: { help: "Download nothing (the default)" },
+  noIndex: { help: "Ignore indexes, and read the debug files themselves" },
   defaultArch: { help: IGNORED, value: "ARCH" },
   dsymHint: { help: IGNORED, value: "DIR" },
   cacheSize: { help: IGNORED, value: "BYTES" },
@@ -68,6 +69,7 @@ function apply(
   else if (name === "outputStyle") style.format = choice("--output-style", value!, ["LLVM", "GNU", "JSON"]);
   else if (name === "adjustVma") options.adjustment = numberFlag("--adjust-vma", value);
   else if (name === "debugFileDirectory") options.debugDirs.push(value!);
+  else if (name === "noIndex") options.index = false;
   else if (name === "dwp") options.packages.push(value!);
   else if (name === "debuginfod" || name === "noDebuginfod") options.downloads = name === "debuginfod";
   else if (name === "printSourceContextLines") {
@@ -102,7 +104,13 @@ export const command: Command = defineCommand({
       showsInlines: true,
       isDemangled: true,
     };
-    const options: SessionOptions = { adjustment: 0n, debugDirs: [], packages: [], downloads: false };
+    const options: SessionOptions = {
+      adjustment: 0n,
+      debugDirs: [],
+      packages: [],
+      downloads: false,
+      index: true,
+    };
     for (const [name, value] of given) apply(name, value, style, options);
     const session = new LlvmSession(style, options);
     if (options.module !== undefined) await session.open(options.module);

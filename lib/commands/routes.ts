@@ -10,6 +10,7 @@ export const ROUTES: Routes = {
   "lookup": () => import("./lookup.ts"),
   "disasm": () => import("./disasm.ts"),
   "dso": () => import("./dso.ts"),
+  "index": () => import("./index.ts"),
   "maps": () => import("./maps.ts"),
   "stack": () => import("./stack.ts"),
   "decode": () => import("./decode.ts"),

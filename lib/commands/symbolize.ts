@@ -7,6 +7,7 @@ import { formatLocation, LocationWriter } from "../render/locations/text.ts";
 import { LocationJsonWriter } from "../render/locations/json.ts";
 import { addressRuns } from "./cli/address_input.ts";
 import { defineCommand, JSON_FLAG } from "./cli/command.ts";
+import { dsosAmong, IndexHint } from "./cli/index_hint.ts";
 import { flushIfFull, print, printJsonLine, stdout, tell, tellWarnings } from "./cli/output.ts";
 import { isSpace, openTarget, type Target, TARGET_FLAGS } from "./cli/target.ts";
 
@@ -89,6 +90,7 @@ export const command = defineCommand({
       ? undefined
       : sourceReader(flags.source, flags.sourceMap, flags.root);
     const target = await openTarget(flags);
+    const hint = new IndexHint(!flags.noIndex && !flags.symbolsOnly);
     if (!isSpace(target) && !flags.symbolsOnly) await target.preload();
     const parse = (text: string) => parseAddress(target, text);
     const writer = new (flags.json ? LocationJsonWriter : LocationWriter)(stdout, flushIfFull);
@@ -106,10 +108,13 @@ export const command = defineCommand({
         status = 1;
         continue;
       }
-      const locations = target.symbolizeMany(run.addresses, { symbolsOnly: flags.symbolsOnly });
+      const locations = hint.timed(() =>
+        target.symbolizeMany(run.addresses, { symbolsOnly: flags.symbolsOnly })
+      );
       if (sourceOf) { for (const location of locations) printWithSource(location, sourceOf, flags.json); }
       else if (!Array.isArray(locations)) writer.write(locations);
       else for (const location of locations) printPlaced(location, flags.json);
+      hint.offer(() => isSpace(target) ? dsosAmong(target, locations) : [target]);
     }
     tellWarnings(target.warnings);
     return status;

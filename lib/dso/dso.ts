@@ -69,6 +69,8 @@ export interface DebugSearch {
   readonly dwarfFile: string | null;
   /** The file that gives source lines: the DWARF's, or one with another format, such as a Go program. */
   readonly lineFile: string | null;
+  /** The index that answers in their place, or null. */
+  readonly indexFile: string | null;
   readonly attempts: readonly Attempt[];
   /**
    * Why there is no full symbol table, or null. `explanation` says it in a sentence; `advice` says what to
@@ -186,13 +188,16 @@ export class Dso {
    * found.
    */
   debugSearch(): DebugSearch {
-    const { search: { symbols, dwarf, lines, attempts }, diagnosis } = this.#files;
+    const { search: { symbols, dwarf, lines, index, attempts }, diagnosis } = this.#files;
+    index?.open.verify();
     if (dwarf?.elf && hasSupplement(dwarf.elf)) this.#files.dwarf?.companions.findSupplementary();
     const { reason = null, explanation = null, advice = null } = diagnosis ?? {};
     return {
       symbolFile: symbols?.path ?? null,
       dwarfFile: dwarf?.path ?? null,
-      lineFile: (dwarf ?? lines)?.path ?? null,
+      lineFile: (dwarf ?? (index?.open.isUsable && index.open.file.origin.dwarf ? index : lines))?.path ??
+        null,
+      indexFile: index?.open.isUsable ? index.path : null,
       attempts,
       reason,
       explanation,

@@ -10,6 +10,7 @@ import type { Diagnosis } from "./diagnosis.ts";
 import type { DsoFiles } from "./dso_files.ts";
 import type { FunctionBounds } from "./location.ts";
 import type { DsoRequest, SearchOptions } from "./search/request.ts";
+import type { SearchScope } from "./search/scope.ts";
 import type { Found, Search } from "./search/search.ts";
 import { type Span, spanWithAddress } from "./tables/file_layout.ts";
 import { goRowAt } from "./tables/go_frames.ts";
@@ -30,6 +31,11 @@ export class DsoInternals {
     readonly searchAgain: () => void,
   ) {
     this.#files = files;
+  }
+
+  /** What was asked for, and with which options. */
+  get scope(): SearchScope {
+    return this.#files().scope;
   }
 
   get symbols(): SymbolLookup {
@@ -94,7 +100,7 @@ export class DsoInternals {
   }
 
   /** The files that the search accepted, by role, and the build id that it asked for. */
-  get found(): Readonly<Pick<Search, "runtime" | "symbols" | "dwarf" | "buildId">> {
+  get found(): Readonly<Pick<Search, "runtime" | "symbols" | "dwarf" | "index" | "buildId">> {
     return this.#files().search;
   }
 

@@ -28,20 +28,17 @@ const CACHE_BYTES = 96 << 20;
 const ENTRY_BYTES = 256 << 20;
 /** Cache decoded units for lookups of up to this many addresses: such callers usually ask again. */
 const FEW_ADDRESSES = 256;
-/** From a caller's second batch on, also cache them for batches of up to this many addresses. */
-const SMALL_BATCH = 16384;
 
 /** Source lines and inlined calls by address. Only the units that are asked about are decoded. */
 export class Dwarf {
   readonly units: UnitList;
   readonly context: Context;
+  readonly finder: UnitFinder;
   readonly #addresses: CodeMap;
-  readonly #finder: UnitFinder;
   readonly splitUnits: SplitUnits;
   /** Decoded units by offset, the least recently used first. */
   readonly #cache = new Map<number, DecodedUnit>();
   #cachedBytes = 0;
-  #batches = 0;
 
   /** Damage is reported in `warnings`, and lookups that do not touch it still work. */
   constructor(input: DwarfInput, warnings: string[]) {
@@ -57,7 +54,7 @@ export class Dwarf {
       return shared ?? undefined;
     };
     this.units = new UnitList(DwarfFile.of(context, input), supplementary);
-    this.#finder = new UnitFinder(this.units);
+    this.finder = new UnitFinder(this.units);
     this.splitUnits = new SplitUnits(input);
   }
 
@@ -69,10 +66,10 @@ export class Dwarf {
     const live = this.#addresses.pairWithKeys(halvesOf(addresses), new Int32Array(sorted.buffer));
     if (live === 0) return table;
     this.#startLookup();
-    const isKept = count <= FEW_ADDRESSES || (this.#batches++ > 0 && count <= SMALL_BATCH);
+    const isKept = count <= FEW_ADDRESSES;
     const pairs = new Int32Array(sorted.subarray(0, live).sort().buffer, 0, live * 2);
-    const unlisted = this.#resolve(pairs, this.#finder.listed, table, isKept);
-    if (unlisted.length > 0) this.#resolve(unlisted, this.#finder.stated, table, isKept);
+    const unlisted = this.#resolve(pairs, this.finder.listed, table, isKept);
+    if (unlisted.length > 0) this.#resolve(unlisted, this.finder.stated, table, isKept);
     return table;
   }
 
@@ -84,7 +81,7 @@ export class Dwarf {
   unitAt(address: bigint): DecodedUnit | undefined {
     const key = this.#addresses.key(Number(address >> 32n) | 0, Number(address & 0xffffffffn) | 0);
     this.#startLookup();
-    const offset = key < 0 ? undefined : this.#finder.find(key);
+    const offset = key < 0 ? undefined : this.finder.find(key);
     return offset === undefined ? undefined : this.decode(offset, true);
   }
 
@@ -125,9 +122,9 @@ export class Dwarf {
   #resolve(pairs: Int32Array, units: RangeIndex, table: FrameTable, isKept: boolean): Int32Array {
     const groups = new UnitGroups(pairs, units);
     const unanswered = new IntList();
-    for (const [number, runs] of groups.inOrder(this.#finder.offsets)) {
+    for (const [number, runs] of groups.inOrder(this.finder.offsets)) {
       checkInterrupt();
-      const decoded = number === NOT_FOUND ? undefined : this.decode(this.#finder.offsets[number], isKept);
+      const decoded = number === NOT_FOUND ? undefined : this.decode(this.finder.offsets[number], isKept);
       if (!decoded) groups.addPairs(runs, unanswered);
       else {
         decoded.resolve(groups.queriesOf(runs), table);

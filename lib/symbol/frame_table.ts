@@ -52,6 +52,12 @@ export class FrameTable implements FrameColumns {
     return this.#frames.data[frame + Field.Entry];
   }
 
+  /** Drops every frame, and keeps the memory. */
+  clear(): void {
+    this.#frames.data.fill(0, 0, this.#frames.length);
+    this.#frames.length = 0;
+  }
+
   /** Adds a frame that has no function or caller yet, and returns its number. */
   add(file: number, line: number, column: number, discriminator: number): number {
     const frame = this.#frames.extend(Field.Count);

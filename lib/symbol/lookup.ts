@@ -15,6 +15,8 @@ export interface SymbolLookup {
   readonly count: number;
   /** Each extent's start, as two 32-bit words, low first. */
   readonly starts: Uint32Array;
+  /** Like `starts`, but only these extents' entries need be filled, which spares an index reading the rest. */
+  startsOf(extents: Int32Array): Uint32Array;
   /** The extent that covers an address. A miss is negative, and `extentBefore` can read it. */
   extentOf(address: bigint): number;
   /** `extentOf` for each address of a batch. `halves` has two words for each address, low first. */
@@ -67,6 +69,17 @@ export interface FrameColumns {
   line(frame: number): number;
   column(frame: number): number;
   discriminator(frame: number): number;
+}
+
+/** The frames of every address in one stretch of code. */
+export interface LineRun {
+  readonly address: bigint;
+  readonly size: number;
+  /** Rising positions at which the frames may change. The first stands for `address`. */
+  readonly keys: Int32Array;
+  /** For each key, the innermost of its `frames`, or -1. */
+  readonly innermost: Int32Array;
+  readonly frames: FrameColumns;
 }
 
 /** The code that was compiled from one source line. */

@@ -1,8 +1,9 @@
 import { checkInterrupt } from "../bytes/interrupt.ts";
 import { LIMITS } from "../bytes/limits.ts";
 import type { ByteWriter } from "../bytes/writer.ts";
-import { AddressMap } from "./address_map.ts";
+import { AddressMap, type Intervals } from "./address_map.ts";
 import { demangle } from "../demangle/demangle.ts";
+import { ExtentIntervals } from "./extent_intervals.ts";
 import { type Extents, extentsOf } from "./extents.ts";
 import type { SymbolLookup } from "./lookup.ts";
 import { isPlainWord, NameSearch } from "./name_search.ts";
@@ -68,15 +69,19 @@ export class SymbolIndex implements SymbolLookup {
     return this.#extents.starts;
   }
 
+  startsOf(): Uint32Array {
+    return this.starts;
+  }
+
   extentOf(address: bigint): number {
-    return (this.#addresses ??= this.#mapAddresses()).find(
+    return (this.#addresses ??= new AddressMap(this.intervals())).find(
       Number(address >> 32n),
       Number(address & 0xffffffffn),
     );
   }
 
   extentsAt(halves: Uint32Array): Int32Array {
-    return (this.#addresses ??= this.#mapAddresses()).findAll(halves);
+    return (this.#addresses ??= new AddressMap(this.intervals())).findAll(halves);
   }
 
   extentBefore(miss: number): number {
@@ -92,6 +97,11 @@ export class SymbolIndex implements SymbolLookup {
     let record = this.#records.get(extent);
     if (!record) this.#records.set(extent, record = this.#record(this.#rank(extent)[0], extent));
     return record;
+  }
+
+  /** An extent's record as `shownSymbol` takes it: no name is demangled, and no alias is left out. */
+  rawSymbol(extent: number): SymbolRange {
+    return this.#rawRecord(this.#rank(extent)[0], extent);
   }
 
   name(extent: number): string {
@@ -157,9 +167,10 @@ export class SymbolIndex implements SymbolLookup {
     return this.#names ??= new NameSearch(this.#list);
   }
 
-  #mapAddresses(): AddressMap {
+  /** The extent that covers each stretch of addresses. */
+  intervals(): Intervals {
     const { order, firsts } = this.#extents;
-    return new AddressMap(
+    return new ExtentIntervals(
       this.#extents,
       (extent) => this.#options.laterWins ? order[firsts[extent + 1] - 1] : extent,
     );
@@ -197,15 +208,16 @@ export class SymbolIndex implements SymbolLookup {
     return ranked;
   }
 
-  #record({ row, name }: Named, extent: number): SymbolRange {
+  #record(named: Named, extent: number): SymbolRange {
+    return shownSymbol(this.#rawRecord(named, extent), this.#options.demangle !== false);
+  }
+
+  #rawRecord({ row, name }: Named, extent: number): SymbolRange {
     const address = this.#list.address(row);
     const size = this.#extents.sizes[extent];
-    const shown = this.#shown(name.text);
-    const others = this.#rank(extent).filter((alias) => alias.name.text !== name.text);
-    const aliases = new Set(others.map((alias) => this.#shown(alias.name.text)));
-    aliases.delete(shown);
+    const others = this.#rank(extent).map((alias) => alias.name.text).filter((text) => text !== name.text);
     return {
-      name: shown,
+      name: name.text,
       rawName: name.text,
       address,
       end: address + BigInt(size),
@@ -215,13 +227,22 @@ export class SymbolIndex implements SymbolLookup {
       binding: BINDINGS[this.#list.binding(row)],
       version: name.version ?? null,
       module: name.module ?? null,
-      aliases: this.#options.laterWins ? [] : [...aliases].slice(0, LIMITS.aliases),
+      aliases: this.#options.laterWins ? [] : others,
     };
   }
 
   #shown(name: string): string {
     return this.#options.demangle === false ? name : demangle(name);
   }
+}
+
+/** A record with its names as they are shown. Aliases that then read the same are listed once. */
+export function shownSymbol(raw: SymbolRange, isDemangled: boolean): SymbolRange {
+  const name = isDemangled ? demangle(raw.rawName) : raw.rawName;
+  if (raw.aliases.length === 0) return name === raw.name ? raw : { ...raw, name };
+  const aliases = new Set(isDemangled ? raw.aliases.map((alias) => demangle(alias)) : raw.aliases);
+  aliases.delete(name);
+  return { ...raw, name, aliases: [...aliases].slice(0, LIMITS.aliases) };
 }
 
 /** Marks such as `_stext` and `__sched_text_start`: kallsyms gives them the same type as functions. */

@@ -20,6 +20,7 @@ export const SEARCH_FLAGS = {
     repeats: true,
   },
   debuginfod: { help: "Download missing debug files from the servers in DEBUGINFOD_URLS" },
+  noIndex: { help: "Ignore indexes, and read the debug files themselves" },
   noDemangle: { help: "Keep C++ and Rust names mangled" },
 } as const;
 
@@ -42,6 +43,7 @@ export function searchOptions(flags: FlagValues<typeof SEARCH_FLAGS>): SearchOpt
     release,
     arch,
     patterns,
+    index: !flags.noIndex,
     demangle: !flags.noDemangle,
     debuginfodCache: flags.debuginfod,
   };

@@ -50,7 +50,7 @@ export async function openTargetIfGiven(flags: TargetFlags): Promise<Target | un
   if (exe !== undefined) {
     const dso = openDso(exe, searchOptions(flags));
     // A damaged file is refused now, before any input is awaited.
-    dso.debugSearch();
+    void dso.type;
     if (flags.debuginfod) await fetchMissing([dso]);
     return dso;
   }

@@ -25,6 +25,7 @@ export interface SessionOptions {
   readonly debugDirs: string[];
   readonly packages: string[];
   downloads: boolean;
+  index: boolean;
 }
 
 /** A request, and where its answer is in its binary's latest batch. */
@@ -49,9 +50,9 @@ export class LlvmSession {
   }
 
   async open(module: string): Promise<ToolBinary> {
-    const { debugDirs, downloads, packages } = this.options;
+    const { debugDirs, downloads, index, packages } = this.options;
     const buildId = /^BUILDID:(.*)$/.exec(module)?.[1];
-    const dso: Dso = openDso(buildId ?? module, { buildId, debugDirs, dwarfPackages: packages });
+    const dso: Dso = openDso(buildId ?? module, { buildId, debugDirs, index, dwarfPackages: packages });
     if (downloads) await fetchMissing([dso]);
     const binary = new ToolBinary(dso, this.style);
     await dso.preload();

@@ -6,6 +6,7 @@ import type { SplitFinder } from "../../dwarf/read/split.ts";
 import { Elf } from "../../elf/elf.ts";
 import { cursorOver } from "../../elf/internals.ts";
 import { baseName, directoryName, type Host } from "../../host/host.ts";
+import type { Companion } from "../../index/format.ts";
 import { debugSectionsOf } from "../debug_sections.ts";
 import type { DsoType } from "./patterns.ts";
 import { type Found, type Search, type Verdict, verdictOf } from "./search.ts";
@@ -23,6 +24,8 @@ const BY_BUILD_ID = ["{debugDir}/.build-id/{buildIdPath}.debug", "{debuginfod}/{
 
 /** Finds the files that a debug file refers to. Each path tried joins the binary's own search. */
 export class CompanionSearch implements SplitFinder {
+  /** The files that were asked for and not found. */
+  readonly missing: Companion[] = [];
   /** The binary and its debug file, as named and with their links followed. */
   readonly #own: Place[];
   readonly #listed = new Set<string>();
@@ -38,6 +41,15 @@ export class CompanionSearch implements SplitFinder {
 
   findSupplementary(): DwarfSections | undefined {
     return (this.#supplementary ??= [this.#searchSupplementary()])[0];
+  }
+
+  /** Whether a file that was missing may now be at hand. */
+  exists([name, directory]: Companion): boolean {
+    if (name === undefined) return this.findSupplementary() !== undefined;
+    let isFound = false;
+    this.findPackage(() => isFound = true);
+    if (!isFound) this.findObject(name, directory ?? "", () => isFound = true);
+    return isFound;
   }
 
   findPackage(accept: (sections: DwarfSections) => boolean): void {
@@ -58,7 +70,8 @@ export class CompanionSearch implements SplitFinder {
       ...this.#inDebugDirs(name),
       ...this.#inDebugDirs(baseName(name)),
     ];
-    this.#first("split-object", places, (elf) => this.#judgeSplit(elf, accept));
+    const found = this.#first("split-object", places, (elf) => this.#judgeSplit(elf, accept));
+    if (!found) this.missing.push([name, directory]);
   }
 
   #judgeSplit(elf: Elf, accept: (sections: DwarfSections) => boolean): Verdict {
@@ -87,6 +100,7 @@ export class CompanionSearch implements SplitFinder {
       return actual === id ? { outcome: "found" } : { outcome: "wrong-build-id", expected: id, actual };
     });
     if (found) return debugSectionsOf(found, warnings);
+    this.missing.push([]);
     const cause = `its supplementary file ${path} was not found, so names from DWARF may be missing`;
     addWarning(warnings, `${this.debug.path}: ${cause}`);
     return undefined;

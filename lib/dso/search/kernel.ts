@@ -7,6 +7,7 @@ import { buildIdAmong, parseNotes, type RawNote } from "../../elf/notes.ts";
 import { offsetOfAddress } from "../../elf/segments.ts";
 import { directoryName, type Host } from "../../host/host.ts";
 import { isRestricted, parseKallsyms } from "../../symbol/text_tables.ts";
+import { searchIndex } from "./indexes.ts";
 import { type DsoType, PATTERNS, patternsFor } from "./patterns.ts";
 import { hasSymtab, isSameBuildId, Search, type Verdict } from "./search.ts";
 import { buildIdFields, type Candidate, type SearchScope } from "./scope.ts";
@@ -54,6 +55,7 @@ export function searchKernel(scope: SearchScope): Search {
     const objection = (elf: Elf) => lacksSymtab(elf) ?? (release ? wrongRelease(elf, release) : undefined);
     if (search.tryFile({ ...candidate, rule: own(candidate.rule) }, objection)) return search;
   }
+  if (searchIndex(search, scope) && search.symbols) return search;
   const live = { rule: own("kallsyms"), host, path: "/proc/kallsyms" };
   if (isRunning && runningId && search.buildId && !isSameBuildId(runningId, search.buildId)) {
     const refusal = { outcome: "wrong-build-id", expected: search.buildId, actual: runningId } as const;

@@ -26,6 +26,8 @@ export type DsoType =
   | "gopclntab"
   | "debuginfod-cache"
   | "custom-debuginfo"
+  | "index"
+  | "index-cache"
   | "supplementary"
   | "split-object"
   | "split-package"

@@ -34,6 +34,8 @@ export interface SearchOptions {
   readonly debuginfodCache?: boolean;
   /** Packages of split DWARF (.dwp files) to try before the one beside the binary. */
   readonly dwarfPackages?: readonly string[];
+  /** False ignores the indexes that `writeIndex` makes, and reads the debug files themselves. */
+  readonly index?: boolean;
   /** False keeps names mangled. */
   readonly demangle?: boolean;
   /** @internal Stands for `root` as the tree of the user's own paths and caches. */

@@ -1,6 +1,7 @@
 import { SymbolList } from "../../symbol/symbol_list.ts";
 import { parseJitMap } from "../../symbol/text_tables.ts";
 import { searchBinary } from "./binary.ts";
+import { searchIndex } from "./indexes.ts";
 import { searchKernel } from "./kernel.ts";
 import { searchModule } from "./modules.ts";
 import type { DsoType } from "./patterns.ts";
@@ -24,7 +25,9 @@ const SEARCHES: Record<DsoKind, (scope: SearchScope) => Search> = {
 };
 
 export function runSearch(scope: SearchScope): Search {
-  return SEARCHES[scope.request.kind](scope);
+  const search = SEARCHES[scope.request.kind](scope);
+  searchIndex(search, scope);
+  return search;
 }
 
 /** BPF programs and jitdump code have no file to find: their symbols come with the request. */

@@ -7,6 +7,7 @@ import type { ByteSource } from "../../bytes/source.ts";
 import { Elf } from "../../elf/elf.ts";
 import { elfSource } from "../../elf/internals.ts";
 import type { GoTable } from "../../go/table.ts";
+import type { OpenIndex } from "../../index/file.ts";
 import type { SymbolList } from "../../symbol/symbol_list.ts";
 import type { DsoType } from "./patterns.ts";
 import type { Candidate } from "./scope.ts";
@@ -87,6 +88,8 @@ export class Search {
   lines?: Found;
   /** A Go program's own table, if the program lacks a symbol table or DWARF. */
   go?: GoTable;
+  /** The index that answers in place of the symbol table and the DWARF. */
+  index?: Found & { readonly source: ByteSource; readonly open: OpenIndex };
   /** Symbols that came from text or from the request. */
   list?: SymbolList;
   /** The kernel's memory, when kallsyms came with a kcore. */

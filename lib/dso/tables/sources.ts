@@ -1,9 +1,12 @@
 // Where a binary's names come from. To add a format, add a function to one of the two lists.
-import { tolerate } from "../../bytes/error.ts";
+import { addWarning, tolerate } from "../../bytes/error.ts";
 import { GoLines } from "../../go/lines.ts";
+import { StoredLines } from "../../index/stored_lines.ts";
+import { StoredSymbols } from "../../index/stored_symbols.ts";
 import type { LineLookup, SymbolLookup } from "../../symbol/lookup.ts";
 import { SymbolIndex } from "../../symbol/symbol_index.ts";
 import { SymbolList } from "../../symbol/symbol_list.ts";
+import { symbolsFingerprint } from "../search/index_origin.ts";
 import type { SearchScope } from "../search/scope.ts";
 import type { Search } from "../search/search.ts";
 import type { DwarfLines } from "./dwarf_lines.ts";
@@ -26,14 +29,24 @@ type LineSource = (input: SourceInput) => LineLookup | undefined;
 const SYMBOL_SOURCES: readonly SymbolSource[] = [listSymbols, elfSymbols];
 const LINE_SOURCES: readonly LineSource[] = [({ dwarf }) => dwarf, goLines];
 
-/** The binary's symbols. The lookup is empty when no source has any. */
+/** The binary's symbols, from its index if that holds the same ones. The lookup is empty when no source has any. */
 export function openSymbols(input: SourceInput): SymbolLookup {
-  return firstOf(SYMBOL_SOURCES, (source) => source(input)) ?? new SymbolIndex(new SymbolList());
+  const { search, scope } = input;
+  const original = () =>
+    firstOf(SYMBOL_SOURCES, (source) => source(input)) ?? new SymbolIndex(new SymbolList());
+  const index = search.index?.open;
+  return index?.file.origin.symbols && index.file.origin.symbols === symbolsFingerprint(search)
+    ? new StoredSymbols(index, scope.options.demangle !== false, original)
+    : original();
 }
 
 /** The binary's source lines, or undefined when no source has any. */
 export function openLines(input: SourceInput): LineLookup | undefined {
-  return firstOf(LINE_SOURCES, (source) => source(input));
+  const original = () => firstOf(LINE_SOURCES, (source) => source(input));
+  const { index, warnings } = input.search;
+  if (!index?.open.file.origin.dwarf) return original();
+  for (const warning of index.open.file.origin.warnings) addWarning(warnings, warning);
+  return new StoredLines(index.open, original);
 }
 
 function firstOf<Source, Lookup>(

@@ -16,8 +16,8 @@ export class DecodedUnit {
   readonly lines: LineTable | undefined;
   /** The unit that has the entries: the split one, if there is one. */
   readonly body: Unit;
-  #functions: RangeIndex | undefined;
-  #isThorough = false;
+  /** The quick index of functions and the thorough one, as far as they are built. Null for a damaged one. */
+  readonly #functions: (RangeIndex | null)[] = [];
 
   /**
    * Unless `isKept`, the line table stays in scratch memory, and is valid only until the next unit is
@@ -30,7 +30,6 @@ export class DecodedUnit {
     this.lineHeader = header;
     this.lines = isKept ? lines?.copy() : lines;
     this.body = tolerate(warnings, () => splitUnits.of(unit)) ?? unit;
-    this.#index();
   }
 
   /** An estimate of the memory that this unit holds, for the cache. */
@@ -48,11 +47,7 @@ export class DecodedUnit {
 
   /** Gives each query its frames, or `NO_FRAME`. */
   resolve(queries: Queries, table: FrameTable): void {
-    if (!this.#findFunctions(queries) && this.#functions && !this.#isThorough) {
-      this.#isThorough = true;
-      this.#index();
-      this.#findFunctions(queries);
-    }
+    this.#findFunctions(queries);
     this.#findLines(queries, table);
     const { functions, count } = queries;
     let entries: EntryReader | undefined;
@@ -69,15 +64,26 @@ export class DecodedUnit {
     }
   }
 
-  #index(): void {
-    const index = () => indexFunctions(this.entries(), this.#isThorough);
-    this.#functions = tolerate(this.unit.file.context.warnings, index) ?? this.#functions;
+  /** The position of each key's function. See `indexFunctions` for `isThorough`. */
+  functions(isThorough: boolean): RangeIndex | null {
+    if (this.#functions[+isThorough] === undefined) {
+      const index = () => indexFunctions(this.entries(), isThorough);
+      this.#functions[+isThorough] = tolerate(this.unit.file.context.warnings, index) ?? null;
+    }
+    return this.#functions[+isThorough];
   }
 
-  /** Says whether every query is in a function. */
-  #findFunctions({ keys, functions, count }: Queries): boolean {
-    if (!this.#functions) functions.fill(NOT_FOUND, 0, count);
-    return this.#functions?.findAll(keys, count, functions) === count;
+  /** The thorough index answers only what the quick one misses, so no answer depends on earlier lookups. */
+  #findFunctions({ keys, functions, frames: spare, count }: Queries): void {
+    const quick = this.functions(false);
+    if (!quick) functions.fill(NOT_FOUND, 0, count);
+    else if (
+      quick.findAll(keys, count, functions) < count && this.functions(true)?.findAll(keys, count, spare)
+    ) {
+      for (let query = 0; query < count; query++) {
+        if (functions[query] === NOT_FOUND) functions[query] = spare[query];
+      }
+    }
   }
 
   #findLines({ keys, functions, frames, count }: Queries, table: FrameTable): void {

@@ -22,7 +22,7 @@ export interface Queries {
   count: number;
 }
 
-const CALLS = policy(Action.Prune, BLOCK_TAGS, TAG.inlinedSubroutine);
+export const CALLS: Uint8Array = policy(Action.Prune, BLOCK_TAGS, TAG.inlinedSubroutine);
 
 /** The stack of open scopes: the function, then each inlined call around the current entry. */
 export class ScopeScratch {
@@ -73,9 +73,12 @@ export function findScopes(
     callers[depth] = caller;
     entryAts[depth] = entries.entryAt;
     const name = names[depth] = functionName(entries);
+    // A call counts only within the scope around it, which is skipped unless it holds some address. Otherwise an
+    // address's answer would depend on the other addresses of its batch.
+    const outerAt = depth > 0 ? entryAts[depth - 1] : 0;
     for (let at = 0; at < held.length; at += 2) {
       for (let query = held.data[at]; query < held.data[at + 1]; query++) {
-        if (queries.functions[query] === start) {
+        if (queries.functions[query] === start && table.entry(queries.frames[query]) >= outerAt) {
           table.setFunction(queries.frames[query], name, caller, entryAts[depth]);
         }
       }

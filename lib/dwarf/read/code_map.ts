@@ -67,6 +67,13 @@ export class CodeMap {
     return length >> 1;
   }
 
+  /** The first key of each span, and then the key after the last span. */
+  spanKeys(): Int32Array {
+    const spans = this.#spans;
+    const end = spans.length === 0 ? 0 : spans.at(-1)! + spans.at(-2)! + 1;
+    return Int32Array.of(...spans.filter((_, at) => at % 4 === 3), end);
+  }
+
   address(key: number): bigint {
     const spans = this.#spans;
     let at = spans.length - 4;

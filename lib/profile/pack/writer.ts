@@ -73,7 +73,7 @@ export function writePack(source: ProfileSource, path: string): PackSummary {
   const session = new Session({
     ...source,
     host: log.watch(source.host),
-    options: { ...source.options, userHost },
+    options: { ...source.options, userHost, index: false },
   });
   readSampleTable(session, { frames: "address" });
   const used = [...session.binaries.all()].filter((binary) =>

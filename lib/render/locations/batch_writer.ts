@@ -24,7 +24,7 @@ export abstract class BatchWriter {
   write(locations: Locations): void {
     const { addresses, extents } = this.columns = columnsOf(locations);
     const halves = signed(halvesOf(addresses));
-    const starts = signed(this.columns.symbols.starts);
+    const starts = signed(this.columns.symbols.startsOf(extents));
     for (let first = 0; first < extents.length; first += RUN) {
       const end = Math.min(first + RUN, extents.length);
       this.#touch(first, end, halves, starts);
