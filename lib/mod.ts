@@ -168,7 +168,14 @@ export {
   type SymbolListOptions,
 } from "./open/symbols.ts";
 export type {
+  CallTree,
+  CallTreeOptions,
+  CallTreeRow,
+  DiffOptions,
+  EventGrowth,
   EventTotal,
+  FunctionPattern,
+  Growth,
   MissCause,
   MissReport,
   PackSummary,
@@ -176,6 +183,8 @@ export type {
   ProfileFrame,
   ProfileStack,
   RecordedProcess,
+  RecordedSpan,
+  Regression,
   Report,
   ReportDiff,
   ReportDiffRow,
@@ -185,6 +194,7 @@ export type {
   Sample,
   SampleFilter,
   SampleOptions,
+  StackFilter,
   StackOptions,
 } from "./profile/mod.ts";
 export {
@@ -192,6 +202,7 @@ export {
   cfgToSvg,
   type FlameGraphOptions,
   type FoldedOptions,
+  type PprofOptions,
   toFlameGraph,
   toFolded,
   toJson,

@@ -107,6 +107,10 @@ export const LIMITS = {
   reorderRuns: 1_000_000,
   /** Further build ids kept for one path in a recording. */
   recordedBuildIds: 64,
+  /** Sample types in a pprof profile. */
+  pprofSampleTypes: 256,
+  /** Bytes of one sample in a pprof profile. */
+  pprofSampleBytes: MiB,
 
   // BTF and values
   /** Bytes of an identifier in BTF printed as C. A longer one is cut and kept distinct. */

@@ -2,36 +2,25 @@ import { ObjscopeError } from "../bytes/error.ts";
 import { encodeText } from "../bytes/text.ts";
 import { ByteWriter } from "../bytes/writer.ts";
 import { writeFileAtomically } from "../host/atomic_file.ts";
-import type { Profile, ProfileStack, ReportKey } from "../profile/mod.ts";
+import type { Profile, ProfileStack, ReportDiff } from "../profile/mod.ts";
 import { writeFolded } from "../render/profile/folded.ts";
-import { toJson } from "../render/json.ts";
-import { formatReport, percentText } from "../render/profile/report.ts";
-import { defineCommand, type FlagValues, JSON_FLAG } from "./cli/command.ts";
-import { flushIfFull, stdout, tell } from "./cli/output.ts";
-import {
-  FILTER_FLAGS,
-  RECORDING_DETAILS,
-  sampleFilter,
-  wholeNumber,
-  withProfiles,
-} from "./cli/profile_flags.ts";
+import { regressionText } from "../render/profile/growth.ts";
+import { percentText } from "../render/profile/report.ts";
+import { defineCommand, flagSpellings, type FlagValues, JSON_FLAG } from "./cli/command.ts";
+import { flushIfFull, stdout, tell, tellWarnings } from "./cli/output.ts";
+import { FILTER_FLAGS, RECORDING_DETAILS, sampleFilter, withProfiles } from "./cli/profile_flags.ts";
 import { SEARCH_FLAGS } from "./cli/search_flags.ts";
+import { buildTable, checkTableFlags, TABLE_FLAGS, writeTable } from "./report/tables.ts";
 
 const FLAGS = {
-  by: {
-    help: "What a row stands for: symbol (the default), dso, process, thread or line, or several of them",
-    value: "KEY,...",
-    alias: "sort",
-  },
-  callers: { help: "List the callers of this function", value: "SYMBOL" },
-  callees: { help: "List what this function calls", value: "SYMBOL" },
+  ...TABLE_FLAGS,
   inline: { help: "Show inlined calls as frames of their own" },
-  diff: { help: "Show the change in each row's share since this other recording", value: "OTHER" },
-  limit: {
-    help: "At most this many rows for each event; 0 for all. On a terminal the default is 40",
-    value: "N",
-    short: "n",
+  focus: {
+    help: "Only the stacks that have a function matching this regular expression",
+    value: "PATTERN",
+    repeats: true,
   },
+  ignore: { help: "Leave out the stacks that have such a function", value: "PATTERN", repeats: true },
   format: {
     help: "A table, folded stacks, a gzipped pprof profile or an HTML flame graph",
     value: "FORMAT",
@@ -63,59 +52,42 @@ const ENDINGS: [RegExp, Format][] = [
   [/\.(folded|collapsed)$/i, "folded"],
   [/\.json$/i, "json"],
 ];
-const TERMINAL_ROWS = 40;
 const HINT_PERCENT = 1;
 
 function formatOf(flags: Flags): Format {
   const format = flags.format ??
     (flags.json ? "json" : ENDINGS.find(([ending]) => ending.test(flags.output ?? ""))?.[1]) ?? "text";
-  const tableFlags = ["by", "callers", "callees", "diff", "limit"] as const;
+  const tableFlags = (Object.keys(TABLE_FLAGS) as (keyof typeof TABLE_FLAGS)[]).filter((flag) =>
+    [flags[flag] || []].flat().length > 0
+  );
   const misplaced = flags.json && format !== "json"
     ? "json"
     : flags.weight && format !== "folded"
     ? "weight"
-    : tableFlags.find((flag) => flags[flag] !== undefined && format !== "text" && format !== "json");
-  if (misplaced) throw new ObjscopeError("usage", `--${misplaced} does not go with --format ${format}`);
+    : format !== "text" && format !== "json" && tableFlags[0];
+  if (misplaced) {
+    throw new ObjscopeError(
+      "usage",
+      `${flagSpellings(misplaced, { help: "" })[0]} does not go with --format ${format}`,
+    );
+  }
   if (format === "pprof" && flags.output === undefined && Deno.stdout.isTerminal()) {
     throw new ObjscopeError("usage", "pprof is a binary format: give -o FILE, or redirect the output");
   }
   return format;
 }
 
-function writeTable(
-  flags: Flags,
-  isJson: boolean,
-  output: ByteWriter,
-  profile: Profile,
-  baseline?: Profile,
-): Naming {
-  const { callers, callees, inline } = flags;
-  const isOnTerminal = !isJson && output === stdout && Deno.stdout.isTerminal();
-  const limit = wholeNumber(flags.limit ?? `${isOnTerminal ? TERMINAL_ROWS : 0}`, "--limit") || Infinity;
-  const by = flags.by?.toLowerCase().split(",").map((key) => key.trim()) as ReportKey[] | undefined;
-  const options = { ...sampleFilter(flags, profile), by, callers, callees, inline };
-  const report = baseline ? profile.diff(baseline, options) : profile.report(options);
-  if (isJson) {
-    const rows = [...Map.groupBy(report.rows, ({ event }) => event).values()].flatMap((own) =>
-      own.slice(0, limit)
-    );
-    output.text(`${toJson({ ...report, rows }, 2)}\n`);
-  } else {
-    output.text(formatReport(report, limit, callers === undefined ? "Calls" : "Called by"));
-  }
-  return report;
-}
-
 /** Loads only the renderer that is asked for. */
 async function stackWriter(flags: Flags, format: Format, output: ByteWriter) {
   if (format === "pprof") {
     const { toPprof } = await import("../render/profile/pprof.ts");
-    return (stacks: Iterable<ProfileStack>) => output.bytes(toPprof(stacks));
+    return (stacks: Iterable<ProfileStack>, profile: Profile) =>
+      output.bytes(toPprof(stacks, profile.span()));
   }
   if (format === "html") {
     const { toFlameGraph } = await import("../render/profile/flame_graph.ts");
-    return (stacks: Iterable<ProfileStack>, title: string) =>
-      output.bytes(encodeText(toFlameGraph(stacks, { title })));
+    return (stacks: Iterable<ProfileStack>, { paths }: Profile) =>
+      output.bytes(encodeText(toFlameGraph(stacks, { title: paths.join(", ") })));
   }
   // On a terminal the lines wait until the progress line has gone.
   const drain = output === stdout && !Deno.stdout.isTerminal() ? flushIfFull : () => {};
@@ -132,40 +104,62 @@ function* counted(stacks: Iterable<ProfileStack>, naming: Naming): Generator<Pro
   }
 }
 
+/** Says what limits a comparison and what has grown, and returns the exit status. */
+function judge({ notes, regressions, totals }: ReportDiff): number {
+  tellWarnings(notes);
+  for (const regression of regressions) {
+    tell(regressionText(regression, totals.find(({ event }) => event === regression.event)!.unit));
+  }
+  if (regressions.length === 0) return 0;
+  if (totals.every(({ runs, baselineRuns }) => runs.length + baselineRuns.length <= 2)) {
+    tell("one run on each side does not show how much runs vary: give --diff several baselines");
+  }
+  return 1;
+}
+
 export const command = defineCommand({
   summary: "Show where a recording's samples went: as a table, folded stacks, pprof or a flame graph",
-  operands: ["[RECORDING]"],
+  operands: ["[RECORDING...]"],
   flags: FLAGS,
-  details: `${RECORDING_DETAILS} SELF is a row's own share of the event, and TOTAL adds all that it calls.`,
+  details:
+    `${RECORDING_DETAILS} Several are merged, or with --diff are the runs to compare. SELF is a row's ` +
+    "own share of the event, and TOTAL adds all that it calls. A GROWTH that starts with ~ is within the noise.",
   examples: [
     "objscope report perf.data",
     "objscope report --by line --pid 4121 --time +1,+2.5",
     "objscope report --callers malloc",
+    "objscope report --tree --focus 'parse|lex'",
     "objscope report after.data --diff before.data",
+    "objscope report new1.data new2.data --diff old1.data --diff old2.data --fail-over 10%",
     "objscope report --format html -o flame.html",
   ],
-  async run(flags, [path]) {
+  async run(flags, operands) {
     const format = formatOf(flags);
+    checkTableFlags(flags);
     const output = flags.output === undefined || flags.output === "-" ? stdout : new ByteWriter();
     const writeStacks = await stackWriter(flags, format, output);
-    const paths = flags.diff === undefined ? [path] : [path, flags.diff];
-    const { samples, unnamedSamples } = await withProfiles(flags, paths, (profile, baseline) => {
-      if (!writeStacks) return writeTable(flags, format === "json", output, profile, baseline);
+    const paths = [operands.length > 0 ? operands : undefined, ...flags.diff.length > 0 ? [flags.diff] : []];
+    const result = await withProfiles(flags, paths, (profile, baseline): Naming | ReportDiff => {
+      const { focus, ignore, inline } = flags;
+      const filter = { ...sampleFilter(flags, profile), focus, ignore, inline };
+      if (!writeStacks) {
+        const table = buildTable(flags, filter, profile, baseline);
+        writeTable(flags, table, format === "json", output);
+        return table;
+      }
       const naming = { samples: 0, unnamedSamples: 0 };
       const isPprof = format === "pprof";
-      const options = {
-        ...sampleFilter(flags, profile),
-        inline: flags.inline,
-        lines: isPprof,
-        perThread: isPprof,
-      };
-      writeStacks(counted(profile.stacks(options), naming), profile.path);
+      writeStacks(
+        counted(profile.stacks({ ...filter, lines: isPprof, perThread: isPprof }), naming),
+        profile,
+      );
       return naming;
     });
     if (output !== stdout) writeFileAtomically(flags.output!, output.written());
-    const percent = 100 * unnamedSamples / samples;
+    const percent = 100 * result.unnamedSamples / result.samples;
     if (percent > HINT_PERCENT) {
       tell(`${percentText(percent)} of the samples have no name: "objscope why" gives the causes`);
     }
+    if ("regressions" in result) return judge(result);
   },
 });

@@ -1,15 +1,14 @@
-import { ObjscopeError } from "../bytes/error.ts";
 import { formatMisses, percentText } from "../render/profile/report.ts";
 import { defineCommand, JSON_FLAG } from "./cli/command.ts";
 import { print, printJson, tell } from "./cli/output.ts";
-import { FILTER_FLAGS, RECORDING_DETAILS, sampleFilter, withProfiles } from "./cli/profile_flags.ts";
+import {
+  FILTER_FLAGS,
+  percentage,
+  RECORDING_DETAILS,
+  sampleFilter,
+  withProfiles,
+} from "./cli/profile_flags.ts";
 import { SEARCH_FLAGS } from "./cli/search_flags.ts";
-
-function parsePercent(text: string): number {
-  const percent = Number(/^\s*([\d.]+)\s*%?\s*$/.exec(text)?.[1]);
-  if (percent <= 100) return percent;
-  throw new ObjscopeError("usage", `--fail-over takes a percentage, such as 5%, not "${text}"`);
-}
 
 export const command = defineCommand({
   summary: "Say why samples of a recording have no name, and how to give them one",
@@ -23,7 +22,7 @@ export const command = defineCommand({
   details: RECORDING_DETAILS,
   examples: ["objscope why perf.data", "objscope why --fail-over 5% --root ./sysroot perf.data"],
   async run(flags, [path]) {
-    const allowed = parsePercent(flags.failOver ?? "100");
+    const allowed = percentage(flags.failOver ?? "100", "--fail-over");
     const misses = await withProfiles(flags, [path], (profile) => profile.why(sampleFilter(flags, profile)));
     if (flags.json) printJson(misses);
     else print(formatMisses(misses));

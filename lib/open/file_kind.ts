@@ -8,7 +8,10 @@ import { decodeText } from "../bytes/text.ts";
 import { readLayout, startsLikeElf } from "../elf/header.ts";
 import { sourceOf } from "../host/file.ts";
 import { hwpmcByteOrder } from "../recording/hwpmc/layout.ts";
+import { isFolded } from "../recording/imported/folded.ts";
+import { isPprof } from "../recording/imported/pprof.ts";
 import { isPerfData } from "../recording/perf/header.ts";
+import { inputOf } from "../recording/stream/input.ts";
 import { textTableKind } from "../symbol/text_tables.ts";
 
 /**
@@ -31,6 +34,7 @@ export type FileKind =
   | "unknown";
 
 const SNIFFED_BYTES = 1 << 16;
+const SEMICOLON = 0x3b;
 
 /**
  * Tells what a file is by its content, looking through gzip, xz and zstd compression. It throws only if the
@@ -64,5 +68,8 @@ function kindOf(source: ByteSource): FileKind {
   if (isTar(start)) return decodeText(start).includes('"objscope-pack"') ? "pack" : "unknown";
   if (isLinkerScript(start)) return "linker-script";
   const table = start.subarray(0, 512).includes(0) ? undefined : textTableKind(start);
-  return table === "jit" ? "jit-map" : table ?? "unknown";
+  if (table) return table === "jit" ? "jit-map" : table;
+  // Many text files have lines that end in a number, so folded stacks must also show a caller.
+  const hasCallers = start.includes(SEMICOLON);
+  return isPprof(start) || (hasCallers && isFolded(inputOf(source), start)) ? "recording" : "unknown";
 }

@@ -8,6 +8,7 @@ import { Spool } from "../host/spool.ts";
 import { isTar, TAR_HEADER_BYTES } from "../archive/tar.ts";
 import { readPack } from "../profile/pack/reader.ts";
 import { Profile } from "../profile/profile.ts";
+import type { ProfileSource } from "../profile/replay/session.ts";
 import { inputOf, readRange, type RecordingInput, sourceOfInput } from "../recording/stream/input.ts";
 import { isPerfData } from "../recording/perf/header.ts";
 import { readRecording } from "../recording/recording.ts";
@@ -19,28 +20,37 @@ export interface ProfileOptions extends SearchOptions {
 }
 
 /**
- * Opens a perf.data file or folder, a hwpmc log or a pack, from a path or from bytes. The path `-` is
- * standard input. A file compressed with gzip, xz or zstd is unpacked in memory.
- * perf need not be installed.
+ * Opens a perf.data file or folder, a hwpmc log, a pack, folded stacks or a pprof profile, from a path or from
+ * bytes. The path `-` is standard input. A file compressed with gzip, xz or zstd is unpacked in memory. A list
+ * of recordings opens as one merged profile. perf need not be installed.
  *
  * @example
  * openProfile("perf.data", { root: "./sysroot" }).samples().take(3).toArray()
  */
 export function openProfile(
-  file: string | Uint8Array,
+  file: string | Uint8Array | readonly (string | Uint8Array)[],
   { onProgress, ...options }: ProfileOptions = {},
 ): Profile {
+  const files = [file].flat();
+  if (files.length === 0) throw new ObjscopeError("usage", "Cannot open an empty list of recordings");
+  return new Profile(files.map((each, index) => ({
+    ...openSource(each, options),
+    onProgress: onProgress && ((share) => onProgress((index + share) / files.length)),
+  })));
+}
+
+function openSource(file: string | Uint8Array, options: SearchOptions): ProfileSource {
   const host = openHost(options.root);
   const { input, mainFile } = openInput(file);
   if (!isPerfData(readRange(input, 0, 8)) && isTar(readRange(input, 0, TAR_HEADER_BYTES))) {
-    return new Profile({ ...readPack(sourceOfInput(input), options), onProgress });
+    return readPack(sourceOfInput(input), options);
   }
   const inputs = [input];
   const recording = readRecording(input, () => {
     if (mainFile) inputs.push(...partsBeside(mainFile));
     return inputs.slice(1);
   });
-  return new Profile({
+  return {
     path: mainFile ? file as string : input.name,
     recording,
     inputs,
@@ -48,8 +58,7 @@ export function openProfile(
     host,
     isHere: options.root === undefined && recording.facts.hostname === Deno.hostname(),
     options,
-    onProgress,
-  });
+  };
 }
 
 function openInput(file: string | Uint8Array): { input: RecordingInput; mainFile?: string } {

@@ -1,7 +1,17 @@
 // From a recording to reports. `replay/` applies the recording's mmap, fork and exec events to address spaces
 // and resolves each sample in them. `model/` holds the resolved samples as a `SampleTable`, and `reports/`
 // adds them up for `Profile`. `pack/` bundles a recording with its binaries, for another machine.
-export type { ReportDiff, ReportDiffRow } from "./reports/diff.ts";
+export type { CallTree, CallTreeOptions, CallTreeRow } from "./reports/call_tree.ts";
+export type { FunctionPattern, StackFilter } from "./model/stack_filter.ts";
+export type { RecordedSpan } from "./replay/merged.ts";
+export type {
+  DiffOptions,
+  EventGrowth,
+  Growth,
+  Regression,
+  ReportDiff,
+  ReportDiffRow,
+} from "./reports/diff.ts";
 export type { SampleFilter } from "./model/filter.ts";
 export type { PackSummary } from "./pack/writer.ts";
 export type { RecordedProcess } from "./reports/processes.ts";

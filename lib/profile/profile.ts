@@ -3,20 +3,29 @@ import { printsAsSummary } from "../bytes/summary.ts";
 import type { Dso } from "../dso/dso.ts";
 import { KERNEL_PID } from "../recording/stream/events.ts";
 import type { Space } from "../space/space.ts";
-import { diffReports, type ReportDiff } from "./reports/diff.ts";
+import { buildCallTree, type CallTree, type CallTreeOptions } from "./reports/call_tree.ts";
+import type { StackFilter } from "./model/stack_filter.ts";
+import {
+  eventNames,
+  openSessions,
+  partsWithEvent,
+  type RecordedSpan,
+  recordedSpan,
+} from "./replay/merged.ts";
+import { type DiffOptions, diffSessions, type ReportDiff } from "./reports/diff.ts";
 import type { SampleFilter } from "./model/filter.ts";
 import { type PackSummary, writePack } from "./pack/writer.ts";
 import { listProcesses, type RecordedProcess, spaceAtEnd } from "./reports/processes.ts";
 import type { Report, ReportOptions } from "./reports/report.ts";
 import { buildReport } from "./reports/builder.ts";
 import { type Sample, type SampleOptions, samplesOf } from "./reports/samples.ts";
-import { type ProfileSource, Session } from "./replay/session.ts";
+import type { ProfileSource, Session } from "./replay/session.ts";
 import type { ProfileStack } from "./model/stack.ts";
 import { readSampleTable, type TableOptions } from "./replay/table_reader.ts";
 import type { SampleTable } from "./model/sample_table.ts";
 import { explainMisses, type MissReport } from "./reports/why.ts";
 
-export interface StackOptions extends SampleFilter {
+export interface StackOptions extends StackFilter {
   /** Tell stacks apart by instruction, and give each frame its source line. */
   readonly lines?: boolean;
   /** Like `lines`, and also add a frame for each inlined call. */
@@ -33,15 +42,18 @@ export function sampleTableOf(profile: Profile, options?: TableOptions): SampleT
 }
 
 /**
- * A recorded profile: perf.data in any form, a hwpmc log, or a pack. Samples are not kept in memory, so each
- * method that needs them reads the recording again.
+ * A recorded profile: perf.data in any form, a hwpmc log, a pack, folded stacks or pprof, or several of
+ * these merged. Samples are not kept in memory, so each method that needs them reads the recording again.
  *
  * @example
  * openProfile("perf.data").report().rows.slice(0, 10)
  */
 export class Profile {
+  /** The path of the recording. With merged recordings, this and the facts below are those of the first. */
   readonly path: string;
-  readonly format: "perf.data" | "hwpmc";
+  /** The paths of all the recordings that were merged, or of the only one. */
+  readonly paths: readonly string[];
+  readonly format: "perf.data" | "hwpmc" | "folded" | "pprof";
   /** The host name of the recorded system, or null if the recording does not have it. */
   readonly hostname: string | null;
   /** The kernel release of the recorded system, or null if the recording does not have it. */
@@ -53,7 +65,9 @@ export class Profile {
   #session: Session;
 
   /** @internal */
-  constructor(source: ProfileSource) {
+  constructor(sources: readonly ProfileSource[]) {
+    const [source] = sources;
+    this.paths = sources.map(({ path }) => path);
     const { facts, format } = source.recording;
     this.path = source.path;
     this.format = format;
@@ -61,17 +75,17 @@ export class Profile {
     this.release = facts.release;
     this.arch = facts.arch;
     this.commandLine = facts.commandLine;
-    this.#session = new Session(source);
+    this.#session = openSessions(sources);
   }
 
   /** The names of the recorded events, such as `cycles:u`. */
   get events(): string[] {
-    return this.#session.recording.facts.counters.map(({ name }) => name);
+    return eventNames(this.#session.parts);
   }
 
   /** Problems found so far: lost events, and damage in the recording or in the binaries that were read. */
   get warnings(): string[] {
-    return this.#session.warnings;
+    return [...new Set(this.#session.parts.flatMap(({ warnings }) => warnings))];
   }
 
   /** The time of the first sample, in seconds on the recording's clock, or null. */
@@ -83,15 +97,20 @@ export class Profile {
     return null;
   }
 
+  /** When the recording was made and how long it lasted. `toPprof` takes this as its options. */
+  span(): RecordedSpan {
+    return recordedSpan(this.#session.parts);
+  }
+
   /**
    * Yields each sample in time order, with its stack symbolized. The recording is read as you iterate, so
-   * stopping early skips the rest.
+   * stopping early skips the rest. Merged recordings follow one another.
    *
    * @example
    * openProfile("perf.data").samples().filter((sample) => sample.stack.length > 20).take(3).toArray()
    */
   samples(options: SampleOptions = {}): IteratorObject<Sample> {
-    return samplesOf(this.#session, options);
+    return partsWithEvent(this.#session.parts, options).values().flatMap((part) => samplesOf(part, options));
   }
 
   /**
@@ -120,18 +139,29 @@ export class Profile {
   }
 
   /**
-   * Compares this profile with `baseline`: a report in which each row also has the change in its share.
+   * Adds up the samples as a tree of calls, from the outermost functions down or from the sampled ones up.
+   * Small branches are folded.
+   *
+   * @example
+   * openProfile("perf.data").callTree({ bottomUp: true, minPercent: 5 }).rows
+   */
+  callTree(options: CallTreeOptions = {}): CallTree {
+    return buildCallTree(this.#session, options);
+  }
+
+  /**
+   * Compares this profile with `baseline`: a report in which each row also has the change in its share, and
+   * its time before and after. Each merged recording is one run, and times are the means of the runs.
    * Filters by pid and time apply only to this profile, because those values differ between runs.
    *
    * @example
    * openProfile("after.data").diff(openProfile("before.data")).rows.slice(0, 10)
    */
-  diff(baseline: Profile, options: ReportOptions = {}): ReportDiff {
+  diff(baseline: Profile, options: DiffOptions = {}): ReportDiff {
     if (!(baseline instanceof Profile)) {
       throw new ObjscopeError("usage", "Cannot compare with that: expected a profile");
     }
-    const { by, inline, callers, callees, event } = options;
-    return diffReports(this.report(options), baseline.report({ by, inline, callers, callees, event }));
+    return diffSessions(this.#session, baseline.#session, options);
   }
 
   /**
@@ -147,7 +177,7 @@ export class Profile {
 
   /** The processes that were sampled, the busiest first. */
   processes(): RecordedProcess[] {
-    return listProcesses(this.#session);
+    return this.#session.parts.flatMap(listProcesses).sort((a, b) => b.samples - a.samples);
   }
 
   /**
@@ -165,7 +195,7 @@ export class Profile {
 
   /** The address space of a recorded process, as `process` gives it, or undefined if it was not recorded. */
   findProcess(pid: number): Space | undefined {
-    return spaceAtEnd(this.#session, pid);
+    return this.#session.parts.values().map((part) => spaceAtEnd(part, pid)).find(Boolean);
   }
 
   /** The recorded kernel's address space, with its modules and BPF programs. */
@@ -178,10 +208,10 @@ export class Profile {
    * the downloaded debug file.
    */
   dsos(): Dso[] {
-    const { binaries } = this.#session;
     readSampleTable(this.#session);
     this.#session.forgetNames();
-    return [...binaries.all()].filter(({ isOpen }) => isOpen).map(({ dso }) => dso);
+    const binaries = this.#session.parts.flatMap(({ binaries }) => [...binaries.all()]);
+    return [...new Set(binaries.filter(({ isOpen }) => isOpen).map(({ dso }) => dso))];
   }
 
   /**
@@ -192,6 +222,9 @@ export class Profile {
    * openProfile("perf.data").pack("profile.tar")
    */
   pack(path: string): PackSummary {
+    if (this.paths.length > 1) {
+      throw new ObjscopeError("usage", "Cannot pack merged recordings: pack each, and merge the packs");
+    }
     return writePack(this.#session.source, path);
   }
 
@@ -203,7 +236,10 @@ export class Profile {
   /** A one-line summary. */
   toString(): string {
     const system = [this.arch, this.release].filter(Boolean).join(" ");
-    return `Profile ${this.path}: ${[this.format, ...this.events, system].filter(Boolean).join(", ")}`;
+    const others = this.paths.length > 1 ? ` and ${this.paths.length - 1} more` : "";
+    return `Profile ${this.path}${others}: ${
+      [this.format, ...this.events, system].filter(Boolean).join(", ")
+    }`;
   }
 
   /** @internal */

@@ -1,4 +1,4 @@
 // Profilers' files as one stream of events. `perf/` reads and writes perf.data, `hwpmc/` reads FreeBSD's
-// logs, and `stream/` defines the events and puts them in time order. `readRecording()` picks the reader by
-// the file's content. Addresses stay raw here; `profile` gives them names.
+// logs, and `imported/` reads folded stacks and pprof. `stream/` defines the events and puts them in time order.
+// `readRecording()` picks the reader by the file's content. Addresses stay raw here; `profile` gives them names.
 export { readRecording } from "./recording.ts";

@@ -3,12 +3,14 @@ import { type Recording, RecordingFacts } from "./stream/events.ts";
 import { PmcTable } from "./hwpmc/counters.ts";
 import { hwpmcByteOrder, readLayout } from "./hwpmc/layout.ts";
 import { HwpmcReader } from "./hwpmc/reader.ts";
+import { isFolded, readFolded } from "./imported/folded.ts";
+import { isPprof, readPprof } from "./imported/pprof.ts";
 import { readRange, type RecordingInput } from "./stream/input.ts";
 import { isPerfData } from "./perf/header.ts";
 import { readPerfData } from "./perf/recording.ts";
 import { BLOCK_BYTES } from "./stream/time_order.ts";
 
-/** Opens a recording of either format, as told by its first bytes. */
+/** Opens a recording of any format, as told by its first bytes. */
 export function readRecording(
   input: RecordingInput,
   otherParts: () => RecordingInput[] = () => [],
@@ -17,7 +19,11 @@ export function readRecording(
   const start = readRange(input, 0, BLOCK_BYTES);
   const byteOrder = hwpmcByteOrder(start);
   if (!byteOrder) {
-    const cause = start.length === 0 ? "is empty" : "is not a perf.data file, a hwpmc log or a pack";
+    if (isPprof(start)) return readPprof(input);
+    if (isFolded(input, start)) return readFolded(input);
+    const cause = start.length === 0
+      ? "is empty"
+      : "is not a perf.data file, a hwpmc log or a pack, nor folded stacks or a pprof profile";
     throw new ObjscopeError("malformed", cause, { path: input.name });
   }
   const layout = readLayout(start, byteOrder, input.name);

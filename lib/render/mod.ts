@@ -5,4 +5,4 @@ export { toJson } from "./json.ts";
 export { cfgToDot, cfgToSvg } from "./bpf/cfg.ts";
 export { type FlameGraphOptions, toFlameGraph } from "./profile/flame_graph.ts";
 export { type FoldedOptions, toFolded } from "./profile/folded.ts";
-export { toPprof } from "./profile/pprof.ts";
+export { type PprofOptions, toPprof } from "./profile/pprof.ts";

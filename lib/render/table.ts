@@ -8,9 +8,14 @@ const WIDEST_PADDING = 60;
 
 /**
  * Aligned lines, each ending in a newline. Bigints print in hex; they and numbers align to the right.
- * Every cell is made safe for a terminal. With no headings, there is no heading line.
+ * Every cell is made safe for a terminal. With no headings, there is no heading line. The first
+ * `amountColumns` columns align to the right whatever they hold, for amounts with units.
  */
-export function formatTable(headings: readonly string[], rows: readonly (readonly Cell[])[]): string {
+export function formatTable(
+  headings: readonly string[],
+  rows: readonly (readonly Cell[])[],
+  amountColumns = 0,
+): string {
   const lines = (headings.length > 0 ? [headings, ...rows] : rows).map((row) => row.map(cellText));
   const widths: number[] = [];
   const isText: boolean[] = [];
@@ -21,7 +26,8 @@ export function formatTable(headings: readonly string[], rows: readonly (readonl
   }
   for (const row of rows) {
     row.forEach((cell, column) =>
-      isText[column] ||= typeof cell === "string" && !/^([-+]?[\d.]+%)?$/.test(cell)
+      isText[column] ||= column >= amountColumns && typeof cell === "string" &&
+        !/^([-+]?[\d.]+%)?$/.test(cell)
     );
   }
   const pad = (text: string, column: number) =>

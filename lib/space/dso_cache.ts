@@ -6,6 +6,7 @@ import type { DsoRequest, SearchOptions } from "../dso/search/request.ts";
 import { type Evidence, judgeTrust } from "../dso/trust.ts";
 import type { CallFrames } from "../dwarf/cfi/call_frames.ts";
 import type { UnwindRow } from "../dwarf/cfi/rows.ts";
+import type { Elf } from "../elf/elf.ts";
 import type { Host } from "../host/host.ts";
 
 /** A long profile of a large program meets fewer addresses than this in one binary. */
@@ -14,6 +15,9 @@ const CACHED_ROWS = 200_000;
 /** Go's signal handler pushes the interrupted instruction's address, and resumes in one of these. */
 const GO_INJECTED = /^runtime\.(sigpanic0?|asyncPreempt)(\.abi0)?$/;
 
+/** Each file's unwind tables, read once even if it is an image of many merged recordings. */
+const TABLES = new WeakMap<Elf, Map<string, CallFrames | undefined>>();
+
 /** Gathers the facts that a source, such as a recording, can add once the search has chosen the files. */
 export type Observer = (dso: Dso) => Evidence;
 
@@ -21,7 +25,6 @@ export type Observer = (dso: Dso) => Evidence;
 export class Image {
   readonly #open: () => Dso;
   readonly #rows = new Map<number, UnwindRow | null>();
-  readonly #tables: (CallFrames | undefined)[] = [];
   #dso?: Dso;
   #judged?: { readonly search: Evidence; readonly placement?: Evidence; readonly trust: Trust };
 
@@ -68,10 +71,9 @@ export class Image {
     const places = [[elf, ".eh_frame"], [elf, ".debug_frame"], [debugElf, ".debug_frame"]] as const;
     for (const [index, [file, name]] of places.entries()) {
       if (!file || (index === 2 && file === elf)) continue;
-      if (!(index in this.#tables)) {
-        this.#tables[index] = callFramesOf(file, name, internalsOf(this.dso).warnings);
-      }
-      const row = this.#tables[index]?.rowAt(address - debugShift(elf ?? undefined, file));
+      const table = TABLES.getOrInsertComputed(file, () => new Map())
+        .getOrInsertComputed(name, () => callFramesOf(file, name, internalsOf(this.dso).warnings));
+      const row = table?.rowAt(address - debugShift(elf ?? undefined, file));
       if (row) return row;
     }
   }

@@ -92,7 +92,7 @@ function withoutSpaces(text: string): string {
 }
 
 /** What people type for a demangled name: all of it, or less its hash, parameters, return type or ABI tags. */
-function spellings(name: string): string[] {
+export function spellings(name: string): string[] {
   const untagged = name.replace(/\[abi:\w+\]|::h[0-9a-f]{16}$/g, "");
   const called = withoutGroup(untagged.replace(/\)( const| volatile| &&?)+$/, ")"), "(", ")");
   const bare = withoutGroup(called, "<", ">");

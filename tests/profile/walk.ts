@@ -2,10 +2,13 @@ import { ByteWriter } from "../../lib/bytes/writer.ts";
 import { openProfile } from "../../lib/open/profile.ts";
 import { toFlameGraph, toFolded, toPprof } from "../../lib/render/mod.ts";
 import { formatMisses, formatReport } from "../../lib/render/profile/report.ts";
+import { formatCallTree } from "../../lib/render/profile/call_tree.ts";
 import { SampleWriter } from "../../lib/render/profile/samples.ts";
 
+const STYLE = { limit: 10, hasShortNames: true };
 const VIEWS = [
-  (profile) => formatReport(profile.report({ by: ["thread", "symbol"] }), 10, ""),
+  (profile) => formatReport(profile.report({ by: ["thread", "symbol"] }), STYLE),
+  (profile) => formatCallTree(profile.callTree({ inline: true }), STYLE),
   (profile) => formatMisses(profile.why()),
   (profile) => [toFolded, toFlameGraph, toPprof].map((render) => render(profile.stacks({ inline: true }))),
   (profile) =>

@@ -6,8 +6,8 @@ import type { FlagValues } from "./command.ts";
 import { tellWarnings } from "./output.ts";
 import { fetchMissing, SEARCH_FLAGS, searchOptions } from "./search_flags.ts";
 
-export const RECORDING_DETAILS = "RECORDING is a perf.data file or folder, a hwpmc log, a pack, or - for " +
-  "standard input. The default is perf.data.";
+export const RECORDING_DETAILS = "RECORDING is a perf.data file or folder, a hwpmc log, a pack, folded " +
+  "stacks, a pprof profile, or - for standard input. The default is perf.data.";
 
 export const FILTER_FLAGS = {
   event: { help: "Only this event, such as cycles", value: "NAME", short: "e" },
@@ -45,11 +45,11 @@ function progressLine(): { update(share: number): void; clear(): void } {
 }
 
 /**
- * Opens the recordings and runs `work`, with progress on a terminal. Then come the warnings, also after an error.
+ * Opens the recordings, each list of them as one profile, and runs `work`, with progress on a terminal. Then come the warnings, also after an error.
  */
 export async function withProfiles<T>(
   flags: FlagValues<typeof SEARCH_FLAGS>,
-  paths: readonly (string | undefined)[],
+  paths: readonly (string | readonly string[] | undefined)[],
   work: (...profiles: Profile[]) => T,
   showsProgress = true,
 ): Promise<T> {
@@ -74,6 +74,12 @@ export function wholeNumber(text: string, flag: string): number {
   throw new ObjscopeError("usage", `${flag} takes a whole number, not "${text}"`);
 }
 
+export function percentage(text: string, flag: string, most = 100): number {
+  const percent = Number(/^\s*([\d.]+)\s*%?\s*$/.exec(text)?.[1]);
+  if (percent <= most) return percent;
+  throw new ObjscopeError("usage", `${flag} takes a percentage, such as 5%, not "${text}"`);
+}
+
 export function sampleFilter(flags: FlagValues<typeof FILTER_FLAGS>, profile: Profile): SampleFilter {
   const ids = (lists: string[], flag: string) =>
     lists.length === 0 ? undefined : lists.join(",").split(",").map((id) => wholeNumber(id, flag));
@@ -83,6 +89,9 @@ export function sampleFilter(flags: FlagValues<typeof FILTER_FLAGS>, profile: Pr
       "usage",
       `--time takes START,END, such as 812.5,813 or +1,+2.5, not "${flags.time}"`,
     );
+  }
+  if (profile.paths.length > 1 && ends.some((end) => end[0] === "+")) {
+    throw new ObjscopeError("usage", "--time with + needs one recording, since each has its own start");
   }
   const [from, to] = ends.map((end) =>
     end ? Number(end) + (end[0] === "+" && profile.startTime || 0) : undefined

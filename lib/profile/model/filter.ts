@@ -20,13 +20,22 @@ export function plainEventName(name: string): string {
   );
 }
 
-function countersNamed(counters: readonly Counter[], event: string, path: string): Set<number> {
+/** The plain name with the modifiers that limit what is counted: `cycles:upp` is `cycles:u`. */
+export function scopedEventName(name: string): string {
+  const modifiers = /[:/]([ukhIGHpPSDWeb]+)$/.exec(name)?.[1] ?? "";
+  const scope = ["u", "k"].filter((letter) => modifiers.includes(letter));
+  // A hybrid CPU has one event of each name for each kind of core.
+  const core = /^cpu_\w+\//.exec(name)?.[0] ?? "";
+  return core + plainEventName(name) + (scope.length === 1 ? `:${scope[0]}` : "");
+}
+
+/** The indexes of the counters that have this name, with or else without their modifiers. */
+export function countersNamed(counters: readonly Counter[], event: string): Set<number> {
   for (const spelling of [(name: string) => name, plainEventName]) {
     const found = counters.flatMap(({ name }, index) => spelling(name) === event ? [index] : []);
     if (found.length > 0) return new Set(found);
   }
-  const names = counters.map(({ name }) => name).join(", ");
-  throw new ObjscopeError("not-found", `no event named ${event}; it has ${names}`, { path });
+  return new Set();
 }
 
 export function compileFilter(
@@ -34,7 +43,11 @@ export function compileFilter(
   counters: readonly Counter[],
   path: string,
 ): (sample: Pick<RawSample, "counter" | "pid" | "tid" | "time">) => boolean {
-  const wanted = event === undefined ? undefined : countersNamed(counters, event, path);
+  const wanted = event === undefined ? undefined : countersNamed(counters, event);
+  if (wanted?.size === 0) {
+    const names = counters.map(({ name }) => name).join(", ");
+    throw new ObjscopeError("not-found", `no event named ${event}; it has ${names}`, { path });
+  }
   const [pids, tids] = [pid, tid].map((ids) => ids === undefined ? undefined : new Set([ids].flat()));
   return (sample) => {
     if (wanted?.has(sample.counter) === false) return false;

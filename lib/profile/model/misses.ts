@@ -29,6 +29,11 @@ export const MISSES = {
     explanation: "the code ran in a virtual machine or a hypervisor, whose mappings are not followed",
     advice: "Record inside the guest.",
   },
+  unnamedByWriter: {
+    reason: "no-debug-file",
+    explanation: "the tool that wrote this file gave the code no name",
+    advice: "Export it again with the symbols at hand, or open the recording that it was made from.",
+  },
   noFile: {
     reason: "binary-missing",
     explanation: "the kernel provides this code, and it is in no file",

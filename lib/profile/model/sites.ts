@@ -1,6 +1,9 @@
 import { withRoom } from "../../bytes/tables/with_room.ts";
-import type { Location } from "../../dso/location.ts";
+import { demangle } from "../../demangle/demangle.ts";
+import type { Dso } from "../../dso/dso.ts";
+import type { Frame, Location } from "../../dso/location.ts";
 import type { JitCode } from "../../recording/jitdump.ts";
+import type { NamedLocation } from "../../recording/stream/events.ts";
 import type { Binary } from "../replay/binary.ts";
 import type { JitSource } from "../replay/jit_code.ts";
 import { type Miss, MISSES } from "./misses.ts";
@@ -24,16 +27,22 @@ export class Sites {
   /** For each site. A call's address is its last byte. Null where the site stands for many addresses. */
   readonly addresses: (bigint | null)[] = [];
   routineIds = new Int32Array(1 << 10);
+  /** The source lines of the sites that came with their names. */
+  readonly givenSource = new Map<number, readonly Frame[]>();
   readonly #sites = new Map<object, Map<bigint, number>>();
   readonly #routines = new Map<object, Map<unknown, number>>();
   readonly #misses = new Map<Binary | string, Map<Miss, number>>();
   readonly #outsides = new Map<Binary, number>();
 
+  readonly #named = new Map<NamedLocation, number>();
+  readonly #binariesByDso = new Map<Dso, Binary[]>();
+
   routineOf(site: number): Routine {
     return this.routines[this.routineIds[site]];
   }
 
-  inBinary(binary: Binary, address: bigint): number {
+  inBinary(own: Binary, address: bigint): number {
+    const binary = this.#firstAlike(own);
     const sites = this.#sites.getOrInsertComputed(binary, () => new Map());
     let site = sites.get(address);
     if (site !== undefined) return site;
@@ -55,18 +64,7 @@ export class Sites {
     return this.#sites.getOrInsertComputed(code, () => new Map()).getOrInsertComputed(address, () => {
       const { binary } = source;
       const routine = this.#routine(source, code, () => {
-        const { name, start, size } = code;
-        const extent = { address: start, end: start + BigInt(size), size, isSizeInferred: false };
-        const symbol = {
-          name,
-          rawName: name,
-          ...extent,
-          type: "function",
-          binding: "global",
-          version: null,
-          module: null,
-          aliases: [],
-        } as const;
+        const symbol = madeUpSymbol(code.name, code.name, code.start, code.size);
         return {
           frame: frameOf(binary, symbol),
           binary,
@@ -77,6 +75,31 @@ export class Sites {
         };
       });
       return this.#add(routine, address);
+    });
+  }
+
+  /** A location of folded stacks or of a pprof profile. */
+  named(location: NamedLocation): number {
+    return this.#named.getOrInsertComputed(location, () => {
+      const { name: rawName, hasSymbol, dso, buildId, kind, isInlined, source } = location;
+      const routine = this.#routine(this, JSON.stringify([rawName, dso, buildId, kind, isInlined]), () => {
+        const name = demangle(rawName);
+        const symbol = hasSymbol ? madeUpSymbol(name, rawName, 0n, 0) : null;
+        const frame = { ...frameOf(undefined, symbol), name, dso, buildId, address: null, kind, isInlined };
+        return {
+          frame,
+          binary: undefined,
+          symbol,
+          bounds: undefined,
+          miss: symbol ? undefined : MISSES.unnamedByWriter,
+        };
+      });
+      const site = this.#add(routine, location.address);
+      this.givenSource.set(
+        site,
+        source.map((each) => ({ ...each, function: each.function && demangle(each.function) })),
+      );
+      return site;
     });
   }
 
@@ -107,6 +130,15 @@ export class Sites {
     });
   }
 
+  /** Merged recordings have a binary each for one DSO. They share its sites if they trust it alike. */
+  #firstAlike(binary: Binary): Binary {
+    if (this.#sites.has(binary)) return binary;
+    const known = this.#binariesByDso.getOrInsert(binary.dso, []);
+    const { trust, isKernelCode } = binary;
+    return known.find((other) => other.trust === trust && other.isKernelCode === isKernelCode) ??
+      known[known.push(binary) - 1];
+  }
+
   #routine(owner: object, key: unknown, make: () => Routine): number {
     return this.#routines.getOrInsertComputed(owner, () => new Map())
       .getOrInsertComputed(key, () => this.routines.push(make()) - 1);
@@ -118,6 +150,20 @@ export class Sites {
     this.routineIds[site] = routine;
     return site;
   }
+}
+
+function madeUpSymbol(name: string, rawName: string, address: bigint, size: number): Location["symbol"] {
+  const extent = { address, end: address + BigInt(size), size, isSizeInferred: false };
+  return {
+    name,
+    rawName,
+    ...extent,
+    type: "function",
+    binding: "global",
+    version: null,
+    module: null,
+    aliases: [],
+  };
 }
 
 function frameOf(

@@ -15,7 +15,9 @@ export function sourceFramesOf(sites: Sites, wanted: Iterable<number>): Map<numb
   for (const site of wanted) {
     const { jit, binary } = sites.routineOf(site);
     const address = sites.addresses[site];
-    if (jit) {
+    if (sites.givenSource.has(site)) {
+      found.set(site, sites.givenSource.get(site)!);
+    } else if (jit) {
       const place = jit.source.timeline.dump.lineAt(jit.code, Number(address! - jit.code.start));
       if (place) found.set(site, [{ function: jit.code.name, ...place, column: null }]);
     } else if (binary && address !== null) {

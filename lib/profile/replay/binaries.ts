@@ -45,6 +45,8 @@ export class Binaries {
     readonly host: Host,
     readonly identity: IdentityCheck,
     readonly packed?: ReadonlyMap<string, PackedBinary>,
+    /** The DSOs that this and other recordings have opened from the same host, by what was asked for. */
+    readonly sharedDsos = new Map<string, Dso>(),
   ) {
     this.cache = new DsoCache(options, host);
   }
@@ -168,8 +170,14 @@ export class Binaries {
       const observe = (dso: Dso) => ({
         isConfirmedByRecording: request.isConfirmed || Boolean(isLinked?.(dso)),
       });
-      return this.#add(new Binary(key, this.cache.adopt(key.path, () => this.#open(whole), observe)));
+      return this.#add(new Binary(key, this.cache.adopt(key.path, () => this.#openShared(whole), observe)));
     });
+  }
+
+  #openShared(request: DsoRequest): Dso {
+    if (this.packed) return this.#open(request);
+    const key = JSON.stringify([request, this.options.release, this.options.arch]);
+    return this.sharedDsos.getOrInsertComputed(key, () => this.#open(request));
   }
 
   /** With no build id to go by, a file for another CPU can still be told from the one that ran. */

@@ -4,6 +4,7 @@ import {
   addressOfWords,
   type EventReader,
   IS_RETURN,
+  MODE,
   MODE_MASK,
   type RawSample,
 } from "../../recording/stream/events.ts";
@@ -76,7 +77,10 @@ export class Replay {
   stepOf(process: Process, high: number, low: number, flags: number, time: number): number {
     const address = addressOfWords(high, low);
     const sought = flags & IS_RETURN && address > 0n ? address - 1n : address;
-    const site = this.#finder.siteOf(process, flags & MODE_MASK, sought, time);
+    const named = flags === MODE.named ? this.session.recording.locations?.[low] : undefined;
+    const site = named
+      ? this.sites.named(named)
+      : this.#finder.siteOf(process, flags & MODE_MASK, sought, time);
     return this.mode.bySite ? site : this.sites.routineIds[site];
   }
 
@@ -107,7 +111,7 @@ export class Replay {
   #resolve(sample: RawSample): RawSample {
     const { kernel, tasks } = this.state;
     const { process, task } = tasks.thread(sample.pid, sample.tid);
-    this.task = task;
+    this.task = sample.task ?? task;
     this.process = process;
     this.stop = sample.registerAbi === 0 ? undefined : this.#userStacks.unwind(sample, process);
     if (process.jit !== undefined) passJitArrivals(process, sample.time);

@@ -1,4 +1,4 @@
-import { internalsOf } from "../../dso/dso.ts";
+import { type Dso, internalsOf } from "../../dso/dso.ts";
 import type { SearchOptions } from "../../dso/search/request.ts";
 import type { FileIdentity } from "../../host/file_identity.ts";
 import type { Host } from "../../host/host.ts";
@@ -31,11 +31,16 @@ export class Session {
   readonly recording: Recording;
   readonly binaries: Binaries;
   readonly jitSources: JitSources;
-  sites = new Sites();
+  /** The first of several merged recordings lists them all, and a pass over the profile reads each in turn. */
+  readonly parts: Session[] = [this];
   readonly arch: string;
   readonly onProgress: ProfileSource["onProgress"];
 
-  constructor(readonly source: ProfileSource) {
+  readonly #shared: { sites: Sites; readonly dsos: Map<string, Dso> };
+
+  /** A session shares its sites and DSOs with `first`, so that merged recordings read each binary once. */
+  constructor(readonly source: ProfileSource, first?: Session) {
+    this.#shared = first ? first.#shared : { sites: new Sites(), dsos: new Map() };
     const { recording, options, host, packed } = source;
     const { facts } = recording;
     // A recording that does not name its kernel must not be taken for one of the kernel that runs here.
@@ -43,10 +48,21 @@ export class Session {
     const arch = options.arch ?? facts.arch ?? undefined;
     const identity = new IdentityCheck(recording, source.file, source.isHere);
     this.recording = recording;
-    this.binaries = new Binaries(facts, { ...options, release, arch }, host, identity, packed);
+    this.binaries = new Binaries(
+      facts,
+      { ...options, release, arch },
+      host,
+      identity,
+      packed,
+      this.#shared.dsos,
+    );
     this.jitSources = new JitSources(this.binaries);
     this.arch = arch ?? localArchitecture();
     this.onProgress = source.onProgress;
+  }
+
+  get sites(): Sites {
+    return this.#shared.sites;
   }
 
   get warnings(): string[] {
@@ -73,7 +89,7 @@ export class Session {
 
   /** Makes later passes look every address up again. A pass that has already begun keeps its names. */
   forgetNames(): void {
-    this.sites = new Sites();
-    this.binaries.renew();
+    this.#shared.sites = new Sites();
+    for (const { binaries } of this.parts) binaries.renew();
   }
 }

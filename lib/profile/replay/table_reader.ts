@@ -1,6 +1,7 @@
 import { PrefixTree } from "../../bytes/tables/prefix_tree.ts";
 import type { Counter } from "../../recording/stream/events.ts";
-import type { SampleFilter } from "../model/filter.ts";
+import { filtersStacks, filterStacks, type StackFilter } from "../model/stack_filter.ts";
+import { partsWithEvent } from "./merged.ts";
 import { type SampleContext, SampleTable, type TableEvent, type TableThread } from "../model/sample_table.ts";
 import type { Routine, Sites } from "../model/sites.ts";
 import { type InlineStyle, profileFramesOf, sourceFramesOf } from "../model/source_frames.ts";
@@ -11,7 +12,7 @@ import type { Session } from "./session.ts";
 import type { Task } from "./tasks.ts";
 
 /** Which samples a table has, and how finely it tells them apart. Finer tables take more memory. */
-export interface TableOptions extends SampleFilter {
+export interface TableOptions extends StackFilter {
   /**
    * What a frame is: a `function` (the default), an instruction with its link `address`, or an instruction
    * with its source line, which reads DWARF. The address of a caller's frame is the last byte of its call.
@@ -23,14 +24,20 @@ export interface TableOptions extends SampleFilter {
   readonly times?: boolean;
 }
 
-/** Replays a recording, once, into a sample table. */
-export function readSampleTable(session: Session, options: TableOptions = {}): SampleTable {
+/** Replays a profile's recordings, or only `parts` of them, into one sample table. */
+export function readSampleTable(
+  session: Session,
+  options: TableOptions = {},
+  parts: readonly Session[] = session.parts,
+): SampleTable {
   const { frames = "function", threads = "names", times = false } = options;
   const { sites } = session;
   const table = new SampleTable(times);
   const contexts = new Contexts(table.contexts, threads);
-  const replay = new Replay(session, options, { bySite: frames !== "function", onlyCounts: !times });
-  addSamples(table, replay, contexts);
+  const mode = { bySite: frames !== "function", onlyCounts: !times };
+  for (const part of partsWithEvent(parts, options)) {
+    addSamples(table, new Replay(part, options, mode), contexts);
+  }
   table.finish();
   if (frames === "function") {
     table.routines = sites.routines;
@@ -41,6 +48,7 @@ export function readSampleTable(session: Session, options: TableOptions = {}): S
   } else {
     addSourceFrames(table, sites, frames);
   }
+  if (filtersStacks(options)) filterStacks(table, options);
   return table;
 }
 

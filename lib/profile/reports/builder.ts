@@ -9,34 +9,48 @@ import type { Session } from "../replay/session.ts";
 import type { ProfileFrame, ProfileStack } from "../model/stack.ts";
 import { readSampleTable } from "../replay/table_reader.ts";
 import type { SampleTable } from "../model/sample_table.ts";
+import { filtersStacks } from "../model/stack_filter.ts";
+import { THREAD_STATES } from "../model/thread_state.ts";
+import { partsWithEvent } from "../replay/merged.ts";
+import { framesNamed, notSampled } from "./named_frames.ts";
+import { stableDsoName, stableName } from "./stable_names.ts";
 import type { Task } from "../replay/tasks.ts";
 
-const KEYS: readonly string[] = ["symbol", "dso", "process", "thread", "line"];
+const KEYS: readonly string[] = ["symbol", "dso", "process", "thread", "line", "comm", "state"];
 
-/** A C++ function also answers to its name without the parameters, and without a template's return type. */
-function isNamed({ name }: ProfileFrame, wanted: string): boolean {
-  const at = name.indexOf(`${wanted}(`);
-  return name === wanted || at === 0 || (at > 0 && name[at - 1] === " " && !name.slice(0, at).includes("("));
-}
+/** Without lines or inlining a frame has its function's address, which keeps two static ones of one name apart. */
+const BY_ADDRESS = ({ name, dso, kind, address }: ProfileFrame) => ({
+  function: kind === "jit" ? name : `${name}\0${address}`,
+  dso,
+});
+const BY_NAME = ({ name, dso }: ProfileFrame) => ({ function: name, dso });
+/** Merged recordings may be of several builds, and each run of a JIT has a map of its own. */
+const BY_MERGED_NAME = ({ name, dso, kind }: ProfileFrame) => ({
+  function: stableName(name),
+  dso: kind === "jit" ? stableDsoName(dso) : dso,
+});
+const BY_STABLE_NAME = ({ name, dso }: ProfileFrame) => ({
+  function: stableName(name),
+  dso: stableDsoName(dso),
+});
 
 class ReportBuilder {
   readonly rows: ReportRows;
   readonly #focus: ReportRows;
-  readonly #wanted: string | undefined;
   readonly #totals = new Map<string, Account["total"]>();
-  readonly #matches: boolean[] = [];
   #picked = new Int32Array(64);
   unnamedSamples = 0;
 
   constructor(
     readonly options: ReportOptions,
     keys: Set<ReportKey>,
+    identityOf: ReportRows["identityOf"],
     readonly frameOf: (step: number) => ProfileFrame,
+    /** With `callers` or `callees`, whether each step is that function. */
+    readonly isWanted?: readonly boolean[],
   ) {
-    const framesAreFunctions = !options.inline && !keys.has("line");
-    this.rows = new ReportRows(keys, framesAreFunctions, frameOf);
-    this.#focus = new ReportRows(keys, framesAreFunctions, frameOf);
-    this.#wanted = options.callers ?? options.callees;
+    this.rows = new ReportRows(keys, identityOf, frameOf);
+    this.#focus = new ReportRows(keys, identityOf, frameOf);
   }
 
   accountOf(owner: RowOwner, unit: ProfileStack["unit"]): Account {
@@ -50,7 +64,7 @@ class ReportBuilder {
     total.samples += samples;
     total.period += period;
     if (this.frameOf(steps[0]).symbol === null) this.unnamedSamples += samples;
-    if (this.#wanted === undefined) {
+    if (this.isWanted === undefined) {
       this.rows.addTotal(group, steps, depth, samples, period);
       this.rows.addSelf(steps[0], samples, period);
       return;
@@ -79,7 +93,7 @@ class ReportBuilder {
     let count = 0;
     let hasLeaf = false;
     for (let index = Math.max(0, -distance); index < steps.length - Math.max(0, distance); index++) {
-      if (!(this.#matches[steps[index]] ??= isNamed(this.frameOf(steps[index]), this.#wanted!))) continue;
+      if (!this.isWanted![steps[index]]) continue;
       picked[count++] = steps[index + distance];
       hasLeaf ||= Math.min(index, index + distance) === 0;
     }
@@ -87,14 +101,10 @@ class ReportBuilder {
     if (hasLeaf) rows.addSelf(picked[0], samples, period);
   }
 
-  finish(lost: SampleTable["lost"], path: string): Report {
+  finish(lost: SampleTable["lost"]): Report {
     const events = [...this.#totals.values()].sort((a, b) => b.samples - a.samples);
     const focus = this.#focus.finish(events, "totalPercent");
-    if (this.#wanted !== undefined && focus.length === 0) {
-      throw new ObjscopeError("not-found", `no sample has a function named ${this.#wanted} on its stack`, {
-        path,
-      });
-    }
+    const { order = this.isWanted ? "total" : "self" } = this.options;
     return {
       samples: events.reduce((sum, { samples }) => sum + samples, 0),
       unnamedSamples: this.unnamedSamples,
@@ -102,55 +112,62 @@ class ReportBuilder {
       lostSamples: lost.samples,
       events,
       focus,
-      rows: this.rows.finish(events, this.#wanted === undefined ? "selfPercent" : "totalPercent"),
+      rows: this.rows.finish(events, order === "self" ? "selfPercent" : "totalPercent"),
     };
   }
 }
 
-/** Functions are known as samples come, so no stack need be kept. */
-function reportOfFunctions(session: Session, options: ReportOptions, keys: Set<ReportKey>): Report {
-  const replay = new Replay(session, options, { bySite: false, onlyCounts: true });
-  const { steps, sites: { routines } } = replay;
-  const builder = new ReportBuilder(options, keys, (step) => routines[step].frame);
-  const accounts = new WeakMap<Task, Account[]>();
-  const accountOf = (task: Task, counter: number) => {
-    const { name, unit } = session.recording.facts.counters[counter];
-    const byCounter = accounts.get(task) ?? accounts.getOrInsert(task, []);
-    return byCounter[counter] ??= builder.accountOf({ ...task, event: name }, unit);
-  };
-  const chains = new ChainTotals(replay, builder.rows, accountOf);
-  if ((options.callers ?? options.callees) === undefined) replay.countWith(chains);
-  for (let sample; (sample = replay.next());) {
-    builder.add(accountOf(replay.task, sample.counter), steps, sample.depth, sample.count, sample.period);
+/** Adds samples to the rows as they are read, and keeps no stack. See ChainTotals for what that gains. */
+function streamedReport(parts: readonly Session[], options: ReportOptions, builder: ReportBuilder): Report {
+  const lost = { records: 0, samples: 0 };
+  for (const session of parts) {
+    const replay = new Replay(session, options, { bySite: false, onlyCounts: true });
+    const accounts = new WeakMap<Task, Account[]>();
+    const accountOf = (task: Task, counter: number) => {
+      const { name, unit } = session.recording.facts.counters[counter];
+      const byCounter = accounts.get(task) ?? accounts.getOrInsert(task, []);
+      return byCounter[counter] ??= builder.accountOf(
+        { ...task, event: name, state: THREAD_STATES[0] },
+        unit,
+      );
+    };
+    const chains = new ChainTotals(replay, builder.rows, accountOf);
+    replay.countWith(chains);
+    for (let sample; (sample = replay.next());) {
+      builder.add(
+        accountOf(replay.task, sample.counter),
+        replay.steps,
+        sample.depth,
+        sample.count,
+        sample.period,
+      );
+    }
+    builder.unnamedSamples += chains.unnamedSamples;
+    lost.records += replay.state.lost.records;
+    lost.samples += replay.state.lost.samples;
   }
-  builder.unnamedSamples += chains.unnamedSamples;
-  return builder.finish(replay.state.lost, session.source.path);
+  return builder.finish(lost);
 }
 
-/** Lines and inlined calls are looked up in one batch, once all the stacks are known. */
-function reportOfSource(session: Session, options: ReportOptions, keys: Set<ReportKey>): Report {
-  const threads = keys.has("thread") ? "thread" : keys.has("process") ? "process" : "names";
-  const table = readSampleTable(session, {
-    ...options,
-    threads,
-    frames: options.inline ? "frames" : "inner-line",
-  });
-  const builder = new ReportBuilder(options, keys, (step) => table.frames[step]);
+function reportOfTable(table: SampleTable, builder: ReportBuilder): Report {
   const accounts: Account[] = [];
+  let steps = new Int32Array(1 << 10);
   for (let row = 0; row < table.size; row++) {
-    checkInterrupt();
-    const { event, thread } = table.contextOf(row);
-    const account = accounts[table.contextIds[row]] ??= builder.accountOf(
-      { ...thread, event: event.name },
-      event.unit,
-    );
-    const steps = new Int32Array(table.stepsOf(row));
-    builder.add(account, steps, steps.length, table.counts[row], table.weights[row]);
+    if (row % 4096 === 0) checkInterrupt();
+    const { event, thread, state } = table.contextOf(row);
+    const account = accounts[table.contextIds[row]] ??= builder.accountOf({
+      ...thread,
+      event: event.name,
+      state,
+    }, event.unit);
+    const depth = table.stacks.read(table.stackIds[row], steps);
+    if (depth > steps.length) table.stacks.read(table.stackIds[row], steps = withRoom(steps, depth));
+    builder.add(account, steps, depth, table.counts[row], table.weights[row]);
   }
-  return builder.finish(table.lost, session.source.path);
+  return builder.finish(table.lost);
 }
 
-export function buildReport(session: Session, options: ReportOptions): Report {
+function keysOf(options: ReportOptions): Set<ReportKey> {
   const keys = new Set([options.by ?? "symbol"].flat());
   const wrong = keys.size === 0 ? "" : [...keys].find((key) => !KEYS.includes(key));
   if (wrong !== undefined) {
@@ -159,5 +176,45 @@ export function buildReport(session: Session, options: ReportOptions): Report {
   if (options.callers !== undefined && options.callees !== undefined) {
     throw new ObjscopeError("usage", "Cannot list callers and callees at once: choose one");
   }
-  return (options.inline || keys.has("line") ? reportOfSource : reportOfFunctions)(session, options, keys);
+  if (!["self", "total"].includes(options.order ?? "self")) {
+    throw new ObjscopeError("usage", `Cannot sort by "${options.order}": expected self or total`);
+  }
+  return keys;
+}
+
+/** With `acrossBuilds`, the copies and pieces that a compiler made of one function share a row. */
+export function reportOfParts(
+  parts: readonly Session[],
+  options: ReportOptions,
+  acrossBuilds: boolean,
+): Report {
+  const keys = keysOf(options);
+  const wanted = options.callers ?? options.callees;
+  const frames = options.inline ? "frames" : keys.has("line") ? "inner-line" : "function";
+  const identityOf = acrossBuilds
+    ? BY_STABLE_NAME
+    : parts.length > 1
+    ? BY_MERGED_NAME
+    : frames === "function"
+    ? BY_ADDRESS
+    : BY_NAME;
+  if (frames === "function" && wanted === undefined && !keys.has("state") && !filtersStacks(options)) {
+    const { routines } = parts[0].sites;
+    const builder = new ReportBuilder(options, keys, identityOf, (step) => routines[step].frame);
+    return streamedReport(partsWithEvent(parts, options), options, builder);
+  }
+  const threads = keys.has("thread") ? "thread" : keys.has("process") ? "process" : "names";
+  const table = readSampleTable(parts[0], { ...options, threads, frames }, parts);
+  const isWanted = wanted === undefined ? undefined : framesNamed(table, wanted);
+  return reportOfTable(
+    table,
+    new ReportBuilder(options, keys, identityOf, (step) => table.frames[step], isWanted),
+  );
+}
+
+export function buildReport(session: Session, options: ReportOptions): Report {
+  const report = reportOfParts(session.parts, options, false);
+  const wanted = options.callers ?? options.callees;
+  if (wanted === undefined || report.focus.length > 0) return report;
+  throw notSampled(wanted, session.sites.routines.map(({ frame }) => frame.name), session.source.path);
 }

@@ -22,8 +22,8 @@ export function listProcesses({ binaries, jitSources, recording }: Session): Rec
     }
     const { process } = state.tasks.thread(event.pid, event.tid);
     const entry = sampled.getOrInsertComputed(process, ({ pid, name }) => ({ pid, name, samples: 0 }));
-    entry.name = process.name;
-    entry.samples++;
+    entry.name = event.task?.process ?? process.name;
+    entry.samples += event.count;
   }
   return [...sampled.values()].sort((a, b) => b.samples - a.samples);
 }

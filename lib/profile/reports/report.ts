@@ -1,11 +1,15 @@
-import type { SampleFilter } from "../model/filter.ts";
+import type { StackFilter } from "../model/stack_filter.ts";
+import type { ThreadState } from "../model/thread_state.ts";
 import type { ProfileFrame, ProfileStack } from "../model/stack.ts";
 
-export type ReportKey = "symbol" | "dso" | "process" | "thread" | "line";
+/** `comm` is a thread's name, whatever its process. `state` is whether it ran or waited. */
+export type ReportKey = "symbol" | "dso" | "process" | "thread" | "line" | "comm" | "state";
 
-export interface ReportOptions extends SampleFilter {
+export interface ReportOptions extends StackFilter {
   /** What a row stands for. The default is `symbol`. */
   readonly by?: ReportKey | readonly ReportKey[];
+  /** Sort the rows by their own cost, or by their cost with callees. The default is `self`. */
+  readonly order?: "self" | "total";
   /** Give inlined functions rows of their own. */
   readonly inline?: boolean;
   /** List only the direct callers of this function, each with the samples that came through it. */
@@ -29,6 +33,7 @@ export interface ReportRow {
   readonly process: string | null;
   readonly tid: number | null;
   readonly thread: string | null;
+  readonly state: ThreadState | null;
   /** The samples taken in it, and the sum of their periods. */
   readonly samples: number;
   readonly period: number;

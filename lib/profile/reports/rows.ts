@@ -2,7 +2,9 @@ import { withRoom } from "../../bytes/tables/with_room.ts";
 import type { EventTotal, ReportKey, ReportRow } from "./report.ts";
 import type { ProfileFrame, ProfileStack } from "../model/stack.ts";
 
-export type RowOwner = Pick<ProfileStack, "event" | "pid" | "process" | "tid" | "thread">;
+export type RowOwner =
+  & Pick<ProfileStack, "event" | "pid" | "process" | "tid" | "thread">
+  & Pick<ReportRow, "state">;
 type Subject = Omit<ReportRow, "samples" | "period" | `total${string}` | "selfPercent">;
 
 /** Where the stacks of one event and thread are counted. */
@@ -43,20 +45,24 @@ export class ReportRows {
   amounts = new Float64Array(1 << 10);
   stackCount = 0;
 
-  /** Without lines or inlining a frame is a function, which keeps two static ones of one name apart. */
+  /** `identityOf` gives the text that tells the row of one function from another's. */
   constructor(
     readonly keys: ReadonlySet<ReportKey>,
-    readonly framesAreFunctions: boolean,
+    readonly identityOf: (frame: ProfileFrame) => { function: string; dso: string },
     readonly frameOf: (step: number) => ProfileFrame,
   ) {}
 
   /** The number of the rows' group for an event and thread, from 1. */
-  groupOf({ event, pid, process, tid, thread }: RowOwner): number {
+  groupOf({ event, pid, process, tid, thread, state }: RowOwner): number {
     const byThread = this.keys.has("thread");
     const owner = {
       event,
       ...(byThread || this.keys.has("process") ? { pid, process } : { pid: null, process: null }),
-      ...(byThread ? { tid, thread } : { tid: null, thread: null }),
+      // Folded stacks have no threads, and name only their process.
+      ...(byThread
+        ? { tid, thread }
+        : { tid: null, thread: this.keys.has("comm") ? thread || process : null }),
+      state: this.keys.has("state") ? state : null,
     } as RowOwner;
     return this.#groupIds.getOrInsertComputed(
       JSON.stringify(owner),
@@ -136,9 +142,11 @@ export class ReportRows {
     const frame = this.frameOf(step);
     const place = this.#placeOf(frame);
     const { name, dso, trust, file, line } = place;
-    const address = this.framesAreFunctions && name !== null && frame.kind !== "jit" ? frame.address : "";
+    const identity = this.identityOf(frame);
     const row = rowsByText.getOrInsertComputed(
-      [name, dso, trust, file, line, address].join("\0"),
+      [name === null ? "" : identity.function, dso === null ? "" : identity.dso, trust, file, line].join(
+        "\0",
+      ),
       () => this.#subjects.push({ ...place, ...owner }) - 1,
     );
     this.#subjects[row].isInlined &&= frame.isInlined;

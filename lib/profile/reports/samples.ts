@@ -60,7 +60,7 @@ export function* samplesOf(session: Session, options: SampleOptions): Generator<
         const frames = known?.location.frames ??
           (wantsFrames && sourceFramesOf(sites, [site]).get(site) || []);
         const isReturn = (sample.flags[index] & IS_RETURN) !== 0;
-        const address = sample.address(index);
+        const address = sample.task ? sites.addresses[site] ?? 0n : sample.address(index);
         const space = (sample.flags[index] & MODE_MASK) === MODE.kernel
           ? replay.state.kernel.space
           : replay.process.space;

@@ -1,7 +1,18 @@
 import type { ByteOrder } from "../../bytes/cursor.ts";
 
-/** Whose code an address is in. The values are perf's PERF_RECORD_MISC_ CPU modes. */
-export const MODE = { unknown: 0, kernel: 1, user: 2, hypervisor: 3, guestKernel: 4, guestUser: 5 } as const;
+/**
+ * Whose code an address is in. The values are perf's PERF_RECORD_MISC_ CPU modes, except for `named`: such an
+ * address is an index into the recording's `locations`.
+ */
+export const MODE = {
+  unknown: 0,
+  kernel: 1,
+  user: 2,
+  hypervisor: 3,
+  guestKernel: 4,
+  guestUser: 5,
+  named: 6,
+} as const;
 export const MODE_MASK = 7;
 /** Marks an address that follows a call, rather than one where the CPU was stopped. */
 export const IS_RETURN = 8;
@@ -24,6 +35,10 @@ export class RawSample {
   pid = -1;
   tid = -1;
   cpu = -1;
+  /** Its thread, in a format that names the thread of each sample rather than following forks and renames. */
+  task:
+    | { readonly pid: number; readonly tid: number; readonly process: string; readonly thread: string }
+    | undefined;
   /** Seconds on the recording's clock, or NaN. */
   time = NaN;
   /** How many equal samples it stands for, and the sum of their periods. */
@@ -186,8 +201,30 @@ export class RecordingFacts {
   timeOfCycles: ((cycles: bigint) => number) | null = null;
 }
 
+/** A place in the code that another tool has named already. */
+export interface NamedLocation {
+  readonly name: string;
+  /** False if that tool found no name. */
+  readonly hasSymbol: boolean;
+  readonly dso: string;
+  readonly buildId: string | null;
+  readonly address: bigint | null;
+  readonly kind: "user" | "kernel" | "jit";
+  /** Whether it was inlined into the next location of the stack. */
+  readonly isInlined: boolean;
+  /** Its source lines and inlined calls, innermost first. */
+  readonly source: readonly {
+    readonly function: string | null;
+    readonly file: string | null;
+    readonly line: number | null;
+    readonly column: null;
+  }[];
+}
+
 export interface Recording {
-  readonly format: "perf.data" | "hwpmc";
+  readonly format: "perf.data" | "hwpmc" | "folded" | "pprof";
+  /** What the addresses of the mode `named` stand for. The list may grow as samples are read. */
+  readonly locations?: readonly NamedLocation[];
   readonly byteOrder: ByteOrder;
   readonly facts: RecordingFacts;
   /** With `withSamples` false, samples are passed over undecoded. */

@@ -111,6 +111,25 @@ class Tables {
   }
 }
 
+/** Options of `toPprof`. A profile's `span()` gives both. */
+export interface PprofOptions {
+  /** When the profile began, in seconds since 1970. */
+  readonly startedAt?: number | null;
+  /** How long it lasted, in seconds. */
+  readonly duration?: number | null;
+}
+
+/** Readers merge and compare only types of the same name, so `cycles:ppp` is `cycles`, unless two would be. */
+function typeNames(events: readonly string[]): string[] {
+  const plain = events.map((name) =>
+    (/^cpu\/([^/,=]+)[/,]/.exec(name)?.[1] ?? name.replace(/\/(\w+=[^/]*)?\/\w*$/, "")).replace(
+      /:[ukhIGHpPSDWeb]+$/,
+      "",
+    )
+  );
+  return plain.map((name, index) => plain.indexOf(name) === plain.lastIndexOf(name) ? name : events[index]);
+}
+
 /**
  * Encodes stacks as a gzipped pprof profile, for `go tool pprof`, Parca or Pyroscope. Each sample's first
  * value is its count, followed by one period value for each event. The event with the most samples is shown
@@ -119,7 +138,10 @@ class Tables {
  * @example
  * Deno.writeFileSync("cpu.pb.gz", toPprof(openProfile("perf.data").stacks({ lines: true })))
  */
-export function toPprof(stacks: Iterable<ProfileStack>): Uint8Array {
+export function toPprof(
+  stacks: Iterable<ProfileStack>,
+  { startedAt, duration }: PprofOptions = {},
+): Uint8Array {
   const tables = new Tables();
   const text = (value: string) => tables.strings.dedup(value);
   const sampleType = [{ type: text("samples"), unit: text("count") }];
@@ -136,10 +158,13 @@ export function toPprof(stacks: Iterable<ProfileStack>): Uint8Array {
     const value = sampleType.map((_, index) => index === 0 ? stack.samples : index === column ? period : 0);
     samples.add({ locationId: tables.locationIds(frames), value, label: tables.labelsOf(stack) });
   }
+  typeNames([...columns.keys()]).forEach((name, index) => sampleType[index + 1].type = text(name));
   const periodType = sampleType[counts.indexOf(Math.max(...counts))];
   const head = new pprof.Profile({
     sampleType,
     periodType,
+    timeNanos: BigInt(Math.round((startedAt ?? 0) * 1e9)),
+    durationNanos: BigInt(Math.round((duration ?? 0) * 1e9)),
     defaultSampleType: periodType.type,
     stringTable: tables.strings,
     mapping: [...tables.mappings.values()].sort((a, b) => +(b === tables.program) - +(a === tables.program)),

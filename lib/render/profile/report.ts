@@ -1,8 +1,19 @@
 import { printable } from "../../bytes/text.ts";
-import type { ReportDiff, ReportDiffRow } from "../../profile/reports/diff.ts";
-import type { Report, ReportRow } from "../../profile/reports/report.ts";
+import type { EventGrowth, ReportDiff, ReportDiffRow } from "../../profile/reports/diff.ts";
+import type { EventTotal, Report, ReportRow } from "../../profile/reports/report.ts";
 import type { MissCause, MissReport } from "../../profile/reports/why.ts";
 import { type Cell, formatTable } from "../table.ts";
+import { amountFormat, formatTotals, growthText } from "./growth.ts";
+import { shortNames } from "./short_names.ts";
+
+export interface TableStyle {
+  /** The most rows for each event. */
+  readonly limit: number;
+  readonly hasShortNames?: boolean;
+  /** Heads the rows of a report on one function's callers or callees. */
+  readonly relation?: string;
+  readonly sortsByTotal?: boolean;
+}
 
 type Column<Row> = readonly [heading: string, cell: (row: Row) => Cell];
 
@@ -37,37 +48,95 @@ const SUBJECTS: Column<ReportRow>[] = [
   ["PID", (row) => row.pid],
   ["PROCESS", (row) => row.process],
   ["TID", (row) => row.tid],
-  ["THREAD", (row) => row.thread],
+  ["THREAD", (row) => row.tid === null ? null : row.thread],
+  ["COMM", (row) => row.tid === null ? row.thread : null],
+  ["STATE", (row) => row.state],
   ["DSO", ({ dso, name }) => name === null ? dso : dso!.slice(dso!.lastIndexOf("/") + 1)],
   ["LINE", ({ file, line }) => file && `${file.slice(file.lastIndexOf("/") + 1)}:${line ?? "?"}`],
-  ["SYMBOL", ({ name, isInlined }) => isInlined ? `${name} (inlined)` : name],
 ];
 
-function tableOf<Row extends ReportRow>(rows: readonly Row[], amounts: Column<Row>[]): string {
-  const columns = [...amounts, ...SUBJECTS.filter(([, cell]) => rows.some((row) => cell(row) !== null))];
+/** The amounts of a comparison: a row's own, or with `sortsByTotal` those with all that it calls. */
+function growthColumns(total: EventGrowth, { sortsByTotal }: TableStyle): Column<ReportDiffRow>[] {
+  if (total.before === null) return CHANGES;
+  const format = amountFormat(total);
+  const totals: Column<ReportDiffRow>[] = [
+    ["TOTAL BEFORE", (row) => format(row.totalBefore!)],
+    ["TOTAL AFTER", (row) => format(row.totalAfter)],
+  ];
+  return [
+    ...CHANGES,
+    ["BEFORE", (row) => format(row.before!)],
+    ["AFTER", (row) => format(row.after)],
+    ["GROWTH", growthText],
+    ...sortsByTotal ? totals : [],
+  ];
+}
+
+/** Shares hide a slowdown that is spread evenly, so people see the largest change in time first. */
+function byGrowth(rows: readonly ReportDiffRow[], { sortsByTotal }: TableStyle): ReportDiffRow[] {
+  const change = (row: ReportDiffRow) =>
+    Math.abs(sortsByTotal ? row.totalAfter - row.totalBefore! : row.after - row.before!);
+  return rows.toSorted((a, b) => a.before === null ? 0 : change(b) - change(a));
+}
+
+type Named = Pick<ReportRow, "name" | "isInlined">;
+
+/** Returns what to show as the name of any of `rows`. */
+export function namerOf(
+  rows: readonly Named[],
+  { hasShortNames }: TableStyle,
+): (row: Named) => string | null {
+  const short = shortNames(hasShortNames ? rows.flatMap(({ name }) => name ?? []) : []);
+  return ({ name, isInlined }) => name && `${short.get(name) ?? name}${isInlined ? " (inlined)" : ""}`;
+}
+
+function tableOf<Row extends ReportRow>(
+  rows: readonly Row[],
+  amounts: Column<Row>[],
+  style: TableStyle,
+): string {
+  const subjects: Column<Row>[] = [...SUBJECTS, ["SYMBOL", namerOf(rows, style)]];
+  const columns = [...amounts, ...subjects.filter(([, cell]) => rows.some((row) => cell(row) !== null))];
   return formatTable(
     columns.map(([heading]) => heading),
     rows.map((row) => columns.map(([, cell]) => cell(row))),
+    amounts.length,
   );
 }
 
-/** A table for each event, of at most `limit` rows. `relation` heads the rows of a report with a focus. */
-export function formatReport(report: Report | ReportDiff, limit: number, relation: string): string {
-  const isDiff = "baselineSamples" in report;
-  const amounts = (isDiff ? CHANGES : AMOUNTS) as Column<ReportRow>[];
-  const parts = report.events.map(({ name, samples, period, unit }) => {
-    const [focus, rows] = [report.focus, report.rows].map((all) => all.filter(({ event }) => event === name));
-    const amount = unit === "nanoseconds" ? `${(period / 1e9).toFixed(3)} s` : `${period} events`;
+export function eventHeading({ name, samples, period, unit }: EventTotal): string {
+  const amount = unit === "nanoseconds" ? `${(period / 1e9).toFixed(3)} s` : `${period} events`;
+  return `${printable(name)}: ${samplesText(samples)}, ${amount}\n`;
+}
+
+export function moreRows(count: number): string {
+  return count > 0 ? `(${count} more rows: --limit 0 shows all)\n` : "";
+}
+
+/** A table for each event. */
+export function formatReport(report: Report | ReportDiff, style: TableStyle): string {
+  const { limit, relation } = style;
+  const parts = report.events.map((event, index) => {
+    const [focus, own] = [report.focus, report.rows].map((all) =>
+      all.filter((row) => row.event === event.name)
+    );
+    const total = "totals" in report ? report.totals[index] : undefined;
+    const rows = total ? byGrowth(own as ReportDiffRow[], style) : own;
+    const amounts = (total ? growthColumns(total, style) : AMOUNTS) as Column<ReportRow>[];
     return [
-      `${printable(name)}: ${samplesText(samples)}, ${amount}\n\n`,
-      focus.length > 0 ? `${tableOf(focus, AMOUNTS)}\n${relation}:${rows.length > 0 ? "" : " none"}\n` : "",
-      rows.length > 0 ? tableOf(rows.slice(0, limit), amounts) : "",
-      rows.length > limit ? `(${rows.length - limit} more rows: --limit 0 shows all)\n` : "",
+      `${eventHeading(event)}${total ? formatTotals(total) : ""}\n`,
+      focus.length > 0
+        ? `${tableOf(focus, AMOUNTS, style)}\n${relation}:${rows.length > 0 ? "" : " none"}\n`
+        : "",
+      rows.length > 0 ? tableOf(rows.slice(0, limit), amounts, style) : "",
+      moreRows(rows.length - limit),
     ].join("");
   });
   const doubted = new Set(
     report.rows.filter(({ symbol, trust }) => symbol && trust === "unverified").map(({ dso }) => dso),
   );
+  // Folded stacks name no files.
+  doubted.delete("[unknown]");
   if (doubted.size > 0) {
     parts.push(`Not verified as the files that ran: ${printable([...doubted].join(", "))}\n`);
   }

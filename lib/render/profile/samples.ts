@@ -16,7 +16,11 @@ function frameText({ address, symbol, bounds, offset, dso, frames }: Location): 
   const named = symbol ?? bounds;
   return frames.slice(0, -1).map((frame, index) => line(frame.function ?? "[unknown]", "inlined", index))
     .join("") +
-    line(named ? `${named.name}+0x${offset!.toString(16)}` : "[unknown]", dso ?? "[unknown]", -1);
+    line(
+      named ? `${named.name}${offset === null ? "" : `+0x${offset.toString(16)}`}` : "[unknown]",
+      dso ?? "[unknown]",
+      -1,
+    );
 }
 
 function headText({ thread, pid, tid, cpu, time, period, event }: Sample): string {

@@ -51,7 +51,9 @@ export function stackPaths(
     const { frames } = stack;
     events.add(stack.event);
     longest = Math.max(longest, frames.length + 2);
-    let node = tree.child(tree.child(0, idOf(stack.event)), idOf(stack.thread));
+    let node = tree.child(0, idOf(stack.event));
+    // Stacks that were read from another tool's file may have no thread.
+    if (stack.thread !== "") node = tree.child(node, idOf(stack.thread));
     for (let index = frames.length - 1; index >= 0; index--) node = tree.child(node, idOf(frames[index]));
     let place = places.get(node) - 1;
     if (place < 0) places.set(node, (place = samples.length) + 1);

@@ -1,0 +1,48 @@
+// Tells a real change from noise. An amount, such as a function's time in one run, varies for two reasons:
+// samples are only a random part of what happened, and no two runs of a program are alike. The first is known
+// from the number of samples, and the second from the spread between the runs. The larger of the two counts.
+
+/** An amount in each of several runs, as the sums that its mean and variance need. */
+export interface Series {
+  readonly runs: number;
+  readonly sum: number;
+  readonly sumOfSquares: number;
+  /** How much of the amount one sample stands for. */
+  readonly samplePeriod: number;
+}
+
+/** Standard errors that a total must move by. Chance exceeds this in under 1% of comparisons. */
+const TOTAL_ERRORS = 2.4;
+/** The same for a function. Up to twenty are tested at once, and together they add under 1% more. */
+const FUNCTION_ERRORS = 3.3;
+
+export function meanOf({ sum, runs }: Series): number {
+  return sum / runs;
+}
+
+function noiseOf(before: Series, after: Series, errors: number, samplingShare: number): number {
+  const samplingVariance = (side: Series) => samplingShare * meanOf(side) * side.samplePeriod / side.runs;
+  const sampling = errors * Math.sqrt(samplingVariance(before) + samplingVariance(after));
+  const freedom = before.runs + after.runs - 2;
+  if (freedom === 0) return sampling;
+  const deviations = (side: Series) => Math.max(0, side.sumOfSquares - side.sum * meanOf(side));
+  const variance = (deviations(before) + deviations(after)) / freedom;
+  // A spread of few runs is itself uncertain. Student's t would widen it so far that three runs catch nothing.
+  return Math.max(
+    sampling,
+    (errors + 1 / freedom) * Math.sqrt(variance * (1 / before.runs + 1 / after.runs)),
+  );
+}
+
+/** The change in the mean of an event's total that chance can explain. */
+export function noiseOfTotal(before: Series, after: Series): number {
+  return noiseOf(before, after, TOTAL_ERRORS, 1);
+}
+
+/**
+ * The same for a function that has `share` of the total, from 0 to 1. Its count of samples is binomial, and it
+ * also moves with the total, whose noise is the fraction `totalNoise` of its mean.
+ */
+export function noiseOfFunction(before: Series, after: Series, share: number, totalNoise: number): number {
+  return Math.max(noiseOf(before, after, FUNCTION_ERRORS, 1 - share), totalNoise * meanOf(before));
+}
