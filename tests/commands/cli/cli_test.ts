@@ -70,3 +70,32 @@ Deno.test("an exception that is not an ObjscopeError is reported as our bug", as
   assert.equal(status, 70);
   assert.match(stderr, /^objscope: this is a bug in objscope.*\nTypeError: .*\n {4}at /);
 });
+
+Deno.test("usage errors are in our words, and a value may hold any character", async () => {
+  const flags = {
+    outFile: { help: "", value: "FILE", short: "o" },
+    format: { help: "", choices: ["text", "json", "dot"] },
+    json: { help: "" },
+  };
+  const parse = (args) => parseArguments("x", { summary: "", operands: [], flags }, args);
+  const causes = {
+    "-t": "unknown flag -t",
+    "--jsno": "unknown flag --jsno; did you mean --json?",
+    "--other=1": "unknown flag --other",
+    "-o": "--out-file needs a value",
+    "-o a -o b": "--out-file is given twice",
+    "--format 5%": '--format takes text, json or dot, not "5%"',
+    "--json=3": "--json takes no value",
+  };
+  for (const [line, cause] of Object.entries(causes)) {
+    await assert.rejects(parse(line.split(" ")), {
+      code: "usage",
+      message: `${cause} (see objscope x --help)`,
+    });
+  }
+  for (const value of ["a\nb", "100%", "%0A\r", "a=b", ""]) {
+    for (const args of [["-o", value], [`--out-file=${value}`], [`--outFile=${value}`]]) {
+      assert.equal((await parse(args)).flags.outFile, value);
+    }
+  }
+});
