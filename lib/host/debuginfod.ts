@@ -3,52 +3,53 @@ import { AtomicFile } from "./atomic_file.ts";
 import { onFile } from "./file.ts";
 import { directoryName } from "./host.ts";
 
+const LONGEST_TIMER_MS = 2 ** 31 - 1;
+
 export interface Download {
   readonly url: string;
+  /** What messages call the URL. */
+  readonly name: string;
+  readonly headers: Headers;
   readonly destination: string;
   /** How long the server may stay silent, before its answer or within it. */
   readonly timeoutMs: number;
+  /** How long the whole download may take. */
+  readonly maxTimeMs: number;
   readonly maxBytes: number;
   readonly onProgress?: (received: number, total: number | null) => void;
   /** Throws if the complete file, still under its temporary name, is not what was asked for. */
   readonly verify: (path: string) => void;
 }
 
-/** The settings that elfutils' client reads from the environment. */
-export function debuginfodSettings(): { urls: string[]; timeoutMs?: number; maxBytes?: number } {
-  const positive = (name: string, scale: number) =>
-    Number(Deno.env.get(name)) > 0 ? Number(Deno.env.get(name)) * scale : undefined;
-  return {
-    urls: (Deno.env.get("DEBUGINFOD_URLS") ?? "").split(/\s+/).filter((url) =>
-      url && !url.startsWith("ima:")
-    ),
-    timeoutMs: positive("DEBUGINFOD_TIMEOUT", 1000),
-    maxBytes: positive("DEBUGINFOD_MAXSIZE", 1),
-  };
-}
-
 /** Downloads one file, which takes its name only once it is whole and verified. */
 export async function download(
-  { url, destination, timeoutMs, maxBytes, onProgress, verify }: Download,
+  { url, name, headers, destination, timeoutMs, maxTimeMs, maxBytes, onProgress, verify }: Download,
 ): Promise<void> {
   const fail = (code: "io" | "limit" | "not-found", cause: string) =>
-    new ObjscopeError(code, cause, { path: url });
+    new ObjscopeError(code, cause, { path: name });
   const connection = new AbortController();
+  const deadline = performance.now() + maxTimeMs;
   const patiently = async <T>(step: Promise<T>): Promise<T> => {
-    const timer = setTimeout(() => connection.abort(), timeoutMs);
+    const left = Math.max(0, deadline - performance.now());
+    const timer = setTimeout(() => connection.abort(), Math.min(timeoutMs, left, LONGEST_TIMER_MS));
     try {
       return await step;
     } catch (error) {
+      if (connection.signal.aborted && left < timeoutMs) {
+        throw fail("limit", `not finished within DEBUGINFOD_MAXTIME, ${maxTimeMs / 1000} s`);
+      }
       throw fail(
         "io",
-        connection.signal.aborted ? `timed out after ${timeoutMs / 1000} s` : networkCause(error as Error),
+        connection.signal.aborted
+          ? `timed out after ${timeoutMs / 1000} s`
+          : networkCause(error as Error).replaceAll(url, name),
       );
     } finally {
       clearTimeout(timer);
     }
   };
   try {
-    const response = await patiently(fetch(url, { signal: connection.signal }));
+    const response = await patiently(fetch(url, { headers, signal: connection.signal }));
     if (response.status === 404) throw fail("not-found", "not found (HTTP 404)");
     if (response.status !== 200 || !response.body) throw fail("io", `HTTP ${response.status}`);
     const total =

@@ -1,7 +1,14 @@
 import { ObjscopeError, unlessUnreachable } from "../../bytes/error.ts";
 import { LIMITS } from "../../bytes/limits.ts";
 import { Elf } from "../../elf/elf.ts";
-import { debuginfodSettings, download } from "../../host/debuginfod.ts";
+import { download } from "../../host/debuginfod.ts";
+import {
+  debuginfodSettings,
+  isRecentMiss,
+  rememberMiss,
+  type Server,
+  serversOf,
+} from "../../host/debuginfod_settings.ts";
 import { fileSource } from "../../host/file.ts";
 import { debuginfodCache } from "../../host/local_system.ts";
 import { type Dso, internalsOf } from "../dso.ts";
@@ -9,7 +16,7 @@ import { hasDwarf, hasSymtab, isSameBuildId } from "./search.ts";
 
 /** Options of `fetchDebugInfo`. The defaults are elfutils': DEBUGINFOD_URLS, _TIMEOUT and _MAXSIZE. */
 export interface FetchOptions {
-  /** Servers, tried in this order. */
+  /** Servers, tried in this order. They are asked even if the cache remembers a miss. */
   readonly urls?: readonly string[];
   /** What to fetch: the debug file, which is the default, or the binary. */
   readonly artifact?: "debuginfo" | "executable";
@@ -21,8 +28,6 @@ export interface FetchOptions {
 }
 
 type Artifact = NonNullable<FetchOptions["artifact"]>;
-
-const DEFAULT_TIMEOUT_MS = 90_000;
 
 /**
  * Downloads the debug file for a DSO or a build id from a debuginfod server, and returns its path. The file
@@ -43,9 +48,16 @@ export async function fetchDebugInfo(target: Dso | string, options: FetchOptions
   const artifact = options.artifact === "executable" ? "executable" : "debuginfo";
   const destination = `${cache}/${buildId}/${artifact}`;
   if (!unlessUnreachable(() => verify(destination, destination, buildId, artifact))) {
+    // The cache is shared with other clients, so its misses are those of DEBUGINFOD_URLS alone.
+    const sharesMisses = options.urls === undefined;
+    if (sharesMisses && isRecentMiss(cache, destination)) {
+      const cause = `no server had its ${artifact} a short while ago: delete ${destination} to ask again now`;
+      throw new ObjscopeError("not-found", cause, place);
+    }
     const failures = await downloadFromAny(artifact, destination, buildId, options);
     if (failures) {
       const code = failures.find((failure) => failure.code !== "not-found")?.code ?? "not-found";
+      if (sharesMisses && code === "not-found") rememberMiss(destination);
       throw new ObjscopeError(
         code,
         `no server gave its ${artifact}: ${failures.map(({ message }) => message).join("; ")}`,
@@ -65,31 +77,49 @@ async function downloadFromAny(
   options: FetchOptions,
 ): Promise<ObjscopeError[] | undefined> {
   const settings = debuginfodSettings();
-  const servers = options.urls ?? settings.urls;
+  const servers = serversOf(options.urls ?? settings.urls);
   if (servers.length === 0) {
     throw new ObjscopeError("usage", "Cannot fetch debug files: DEBUGINFOD_URLS names no server");
   }
-  const failures: ObjscopeError[] = [];
-  for (const server of servers) {
-    const url = `${server.includes("://") ? "" : "http://"}${
-      server.replace(/\/+$/, "")
-    }/buildid/${buildId}/${artifact}`;
-    try {
-      await download({
-        url,
-        destination,
-        timeoutMs: options.timeoutMs ?? settings.timeoutMs ?? DEFAULT_TIMEOUT_MS,
-        maxBytes: options.maxBytes ?? settings.maxBytes ?? LIMITS.downloadBytes,
-        onProgress: options.onProgress,
-        verify: (path) => verify(path, url, buildId, artifact),
-      });
-      return undefined;
-    } catch (error) {
-      if (!(error instanceof ObjscopeError)) throw error;
-      failures.push(error);
+  const ask = async (server: Server) => {
+    const name = `${server.name}/buildid/${buildId}/${artifact}`;
+    if (server.needsSignature) {
+      const cause = "not asked: ima:enforcing needs IMA signatures checked, which objscope cannot do";
+      throw new ObjscopeError("unsupported", cause, { path: name });
     }
+    if (!server.url) throw new ObjscopeError("malformed", "not a valid URL", { path: name });
+    const maxBytes = options.maxBytes ?? settings.maxBytes;
+    const headers = new Headers(settings.headers);
+    if (server.authorization && !headers.has("authorization")) {
+      headers.set("authorization", server.authorization);
+    }
+    if (Number.isSafeInteger(maxBytes)) headers.set("x-debuginfod-maxsize", `${maxBytes}`);
+    await download({
+      url: `${server.url}/buildid/${buildId}/${artifact}`,
+      name,
+      headers,
+      destination,
+      timeoutMs: options.timeoutMs ?? settings.timeoutMs,
+      maxTimeMs: settings.maxTimeMs,
+      maxBytes: maxBytes ?? LIMITS.downloadBytes,
+      onProgress: options.onProgress,
+      verify: (path) => verify(path, name, buildId, artifact),
+    });
+  };
+  const failures = new Map<Server, ObjscopeError>();
+  for (let round = 0, left = servers; round <= settings.retries && left.length > 0; round++) {
+    for (const server of left) {
+      try {
+        return void await ask(server);
+      } catch (error) {
+        if (!(error instanceof ObjscopeError)) throw error;
+        failures.set(server, error);
+      }
+    }
+    // Only a failure of the network or of the server may pass by itself.
+    left = left.filter((server) => failures.get(server)!.code === "io");
   }
-  return failures;
+  return [...failures.values()];
 }
 
 /** Opening reads the section headers, which end the file, so a cut-off one fails too. */

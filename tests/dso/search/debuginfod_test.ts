@@ -25,6 +25,7 @@ const BEHAVIOURS = {
   cut: () => partly(true),
   stale: () => new Response(Deno.readFileSync(fixture("dso/stale.debug"))),
   stripped: () => new Response(Deno.readFileSync(fixture("dso/app"))),
+  flaky: (_, count) => count <= 2 ? new Response("", { status: 503 }) : new Response(DEBUG),
   html: () => new Response("<html>Please log in</html>"),
 };
 
@@ -32,12 +33,14 @@ const BEHAVIOURS = {
 function setUp() {
   const root = tree({ "/app": "app" });
   const requests = [];
+  const authorizations = [];
   const stop = new AbortController();
   const server = Deno.serve(
     { hostname: "127.0.0.1", port: 0, signal: stop.signal, onListen() {} },
     (request) => {
       requests.push(new URL(request.url).pathname);
-      return BEHAVIOURS[requests.at(-1).split("/")[1]](stop.signal);
+      authorizations.push(request.headers.get("authorization"));
+      return BEHAVIOURS[requests.at(-1).split("/")[1]](stop.signal, requests.length);
     },
   );
   const env = (names, extra) => ({
@@ -49,6 +52,8 @@ function setUp() {
   const args = ["symbolize", "-e", `${root.path}/app`, HIDDEN];
   return {
     requests,
+    authorizations,
+    folder: root.path,
     env,
     args,
     symbolize: (names, flags, extra) => objscope([...args, ...flags], { env: env(names, extra) }),
@@ -98,9 +103,48 @@ Deno.test("a server that falls silent, before its answer or within it, is given 
   await using mock = setUp();
   const { stderr } = await mock.symbolize(["silent", "stalled"], ["--debuginfod"], {
     DEBUGINFOD_TIMEOUT: "1",
+    DEBUGINFOD_RETRY_LIMIT: "0",
   });
   assert.match(stderr, /\/silent\/\S+: timed out.*\/stalled\/\S+: timed out/);
   assert.deepEqual(await mock.cached(), []);
+});
+
+Deno.test("a server's error is retried as often as the limit says, and a download has a time limit", async () => {
+  await using mock = setUp();
+  const limits = { DEBUGINFOD_RETRY_LIMIT: "0" };
+  assert.match((await mock.symbolize(["flaky"], ["--debuginfod"], limits)).stderr, /HTTP 503/);
+  const slow = await mock.symbolize(["stalled"], ["--debuginfod"], {
+    DEBUGINFOD_MAXTIME: "1",
+    DEBUGINFOD_TIMEOUT: "0",
+  });
+  assert.match(slow.stderr, /not finished within DEBUGINFOD_MAXTIME/);
+  mock.requests.length = 0;
+  assert.match((await mock.symbolize(["flaky"], ["--debuginfod"])).stdout, /hidden\+0x0/);
+  assert.equal(mock.requests.length, 3);
+});
+
+Deno.test("a miss is remembered for as long as the cache says", async () => {
+  await using mock = setUp();
+  await mock.symbolize(["missing"], ["--debuginfod"]);
+  assert.match((await mock.symbolize(["good"], ["--debuginfod"])).stderr, /a short while ago: delete /);
+  assert.equal(mock.requests.length, 1);
+  Deno.writeTextFileSync(`${mock.folder}/cache/cache_miss_s`, "0\n");
+  assert.match((await mock.symbolize(["good"], ["--debuginfod"])).stdout, /hidden\+0x0/);
+});
+
+Deno.test("credentials are sent and never printed, and ima:enforcing is not ignored", async () => {
+  await using mock = setUp();
+  const url = (name) => mock.env([name]).DEBUGINFOD_URLS;
+  const urls = `ima:enforcing ${url("good")} ima:ignore ${
+    url("missing").replace("//", "//Aladdin:open%20sesame@")
+  }`;
+  const { stderr } = await mock.symbolize([], ["--debuginfod"], { DEBUGINFOD_URLS: urls });
+  assert.match(stderr, /good\S+: not asked: ima:enforcing.*HTTP 404/);
+  assert.doesNotMatch(stderr, /sesame/);
+  Deno.writeTextFileSync(`${mock.folder}/headers`, "\ufeffAuthorization: Bearer example\r\n \r\n");
+  await mock.symbolize(["good"], ["--debuginfod"], { DEBUGINFOD_HEADERS_FILE: `${mock.folder}/headers` });
+  // The first is the example of RFC 7617.
+  assert.deepEqual(mock.authorizations, ["Basic QWxhZGRpbjpvcGVuIHNlc2FtZQ==", "Bearer example"]);
 });
 
 Deno.test("the size cap holds whether or not the server states a size", async () => {
