@@ -15,6 +15,8 @@ export const LIMITS = {
   decompressionRatio: 200,
   /** Bytes of decompressed output that need no ratio. */
   decompressionFreeBytes: 64 * MiB,
+  /** Bytes of a compressed core. Its pages of zeros are not held, and do not count against the ratio. */
+  sparseCoreBytes: 64 * GiB,
   /** Bytes of a text file read whole: kallsyms, a JIT map, a source file. */
   textFileBytes: 500 * MiB,
   /** Bytes of one line of text input. */
@@ -23,7 +25,7 @@ export const LIMITS = {
   nameBytes: MiB,
   /** Times the size of a string table that the names read from it may add up to, since they can overlap. */
   nameReuse: 16,
-  /** Records, such as relocations or notes, in one list. */
+  /** Records, such as relocations or notes, in one list. `eachRelocation` has no cap. */
   records: 5_000_000,
   /** Instructions in one list. `eachInstruction` and the `disasm` command stream, and have no cap. */
   instructions: 2_000_000,

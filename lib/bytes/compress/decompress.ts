@@ -66,7 +66,7 @@ export function decompress(
 }
 
 /** node:zlib stops after one zstd frame and accepts a cut one, so the frames are walked here (RFC 8878). */
-function zstdFrames(input: Uint8Array, place: ErrorPlace): Uint8Array[] {
+export function zstdFrames(input: Uint8Array, place: ErrorPlace): Uint8Array[] {
   const cursor = new Cursor(input, "little", place);
   const frames: Uint8Array[] = [];
   while (cursor.remaining > 0) {

@@ -26,8 +26,8 @@ export function lzma2Size(cursor: Cursor): number {
   return total;
 }
 
-/** Decodes a stream into `output`, which has the size that `lzma2Size` gave and serves as the dictionary. */
-export function decodeLzma2(cursor: Cursor, output: Uint8Array): void {
+/** Decodes a stream into `output`, which is all zeros, has the size that `lzma2Size` gave and serves as the dictionary. */
+export function decodeLzma2(cursor: Cursor, output: Uint8Array, onChunk?: (bytes: Uint8Array) => void): void {
   const decoder = new LzmaDecoder(cursor);
   let window = output;
   let position = 0;
@@ -38,6 +38,7 @@ export function decodeLzma2(cursor: Cursor, output: Uint8Array): void {
     if (control >= 0xa0) decoder.reset(properties);
     if (control < 0x80) window.set(data, position);
     else decoder.decode(data, window, position, position + size);
+    onChunk?.(window.subarray(position, position + size));
     position += size;
   }
 }
@@ -104,7 +105,11 @@ class LzmaDecoder {
       const stop = position + (this.#bit(IS_REPEAT + this.#state) ? this.#repeat(phase) : this.#match(phase));
       const back = (this.#distances[0] >>> 0) + 1;
       if (back > position || stop > end) this.cursor.fail("bad xz data: a match leaves the data");
-      for (; position < stop; position++) window[position] = window[position - back];
+      for (; position < stop; position++) {
+        // A page of zeros that is never written to takes no memory.
+        const byte = window[position - back];
+        if (byte !== 0) window[position] = byte;
+      }
     }
     if (this.#consumed !== input.length) this.cursor.fail("bad xz data: a chunk has the wrong length");
   }

@@ -1,6 +1,7 @@
 import { Cursor } from "../cursor.ts";
 import { decompressionBomb, decompressionCap, zlib } from "./decompress.ts";
 import type { ErrorPlace } from "../error.ts";
+import { checkLimit } from "../limits.ts";
 import { decodeLzma2, lzma2Size } from "./lzma2.ts";
 import { concatBytes } from "../source.ts";
 import { bytesToHex } from "../text.ts";
@@ -16,9 +17,18 @@ const CHECKS: Record<number, (data: Uint8Array) => string> = {
 
 /** Decodes an .xz file with the plain LZMA2 filter, as .gnu_debugdata and kernel modules use. */
 export function decompressXz(input: Uint8Array, place: ErrorPlace): Uint8Array {
+  const blocks = [...xzBlocks(input, place, decompressionCap(input.length))];
+  return blocks.length === 1 ? blocks[0] : concatBytes(blocks);
+}
+
+/** The decoded blocks, of at most `room` bytes in all. `onChunk` sees each part as soon as it is decoded. */
+export function* xzBlocks(
+  input: Uint8Array,
+  place: ErrorPlace,
+  room: number,
+  onChunk?: (bytes: Uint8Array) => void,
+): Generator<Uint8Array> {
   const cursor = new Cursor(input, "little", place);
-  const blocks: Uint8Array[] = [];
-  let room = decompressionCap(input.length);
   do {
     if (bytesToHex(cursor.bytes(7, "xz header")) !== "fd377a585a0000") {
       cursor.fail("bad xz data: no stream header");
@@ -30,16 +40,16 @@ export function decompressXz(input: Uint8Array, place: ErrorPlace): Uint8Array {
       const start = cursor.offset;
       const size = lzma2Size(cursor);
       if ((room -= size) < 0) throw decompressionBomb(input.length, place);
+      checkLimit("bufferBytes", size, "the size of an xz block", place);
       const block = new Uint8Array(size);
-      decodeLzma2(cursor.seek(start), block);
+      decodeLzma2(cursor.seek(start), block, onChunk);
       cursor.align(4);
       const stored = bytesToHex(cursor.bytes(check && 4 << Math.floor((check - 1) / 3), "xz check"));
       if (check in CHECKS && CHECKS[check](block) !== stored) cursor.fail("bad xz data: wrong checksum");
-      blocks.push(block);
+      yield block;
     }
     skipIndexAndFooter(cursor);
   } while (cursor.remaining > 0);
-  return blocks.length === 1 ? blocks[0] : concatBytes(blocks);
 }
 
 function skipBlockHeader(cursor: Cursor): void {

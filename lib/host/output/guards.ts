@@ -1,7 +1,8 @@
 import { isTar } from "../../archive/tar.ts";
 import { uncompressed } from "../../bytes/compress/compressed_file.ts";
+import { isCoreHeader } from "../../bytes/compress/sparse_core.ts";
 import { isDamage, ObjscopeError, unlessUnreachable } from "../../bytes/error.ts";
-import { bytesToHex, decodeText } from "../../bytes/text.ts";
+import { decodeText } from "../../bytes/text.ts";
 import { hwpmcByteOrder } from "../../recording/hwpmc/layout.ts";
 import { isPerfData } from "../../recording/perf/header.ts";
 import { fileSource } from "../file.ts";
@@ -13,8 +14,6 @@ export type Replaces = "a pack" | "anything";
 
 /** Enough for the longest first record of a hwpmc log, and the start of the next. */
 const START_BYTES = (1 << 16) + 4;
-/** The ELF magic, then ET_CORE in either byte order. */
-const CORE_START = /^7f454c46(..01.{20}0400|..02.{20}0004)/;
 const PICTURE_ENDING = /\.(svg|png|jpe?g|gif|webp|pdf)$/i;
 const SVG_START = /^\s*<(\?xml|svg|!DOCTYPE svg)/;
 
@@ -37,7 +36,7 @@ function recordedKind(path: string): string | undefined {
   if (start === "unknown") return "a compressed file that may be a recording";
   const name = decodeText(start.subarray(0, 14));
   if (isPerfData(start) || hwpmcByteOrder(start) || /^(JiTD|DTiJ)/.test(name)) return "a recording";
-  if (CORE_START.test(bytesToHex(start.subarray(0, 18)))) return "a core file";
+  if (isCoreHeader(start)) return "a core file";
   return isTar(start) && name === "manifest.json\0" ? "a pack" : undefined;
 }
 
