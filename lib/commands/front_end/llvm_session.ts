@@ -1,6 +1,7 @@
 import { halvesOf, hex } from "../../bytes/address.ts";
-import { ObjscopeError } from "../../bytes/error.ts";
+import { addWarning, ObjscopeError } from "../../bytes/error.ts";
 import { printable } from "../../bytes/text.ts";
+import { ByteWriter } from "../../bytes/writer.ts";
 import { type Dso, openDso } from "../../dso/mod.ts";
 import { openSources } from "../../open/sources.ts";
 import {
@@ -32,21 +33,28 @@ export interface SessionOptions {
 interface Question extends Request {
   binary?: ToolBinary;
   index?: number;
+  /** The finished answer: a record, or a range of the batch's text. */
+  json?: unknown;
+  range?: [number, number];
 }
+
+/** Binaries that stay open. A server may be asked about thousands, and each holds its tables. */
+const OPEN_BINARIES = 128;
 
 /** Answers llvm-symbolizer's requests, about any number of binaries. */
 export class LlvmSession {
   /** Takes each answer in the JSON style. */
   onJson = (answer: unknown): void => print(`${toJson(answer, this.style.isPretty ? 2 : undefined)}\n`);
+  /** The least recently used comes first. */
   readonly #binaries = new Map<string, ToolBinary | ObjscopeError>();
+  readonly #closedWarnings: string[] = [];
+  readonly #text = new ByteWriter();
   readonly #sources = openSources();
 
   constructor(readonly style: Style, readonly options: SessionOptions) {}
 
   get warnings(): string[] {
-    return [...this.#binaries.values()].flatMap((each) =>
-      each instanceof ToolBinary ? each.dso.warnings : []
-    );
+    return [...this.#closedWarnings, ...[...this.#binaries.values()].flatMap(warningsOf)];
   }
 
   async open(module: string): Promise<ToolBinary> {
@@ -56,7 +64,7 @@ export class LlvmSession {
     if (downloads) await fetchMissing([dso]);
     const binary = new ToolBinary(dso, this.style);
     await dso.preload();
-    this.#binaries.set(module, binary);
+    this.#keep(module, binary);
     return binary;
   }
 
@@ -72,11 +80,31 @@ export class LlvmSession {
     );
     for (const [name, group] of Map.groupBy(questions, ({ module }) => module)) {
       await this.#resolve(name, group);
+      // The answers are made now, since the binary may be closed before their turn to be printed.
+      for (const question of group) {
+        const start = this.#text.length;
+        if (this.style.format === "JSON") question.json = this.#json(question);
+        else this.#write(question, this.#text);
+        question.range = [start, this.#text.length];
+        question.binary = undefined;
+      }
     }
-    for (const question of questions) {
-      if (this.style.format === "JSON") this.onJson(this.#json(question));
-      else this.#print(question);
+    const text = this.#text.written();
+    for (const { json, range } of questions) {
+      if (json) this.onJson(json);
+      else stdout.bytes(text.subarray(...range!));
+      flushIfFull();
     }
+    this.#text.length = 0;
+  }
+
+  #keep(module: string, binary: ToolBinary | ObjscopeError): void {
+    this.#binaries.delete(module);
+    this.#binaries.set(module, binary);
+    if (this.#binaries.size <= OPEN_BINARIES) return;
+    const [[oldest, closed]] = this.#binaries;
+    for (const warning of warningsOf(closed)) addWarning(this.#closedWarnings, warning);
+    this.#binaries.delete(oldest);
   }
 
   #answerPlain(binary: ToolBinary, addresses: BigUint64Array): void {
@@ -95,11 +123,12 @@ export class LlvmSession {
     if (!this.#binaries.has(module) && questions.some(({ address, name }) => address !== undefined || name)) {
       await this.open(module).catch((error) => {
         if (!(error instanceof ObjscopeError)) throw error;
-        this.#binaries.set(module, error);
+        this.#keep(module, error);
         if (this.style.format !== "JSON") tell(error.message);
       });
     }
     const binary = this.#binaries.get(module);
+    if (binary) this.#keep(module, binary);
     if (!(binary instanceof ToolBinary)) return;
     const addresses: bigint[] = [];
     for (const question of questions) {
@@ -112,24 +141,25 @@ export class LlvmSession {
     binary.resolve(BigUint64Array.from(addresses));
   }
 
-  #print(question: Question): void {
+  #write(question: Question, out: ByteWriter): void {
     const { style } = this;
     const { kind, address, binary, index } = question;
-    if (style.showsAddresses && address !== undefined) print(hex(address) + (style.isPretty ? ": " : "\n"));
-    if (kind === "FRAME") print("??\n");
+    if (style.showsAddresses && address !== undefined) {
+      out.text(hex(address) + (style.isPretty ? ": " : "\n"));
+    }
+    if (kind === "FRAME") out.text("??\n");
     else if (kind === "DATA") {
       const { name, start, size } = dataAt(question);
       const declared = binary?.answers.declarationOfVariable(index!) ?? "??:?";
-      print(`${printable(name) || "??"}\n${start} ${size}\n${declared}\n`);
-    } else if (binary && !needsDetails(style)) writeFrames(stdout, binary.answers, index!);
-    else {print(
+      out.text(`${printable(name) || "??"}\n${start} ${size}\n${declared}\n`);
+    } else if (binary && !needsDetails(style)) writeFrames(out, binary.answers, index!);
+    else {out.text(
         formatDetailed(
           style,
           binary ? detailedFrames(binary.answers, index!, this.#sources) : [UNKNOWN_FRAME],
         ),
       );}
-    endAnswer(stdout, style);
-    flushIfFull();
+    endAnswer(out, style);
   }
 
   #json(question: Question): unknown {
@@ -146,6 +176,10 @@ export class LlvmSession {
     if (name) return { Loc: frames ?? [], ModuleName, SymName: name };
     return { Address, ModuleName, Symbol: frames ?? [UNKNOWN_FRAME] };
   }
+}
+
+function warningsOf(binary: ToolBinary | ObjscopeError): readonly string[] {
+  return binary instanceof ToolBinary ? binary.dso.warnings : [];
 }
 
 function dataAt({ binary, index }: Question): { name: string; start: bigint; size: number } {
