@@ -9,11 +9,9 @@ const TOOL_NAMES = /(?:^|[/-])(addr2line|llvm-symbolizer)[^/]*$/;
 
 const PROMPT_FLAG = /^(--pid\b|--kernel$|-p\d*$)/;
 
-/** The shell launchers look at their own name; only the compiled executable has to ask the kernel. */
+/** The shell launchers look at their own name; the compiled executable has to do that here. */
 function commandOfOwnName(): string[] {
-  if (!Deno.build.standalone || Deno.build.os !== "linux") return [];
-  const [ownName] = Deno.readTextFileSync("/proc/self/cmdline").split("\0");
-  return TOOL_NAMES.exec(ownName)?.slice(1) ?? [];
+  return Deno.build.standalone && TOOL_NAMES.exec(process.argv0)?.slice(1) || [];
 }
 
 runToExit(() => {

@@ -11,6 +11,8 @@ execute([
   Deno.execPath(),
   "compile",
   "--allow-all",
+  // Otherwise the executable loads bytecode from a predictable file in /tmp, whoever owns it, also under sudo.
+  "--no-code-cache",
   `--v8-flags=${V8_FLAGS}`,
   // Without these two, all of node_modules is embedded, and npm's Deno with it.
   "--node-modules-dir=none",

@@ -23,17 +23,19 @@ jobs:
     env:
       EXECUTABLE: dist/objscope-${{ matrix.target }}
     steps:
-      - uses: actions/checkout@v4
-      - uses: actions/setup-node@v4
+      - uses: actions/checkout@v7
+      - uses: actions/setup-node@v7
         with:
-          node-version: 20
+          node-version: 24
+          # A release is built from the lock file alone.
+          package-manager-cache: false
       - run: bin/deno task compile "$EXECUTABLE"
       - run: scripts/smoke_test.sh "$EXECUTABLE"
       - name: Check that the tag is the version
         if: github.ref_type == 'tag'
         run: |
           "$EXECUTABLE" --version | grep -F "objscope ${GITHUB_REF_NAME#v} "
-      - uses: actions/upload-artifact@v4
+      - uses: actions/upload-artifact@v7
         with:
           name: objscope-${{ matrix.target }}
           path: ${{ env.EXECUTABLE }}
@@ -46,7 +48,7 @@ jobs:
     permissions:
       contents: write
     steps:
-      - uses: actions/download-artifact@v4
+      - uses: actions/download-artifact@v8
         with:
           merge-multiple: true
       - run: sha256sum objscope-* > SHA256SUMS
