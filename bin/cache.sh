@@ -10,3 +10,9 @@ find_cache() {
   echo "objscope: $cache is not a folder of yours: set XDG_CACHE_HOME to one" >&2
   exit 1
 }
+
+# Renames the folder $staging/$1 into the cache. A damaged folder of that name moves to $staging.
+replace_cached() {
+  [ ! -e "$cache/$1" ] || mv "$cache/$1" "$staging/damaged"
+  mv "$staging/$1" "$cache/"
+} 2>/dev/null

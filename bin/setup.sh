@@ -11,7 +11,7 @@ fail() {
 find_deno() {
   for deno in "$root"/node_modules/@deno/*/deno "$root"/node_modules/.deno/@deno+*/node_modules/@deno/*/deno \
     "${root%/node_modules/*}"/node_modules/@deno/*/deno; do
-    [ -x "$deno" ] && return
+    [ -x "$deno" ] && [ -s "$deno" ] && return
   done
   return 1
 }

@@ -3,7 +3,7 @@ import { createHash } from "node:crypto";
 import { SHORTHANDS } from "../lib/commands/cli/dispatch.ts";
 import { ROUTES } from "../lib/commands/routes.ts";
 import { concatBytes } from "../lib/bytes/source.ts";
-import { encodeText } from "../lib/bytes/text.ts";
+import { decodeText, encodeText } from "../lib/bytes/text.ts";
 import { writeFileAtomically } from "../lib/host/atomic_file.ts";
 import { execute, outputPath, ROOT, writeApi, writeEngines } from "./build.ts";
 
@@ -77,20 +77,38 @@ function runtimeArchive(scratch: string): Archive {
   return { name, bytes };
 }
 
-function routeCases(): string {
-  return Object.keys(ROUTES).map((name) => {
+/** A bundle and those that it imports, at once or later. */
+function bundlesOf(folder: string, entry: string): string[] {
+  const names = new Set([entry]);
+  for (const name of names) {
+    const code = Deno.readTextFileSync(`${folder}/${name}`);
+    for (const [, next] of code.matchAll(/(?:from |import |import\(String\()"\.\/([\w-]+\.js)"/g)) {
+      names.add(next);
+    }
+  }
+  return [...names];
+}
+
+/** Shell cases that set each command's entry, and the files of `folder` that must be there for it. */
+function routeCases(folder: string): string {
+  const shared = execute(["sh", "-c", 'cd "$0" && find * -type f -size +0 ! -path "commands/*"', folder]);
+  const cases = Object.keys(ROUTES).map((name) => {
     const shorthands = Object.keys(SHORTHANDS).filter((each) =>
       SHORTHANDS[each].slice(0, 2).join(" ") === name
     );
     const patterns = [name, ...shorthands].map((each) => each.includes(" ") ? `"${each}"` : `"${each} "*`);
-    return `${patterns.join(" | ")}) entry=commands/${entryName(name)} ;;`;
-  }).join("\n");
+    const files = bundlesOf(`${folder}/commands`, `${entryName(name)}.js`).map((file) => `commands/${file}`);
+    return `${patterns.join(" | ")}) entry=commands/${entryName(name)} files="imports.json ${
+      files.join(" ")
+    }" ;;`;
+  });
+  return [...cases, `*) entry=main files="${decodeText(shared).trim().replaceAll("\n", " ")}" ;;`].join("\n");
 }
 
-function header(runtime: Archive, program: Archive): Uint8Array {
+function header(scratch: string, runtime: Archive, program: Archive): Uint8Array {
   const template = Deno.readTextFileSync(`${ROOT}/scripts/offline_header.sh`)
     .replace(/#@(\w+\.sh)/g, (_, name) => Deno.readTextFileSync(`${ROOT}/bin/${name}`))
-    .replace("#@routes", routeCases)
+    .replace("#@routes", () => routeCases(`${scratch}/${program.name}`))
     .replaceAll("@RUNTIME@", runtime.name)
     .replaceAll("@PROGRAM@", program.name);
   // Padded, so that the header's length does not depend on the numbers in it.
@@ -108,7 +126,11 @@ const scratch = Deno.makeTempDirSync({ dir: ROOT, prefix: ".build." });
 try {
   const program = programArchive(scratch);
   const runtime = runtimeArchive(scratch);
-  writeFileAtomically(output, concatBytes([header(runtime, program), runtime.bytes, program.bytes]), 0o777);
+  writeFileAtomically(
+    output,
+    concatBytes([header(scratch, runtime, program), runtime.bytes, program.bytes]),
+    0o777,
+  );
   console.error(`Wrote ${output}`);
 } finally {
   Deno.removeSync(scratch, { recursive: true });

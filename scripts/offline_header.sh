@@ -2,29 +2,39 @@
 # objscope: this script, then an archive of Deno, then one of the program. Each is unpacked once.
 #@cache.sh
 
-# Unpacks the folder $1, which is $3 bytes at byte $2. The rename makes two first runs at once safe.
+# Whether the folder $1 still has the files $2 as they were unpacked. A cache cleaner deletes or empties files,
+# and keeps the folders. This starts no program, since it runs every time.
+is_whole() {
+  [ -f "$cache/$1/.unpacked" ] || return
+  for file in $2; do
+    [ -s "$cache/$1/$file" ] && [ ! "$cache/$1/$file" -nt "$cache/$1/.unpacked" ] || return
+  done
+}
+
+# Unpacks the folder $1, which is $4 bytes at byte $3. The rename makes two first runs at once safe.
 unpack() (
   PATH=$PATH:/usr/bin:/bin
   staging=$(mktemp -d "$cache/unpacking.XXXXXX") || exit
   trap 'rm -rf "$staging"' EXIT
   trap 'exit 1' HUP INT TERM
-  tail -c "+$2" "$0" 2>/dev/null | head -c "$3" | tar -xzof - -C "$staging" && mv "$staging/$1" "$cache/" 2>/dev/null
-  [ -d "$cache/$1" ] && exit
+  tail -c "+$3" "$0" 2>/dev/null | head -c "$4" | tar -xzmof - -C "$staging" && echo >"$staging/$1/.unpacked" &&
+    ! is_whole "$1" "$2" && replace_cached "$1"
+  is_whole "$1" "$2" && exit
   echo "objscope: cannot unpack into $cache: is the disk full, or $0 cut short?" >&2
   exit 1
 ) </dev/null
 
-find_cache
-[ -d "$cache/@RUNTIME@" ] || unpack @RUNTIME@ @RUNTIME_RANGE@ || exit
-[ -d "$cache/@PROGRAM@" ] || unpack @PROGRAM@ @PROGRAM_RANGE@ || exit
-
 #@arguments.sh
+#@caller.sh
 
 # A command starts sooner from a bundle that holds only what it uses.
-entry=main
 case "$1 $2" in
 #@routes
 esac
+
+find_cache
+is_whole @RUNTIME@ deno || unpack @RUNTIME@ deno @RUNTIME_RANGE@ || exit
+is_whole @PROGRAM@ "$files" || unpack @PROGRAM@ "$files" @PROGRAM_RANGE@ || exit
 
 # V8's code cache holds only what was compiled at load, so all of a command is. Code that was compiled under
 # other flags is thrown away, hence a cache for each. The programs that we start must not inherit that.

@@ -24,10 +24,25 @@ expect() {
 wait $!
 expect "two first runs at once" "$(cat other)"
 
+# Only the offline build has such a cache.
+if [ -d .cache/objscope ]; then
+  for damage in 'rm "$0"' ': >"$0"' 'echo cut >"$0"'; do
+    # Some shells compare times to the second.
+    sleep 1
+    sh -c "$damage" .cache/objscope/program-*/commands/elf.js
+    ./objscope elf weak >out
+    expect "a cache repairs itself after $damage" "EM_X86_64"
+  done
+  rm .cache/objscope/deno-*/deno
+fi
+
 ./objscope --help >out
 expect "every command loads" "completions"
 ./objscope elf weak >out
 expect "elf" "EM_X86_64"
+ln -s objscope llvm-symbolizer
+./llvm-symbolizer --version >out
+expect "a link's name" "as llvm-symbolizer"
 ./objscope bpf -d clock.bpf.o >out
 expect "bpf -d" "call bpf_ktime_get_ns#5"
 

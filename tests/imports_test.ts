@@ -35,6 +35,7 @@ const MAY_IMPORT = {
 const COMMAND_PLUMBING = [
   "lib/host/file.ts",
   "lib/host/atomic_file.ts",
+  "lib/host/caller.ts",
   "lib/host/inputs.ts",
   "lib/host/output/target.ts",
   "lib/host/terminal.ts",

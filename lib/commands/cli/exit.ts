@@ -1,5 +1,6 @@
 import { ObjscopeError } from "../../bytes/error.ts";
 import { printable } from "../../bytes/text.ts";
+import { adoptCallerState } from "../../host/caller.ts";
 import type { Outcome } from "./command.ts";
 import { flush, tell } from "./output.ts";
 
@@ -17,6 +18,7 @@ export async function runToExit(work: () => Outcome | Promise<Outcome>): Promise
   };
   addEventListener("beforeunload", onStall);
   try {
+    adoptCallerState();
     const status = await work();
     removeEventListener("beforeunload", onStall);
     flush();

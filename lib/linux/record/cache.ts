@@ -1,7 +1,9 @@
 import { ObjscopeError, unlessUnreachable } from "../../bytes/error.ts";
 import { Elf } from "../../elf/elf.ts";
+import { openFileLimit } from "../../host/caller.ts";
 import { fileError, fileSource, onFile } from "../../host/file.ts";
 import { directoryName, normalize } from "../../host/host.ts";
+import { temporaryPath } from "../../host/output/draft.ts";
 
 export function statIfThere(path: string): Deno.FileInfo | undefined {
   return unlessUnreachable(() => onFile(path, () => Deno.statSync(path)));
@@ -15,15 +17,32 @@ export function isSameVersion(a: Deno.FileInfo, b: Deno.FileInfo | undefined): b
 /** Adds to perf's build-id cache: `ROOT/PATH/ID/elf`, found through the link `ROOT/.build-id/xx/rest`. */
 export class BuildIdCacheWriter {
   #queue: Promise<void> = Promise.resolve();
+  /** How many more files may wait open. The events and the output need descriptors too. */
+  #spareDescriptors = Number(openFileLimit(Deno.pid) ?? 1024) / 4;
 
   constructor(readonly root: string, readonly warn: (message: string) => void) {}
 
-  /** Copies an open file in the background, and closes it. */
-  addFile(path: string, id: string, file: Deno.FsFile): void {
-    const before = file.statSync();
+  /**
+   * Copies an open file in the background, and closes it. When many are waiting, one that is still at its path is
+   * closed now and opened again in its turn.
+   */
+  addFile(path: string, id: string, opened: Deno.FsFile): void {
+    const before = opened.statSync();
+    const staysOpen = this.#spareDescriptors > 0 || !isSameVersion(before, statIfThere(path));
+    if (staysOpen) this.#spareDescriptors--;
+    else opened.close();
     this.#enqueue(path, async () => {
-      using _ = file;
+      if (staysOpen) this.#spareDescriptors++;
+      using held = staysOpen ? opened : undefined;
       if (this.#hasCopy(id, before.size)) return;
+      if (!held && !isSameVersion(before, statIfThere(path))) {
+        throw new ObjscopeError(
+          "changed",
+          "descriptors ran out, and it changed before its turn: raise ulimit -n",
+        );
+      }
+      using reopened = held ? undefined : Deno.openSync(path);
+      const file = held ?? reopened!;
       // A hard link, which perf makes, would change with a binary that is overwritten in place.
       await this.#store(path, id, "elf", async (copy) => {
         file.seekSync(0, Deno.SeekMode.Start);
@@ -39,7 +58,7 @@ export class BuildIdCacheWriter {
   /** For what is in no file: the vdso, and the text of kallsyms. */
   addBytes(name: string, id: string, leaf: string, bytes: Uint8Array): void {
     this.#enqueue(name, async () => {
-      if (statIfThere(`${this.#link(id)}/${leaf}`)) return;
+      if (statIfThere(`${this.#link(id)}/${leaf}`)?.size) return;
       await this.#store(name, id, leaf, (copy) => writeWhole(copy, bytes));
     });
   }
@@ -84,20 +103,17 @@ export class BuildIdCacheWriter {
     // The originals may be private, and kallsyms tells where the kernel is.
     for (const file of [partial, link]) Deno.mkdirSync(directoryName(file), { recursive: true, mode: 0o700 });
     using copy = Deno.openSync(partial, { write: true, createNew: true, mode: 0o600 });
-    try {
-      await fill(copy);
-      await copy.syncData();
-      Deno.renameSync(partial, `${this.root}${entry}/${leaf}`);
-      // A link that works stays, since its entry may hold more: perf adds debug files.
-      if (statIfThere(link) && Deno.realPathSync(link) === Deno.realPathSync(this.root + entry)) return;
-      if (statIfThere(link)?.isDirectory) {
-        return Deno.renameSync(`${this.root}${entry}/${leaf}`, `${link}/${leaf}`);
-      }
-      Deno.symlinkSync(`../..${entry}`, partial);
-      Deno.renameSync(partial, link);
-    } finally {
-      unlessUnreachable(() => onFile(partial, () => Deno.removeSync(partial)));
+    using _ = temporaryPath(partial);
+    await fill(copy);
+    await copy.syncData();
+    Deno.renameSync(partial, `${this.root}${entry}/${leaf}`);
+    // A link that works stays, since its entry may hold more: perf adds debug files.
+    if (statIfThere(link) && Deno.realPathSync(link) === Deno.realPathSync(this.root + entry)) return;
+    if (statIfThere(link)?.isDirectory) {
+      return Deno.renameSync(`${this.root}${entry}/${leaf}`, `${link}/${leaf}`);
     }
+    Deno.symlinkSync(`../..${entry}`, partial);
+    Deno.renameSync(partial, link);
   }
 }
 

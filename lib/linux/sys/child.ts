@@ -1,4 +1,5 @@
 import { ObjscopeError, unlessUnreachable } from "../../bytes/error.ts";
+import { callerState } from "../../host/caller.ts";
 import { onFile } from "../../host/file.ts";
 import { processStatus } from "./proc.ts";
 
@@ -31,8 +32,10 @@ export class HeldChild implements AsyncDisposable {
   }
 
   private constructor(command: readonly string[]) {
-    const args = ["-c", 'kill -STOP $$; exec "$@"', "objscope", ...command];
-    this.#process = onFile("/bin/sh", () => new Deno.Command("/bin/sh", { args }).spawn());
+    const [shell, ...flags] = holdingShell();
+    const args = [...flags, "-c", `${restoringScript()} kill -STOP $$; exec "$@"`, "objscope", ...command];
+    // Naming a group makes Deno fork. glibc's posix_spawn would leave two real-time signals ignored.
+    this.#process = onFile(shell, () => new Deno.Command(shell, { args, gid: Deno.gid()! }).spawn());
     this.pid = this.#process.pid;
     this.status = this.#process.status.then(({ code }) => (this.#hasEnded = true, code));
   }
@@ -62,6 +65,23 @@ export class HeldChild implements AsyncDisposable {
   #signal(signal: Deno.Signal): void {
     if (!this.#hasEnded) unlessUnreachable(() => onFile("the command", () => this.#process.kill(signal)));
   }
+}
+
+/** dash drops variables such as `a.b` and bash's exported functions. With -p, bash passes them on and reads no file. */
+function holdingShell(): string[] {
+  const hasOddName = Object.keys(Deno.env.toObject()).some((name) => !/^[a-z_]\w*$/i.test(name));
+  return hasOddName && unlessUnreachable(() => findProgram("/bin/bash")) ? ["/bin/bash", "-p"] : ["/bin/sh"];
+}
+
+/** Shell commands that undo what Deno, our signal listeners and the shell itself have changed. */
+function restoringScript(): string {
+  const { openFiles, ignoredSignals } = callerState();
+  const added = ["PWD", "SHLVL"].filter((name) => !Deno.env.has(name));
+  return [
+    openFiles && `ulimit -Sn ${parseInt(openFiles) || "unlimited"} 2>/dev/null;`,
+    ignoredSignals.length > 0 && `trap "" ${ignoredSignals.join(" ")};`,
+    added.length > 0 && `unset ${added.join(" ")};`,
+  ].filter(Boolean).join(" ");
 }
 
 /** The file that a shell would run for this word. */
