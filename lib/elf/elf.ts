@@ -11,6 +11,7 @@ import { buildIdAmong, rawNotesOf } from "./notes.ts";
 import { allRelocations, listRelocations, type Relocation, relocationsOfSection } from "./relocations.ts";
 import { EXTENDED, readSectionData, readSections, type Section } from "./sections.ts";
 import { readSegments, type Segment } from "./segments.ts";
+import { withVersions } from "./full_table_versions.ts";
 import { type ElfSymbol, symbolTableOf } from "./symbols.ts";
 
 /** The separate debug file that .gnu_debuglink names. */
@@ -125,9 +126,14 @@ export class Elf {
     return [...this.#segments];
   }
 
-  /** The symbols of .symtab, or the dynamic symbols if the file is stripped. The null symbol is left out. */
+  /**
+   * The symbols of .symtab, or the dynamic symbols if the file is stripped. The null symbol is left out. In a
+   * linked file, a symbol's version is in `version` either way, and is no part of its name.
+   */
   symbols(): ElfSymbol[] {
-    return symbolTableOf(this, "SYMTAB")?.records() ?? this.dynamicSymbols();
+    const symbols = symbolTableOf(this, "SYMTAB")?.records();
+    if (!symbols || this.header.type === "REL") return symbols ?? this.dynamicSymbols();
+    return withVersions(symbols, tolerate(this.warnings, () => this.dynamicSymbols()) ?? []);
   }
 
   /**

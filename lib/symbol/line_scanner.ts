@@ -4,8 +4,16 @@ import { viewOf } from "../bytes/source.ts";
 import { decodeText } from "../bytes/text.ts";
 
 const NEWLINE = 10;
+const CARRIAGE_RETURN = 13;
 const SPACE = 32;
 const UNCOUNTED_BYTES = 16 << 20;
+
+/** The text with LF for each CR, if its first line ends in CR alone. */
+export function withLineFeeds(bytes: Uint8Array): Uint8Array {
+  const end = bytes.findIndex((byte) => byte === NEWLINE || byte === CARRIAGE_RETURN);
+  const hasBareReturns = bytes[end] === CARRIAGE_RETURN && bytes[end + 1] !== NEWLINE;
+  return hasBareReturns ? bytes.map((byte) => byte === CARRIAGE_RETURN ? NEWLINE : byte) : bytes;
+}
 
 /** Walks the fields of a text table as bytes: kallsyms has 100,000 lines, of which few names are ever shown. */
 export class LineScanner {

@@ -3,7 +3,7 @@ import { addWarning } from "../bytes/error.ts";
 import { orderOfKeys } from "../bytes/tables/sort.ts";
 import { decodeText } from "../bytes/text.ts";
 import { distance } from "./extents.ts";
-import { LineScanner } from "./line_scanner.ts";
+import { LineScanner, withLineFeeds } from "./line_scanner.ts";
 import { BINDING, SymbolList, type SymbolName, TYPE } from "./symbol_list.ts";
 
 /** These mark where something ends, and name nothing after it. */
@@ -31,7 +31,8 @@ export function textTableKind(start: Uint8Array): "kallsyms" | "jit" | undefined
 }
 
 /** /proc/kallsyms or System.map. Neither has sizes. A line that does not fit is named, and the rest are read. */
-export function parseKallsyms(bytes: Uint8Array, path: string, warnings: string[]): SymbolList {
+export function parseKallsyms(text: Uint8Array, path: string, warnings: string[]): SymbolList {
+  const bytes = withLineFeeds(text);
   const lines = new LineScanner(bytes);
   const list = new SymbolList();
   const capacity = lines.mostLines(12);
@@ -135,7 +136,7 @@ export function isRestricted(list: SymbolList): boolean {
 
 /** A perf map: `START SIZE name`, as a JIT runtime writes to /tmp/perf-PID.map. */
 export function parseJitMap(bytes: Uint8Array, path: string, warnings: string[]): SymbolList {
-  const lines = new LineScanner(bytes);
+  const lines = new LineScanner(withLineFeeds(bytes));
   const list = new SymbolList();
   list.beginTable(lines.mostLines(5), (start) => ({ text: lines.restOfLine(start) }));
   while (lines.nextLine()) {

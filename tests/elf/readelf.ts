@@ -28,7 +28,7 @@ export function assertMatchesReadelf(elf, text) {
   compareSegments(elf, block(text, "Program Headers"));
   compareDynamic(elf, block(text, "Dynamic section"));
   compareRelocations(elf, block(text, "Relocation section"));
-  compareSymbols(elf.dynamicSymbols(), block(text, "Symbol table '.dynsym'"));
+  compareSymbols(elf.dynamicSymbols(), block(text, "Symbol table '.dynsym'"), true);
   if (elf.section(".symtab")) compareSymbols(elf.symbols(), block(text, "Symbol table '.symtab'"));
   assert.deepEqual(elf.warnings, []);
 }
@@ -117,7 +117,7 @@ const caret = (name) =>
   // deno-lint-ignore no-control-regex
   name.replace(/[\x00-\x1f]/g, (control) => `^${String.fromCharCode(control.charCodeAt(0) + 64)}`);
 
-function compareSymbols(symbols, text) {
+function compareSymbols(symbols, text, isDynamic = false) {
   const expected = rows(
     text,
     /^ *[1-9]\d*: (\w+) +(\w+) (<.*?>: \d+|\w+) +(\w+) +(\w+)(?: +\[.*?\])* +(\w+) (.*?)(?: \(\d+\))?$/gm,
@@ -126,7 +126,8 @@ function compareSymbols(symbols, text) {
   expected.forEach(([address, size, type, binding, visibility, section, name], index) => {
     const ours = symbols[index];
     // readelf leaves the version off the symbol that defines it.
-    const version = ours.version && ours.version !== ours.name
+    // For .symtab it shows only a version that the linker put in the name.
+    const version = ours.version && ours.version !== ours.name && (isDynamic || name.includes("@"))
       ? (ours.isDefaultVersion ? "@@" : "@") + ours.version
       : "";
     assert.deepEqual(

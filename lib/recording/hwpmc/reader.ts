@@ -10,7 +10,8 @@ import { readProcessRecord } from "./records.ts";
 
 const USER_MODE = 1;
 const MULTIPART = 2;
-const CALL_CHAIN_PART = 1;
+/** The types of part in a multipart sample that end its list of payloads: none, and the call chain. */
+const LAST_PARTS = [0, 1];
 
 /** One pass over a hwpmc log. */
 export class HwpmcReader implements EventReader, Framing, Scanner {
@@ -61,6 +62,11 @@ export class HwpmcReader implements EventReader, Framing, Scanner {
       if (type === TYPE.allocate || type === TYPE.allocateNamed) {
         const body = this.#body(block.bytes, blocks.at, size, block.offset);
         tolerate(this.pmcs.facts.warnings, () => this.pmcs.allocate(type, body));
+      } else if (type > TYPE.processCreate) {
+        addWarning(
+          this.pmcs.facts.warnings,
+          `records of the unknown type ${type} are skipped, so samples or frames may be missing`,
+        );
       } else if (this.withSamples || type !== TYPE.callChain) {
         this.#order.add(block, blocks.at, size);
       }
@@ -109,26 +115,38 @@ export class HwpmcReader implements EventReader, Framing, Scanner {
     sample.depth = 0;
     let at = isSingle ? body + 4 : pmcAt + 8;
     if (isSingle) end = pmcAt;
-    else if (flags & MULTIPART && at + 8 <= end) [at, end] = this.#callChainPart(view, at, end);
-    const mode = flags & USER_MODE ? MODE.user : MODE.kernel;
+    else if (flags & MULTIPART && at + 8 <= end) at = this.#afterPayloads(view, at);
+    let mode: number = flags & USER_MODE ? MODE.user : MODE.kernel;
     for (; at + pointerBytes <= end; at += pointerBytes) {
       const isWide = pointerBytes === 8;
       const high = isWide ? view.getUint32(littleEndian ? at + 4 : at, littleEndian) : 0;
       const low = view.getUint32(isWide && !littleEndian ? at + 4 : at, littleEndian);
-      sample.push(high, low, sample.depth > 0 ? mode | IS_RETURN : mode);
+      // With `pmcstat -U` a kernel chain goes on in user frames, with no mark. The first is where the thread stopped.
+      const entersUser = mode === MODE.kernel && sample.depth > 0 && this.#isUserAddress(high, low);
+      if (entersUser) mode = MODE.user;
+      sample.push(high, low, sample.depth > 0 && !entersUser ? mode | IS_RETURN : mode);
     }
     if (sample.depth === 0) sample.push(0, 0, mode);
     return true;
   }
 
-  /** Four pairs of a type and a length in pointers say what follows them. */
-  #callChainPart(view: DataView, pairs: number, end: number): [number, number] {
-    for (let pair = pairs, at = pairs + 8; pair < pairs + 8; pair += 2) {
-      const next = at + view.getUint8(pair + 1) * this.layout.pointerBytes;
-      if (view.getUint8(pair) === CALL_CHAIN_PART) return [at, Math.min(next, end)];
-      at = next;
+  /** Four pairs of a type and a length in pointers list the payloads. The call chain is all that follows those. */
+  #afterPayloads(view: DataView, pairs: number): number {
+    let at = pairs + 8;
+    for (let pair = pairs; pair < pairs + 8 && !LAST_PARTS.includes(view.getUint8(pair)); pair += 2) {
+      at += view.getUint8(pair + 1) * this.layout.pointerBytes;
     }
-    return [end, end];
+    return at;
+  }
+
+  /**
+   * Whether an address of a kernel chain lies in the lower half of the address space, while the chain's first
+   * lies in the upper. A kernel that is mapped low, as on i386, has an address space of its own.
+   */
+  #isUserAddress(high: number, low: number): boolean {
+    const isWide = this.layout.pointerBytes === 8;
+    return this.#sample.addresses[isWide ? 1 : 0] < 0 && (isWide ? high : low) < 2 ** 31 &&
+      (high | low) !== 0;
   }
 
   #seconds(view: DataView, at: number): number {

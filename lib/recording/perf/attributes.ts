@@ -39,6 +39,10 @@ export interface Attribute extends Counter {
   /** Its samples say where and in which thread, and beyond the fixed fields have at most a call chain. */
   readonly isPlain: boolean;
   readonly usesMonotonicClock: boolean;
+  /** The counter values in its samples are those of one thread, rather than of all that share the event's id. */
+  readonly countsByThread: boolean;
+  /** The distance of the thread's id from the end of a record other than a sample. */
+  readonly tidFromEnd: number;
   /** Offsets in a sample, from the start of its header. */
   readonly ipAt: number;
   readonly tidAt: number;
@@ -52,7 +56,15 @@ export interface Attribute extends Counter {
   readonly idFromEnd: number;
 }
 
-const FLAG = { excludeUser: 4, excludeKernel: 5, frequency: 10, sampleIdAll: 18, useClockId: 25 };
+const FLAG = {
+  inherit: 1,
+  excludeUser: 4,
+  excludeKernel: 5,
+  frequency: 10,
+  sampleIdAll: 18,
+  useClockId: 25,
+  defersCallChain: 38,
+};
 const CLOCK_MONOTONIC = 1;
 const FIRST_VERSION_BYTES = 64;
 
@@ -87,7 +99,10 @@ export function readAttribute(cursor: Cursor, index: number): Attribute {
     branchType: bits(72),
     fixedPeriod: flag(FLAG.frequency) ? 1 : Number(field(16)),
     registerCount: userRegisters.toString(2).replaceAll("0", "").length,
-    isPlain: (sampleType & (ip | tid)) === (ip | tid) &&
+    maxStack: cursor.data.length >= 112 ? cursor.seek(108).u16() : 0,
+    countsByThread: flag(FLAG.inherit) && Boolean(sampleType & tid),
+    tidFromEnd: place(tail, tid) && place(tail, tid) - 4,
+    isPlain: !flag(FLAG.defersCallChain) && (sampleType & (ip | tid)) === (ip | tid) &&
       (sampleType & ~head.reduce((a, b) => a | b, SAMPLE.callChain)) === 0,
     usesMonotonicClock: flag(FLAG.useClockId) && cursor.data.length >= 96 &&
       cursor.seek(92).i32() === CLOCK_MONOTONIC,

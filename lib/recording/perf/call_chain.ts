@@ -6,7 +6,10 @@ function isMark(high: number, low: number): boolean {
   return high === -1 && low < 0 && low >= -4095;
 }
 
-/** The flags of the address after a mark, or -1 if an unknown mark ends the chain. */
+/** PERF_CONTEXT_USER_DEFERRED. A cookie follows it, in place of the user frames. */
+const DEFERRED_MARK = -640;
+
+/** The flags of the address after a mark, or -1 if the mark ends the chain. */
 function flagsAfter(mark: number, flags: number): number {
   switch (mark) {
     case -512:
@@ -25,7 +28,12 @@ function flagsAfter(mark: number, flags: number): number {
   return -1;
 }
 
-/** Adds a call chain to a sample's stack. */
+/** Where the cookie of a chain is, if `readChain` stopped at the mark of deferred frames. Otherwise 0. */
+export function cookieAfter(view: DataView, stop: number, end: number, littleEndian: boolean): number {
+  return stop + 16 <= end && view.getBigInt64(stop, littleEndian) === BigInt(DEFERRED_MARK) ? stop + 8 : 0;
+}
+
+/** Adds a call chain to a sample's stack. Returns `end`, or the place of a mark that it cannot follow. */
 export function readChain(
   sample: RawSample,
   view: DataView,
@@ -33,14 +41,15 @@ export function readChain(
   end: number,
   sampleMode: number,
   littleEndian: boolean,
-): void {
+  /** The first address is the sampled one again, or where the CPU had skidded to. */
+  repeatsAddress = sample.depth > 0,
+): number {
   const { addresses, flags } = sample;
   const highAt = littleEndian ? 4 : 0;
   let depth = sample.depth;
   let flag = sampleMode;
-  // The chain starts with the sampled address again, or with where the CPU had skidded to.
-  let repeatsAddress = depth > 0;
-  for (let at = start; at < end; at += 8) {
+  let at = start;
+  for (; at < end; at += 8) {
     const high = view.getInt32(at + highAt, littleEndian);
     const low = view.getInt32(at + 4 - highAt, littleEndian);
     if (isMark(high, low)) {
@@ -56,6 +65,7 @@ export function readChain(
     flag |= IS_RETURN;
   }
   sample.depth = depth;
+  return at;
 }
 
 /**
@@ -70,6 +80,7 @@ export function countChain(
   size: number,
   count: number,
   period: number,
+  onUnknownMark: () => void,
 ): boolean {
   const { fixedBytes } = attribute;
   const start = at >> 2;
@@ -90,8 +101,9 @@ export function countChain(
     const high = words[word + 1];
     const low = words[word];
     if (isMark(high, low)) {
-      if ((flag = flagsAfter(low, flag)) < 0) break;
-      continue;
+      if ((flag = flagsAfter(low, flag)) >= 0) continue;
+      onUnknownMark();
+      break;
     }
     if (!(repeatsAddress && flag === sampleMode) && (high | low) !== 0) counter.addCaller(high, low, flag);
     repeatsAddress = false;

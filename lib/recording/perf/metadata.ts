@@ -1,4 +1,5 @@
 import { type ByteOrder, Cursor } from "../../bytes/cursor.ts";
+import { addWarning } from "../../bytes/error.ts";
 import { LIMITS } from "../../bytes/limits.ts";
 import { bytesToHex } from "../../bytes/text.ts";
 import { MODE_MASK, RecordingFacts } from "../stream/events.ts";
@@ -31,6 +32,8 @@ export const USER_RECORD = {
   feature: 80,
   compressed: 81,
   compressed2: 83,
+  /** The newest type, as of perf 7.2. */
+  scheduleDomain: 86,
 } as const;
 
 const BUILD_ID_HAS_SIZE = 1 << 15;
@@ -93,8 +96,17 @@ export class PerfMetadata {
     }
   }
 
+  /** A newer kernel or perf may put frames, or whole samples, in records of a new type. */
+  warnOfUnknownRecord(type: number): void {
+    addWarning(
+      this.facts.warnings,
+      `records of the unknown type ${type} are skipped, so samples or frames may be missing`,
+    );
+  }
+
   /** `cursor` holds one whole record that perf itself made. */
   readRecord(type: number, cursor: Cursor): void {
+    if (type > USER_RECORD.scheduleDomain) return this.warnOfUnknownRecord(type);
     if (type === USER_RECORD.buildId) return this.#readBuildId(cursor);
     cursor.skip(8);
     switch (type) {

@@ -5,6 +5,7 @@ import { amountAt } from "../stream/input.ts";
 import { type Framing, TimeKeys, TimeOrder } from "../stream/time_order.ts";
 import type { Attribute } from "./attributes.ts";
 import { countChain } from "./call_chain.ts";
+import { type DeferredChain, DeferredChains } from "./deferred_chains.ts";
 import type { PerfMetadata } from "./metadata.ts";
 import { Repeats } from "./repeats.ts";
 import { SampleDecoder } from "./sample.ts";
@@ -20,14 +21,21 @@ export class PerfReader implements EventReader, Framing {
   readonly #littleEndian: boolean;
   readonly #decoder: SampleDecoder;
   readonly #keys = new TimeKeys();
-  readonly #lastValues = new Map<number, bigint>();
+  /** The last value that was read of each counter: by thread (or 0), then by event id. */
+  readonly #lastValues = new Map<number, Map<number, bigint>>();
+  readonly #warnOfUnknownMark = (): void =>
+    addWarning(
+      this.metadata.facts.warnings,
+      "some call chains have an unknown marker, so the frames after it are left out",
+    );
+  #deferred: DeferredChains | undefined;
   #repeats: Repeats | undefined;
   #isGivingRepeats = false;
   #held: RecordedEvent | undefined;
 
   constructor(readonly metadata: PerfMetadata, readonly parts: PerfPart[], readonly withSamples: boolean) {
     this.#littleEndian = metadata.byteOrder === "little";
-    this.#decoder = new SampleDecoder(this.#littleEndian);
+    this.#decoder = new SampleDecoder(this.#littleEndian, this.#warnOfUnknownMark);
     this.#order = new TimeOrder(this, metadata.facts.warnings);
     this.#scanners = parts.map((part) => new PerfScanner(this.#order, metadata, part));
     for (const scanner of this.#scanners) this.#order.readFrom(scanner);
@@ -68,7 +76,7 @@ export class PerfReader implements EventReader, Framing {
       const stop = this.#passSamples();
       const { block: { view }, at, size } = this.#order;
       if (typeof stop === "object") {
-        if (!decoder.decode(stop, view, at, at + size)) this.#skipSample("are damaged");
+        if (!this.#decode(stop, view, at, at + size)) this.#skipSample("are damaged");
         else if (decoder.valueCount === 0) return decoder.sample;
         continue;
       }
@@ -103,6 +111,49 @@ export class PerfReader implements EventReader, Framing {
     return "end";
   }
 
+  #decode(attribute: Attribute, view: DataView, start: number, end: number): boolean {
+    const decoder = this.#decoder;
+    if (!decoder.decode(attribute, view, start, end)) return false;
+    if (decoder.cookieAt === 0) return true;
+    if (!this.#deferred) {
+      const ahead = new PerfReader(this.metadata, this.parts, false);
+      this.#deferred = new DeferredChains(() => ahead.#nextDeferredChain());
+    }
+    const { tid, time } = decoder.sample;
+    const chain = this.#deferred.find(tid, view.getBigUint64(decoder.cookieAt, this.#littleEndian), time);
+    if (chain) decoder.addUserChain(chain);
+    else if (this.#deferred.isFull) {
+      addWarning(
+        this.metadata.facts.warnings,
+        "some deferred call chains come later than the reorderBytes limit allows, so user frames are missing",
+      );
+    }
+    return true;
+  }
+
+  /** For the pass that runs ahead of the samples. */
+  #nextDeferredChain(): DeferredChain | undefined {
+    const littleEndian = this.#littleEndian;
+    while (this.#passSamples() !== "end") {
+      const { block: { view, bytes }, at, size } = this.#order;
+      const type = view.getUint32(at, littleEndian);
+      if (size < 24 || (type !== RECORD.exit && type !== RECORD.deferredChain)) continue;
+      const time = this.#sideTime();
+      if (type === RECORD.exit) {
+        return { tid: view.getInt32(at + 16, littleEndian), time, addresses: new Uint8Array() };
+      }
+      const tidFromEnd = this.#attributeOf(view, at, size, false)?.tidFromEnd ?? 0;
+      const end = at + 24 + 8 * amountAt(view, at + 16, littleEndian);
+      if (tidFromEnd === 0 || end > at + size - tidFromEnd) continue;
+      return {
+        tid: view.getInt32(at + size - tidFromEnd, littleEndian),
+        time,
+        cookie: view.getBigUint64(at + 8, littleEndian),
+        addresses: bytes.slice(at + 24, end),
+      };
+    }
+  }
+
   #count(
     attribute: Attribute,
     words: Int32Array,
@@ -112,7 +163,7 @@ export class PerfReader implements EventReader, Framing {
     period: number,
   ): boolean {
     return this.chainCounter !== undefined && this.#littleEndian &&
-      countChain(this.chainCounter, attribute, words, at, size, count, period);
+      countChain(this.chainCounter, attribute, words, at, size, count, period, this.#warnOfUnknownMark);
   }
 
   #nextRepeat(repeats: Repeats): boolean {
@@ -121,7 +172,7 @@ export class PerfReader implements EventReader, Framing {
       const { view, words, at, size, count, period } = repeats;
       const attribute = this.metadata.attributes[repeats.counter];
       if (this.#count(attribute, words, at, size, count, period)) continue;
-      if (decoder.decode(attribute, view, at, at + size)) {
+      if (this.#decode(attribute, view, at, at + size)) {
         decoder.sample.count = count;
         decoder.sample.period = period;
         return true;
@@ -161,8 +212,12 @@ export class PerfReader implements EventReader, Framing {
       decoder.valueCount--;
       const attribute = this.metadata.attributesById.get(id);
       if (attribute === undefined) continue;
-      const period = value - (this.#lastValues.get(id) ?? 0n);
-      this.#lastValues.set(id, value);
+      const lastValues = this.#lastValues.getOrInsertComputed(
+        attribute.countsByThread ? decoder.sample.tid : 0,
+        () => new Map(),
+      );
+      const period = value - (lastValues.get(id) ?? 0n);
+      lastValues.set(id, value);
       if (period === 0n) continue;
       decoder.sample.counter = attribute.index;
       decoder.sample.period = Number(period < 0n ? value : period);
@@ -171,14 +226,25 @@ export class PerfReader implements EventReader, Framing {
     return false;
   }
 
-  #sideEvent(): RecordedEvent | undefined {
+  /** The time in seconds of the present record, which is no sample; 0 if it has none. */
+  #sideTime(): number {
     const { block, at, size } = this.#order;
     const fromEnd = this.#attributeOf(block.view, at, size, false)?.timeFromEnd;
-    const time = fromEnd && fromEnd < size
-      ? amountAt(block.view, at + size - fromEnd, this.#littleEndian)
+    return fromEnd && fromEnd < size
+      ? amountAt(block.view, at + size - fromEnd, this.#littleEndian) / 1e9
       : 0;
+  }
+
+  #sideEvent(): RecordedEvent | undefined {
+    const { block, at, size } = this.#order;
+    const type = block.view.getUint32(at, this.#littleEndian);
+    if (type === RECORD.deferredChain) return undefined;
+    if (type > RECORD.deferredChain) this.metadata.warnOfUnknownRecord(type);
     const place = { path: (block.input ?? this.parts[0].input).name, offset: block.offset + at };
     const cursor = new Cursor(block.bytes.subarray(at, at + size), this.metadata.byteOrder, place);
-    return tolerate(this.metadata.facts.warnings, () => readSideRecord(cursor, time / 1e9));
+    const event = tolerate(this.metadata.facts.warnings, () => readSideRecord(cursor, this.#sideTime()));
+    // A new thread's counters start at zero, also if an earlier thread had its id.
+    if (event?.kind === "fork") this.#lastValues.delete(event.tid);
+    return event;
   }
 }

@@ -1,7 +1,7 @@
 import { MODE, MODE_MASK, RawSample } from "../stream/events.ts";
 import { amountAt } from "../stream/input.ts";
 import { type Attribute, BRANCH, READ, SAMPLE } from "./attributes.ts";
-import { readChain } from "./call_chain.ts";
+import { cookieAfter, readChain } from "./call_chain.ts";
 
 /** Fills one RawSample from PERF_RECORD_SAMPLE records. This is the hot path: no cursor, no bigint. */
 export class SampleDecoder {
@@ -13,7 +13,17 @@ export class SampleDecoder {
   valueBytes = 0;
   valueIdAt = 0;
 
-  constructor(readonly littleEndian: boolean) {}
+  /** Where the cookie of the sample's deferred user frames is, or 0. */
+  cookieAt = 0;
+
+  constructor(readonly littleEndian: boolean, readonly onUnknownMark: () => void) {}
+
+  /** Completes the sample with its deferred user frames. */
+  addUserChain(chain: DataView): void {
+    const { sample } = this;
+    const repeatsAddress = sample.depth === 1 && sample.flags[0] === MODE.user;
+    readChain(sample, chain, 0, chain.byteLength, MODE.user, this.littleEndian, repeatsAddress);
+  }
 
   /** False if the record is too short for what it claims to hold. */
   decode(attribute: Attribute, view: DataView, start: number, end: number): boolean {
@@ -30,14 +40,17 @@ export class SampleDecoder {
     sample.count = 1;
     sample.depth = 0;
     sample.registerAbi = 0;
-    this.valueCount = 0;
+    this.valueCount = this.cookieAt = 0;
     const mode = view.getUint16(start + 4, littleEndian) & MODE_MASK;
     if (ipAt) this.#push(view, start + ipAt, mode);
     if (sampleType & SAMPLE.read) at = this.#findValues(attribute.readFormat, view, at, end);
     if (sampleType & SAMPLE.callChain) {
       const chainEnd = at + 8 + 8 * this.#count(view, at, end);
       if (chainEnd > end) return false;
-      readChain(sample, view, at + 8, chainEnd, mode, littleEndian);
+      const stop = readChain(sample, view, at + 8, chainEnd, mode, littleEndian);
+      if (stop < chainEnd && !(this.cookieAt = cookieAfter(view, stop, chainEnd, littleEndian))) {
+        this.onUnknownMark();
+      }
       at = chainEnd;
     }
     if (sampleType & (SAMPLE.branchStack | SAMPLE.userRegisters)) {

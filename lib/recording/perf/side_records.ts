@@ -13,6 +13,8 @@ export const RECORD = {
   mmap2: 10,
   lostSamples: 13,
   ksymbol: 17,
+  /** The kernel's newest type, as of Linux 7.2. */
+  deferredChain: 22,
 } as const;
 
 // One bit of `misc` has a meaning for each type of record.
@@ -20,6 +22,8 @@ const MMAP_DATA = 1 << 13;
 const COMM_EXEC = 1 << 13;
 const FORK_EXEC = 1 << 13;
 const MMAP_BUILD_ID = 1 << 14;
+/** A count of samples that `perf record --filter` dropped on purpose. */
+const LOST_SAMPLES_BPF = 1 << 15;
 const PROT_EXEC = 4;
 const MAP_HUGETLB = 0x40000;
 const KSYMBOL_BPF = 1;
@@ -52,6 +56,7 @@ export function readSideRecord(cursor: Cursor, time: number): RecordedEvent | un
       cursor.skip(8);
       return { kind: "lost", what: "records", count: cursor.amount(8) };
     case RECORD.lostSamples:
+      if (misc & LOST_SAMPLES_BPF) return undefined;
       return { kind: "lost", what: "samples", count: cursor.amount(8) };
     case RECORD.ksymbol: {
       const [start, size, isBpf] = [cursor.u64(), cursor.u32(), cursor.u16() === KSYMBOL_BPF];

@@ -172,6 +172,8 @@ export interface Counter {
   /** Which of perf's registers a sample holds for its user stack, as a bit mask. */
   readonly userRegisters: bigint;
   readonly hasStacks: boolean;
+  /** The depth at which the event was asked to cut call chains. 0 or absent leaves that to the kernel. */
+  readonly maxStack?: number;
 }
 
 export interface RecordedBuildId {

@@ -30,7 +30,11 @@ function functionLines({ frames, symbol, offset }: Location, reported: string): 
   }
   return frames.map((frame, depth) => {
     const isInlined = depth < frames.length - 1;
-    const name = printable(frame.function ?? (isInlined ? undefined : symbol?.name) ?? "??");
+    // For a function with no linkage name, DWARF has only `run`, where the symbol has `Worker::run(int)`.
+    const isQualified = symbol?.name !== symbol?.rawName;
+    const name = printable(
+      (isInlined || (frame.function && !isQualified) ? frame.function : symbol?.name) ?? "??",
+    );
     return `${name}${frame.file === null ? "" : ` at ${describePlace(frame)}`}${
       isInlined ? " (inlined)" : ""
     }`;

@@ -4,7 +4,7 @@ import { addWarning, tolerate } from "../../bytes/error.ts";
 import type { Elf } from "../../elf/elf.ts";
 import { cursorOver, wordBytesOf } from "../../elf/internals.ts";
 import { rawNotesOf } from "../../elf/notes.ts";
-import { type CoreSignal, describeSignal } from "./signals.ts";
+import { type CoreSignal, describeSignal, isDebuggerStop } from "./signals.ts";
 
 export interface ThreadState {
   readonly id: number;
@@ -54,13 +54,16 @@ export function readCoreNotes(elf: Elf, warnings: string[]): CoreNotes {
     files: [],
     auxiliary: new Map(),
   };
+  let isWrittenByGdb = false;
   for (const { owner, typeId, data } of rawNotesOf(elf)) {
+    isWrittenByGdb ||= owner === "GDB";
     if (owner === "CORE" || owner === "LINUX") {
       tolerate(warnings, () => READERS[typeId]?.(cursorOver(elf, data, "notes"), elf, notes));
     } else if (/BSD/.test(owner)) {
       addWarning(warnings, `${elf.path}: only Linux's thread and file notes are read, not those of a BSD`);
     }
   }
+  if (notes.signal && isDebuggerStop(notes.signal, isWrittenByGdb)) notes.signal = null;
   return notes;
 }
 

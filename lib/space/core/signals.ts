@@ -29,6 +29,16 @@ const FAULTS: Readonly<Record<string, NameTable>> = {
 const SENT = new Map([[0, "SI_USER"], [-1, "SI_QUEUE"], [-6, "SI_TKILL"]]);
 const SI_KERNEL = 0x80;
 
+const DUMPS_CORE = /^SIG(QUIT|ILL|TRAP|ABRT|BUS|FPE|SEGV|XCPU|XFSZ|SYS)$/;
+
+/**
+ * Whether a signal is only how a debugger stopped the process that it took the core of: the SIGSTOP of an
+ * attach, Ctrl-C, or the SIGTRAP of a breakpoint or a step.
+ */
+export function isDebuggerStop({ name }: CoreSignal, isWrittenByDebugger: boolean): boolean {
+  return name === "SIGSTOP" || (isWrittenByDebugger && (name === "SIGTRAP" || !DUMPS_CORE.test(name)));
+}
+
 /** In siginfo the sender and the address share a place; the code says which it holds. */
 export function describeSignal(
   number: number,
