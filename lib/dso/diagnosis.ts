@@ -1,3 +1,4 @@
+import { isRoot } from "../host/local_system.ts";
 import type { MissReason } from "./location.ts";
 import { hasCodeBesidesGo } from "./search/go.ts";
 import type { Attempt, AttemptOutcome, Search } from "./search/search.ts";
@@ -8,6 +9,13 @@ export interface Diagnosis {
   readonly reason: MissReason;
   readonly explanation: string;
   readonly advice: string;
+}
+
+/** How to see the kernel's addresses. Root is kept from them by kernel.kptr_restrict=2, or by lacking CAP_SYSLOG. */
+export function kernelAddressAdvice(isRoot: boolean): string {
+  return isRoot
+    ? "Set kernel.kptr_restrict=1 (a container also needs CAP_SYSLOG)"
+    : "Run as root, or set kernel.kptr_restrict=0 and kernel.perf_event_paranoid=1";
 }
 
 /** Undefined when a full symbol table was found. */
@@ -21,13 +29,15 @@ export function diagnose(search: Search, scope: SearchScope): Diagnosis | undefi
   const unreadable = first("denied", "unreadable");
   const versioned = scope.release ? "" : " Paths that hold the kernel release were skipped: give --release.";
   if (kind === "jit" && !unreadable) {
-    const advice =
-      "Have the runtime write one: node --perf-basic-prof, java -XX:+DumpPerfMapAtExit, python -X perf.";
-    return { reason: "no-jit-map", explanation: `there is no JIT map at ${search.attempts[0].path}`, advice };
+    const advice = "Have the runtime write one: node --perf-basic-prof, python -X perf, or " +
+      "java -XX:+UnlockDiagnosticVMOptions -XX:+DumpPerfMapAtExit.";
+    const explanation = stale
+      ? `the JIT map is not this process's: ${describe(stale)}`
+      : `there is no JIT map at ${search.attempts[0].path}`;
+    return { reason: "no-jit-map", explanation, advice };
   }
   if (kind === "kernel" && first("restricted")) {
-    const advice =
-      "Run as root, set kernel.kptr_restrict=0 and kernel.perf_event_paranoid=1, or give --vmlinux.";
+    const advice = `${kernelAddressAdvice(isRoot())}, or give --vmlinux.`;
     const explanation = `${first("restricted")!.path} shows every address as zero (kernel.kptr_restrict)`;
     return { reason: "restricted-kallsyms", explanation, advice };
   }

@@ -13,6 +13,16 @@ import type { Trust } from "./location.ts";
 export interface PathEvidence {
   /** A core holds the binary's program headers, and the file's differ. */
   readonly differsFromCore?: boolean;
+  /** A core holds some of the binary's read-only bytes, and the file's differ. */
+  readonly hasOtherBytesThanCore?: boolean;
+  /** The file changed after a core was written, and the core has no build id for it. */
+  readonly isNewerThanCore?: boolean;
+  /** A JIT map was last written before its process began. */
+  readonly isOlderThanProcess?: boolean;
+  /** A JIT map was written after its process had ended. */
+  readonly isNewerThanProcess?: boolean;
+  /** The mapped file was on another device, and had another inode, than the file at its path. */
+  readonly isOnOtherDevice?: boolean;
   /** The mapping's path is marked `(deleted)`. */
   readonly wasDeleted?: boolean;
   /** The file is not the one that a live process has mapped, and the mapped one could not be opened. */
@@ -45,6 +55,8 @@ export interface SearchEvidence {
 export interface Evidence extends PathEvidence, SearchEvidence {
   /** Whether a recording shows that the build id asked for, or else the file at the path, is what ran. */
   readonly isConfirmedByRecording?: boolean;
+  /** Whether a JIT map's times show that this very process wrote it, or the recorder kept it. */
+  readonly isOwnJitMap?: boolean;
   /** The verdict stored in a pack, if the files in use are still those that were packed. */
   readonly packedTrust?: Trust;
   /** Where a kernel's KASLR slide comes from. `assumed` covers both a slide that the user gave and none. */
@@ -71,11 +83,32 @@ interface Rule {
 const RULES: readonly Rule[] = [
   // The file at the path, before the search.
   { when: (e) => e.differsFromCore, trust: "mismatch", reason: "its segments are not those in the core" },
+  { when: (e) => e.hasOtherBytesThanCore, trust: "mismatch", reason: "its bytes are not those in the core" },
+  {
+    when: (e) => e.isNewerThanCore,
+    trust: "mismatch",
+    reason: "it changed after the core was written, and there is no build id to check it by",
+  },
+  {
+    when: (e) => e.isOlderThanProcess,
+    trust: "mismatch",
+    reason: "it is older than the process, so an earlier process with that id wrote it",
+  },
+  {
+    when: (e) => e.isNewerThanProcess,
+    trust: "mismatch",
+    reason: "it was written after the process had ended, so it is a later process's",
+  },
+  {
+    when: (e) => e.isOnOtherDevice,
+    trust: "mismatch",
+    reason: "the process had another file at this path, as in a container",
+  },
   { when: (e) => e.wasDeleted, trust: "mismatch", reason: "the file that ran had been deleted" },
   {
     when: (e) => e.isNotMappedFile,
     trust: "mismatch",
-    reason: "it is not the file that the process has mapped, and reading that one takes root",
+    reason: "it is not the file that the process has mapped, and reading that one takes CAP_SYS_ADMIN",
   },
   {
     when: (e) => e.changedSinceMapped,
@@ -126,6 +159,7 @@ const RULES: readonly Rule[] = [
   // The files that the search found.
   { when: (e) => e.search === "refused", trust: "mismatch", reason: "the files found are of another build" },
   { when: (e) => e.search === "missing", trust: "unverified", reason: "no file was found" },
+  { when: (e) => e.isOwnJitMap, trust: "verified", reason: "it was written while the process ran" },
   {
     when: (e) => e.isConfirmedByRecording === false,
     trust: "unverified",

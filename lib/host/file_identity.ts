@@ -1,3 +1,10 @@
+import { unlessUnreachable } from "../bytes/error.ts";
+import { readText } from "./file.ts";
+import { changeTimeOf } from "./inode.ts";
+
+/** File times move in steps, so two of them can be this many seconds out of order. */
+export const FILE_CLOCK_TICK = 0.02;
+
 /** What the file system knows of a file. Times are seconds since 1970. */
 export interface FileIdentity {
   readonly major: number;
@@ -5,8 +12,12 @@ export interface FileIdentity {
   readonly inode: number;
   readonly createdAt: number | null;
   readonly writtenAt: number;
-  /** Renaming or linking the file moves this too. */
+  /** The change time, which no program can set. Renaming or linking the file moves it too. */
   readonly touchedAt: number;
+  /** How many names the file has. */
+  readonly links: number;
+  /** The id of the user who owns it. */
+  readonly owner: number | null;
 }
 
 /** Undefined unless the path leads to a regular file. */
@@ -19,6 +30,7 @@ export function identityOfFile(path: string): FileIdentity | undefined {
   }
   if (!info.isFile) return undefined;
   const seconds = (time: Date | null) => (time?.getTime() ?? 0) / 1000;
+  let touchedAt: number | undefined;
   return {
     // The layout of Linux's dev_t, as far as 32 bits hold it.
     major: info.dev >>> 8 & 0xfff,
@@ -26,6 +38,24 @@ export function identityOfFile(path: string): FileIdentity | undefined {
     inode: info.ino ?? 0,
     createdAt: seconds(info.birthtime) || null,
     writtenAt: seconds(info.mtime),
-    touchedAt: seconds(info.ctime),
+    get touchedAt(): number {
+      // Without the exact time, the end of its second is the safe side.
+      return touchedAt ??= changeTimeOf(path) ?? seconds(info.ctime) + 1;
+    },
+    links: info.nlink ?? 1,
+    owner: info.uid,
   };
+}
+
+/** The last time at which the file is known to have got new content. A time set in the future does not count. */
+export function lastWriteOf({ writtenAt, touchedAt, createdAt }: FileIdentity): number {
+  return Math.max(Math.min(writtenAt, touchedAt), createdAt ?? 0);
+}
+
+/** On overlayfs and btrfs, stat(2) gives another device than the kernel reports for a mapping of the same file. */
+export function hasStandInDevice({ major, minor }: FileIdentity): boolean {
+  if (major !== 0) return false;
+  const mounts = unlessUnreachable(() => readText("/proc/self/mountinfo")) ?? "";
+  const type = new RegExp(`^\\d+ \\d+ 0:${minor} .* - (\\S+)`, "m").exec(mounts)?.[1];
+  return type === undefined || type === "overlay" || type === "btrfs";
 }

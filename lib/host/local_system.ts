@@ -10,6 +10,10 @@ export function localArchitecture(): string {
   return Deno.build.arch;
 }
 
+export function isRoot(): boolean {
+  return Deno.uid() === 0;
+}
+
 /** perf's build-id cache. */
 export function localBuildIdCache(): string | undefined {
   const home = Deno.env.get("HOME");

@@ -1,6 +1,7 @@
 import { ObjscopeError } from "../bytes/error.ts";
 import type { ByteSource } from "../bytes/source.ts";
 import { fileError, fileSource, readText } from "./file.ts";
+import { identityOfFile } from "./file_identity.ts";
 
 /** One line of /proc/PID/maps. */
 export interface ProcessMapping {
@@ -16,6 +17,8 @@ export interface ProcessMapping {
 
 const MAPS_LINE = /^(\w+)-(\w+) (...). (\w+) (\w+):(\w+) (\d+) *([^\n]*)$/gm;
 const TICKS_PER_SECOND = 100;
+/** In seconds: the uptime and a start time are both rounded, and file times lag. */
+const START_TIME_ERROR = 0.05;
 
 export function parseMaps(text: string): ProcessMapping[] {
   return Array.from(
@@ -78,12 +81,15 @@ export class LiveProcess {
     return Number(ids?.[1] ?? this.pid);
   }
 
+  /** When it started, in seconds since 1970, to within a few hundredths. NaN if that is not known. */
+  get startedAt(): number {
+    const uptime = orUndefined(() => parseFloat(readText("/proc/uptime"))) ?? NaN;
+    return Date.now() / 1000 - uptime + Number(this.#startTicks) / TICKS_PER_SECOND;
+  }
+
   /** Whether a file was last written before the process started. */
   isOlder(path: string): boolean {
-    return orUndefined(() => {
-      const age = parseFloat(readText("/proc/uptime")) - Number(this.#startTicks) / TICKS_PER_SECOND;
-      return Deno.statSync(path).mtime!.getTime() < Date.now() - (age + 2) * 1000;
-    }) ?? false;
+    return (identityOfFile(path)?.writtenAt ?? NaN) < this.startedAt - START_TIME_ERROR;
   }
 
   /** A mapping's path as the process would spell it, without the mark of a deleted file. */

@@ -132,9 +132,7 @@ export function hwpmcBuilder({ version = 10, littleEndian = true, pointerBytes =
     pcSample: (pid, time, address) => record(4, time, u32(pid), pointer(address), u32(1, 1)),
     /** With `ibsWords`, that many words of other data come before the chain. */
     sample(pid, time, chain, { isUser = true, pmc = 1, cpu = 0, tid = 100_000 + pid, ibsWords = 0 } = {}) {
-      const parts = ibsWords
-        ? [u8(3, ibsWords, 1, chain.length, 0, 0, 0, 0), pointer(...Array(ibsWords).fill(7))]
-        : [];
+      const parts = ibsWords ? [u8(3, ibsWords, 0, 0, 0, 0, 0, 0), pointer(...Array(ibsWords).fill(7))] : [];
       const flags = cpu << 16 | +isUser | (ibsWords ? 2 : 0);
       return record(16, time, isOld ? u32(pid) : u32(pid, tid), u32(pmc, flags), parts, pointer(...chain));
     },

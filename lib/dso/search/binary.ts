@@ -1,6 +1,7 @@
 import { uncompressed } from "../../bytes/compress/compressed_file.ts";
 import { type ByteSource, memorySource } from "../../bytes/source.ts";
 import { Elf } from "../../elf/elf.ts";
+import { contentIdOf, keptContentPath } from "../../host/content_id.ts";
 import { tryGoTable } from "./go.ts";
 import { type DsoType, type Fields, patternsFor } from "./patterns.ts";
 import { type Attempt, compressedRule, type Found, Search, verdictOf } from "./search.ts";
@@ -10,10 +11,29 @@ import { buildIdFields, type Candidate, pathFields, type SearchScope } from "./s
 export function searchBinary(scope: SearchScope, rule: DsoType): Search {
   const { request, host } = scope;
   const search = new Search(request.buildId);
-  const own = openBinary(search, scope, { rule, host, path: request.path });
+  let own = openBinary(search, scope, { rule, host, path: request.path });
+  for (const copy of keptCopies(scope)) {
+    if (search.runtime) break;
+    const wasRefused = search.isMismatch;
+    search.attempts.push(own);
+    own = openBinary(search, scope, copy);
+    search.isMismatch ||= wasRefused && !search.runtime;
+  }
   searchDebugFiles(search, scope, request.path, own);
   tryGoTable(search);
   return search;
+}
+
+/** The copies that `objscope record` made of a binary without a build id: in a pack, then in the caches. */
+function keptCopies(scope: SearchScope): Candidate[] {
+  const { request: { contentId }, options, host } = scope;
+  if (!contentId) return [];
+  const packed = options.patterns?.debug?.filter((path) => path.endsWith(keptContentPath("", contentId))) ??
+    [];
+  return [
+    ...packed.map((path) => ({ host, path })),
+    ...scope.caches().map(([host, cache]) => ({ host, path: keptContentPath(cache, contentId) })),
+  ].map((place) => ({ ...place, rule: "build-id-cache" }));
 }
 
 /** Opens the binary itself, whose identity its debug files must match. The caller records this attempt. */
@@ -25,11 +45,14 @@ function openBinary(search: Search, { request }: SearchScope, candidate: Candida
     if (request.staleBecause && !request.source && !request.buildId) {
       return { outcome: "changed", detail: request.staleBecause } as const;
     }
+    if (request.contentId && contentIdOf(source) !== request.contentId) {
+      return { outcome: "changed", detail: "its content is not the one that was recorded" } as const;
+    }
     const content = uncompressed(source);
     const elf = new Elf(content, request.kind === "vdso");
     const { isVerified, refusal } = search.check(elf);
     if (refusal) return refusal;
-    search.isIdentityKnown ||= request.source !== undefined;
+    search.isIdentityKnown ||= request.source !== undefined || request.contentId !== undefined;
     search.crc = elf.debugLink?.crc;
     const found = { rule: content === source ? rule : compressedRule(rule), path, elf, candidate };
     return search.accept({ ...found, isVerified: isVerified || search.isIdentityKnown });

@@ -49,6 +49,8 @@ export interface DsoRequest {
   readonly path: string;
   /** The identity that every file must have. */
   readonly buildId?: string;
+  /** For a binary without a build id, the hash of content that its file must have. */
+  readonly contentId?: string;
   /** It belongs to a virtual machine's kernel, whose tree is the host given. */
   readonly guest?: boolean;
   /** The binary's actual bytes, such as the file behind a live mapping. `path` then only guides the search. */

@@ -46,6 +46,10 @@ function searchJitMap({ request, host }: SearchScope): Search {
   search.attempt("java-jit", path, () => {
     // The runtime may be appending to the file, so it is read in one go.
     const bytes = source ? source.read(0, source.size) : host.readFile(request.path);
+    if (request.staleBecause) {
+      search.isMismatch = true;
+      return { outcome: "changed", detail: request.staleBecause };
+    }
     search.list = parseJitMap(bytes, path, search.warnings);
     search.symbols = { rule: "java-jit", path, isVerified: false };
     return { outcome: "found" };

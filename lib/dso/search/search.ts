@@ -2,12 +2,12 @@ import { hex } from "../../bytes/address.ts";
 import { uncompressed } from "../../bytes/compress/compressed_file.ts";
 import { zlib } from "../../bytes/compress/decompress.ts";
 import { ObjscopeError } from "../../bytes/error.ts";
-import { checkInterrupt } from "../../bytes/interrupt.ts";
 import type { ByteSource } from "../../bytes/source.ts";
 import { Elf } from "../../elf/elf.ts";
 import { elfSource } from "../../elf/internals.ts";
 import type { GoTable } from "../../go/table.ts";
 import type { OpenIndex } from "../../index/file.ts";
+import { blocksOf } from "../../host/content_id.ts";
 import type { SymbolList } from "../../symbol/symbol_list.ts";
 import type { DsoType } from "./patterns.ts";
 import type { Candidate } from "./scope.ts";
@@ -200,13 +200,5 @@ function layoutOf(elf: Elf): string {
 }
 
 function crc32Of(source: ByteSource): number {
-  const block = new Uint8Array(Math.min(source.size, 1 << 20));
-  let crc = 0;
-  for (let offset = 0; offset < source.size; offset += block.length) {
-    checkInterrupt();
-    const part = block.subarray(0, source.size - offset);
-    source.readInto(part, offset);
-    crc = zlib().crc32(part, crc);
-  }
-  return crc;
+  return blocksOf(source).reduce((crc, block) => zlib().crc32(block, crc), 0);
 }

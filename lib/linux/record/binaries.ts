@@ -1,40 +1,48 @@
 import { unlessUnreachable } from "../../bytes/error.ts";
 import { type ByteSource, checkRange, memorySource, viewOf } from "../../bytes/source.ts";
-import { bytesToHex, encodeText, stringAt } from "../../bytes/text.ts";
+import { bytesToHex, encodeText } from "../../bytes/text.ts";
 import { Elf } from "../../elf/elf.ts";
 import { fill, onFile } from "../../host/file.ts";
+import {
+  type FileIdentity,
+  hasStandInDevice,
+  identityOfFile,
+  lastWriteOf,
+} from "../../host/file_identity.ts";
 import { readOwnVdso } from "../../host/local_system.ts";
 import { LiveProcess } from "../../host/process.ts";
-import { MODE } from "../../recording/stream/events.ts";
+import { type FileNode, type KeptIdentity, type MapEvent, MODE } from "../../recording/stream/events.ts";
 import {
   buildIdRecord,
   LONGEST_BUILD_ID_BYTES,
-  MISC_MMAP_BUILD_ID,
   MISC_MMAP_DATA,
-  MMAP2_IDENTITY_OFFSET,
   setMappingBuildId,
 } from "../../recording/perf/write/records.ts";
 import { type BuildIdCacheWriter, isSameVersion, statIfThere } from "./cache.ts";
+import { recordTimeNow, wallTimeOf } from "./clock.ts";
+import { keepContent } from "./contents.ts";
 
 /** An id that no file has, so that readers refuse whatever has taken a binary's place. */
 const REPLACED_ID = bytesToHex(encodeText("replaced, without id"));
 const PATH_OFFSET = 72;
+const NO_NODE: FileNode = { major: 0, minor: 0, inode: 0, generation: 0 };
+/** Files that runtimes map as code and go on writing to. */
+const JIT_FILE = /\/jit-\d+\.dump$|^\/memfd:/;
 
-interface MappedFile {
-  readonly pid: number;
-  readonly start: bigint;
-  readonly end: bigint;
-  readonly path: string;
-  /** The kernel gives one of these two. */
-  readonly buildId: string | null;
-  readonly inode: number;
-}
-
+/** One content of a mapped file. */
 interface Binary {
   readonly path: string;
+  /** Null if the kernel gave a build id instead. */
+  readonly node: FileNode | null;
   buildId: string | null;
+  /** For an ELF file without a build id. It resolves to undefined if the file changed while it was read. */
+  contentId?: Promise<string | undefined>;
   /** Undefined until the very file that was mapped has been opened. */
   info?: Deno.FileInfo;
+  /** The time, by the records' clock, at which the file was last seen as `info` describes it. */
+  seenAt: number;
+  /** The file's change time, in seconds since 1970. */
+  changedAt?: number;
   isElf: boolean;
   /** Its records that carry no id, by their offset in the recording. */
   readonly records: Map<number, Uint8Array>;
@@ -42,7 +50,9 @@ interface Binary {
 
 /** Learns which file each mapping is of, while that can still be known, and has the file kept. */
 export class RecordedBinaries {
-  readonly #binaries = new Map<string, Binary>();
+  readonly #all: Binary[] = [];
+  /** An inode may be written again between two runs of a program. This has the last content of each. */
+  readonly #latest = new Map<string, Binary>();
   readonly #kept = new Set<string>();
   /** The build id of each kind of vdso that has been read, by the name under which perf lists it. */
   readonly #vdsoIds = new Map<string, string | null>();
@@ -50,46 +60,55 @@ export class RecordedBinaries {
   constructor(readonly cache: BuildIdCacheWriter | undefined, readonly warn: (message: string) => void) {}
 
   /** Takes an MMAP2 record that will be written at `offset`, and puts the build id in it if it lacks one. */
-  identify(record: Uint8Array, offset: number): void {
-    const file = decodeMapping(record);
-    if (file.path === "[vdso]") return this.#identifyVdso(record, file);
-    if (!/^\/[^/]/.test(file.path) || viewOf(record).getUint16(4, true) & MISC_MMAP_DATA) return;
-    const identity = record.subarray(MMAP2_IDENTITY_OFFSET, MMAP2_IDENTITY_OFFSET + 24);
-    const key = `${bytesToHex(identity)} ${file.path}`;
-    const binary: Binary = this.#binaries.get(key) ??
-      { path: file.path, buildId: file.buildId, isElf: true, records: new Map() };
-    this.#binaries.set(key, binary);
-    // An inode may be written again between two runs of a program; an id names one content for good.
-    if (!binary.info || (binary.buildId && !file.buildId)) this.#open(file, binary);
-    if (file.buildId) return;
+  identify(map: MapEvent, record: Uint8Array, offset: number): void {
+    if (map.path === "[vdso]") return this.#identifyVdso(record, map);
+    if (!/^\/[^/]/.test(map.path) || viewOf(record).getUint16(4, true) & MISC_MMAP_DATA) return;
+    const binary = this.#binaryOf(map);
+    if (map.buildId) return;
     if (binary.buildId) setMappingBuildId(record, binary.buildId);
     else if (binary.isElf) binary.records.set(offset, record.slice(0, PATH_OFFSET));
   }
 
-  /** Marks the files without an id that are no longer at their path, and returns the build-id records. */
-  finish(rewrite: (bytes: Uint8Array, offset: number) => void): Uint8Array[] {
+  /**
+   * Returns the build-id records, and the content ids of the files that have none. If another file has taken
+   * the place of such a file, its records get a made-up build id, which keeps perf too from using that other file.
+   */
+  async finish(
+    rewrite: (bytes: Uint8Array, offset: number) => void,
+  ): Promise<{ records: Uint8Array[]; identities: KeptIdentity[] }> {
     const records = new Map<string, Uint8Array>();
-    for (const { path, buildId, info, records: bare } of this.#binaries.values()) {
-      const now = statIfThere(path);
+    const identities: KeptIdentity[] = [];
+    const latest = new Set(this.#latest.values());
+    for (const binary of this.#all) {
+      const { path, node, buildId, info, records: bare } = binary;
       if (buildId) {
         records.set(buildId + path, buildIdRecord(path, buildId, MODE.user));
         if (!info && this.cache && !this.#kept.has(buildId) && !this.cache.has(buildId)) {
           this.warn(`${path} could not be read in time, so its samples need a copy with build id ${buildId}`);
         }
-      } else if (bare.size > 0 && now && !(info && isSameVersion(info, now))) {
+      }
+      if (bare.size === 0 || !node) continue;
+      const contentId = await binary.contentId;
+      const now = statIfThere(path);
+      const isInPlace = info !== undefined && isSameVersion(info, now);
+      const keepsInode = latest.has(binary) && (!now || (isInPlace && contentId !== undefined));
+      if (!contentId && JIT_FILE.test(path)) continue;
+      if (contentId) identities.push({ ...keepsInode ? node : NO_NODE, path, contentId });
+      if (!contentId || (!isInPlace && !this.cache)) {
         this.warn(`${path} has no build id and is no longer the file that ran, so its samples get no names`);
-        for (const [offset, record] of bare) {
-          setMappingBuildId(record, REPLACED_ID);
-          rewrite(record, offset);
-        }
+      }
+      if (keepsInode) continue;
+      for (const [offset, record] of bare) {
+        setMappingBuildId(record, contentId ?? REPLACED_ID);
+        rewrite(record, offset);
       }
     }
     for (const [name, id] of this.#vdsoIds) if (id) records.set(name, buildIdRecord(name, id, MODE.user));
-    return [...records.values()];
+    return { records: [...records.values()], identities };
   }
 
   /** A 32-bit process has another vdso than ours. It is read from the first such process that is still there. */
-  #identifyVdso(record: Uint8Array, { pid, start, end }: MappedFile): void {
+  #identifyVdso(record: Uint8Array, { pid, start, end }: MapEvent): void {
     const name = start < 1n << 32n ? "[vdso32]" : "[vdso]";
     const read = name === "[vdso]"
       ? readOwnVdso
@@ -104,43 +123,85 @@ export class RecordedBinaries {
     if (id) setMappingBuildId(record, id);
   }
 
-  #open({ pid, start, end, path, buildId, inode }: MappedFile, binary: Binary): void {
-    // The first needs privileges. It and the second reach a file that has been deleted.
-    const mapping = `/proc/${pid}/map_files/${start.toString(16)}-${end.toString(16)}`;
-    for (const candidate of [mapping, `/proc/${pid}/exe`, `/proc/${pid}/root${path}`, path]) {
-      const file = statIfThere(candidate)?.isFile &&
-        unlessUnreachable(() => onFile(path, () => Deno.openSync(candidate)));
-      if (!file) continue;
-      const info = file.statSync();
-      const found = buildId || info.ino === inode
-        ? unlessUnreachable(() => new Elf(openSource(file, path)).buildId)
-        : undefined;
-      const isRight = buildId ? found === buildId : info.ino === inode;
-      const id = found && found.length <= 2 * LONGEST_BUILD_ID_BYTES ? found : null;
-      if (isRight) Object.assign(binary, { info, buildId: id, isElf: found !== undefined });
-      if (isRight && id && this.cache && !this.#kept.has(id)) {
-        this.#kept.add(id);
-        return this.cache.addFile(path.replace(/ \(deleted\)$/, ""), id, file);
-      }
-      file.close();
-      if (isRight) return;
-    }
+  #binaryOf(map: MapEvent): Binary {
+    const { path, buildId, node } = map;
+    const key = JSON.stringify([path, buildId, node]);
+    const known = this.#latest.get(key);
+    // A build id names one content for good.
+    if (
+      known?.info &&
+      (buildId || !known.isElf || (map.time <= known.seenAt && precedes(known.changedAt!, map)))
+    ) return known;
+    const seenAt = recordTimeNow();
+    const opened = openMapped(map);
+    const info = opened?.file.statSync();
+    const isAsKnown = buildId ||
+      (info ? isSameVersion(info, known?.info) && opened!.changedAt === known!.changedAt : !known?.info);
+    const binary = known && isAsKnown
+      ? known
+      : { path, node, buildId, seenAt, isElf: true, records: new Map() } as Binary;
+    if (binary !== known) this.#all.push(binary);
+    this.#latest.set(key, binary);
+    binary.seenAt = seenAt;
+    if (opened && binary.info) opened.file.close();
+    else if (opened) this.#keep(Object.assign(binary, { info, changedAt: opened.changedAt }), opened);
+    return binary;
+  }
+
+  /** Closes the file, now or once it is copied. */
+  #keep(binary: Binary, { file, buildId }: OpenedFile): void {
+    const { path, info } = binary;
+    const id = binary.buildId = buildId && buildId.length <= 2 * LONGEST_BUILD_ID_BYTES ? buildId : null;
+    binary.isElf = buildId !== undefined;
+    if (id && this.cache && !this.#kept.has(id)) {
+      this.#kept.add(id);
+      this.cache.addFile(path.replace(/ \(deleted\)$/, ""), id, file);
+    } else if (!id && binary.isElf) {
+      const isUnchanged = () => isSameVersion(info!, file.statSync());
+      binary.contentId = keepContent(openSource(file, path), isUnchanged, this.cache?.root, this.warn)
+        .finally(() => file.close());
+    } else file.close();
   }
 }
 
-function decodeMapping(record: Uint8Array): MappedFile {
-  const view = viewOf(record);
-  const start = view.getBigUint64(16, true);
-  const idStart = MMAP2_IDENTITY_OFFSET + 4;
-  const hasId = view.getUint16(4, true) & MISC_MMAP_BUILD_ID;
-  return {
-    pid: view.getUint32(8, true),
-    start,
-    end: start + view.getBigUint64(24, true),
-    path: stringAt(record, PATH_OFFSET),
-    buildId: hasId ? bytesToHex(record.subarray(idStart, idStart + record[MMAP2_IDENTITY_OFFSET])) : null,
-    inode: Number(view.getBigUint64(MMAP2_IDENTITY_OFFSET + 8, true)),
-  };
+interface OpenedFile {
+  readonly file: Deno.FsFile;
+  /** Undefined if it is no ELF file. */
+  readonly buildId: string | null | undefined;
+  readonly changedAt: number;
+}
+
+/** Opens the file behind a mapping, if it can still be reached and still has the content that was mapped. */
+function openMapped(map: MapEvent): OpenedFile | undefined {
+  const { pid, start, end, path, buildId } = map;
+  // The first needs privileges. Both reach a file that has been deleted.
+  const inUse = [`/proc/${pid}/map_files/${start.toString(16)}-${end.toString(16)}`, `/proc/${pid}/exe`];
+  for (const candidate of [...inUse, `/proc/${pid}/root${path}`, path]) {
+    const identity = identityOfFile(candidate);
+    if (!identity || !(buildId || isNode(identity, map.node))) continue;
+    const file = unlessUnreachable(() => onFile(path, () => Deno.openSync(candidate)));
+    if (!file) continue;
+    const found = unlessUnreachable(() => new Elf(openSource(file, path)).buildId);
+    // Without the kernel's word for it, the file must be older than the mapping. Deleting or renaming a file that
+    // is in use moves its change time, and does no harm. The times are taken last, so that they cover the opening.
+    const now = buildId ? identity : identityOfFile(candidate);
+    const changedAt = buildId || !now ? 0 : inUse.includes(candidate) ? lastWriteOf(now) : now.touchedAt;
+    const isRight = buildId
+      ? found === buildId
+      : file.statSync().ino === identity.inode && now?.inode === identity.inode && precedes(changedAt, map);
+    if (isRight) return { file, buildId: found, changedAt: buildId ? 0 : now!.touchedAt };
+    file.close();
+  }
+}
+
+function isNode(file: FileIdentity, node: FileNode | null): boolean {
+  return file.inode === node?.inode &&
+    ((file.major === node.major && file.minor === node.minor) || hasStandInDevice(file));
+}
+
+/** A mapping from before the recording has the time 0. */
+function precedes(wallTime: number, { time }: MapEvent): boolean {
+  return time === 0 || wallTime <= wallTimeOf(time);
 }
 
 /** Reads through the descriptor, since the path may lead elsewhere by now. */

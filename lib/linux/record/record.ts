@@ -10,8 +10,10 @@ import { pageSize, waitForInput } from "../sys/libc.ts";
 import { cpuList, processOf, processTree, threadsOf } from "../sys/proc.ts";
 import { RecordedBinaries } from "./binaries.ts";
 import { BuildIdCacheWriter } from "./cache.ts";
+import { bothClocks } from "./clock.ts";
 import { RecordEvents } from "./events.ts";
 import { describeKernel, processRecords } from "./existing.ts";
+import { RecordedJitMaps } from "./jit_maps.ts";
 import { planSampling, type RecordOptions } from "./options.ts";
 import { commitOutput, createOutput } from "./output.ts";
 import { RecordStream } from "./stream.ts";
@@ -58,7 +60,8 @@ export async function record(options: RecordOptions): Promise<RecordResult> {
   const cache = cacheRoot ? new BuildIdCacheWriter(cacheRoot, warn) : undefined;
   const binaries = new RecordedBinaries(cache, warn);
   const writer = new PerfFileWriter(output, events.attribute);
-  const stream = new RecordStream(events, writer, binaries);
+  using jitMaps = new RecordedJitMaps(warn);
+  const stream = new RecordStream(events, writer, binaries, jitMaps);
   try {
     const kernelIds = events.name.endsWith(":u") ? [] : addKernel(writer, cache, warn);
     options.onStart?.(events.name);
@@ -74,8 +77,11 @@ export async function record(options: RecordOptions): Promise<RecordResult> {
     }
     await sampleUntilStopped(stream, child, options);
     events[Symbol.dispose]();
+    const { records, identities } = await binaries.finish((bytes, offset) => output.write(bytes, offset));
     writer.finish({
-      buildIdRecords: [...kernelIds, ...binaries.finish((bytes, offset) => output.write(bytes, offset))],
+      buildIdRecords: [...kernelIds, ...records],
+      kept: { identities, jitMaps: jitMaps.finish() },
+      clocks: bothClocks(),
       hostname: Deno.hostname(),
       release: Deno.osRelease(),
       arch: Deno.build.arch,

@@ -1,14 +1,19 @@
+import { Cursor } from "../../bytes/cursor.ts";
 import { concatBytes } from "../../bytes/source.ts";
-import { RECORD } from "../../recording/perf/side_records.ts";
+import { readSideRecord, RECORD } from "../../recording/perf/side_records.ts";
 import type { PerfFileWriter } from "../../recording/perf/write/file.ts";
 import { finishedRoundRecord, lostRecord } from "../../recording/perf/write/records.ts";
+import type { RecordedEvent } from "../../recording/stream/events.ts";
 import { forEachRecord } from "../sys/perf_event_ring.ts";
 import type { RecordedBinaries } from "./binaries.ts";
 import type { RecordEvents } from "./events.ts";
+import type { RecordedJitMaps } from "./jit_maps.ts";
 
 const THROTTLE = 5;
 /** After the header, the address and the thread. */
 const SAMPLE_TIME_OFFSET = 24;
+/** Every other record ends in its time and its CPU. */
+const TIME_FROM_END = 16;
 
 /** Moves records from the rings to the file, and counts them. */
 export class RecordStream {
@@ -24,15 +29,23 @@ export class RecordStream {
     readonly events: RecordEvents,
     readonly writer: PerfFileWriter,
     readonly binaries: RecordedBinaries,
+    readonly jitMaps: RecordedJitMaps,
   ) {}
 
   addSideRecords(records: Uint8Array): void {
+    const events: { event: RecordedEvent; time: number; record: Uint8Array; offset: number }[] = [];
     forEachRecord(records, (type, view, offset, size) => {
       if (type === RECORD.lost) this.lostSideRecords += lostCount(view, offset);
-      if (type === RECORD.mmap2) {
-        this.binaries.identify(records.subarray(offset, offset + size), this.writer.size + offset);
-      }
+      const record = records.subarray(offset, offset + size);
+      const time = Number(view.getBigUint64(offset + size - TIME_FROM_END, true)) / 1e9;
+      const event = readSideRecord(new Cursor(record, "little", {}), time);
+      if (event) events.push({ event, time, record, offset });
     });
+    // Each CPU has its own ring.
+    for (const { event, record, offset } of events.sort((a, b) => a.time - b.time)) {
+      if (event.kind === "map") this.binaries.identify(event, record, this.writer.size + offset);
+      this.jitMaps.observe(event);
+    }
     this.writer.append(records);
   }
 
@@ -43,6 +56,7 @@ export class RecordStream {
     const side = this.events.sideRings.map((ring) => ring.take());
     const samples = this.events.sampleRings.map((ring) => ring.take());
     this.addSideRecords(concatBytes(side));
+    this.jitMaps.look();
     for (const records of samples) this.#addSamples(records);
     if (this.writer.size > size) this.writer.append(finishedRoundRecord());
   }

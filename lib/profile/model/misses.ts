@@ -49,6 +49,13 @@ export const MISSES = {
       "several functions had these addresses in turn, and the recording's clock is not the jitdump's",
     advice: "Record with perf record -k mono.",
   },
+  ambiguousPerfMap: {
+    reason: "not-in-jit-map",
+    explanation:
+      "the perf map lists several functions at these addresses, and does not say which was there when",
+    advice:
+      "Have the runtime write a jitdump, which has times, and record with objscope record or perf record -k mono.",
+  },
   noJitDump: {
     reason: "no-jit-map",
     explanation: "the runtime wrote this jitdump, which is now missing or unreadable",

@@ -18,7 +18,7 @@ export function sourceFramesOf(sites: Sites, wanted: Iterable<number>): Map<numb
     if (sites.givenSource.has(site)) {
       found.set(site, sites.givenSource.get(site)!);
     } else if (jit) {
-      const place = jit.source.timeline.dump.lineAt(jit.code, Number(address! - jit.code.start));
+      const place = jit.source.dump?.lineAt(jit.code, Number(address! - jit.code.start));
       if (place) found.set(site, [{ function: jit.code.name, ...place, column: null }]);
     } else if (binary && address !== null) {
       inBinaries.push(site);

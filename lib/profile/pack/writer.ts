@@ -77,7 +77,8 @@ export function writePack(source: ProfileSource, path: string): PackSummary {
   });
   readSampleTable(session, { frames: "address" });
   const used = [...session.binaries.all()].filter((binary) =>
-    binary.isOpen && !internalsOf(binary.dso).request.symbols
+    // The others have their symbols in the recording or in a jitdump.
+    binary.isOpen && !internalsOf(binary.dso).request.symbols && !internalsOf(binary.dso).request.source
   );
   const contents = new Contents(log);
   const binaries = used.map((binary) => contents.addBinary(binary));

@@ -1,15 +1,23 @@
 import { architectureNamed } from "../../arch/machines.ts";
 import { unlessUnreachable } from "../../bytes/error.ts";
+import { memorySource } from "../../bytes/source.ts";
 import { Dso, internalsOf } from "../../dso/dso.ts";
 import { type DsoKind, type DsoRequest, kindOfName, type SearchOptions } from "../../dso/search/request.ts";
 import { type Evidence, refusalOf } from "../../dso/trust.ts";
-import { identityOfFile } from "../../host/file_identity.ts";
 import type { Host } from "../../host/host.ts";
-import type { KernelSymbolEvent, MapEvent, RecordingFacts } from "../../recording/stream/events.ts";
+import type {
+  KeptJitMap,
+  KernelSymbolEvent,
+  MapEvent,
+  RecordingFacts,
+} from "../../recording/stream/events.ts";
 import { DsoCache, type Image } from "../../space/dso_cache.ts";
 import { Binary, type BinaryKey, keyText } from "./binary.ts";
 import type { Identity, IdentityCheck } from "./identity.ts";
 import { PACKED_KALLSYMS, type PackedBinary } from "../model/pack_manifest.ts";
+
+/** Starts the `mappedAs` of a file that is known by its content. */
+const CONTENT_KEY = "content:";
 
 /** A 64-bit CPU also runs the programs of its 32-bit forerunner. */
 function familyOf(machine: string): string {
@@ -71,14 +79,14 @@ export class Binaries {
   /** A program or library that perf saw mapped. */
   mapped(map: MapEvent): Binary {
     const { path, node } = map;
-    const mappedAs = map.buildId ??
+    const contentId = this.identity.contentIdOf(map);
+    const mappedAs = contentId ? CONTENT_KEY + contentId : map.buildId ??
       (node ? [node.major, node.minor, node.inode, node.generation].join(":") : "");
     return this.#binary({ kind: "user", path, mappedAs }, () => {
       // perf's cache holds hard links, so the file may be there with its inode after it has left its path.
       const isLinked = (dso: Dso) => {
         const { runtime } = internalsOf(dso).found;
-        const file = runtime?.candidate && identityOfFile(runtime.path);
-        return file !== undefined && this.identity.isUnchanged(map, file);
+        return runtime?.candidate !== undefined && this.identity.isUnchanged(map, runtime.path);
       };
       return { request: this.identity.of(map), isLinked };
     });
@@ -98,6 +106,24 @@ export class Binaries {
       { kind, path, mappedAs: isKernel ? "kernel" : "" },
       () => ({ request: { isConfirmed: false } }),
     );
+  }
+
+  /** The perf map in /tmp. One that is refused for the process that started at `startedAt` may be another's. */
+  perfMap(path: string, startedAt: number, request: Identity): Binary {
+    const refusedKey = { kind: "jit", path, mappedAs: `refused:${startedAt}` } as const;
+    const isRefused = this.packed
+      ? this.packed.has(keyText(refusedKey))
+      : refusalOf(request.objections ?? {});
+    return this.#binary(isRefused ? refusedKey : { kind: "jit", path, mappedAs: "" }, () => ({ request }));
+  }
+
+  /** A perf map that is kept in the recording. */
+  keptPerfMap(path: string, { since, text }: KeptJitMap): Binary {
+    const open = () =>
+      new Dso({ kind: "jit", path, source: memorySource(text, path) }, this.options, this.host);
+    const key = { kind: "jit", path, mappedAs: `kept:${since}` } as const;
+    return this.#byKey.get(keyText(key)) ??
+      this.#add(new Binary(key, this.cache.adopt(path, open, () => ({ isOwnJitMap: true }))));
   }
 
   /** A file of a hwpmc log. Old logs name the kernel and its modules without their folder. */
@@ -152,7 +178,10 @@ export class Binaries {
       const { buildId, staleBecause, files } = packed;
       const vmlinux = files.filter((path) => path !== PACKED_KALLSYMS);
       const patterns = { debug: files, vmlinux, vdso: files, module: files };
-      const request = { kind: key.kind, path: key.path, buildId, staleBecause };
+      const contentId = key.mappedAs.startsWith(CONTENT_KEY)
+        ? key.mappedAs.slice(CONTENT_KEY.length)
+        : undefined;
+      const request = { kind: key.kind, path: key.path, buildId, contentId, staleBecause };
       const image = this.cache.adopt(
         key.path,
         () => new Dso(request, { ...this.options, patterns }, this.host),
@@ -165,10 +194,12 @@ export class Binaries {
   #identified(key: BinaryKey, { request, isLinked }: Identified): Binary {
     // A pack holds only what its samples need: a file at this path would be another binary's.
     const staleBecause = refusalOf({ ...request.objections, isMissingFromPack: this.packed !== undefined });
-    const whole = { kind: key.kind, path: key.path, buildId: request.buildId, staleBecause };
+    const { buildId, contentId } = request;
+    const whole = { kind: key.kind, path: key.path, buildId, contentId, staleBecause };
     return this.#byIdentity.getOrInsertComputed(JSON.stringify([whole, request.isConfirmed]), () => {
       const observe = (dso: Dso) => ({
         isConfirmedByRecording: request.isConfirmed || Boolean(isLinked?.(dso)),
+        isOwnJitMap: key.kind === "jit" && request.isConfirmed,
       });
       return this.#add(new Binary(key, this.cache.adopt(key.path, () => this.#openShared(whole), observe)));
     });

@@ -8,7 +8,7 @@ import type { PackedBinary } from "../model/pack_manifest.ts";
 export interface BinaryKey {
   readonly kind: DsoKind;
   readonly path: string;
-  /** What its mapping record has: a build id, `major:minor:inode:generation`, `kernel` or nothing. */
+  /** What its mapping record has: a build id, `major:minor:inode:generation`, `content:HASH`, `kernel` or nothing. */
   readonly mappedAs: string;
 }
 
@@ -16,10 +16,25 @@ export function keyText({ kind, path, mappedAs }: BinaryKey): string {
   return `${kind} ${mappedAs} ${path}`;
 }
 
+export type Runtime = "java" | "node" | "python";
+
+const RUNTIME_FILES: readonly [RegExp, Runtime][] = [
+  [/\/libjvm\.so$/, "java"],
+  [/\/(node(js)?|libnode\.so[.\d]*)$/, "node"],
+  [/\/(lib)?python3[^/]*$/, "python"],
+];
+
+/** The runtime that a mapped file is the main part of. */
+export function runtimeOfFile(path: string): Runtime | undefined {
+  return RUNTIME_FILES.find(([pattern]) => pattern.test(path))?.[1];
+}
+
 /** One binary of a recording: its image, and the keys by which the recording's mappings refer to it. */
 export class Binary {
   /** One file can have several keys: a mapping that perf read from /proc, for example, has no generation. */
   readonly keys: BinaryKey[];
+  /** For JIT code, the runtime that wrote it, if that is known. */
+  runtime: Runtime | undefined;
   #isRenewed = false;
 
   constructor(readonly key: BinaryKey, public image: Image, readonly packed?: PackedBinary) {

@@ -3,28 +3,32 @@ import { isSameBuildId } from "../../dso/search/search.ts";
 import type { PathEvidence } from "../../dso/trust.ts";
 import { Elf } from "../../elf/elf.ts";
 import { fileSource } from "../../host/file.ts";
-import { type FileIdentity, identityOfFile } from "../../host/file_identity.ts";
+import { type FileIdentity, identityOfFile, lastWriteOf } from "../../host/file_identity.ts";
 import type { FileNode, MapEvent, RecordedBuildId, Recording } from "../../recording/stream/events.ts";
+import { type LocalFile, type Standing, standingOf } from "./mapped_file.ts";
+import { WallClock } from "./wall_clock.ts";
 
 /** What can be told of the file behind a mapping, before it is opened. */
 export interface Identity {
   /** The build id that its files must have. */
   readonly buildId?: string;
+  /** The hash that its file must have, if `objscope record` found no build id. */
+  readonly contentId?: string;
   /** The build id, or else the file now at the path, is known to be that of the code that ran. */
   readonly isConfirmed: boolean;
   /** Signs that neither that file nor the recorded build id is the code that ran. */
   readonly objections?: PathEvidence;
 }
 
-/** File times move in steps, so two of them can be this many seconds out of order. */
-const CLOCK_TICK = 0.02;
-
 /**
- * Only `perf record --buildid-mmap` has the kernel note a build id as a file is mapped. Otherwise perf reads
- * the ids when it ends, from whatever is at each path by then. So those ids are weighed against the inode
+ * `objscope record` and `perf record --buildid-mmap` note a file's identity as it is mapped. Otherwise perf reads
+ * the build ids when it ends, from whatever is at each path by then. So those ids are weighed against the inode
  * that the kernel did note, and against the file's times.
  */
 export class IdentityCheck {
+  readonly clock: WallClock;
+  /** By the place of the file, and by themselves: the recorder may put one where a mapping has its build id. */
+  readonly #contentIds = new Map<string, string>();
   #lastNodes?: Map<string, FileNode>;
 
   /** `file` is the recording's own file. `isHere`: it was made on this machine, whose files are being read. */
@@ -32,16 +36,30 @@ export class IdentityCheck {
     readonly recording: Recording,
     readonly file: FileIdentity | undefined,
     readonly isHere: boolean,
-  ) {}
+  ) {
+    this.clock = new WallClock(recording.facts, file);
+    for (const kept of recording.facts.kept?.identities ?? []) {
+      this.#contentIds.set(versionOf(kept.path, kept), kept.contentId).set(kept.contentId, kept.contentId);
+    }
+  }
+
+  /** The hash that the recorder took of a mapped file without a build id. */
+  contentIdOf({ path, buildId, node }: MapEvent): string | undefined {
+    return this.#contentIds.get(buildId ?? (node ? versionOf(path, node) : ""));
+  }
 
   of(map: MapEvent): Identity {
+    const contentId = this.contentIdOf(map);
+    if (contentId) return { contentId, isConfirmed: true };
     if (map.buildId) return { buildId: map.buildId, isConfirmed: true };
     const listed = this.recording.facts.buildIds.get(map.path) ?? [];
-    const current = this.isHere && map.node ? identityOfFile(map.path) : undefined;
     const buildId = listed.length === 1 ? listed[0].id : undefined;
-    if (current && this.isUnchanged(map, current)) return { buildId, isConfirmed: true };
-    const objections = (current && this.#contradiction(map, current, listed)) ??
-      (listed.length > 1 ? { hasSeveralBuildIds: true } : undefined);
+    const current = this.#localFile(map, map.path);
+    const standing = current && standingOf(map, current, this.clock);
+    if (standing === "same") return { buildId, isConfirmed: true };
+    const objections =
+      (current && standing !== "unknown" ? this.#objections(current, standing!, listed) : undefined) ??
+        (listed.length > 1 ? { hasSeveralBuildIds: true } : undefined);
     if (objections) return { isConfirmed: false, objections };
     const isDoubtful = buildId !== undefined || (current !== undefined && this.file !== undefined);
     if (isDoubtful && this.#wasSuperseded(map)) {
@@ -50,43 +68,31 @@ export class IdentityCheck {
     return { buildId, isConfirmed: false };
   }
 
-  /** Whether `current` is the mapped file, as it was before the recording began. */
-  isUnchanged(map: MapEvent, current: FileIdentity): boolean {
-    const began = this.file?.createdAt ?? NaN;
-    // A late mapping could postdate even a copy of the recording, so the first sample's time counts too.
-    const mapped = Math.min(
-      this.#latestWallTime(map.time),
-      this.#latestWallTime(this.recording.facts.firstSampleTime ?? 0),
-    );
-    // A copy is younger than what it records, and its times say nothing of when the recording began.
-    return this.isHere && current.inode === map.node?.inode && began <= mapped && lastWrite(current) <= began;
+  /** Whether the file at `path` is the mapped file, with the content that it had then. */
+  isUnchanged(map: MapEvent, path: string): boolean {
+    const file = this.#localFile(map, path);
+    return file !== undefined && file.inode === map.node!.inode &&
+      standingOf(map, file, this.clock) === "same";
   }
 
-  /** The latest that a time of the recording can have been, by the wall clock. 0 stands for an unknown time. */
-  #latestWallTime(time: number): number {
-    const { wallClockOffset, lastSampleTime } = this.recording.facts;
-    if (wallClockOffset !== null && time > 0) return time + wallClockOffset;
-    const untilEnd = time > 0 && lastSampleTime !== null ? Math.max(0, lastSampleTime - time) : 0;
-    return (this.file?.writtenAt ?? Infinity) - untilEnd + CLOCK_TICK;
+  #localFile(map: MapEvent, path: string): LocalFile | undefined {
+    const file = this.isHere && map.node ? identityOfFile(path) : undefined;
+    const isListed = this.recording.facts.buildIds.has(map.path);
+    return file && { ...file, path, isListed, hasBuildId: () => Boolean(buildIdAt(path)) };
   }
 
-  #contradiction(
-    map: MapEvent,
-    current: FileIdentity,
+  /** `current` is not the mapped file. Undefined if the listed build id may still be the mapped file's. */
+  #objections(
+    current: LocalFile,
+    standing: Standing,
     listed: readonly RecordedBuildId[],
   ): PathEvidence | undefined {
-    const node = map.node!;
-    const isSameInode = current.inode === node.inode;
-    const isSameDevice = current.major === node.major && current.minor === node.minor;
-    // Overlay and subvolume file systems show other numbers than the kernel records, so only a time can tell.
-    const changedAt = isSameInode || isSameDevice ? lastWrite(current) : current.touchedAt;
-    if (changedAt <= this.#latestWallTime(map.time) && (isSameInode || !isSameDevice)) return undefined;
-    if (listed.length === 0) return { changedSinceMapped: true };
-    // This is not the mapped file. If it was already here when perf ended, perf listed its build id by mistake.
-    if (changedAt > (this.file?.writtenAt ?? -Infinity) + CLOCK_TICK) return undefined;
-    const id = unlessUnreachable(() => new Elf(fileSource(map.path)).buildId);
+    const isOnOtherDevice = standing === "elsewhere";
+    if (listed.length === 0) return { isOnOtherDevice, changedSinceMapped: true };
+    // If it was already here when perf ended, perf listed its build id by mistake.
+    const id = this.file && lastWriteOf(current) <= this.clock.ended && buildIdAt(current.path);
     return id && listed.some((each) => isSameBuildId(each.id, id))
-      ? { replacedWhileRecording: true }
+      ? { isOnOtherDevice, replacedWhileRecording: true }
       : undefined;
   }
 
@@ -101,8 +107,12 @@ export class IdentityCheck {
   }
 }
 
-function lastWrite({ writtenAt, createdAt }: FileIdentity): number {
-  return Math.max(writtenAt, createdAt ?? 0);
+function buildIdAt(path: string): string | null | undefined {
+  return unlessUnreachable(() => new Elf(fileSource(path)).buildId);
+}
+
+function versionOf(path: string, { major, minor, inode, generation }: FileNode): string {
+  return `${major}:${minor}:${inode}:${generation} ${path}`;
 }
 
 function placeOf({ path, node }: MapEvent): string {
@@ -116,7 +126,7 @@ function lastNodesOf(recording: Recording): Map<string, FileNode> {
   const reader = recording.events(false);
   for (let event; (event = reader.next());) {
     if (event.kind !== "map" || !event.node || !event.isExecutable) continue;
-    const key = `${event.node.inode} ${event.node.generation} ${placeOf(event)}`;
+    const key = versionOf(event.path, event.node);
     if (!seen.has(key)) last.set(placeOf(event), event.node);
     seen.add(key);
   }

@@ -1,62 +1,45 @@
 import { addWarning, ObjscopeError } from "../../bytes/error.ts";
-import { checkLimit } from "../../bytes/limits.ts";
 import type { ByteSource } from "../../bytes/source.ts";
-import { type JitCode, JitDump } from "../../recording/jitdump.ts";
+import { refusalOf } from "../../dso/trust.ts";
+import { JitDump } from "../../recording/jitdump.ts";
 import type { Binaries } from "./binaries.ts";
 import type { Binary } from "./binary.ts";
+import { type Arrival, CodeHistory } from "./code_history.ts";
+import type { ProcessStart } from "./jit_owners.ts";
+import { PerfMaps } from "./perf_maps.ts";
 
-const PAGE_BITS = 12n;
-
-interface Placed {
-  readonly code: JitCode;
-  readonly time: number;
-}
-
-/** Which JIT function was at an address at a time. Runtimes free code and use its addresses again. */
-export class JitTimeline {
-  /** When each function arrived, in order. */
-  readonly times: number[];
-  readonly #pages = new Map<bigint, Placed[]>();
-
-  /** Without `timeOf` the two clocks cannot be compared, and all of the code is taken to be there at once. */
-  constructor(readonly dump: JitDump, readonly timeOf: ((time: bigint) => number) | undefined) {
-    const placed = dump.code.map((code) => ({ code, time: timeOf?.(code.time) ?? -Infinity }));
-    if (timeOf) placed.sort((a, b) => a.time - b.time);
-    this.times = timeOf ? placed.map(({ time }) => time) : [];
-    const pageCount = dump.code.reduce((sum, { size }) => sum + (size >>> Number(PAGE_BITS)), 0);
-    checkLimit("records", pageCount, "count of JIT pages", { path: dump.source.name });
-    for (const each of placed) {
-      const { start, size } = each.code;
-      for (let page = start >> PAGE_BITS; page << PAGE_BITS < start + BigInt(size); page++) {
-        this.#pages.getOrInsert(page, []).push(each);
-      }
-    }
-  }
-
-  /** "ambiguous" when several functions had the address and nothing tells which one was running. */
-  find(address: bigint, time: number): JitCode | "ambiguous" | undefined {
-    const covers = ({ code }: Placed) => address >= code.start && address < code.start + BigInt(code.size);
-    const page = this.#pages.get(address >> PAGE_BITS) ?? [];
-    const latest = page.findLast((each) => !(each.time > time) && covers(each))?.code;
-    if (this.timeOf || !latest) return latest;
-    return page.some((each) => covers(each) && each.code.name !== latest.name) ? "ambiguous" : latest;
-  }
-}
-
-/** A process's jitdump. `binary` has all of its functions, whatever their time, for lookups by name. */
+/** A process's JIT code. `binary` has all of its functions, whatever their time, for lookups by name. */
 export interface JitSource {
-  readonly timeline: JitTimeline;
+  readonly history: CodeHistory;
   readonly binary: Binary;
+  /** Absent for a perf map. */
+  readonly dump?: JitDump;
 }
 
-/** The jitdump files of a recording, each read once. */
+/** Without `timeOf` the two clocks cannot be compared, so each function may have arrived at any time. */
+export function arrivalsOf(dump: JitDump, timeOf: ((time: bigint) => number) | undefined): Arrival[] {
+  if (!timeOf) return dump.code.map((code) => ({ code, earliest: -Infinity, latest: Infinity }));
+  return dump.code.map((code) => {
+    const time = timeOf(code.time);
+    return { code, earliest: time, latest: time };
+  }).sort((a, b) => a.earliest - b.earliest);
+}
+
+/** The jitdump files and perf maps of a recording, each read once. */
 export class JitSources {
+  readonly perfMaps: PerfMaps;
   readonly #byPath = new Map<string, JitSource | undefined>();
 
-  constructor(readonly binaries: Binaries) {}
+  constructor(readonly binaries: Binaries) {
+    this.perfMaps = new PerfMaps(binaries);
+  }
 
   /** Undefined, with a warning, if the file cannot be read. */
-  at(path: string): JitSource | undefined {
+  at(path: string, writer: ProcessStart): JitSource | undefined {
+    const refusal = refusalOf(this.perfMaps.owners.identityOf(path, writer).objections ?? {});
+    if (refusal) {
+      return void addWarning(this.binaries.facts.warnings, `the jitdump ${path} is not used: ${refusal}`);
+    }
     return this.#byPath.getOrInsertComputed(path, () => {
       try {
         return this.#read(path);
@@ -68,7 +51,7 @@ export class JitSources {
   }
 
   *files(): Generator<[string, ByteSource]> {
-    for (const [path, source] of this.#byPath) if (source) yield [path, source.timeline.dump.source];
+    for (const [path, source] of this.#byPath) if (source) yield [path, source.dump!.source];
   }
 
   #read(path: string): JitSource {
@@ -78,7 +61,8 @@ export class JitSources {
     const timeOf = dump.countsCycles ? facts.timeOfCycles ?? undefined : nanoseconds;
     const symbols = dump.code.map(({ name, start, size }) => ({ name, address: start, size }));
     return {
-      timeline: new JitTimeline(dump, timeOf),
+      dump,
+      history: new CodeHistory(arrivalsOf(dump, timeOf)),
       binary: this.binaries.described("jit", path, symbols, !!timeOf),
     };
   }

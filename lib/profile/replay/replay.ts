@@ -114,7 +114,7 @@ export class Replay {
     this.task = sample.task ?? task;
     this.process = process;
     this.stop = sample.registerAbi === 0 ? undefined : this.#userStacks.unwind(sample, process);
-    if (process.jit !== undefined) passJitArrivals(process, sample.time);
+    if (process.jitTimes.length > 0) passJitArrivals(process, sample.time);
     const contexts = this.#contexts;
     contexts[0] = this.contextOf(process);
     contexts[1] = this.contextOf(kernel);
@@ -133,6 +133,6 @@ export class Replay {
 
 /** A new JIT function may lie where an old one did, so what was cached no longer holds. */
 function passJitArrivals(process: Process, time: number): void {
-  const { times } = process.jit!.timeline;
+  const times = process.jitTimes;
   for (; times[process.jitArrivals] <= time; process.jitArrivals++) process.context = 0;
 }

@@ -27,7 +27,7 @@ export class SiteFinder {
     const { mapping, image, linkAddress } = process.space.locate(address);
     const binary = state.binaries.behind(image ?? mapping?.image);
     const special = !mapping || binary?.key.kind === "jit"
-      ? this.#inJitCode(process, address, time, mapping !== undefined)
+      ? this.#inJitCode(process, address, time, mapping && binary)
       : binary?.key.kind === "module" && (linkAddress === undefined || !internalsOf(binary.dso).namesPath)
       ? this.#inKallsyms(binary, address)
       : undefined;
@@ -40,24 +40,36 @@ export class SiteFinder {
   }
 
   /**
-   * Tries the jitdump, then the process's own perf map. Undefined leaves the address to the mapping's image,
-   * which after a fork is the parent's perf map.
+   * Tries the jitdump, the process's own perf map, and that of the mapping, which after a fork is the parent's.
+   * Undefined leaves the address to the mapping's image.
    */
   #inJitCode(
-    { jit, lostJitDump, pid }: Process,
+    process: Process,
     address: bigint,
     time: number,
-    isMapped: boolean,
+    mapped: Binary | undefined,
   ): number | undefined {
     const { sites } = this;
-    const code = jit?.timeline.find(address, time);
+    const { jit, lostJitDump } = process;
+    const code = jit?.history.find(address, time);
     if (code === "ambiguous") return sites.missing(jit!.binary, MISSES.ambiguousJit, "jit");
     if (code) return sites.inJitCode(jit!, code, address);
-    if (!isMapped) return undefined;
-    const perfMap = this.state.perfMapOf(pid);
-    if (internalsOf(perfMap.dso).symbols.symbolAt(address)) return sites.inBinary(perfMap, address);
+    if (!mapped) return undefined;
+    const site = this.#inPerfMap(this.state.jitSources.perfMaps.of(process, time), address, time);
+    if (site !== undefined) return site;
     if (lostJitDump) return sites.missing(lostJitDump, MISSES.noJitDump, "jit");
-    return jit && sites.missing(jit.binary, MISSES.notInJitDump, "jit");
+    return jit
+      ? sites.missing(jit.binary, MISSES.notInJitDump, "jit")
+      : this.#inPerfMap(mapped, address, time);
+  }
+
+  #inPerfMap(map: Binary, address: bigint, time: number): number | undefined {
+    if (!internalsOf(map.dso).symbols.symbolAt(address)) return undefined;
+    const reused = this.state.jitSources.perfMaps.reusedCode(map);
+    // A runtime may list a function only after it has run, as Java does at exit.
+    const code = reused.history.find(address, time) ?? reused.history.findAtAnyTime(address);
+    if (code === "ambiguous") return this.sites.missing(map, MISSES.ambiguousPerfMap, "jit");
+    return code ? this.sites.inJitCode(reused, code, address) : this.sites.inBinary(map, address);
   }
 
   /** kallsyms can name a module's code only if it is of the recorded boot, which a slide of zero indicates. */

@@ -13,7 +13,7 @@ import { mapKernel, mapModule } from "../../space/kernel/kernel.ts";
 import { requestOfReported } from "../../space/mapping_kind.ts";
 import { SpaceState } from "../../space/state.ts";
 import type { Binaries } from "./binaries.ts";
-import type { Binary } from "./binary.ts";
+import { type Binary, runtimeOfFile } from "./binary.ts";
 import { placeImages } from "./image_placement.ts";
 import type { JitSources } from "./jit_code.ts";
 import { Process, Tasks } from "./tasks.ts";
@@ -26,6 +26,7 @@ export class SystemState {
   readonly tasks: Tasks;
   readonly kernel: Process;
   readonly lost = { records: 0, samples: 0 };
+  /** Some JIT address may have had several functions, so that a sample's own time matters. */
   hasJitDump = false;
   hasKernelImage = false;
   /** perf's mapping of the kernel itself, and an address in it. */
@@ -95,16 +96,16 @@ export class SystemState {
     const { pid, path, end } = map;
     const process = this.#changing(pid);
     if (/\/jit-\d+\.dump$/.test(path)) {
-      process.jit = this.jitSources.at(path);
+      process.jit = this.jitSources.at(path, process);
       process.lostJitDump = process.jit ? undefined : path;
-      process.jitArrivals = 0;
-      this.hasJitDump = true;
-      return;
+      if (process.jit) process.jit.binary.runtime = process.runtime;
+      return this.#followJit(process, process.jit?.history.times ?? []);
     }
+    process.runtime ??= runtimeOfFile(path);
     const { binaries } = this;
     process.space.map(requestOfReported(map, {
       file: () => binaries.mapped(map).image,
-      jit: () => (process.jit?.binary ?? this.perfMapOf(pid)).image,
+      jit: () => (process.jit?.binary ?? this.#mapPerfMap(process, map.time)).image,
       vdso: () => {
         const is32Bit = end <= 2n ** 32n && /64|390x/.test(binaries.facts.arch ?? "");
         return binaries.system("vdso", is32Bit ? "[vdso32]" : path, null).image;
@@ -112,8 +113,19 @@ export class SystemState {
     }));
   }
 
-  perfMapOf(pid: number): Binary {
-    return this.binaries.named("jit", `/tmp/perf-${pid}.map`);
+  #mapPerfMap(process: Process, time: number): Binary {
+    const { perfMaps } = this.jitSources;
+    const binary = perfMaps.of(process, time);
+    binary.runtime = process.runtime;
+    this.#followJit(process, perfMaps.timesOf(binary));
+    return binary;
+  }
+
+  #followJit(process: Process, times: readonly number[]): void {
+    if (times === process.jitTimes) return;
+    process.jitTimes = times;
+    process.jitArrivals = 0;
+    this.hasJitDump ||= times.length > 0;
   }
 
   #kernelSymbol(event: KernelSymbolEvent): void {

@@ -1,7 +1,7 @@
 import type { ForkEvent, NameEvent } from "../../recording/stream/events.ts";
 import type { DsoCache } from "../../space/dso_cache.ts";
 import { SpaceState } from "../../space/state.ts";
-import type { Binary } from "./binary.ts";
+import type { Binary, Runtime } from "./binary.ts";
 import type { JitSource } from "./jit_code.ts";
 
 /** A sample can follow its process's exit, so this many ended threads are kept. */
@@ -22,8 +22,13 @@ export class Process {
   jit: JitSource | undefined;
   /** The path of a jitdump that it mapped, and that cannot be read. */
   lostJitDump: string | undefined;
-  /** How many of the JIT's functions had arrived by the last sample. */
+  /** The times at which its JIT addresses may pass to other functions, and how many the samples have passed. */
+  jitTimes: readonly number[] = [];
   jitArrivals = 0;
+  /** The time of its fork or its last exec; 0 if that came before the recording. */
+  startedAt = 0;
+  /** The runtime that writes its JIT code, as told by the files that it maps. */
+  runtime: Runtime | undefined;
   /** hwpmc images whose files are not there to say how far they reach. Forks share the list. */
   unplaced: readonly { readonly start: bigint; readonly binary: Binary }[] = [];
 
@@ -70,19 +75,22 @@ export class Tasks {
     return this.#addThread(tid, process.name, process);
   }
 
-  fork({ pid, tid, parentPid, parentTid, inheritsMappings }: ForkEvent): void {
+  fork({ pid, tid, parentPid, parentTid, inheritsMappings, time }: ForkEvent): void {
     const name = this.#threads.get(parentTid)?.name ?? this.existing(parentPid)?.name ?? `:${pid}`;
     if (pid !== tid) return void this.#addThread(tid, name, this.process(pid));
     const parent = inheritsMappings ? this.existing(parentPid) : undefined;
     const label = `process ${pid}`;
     const child = this.#start(pid, name, parent?.space.fork(label) ?? new SpaceState(label, this.dsos));
+    child.startedAt = time ?? 0;
+    child.runtime = parent?.runtime;
     child.jit = parent?.jit;
+    child.jitTimes = parent?.jitTimes ?? [];
     child.lostJitDump = parent?.lostJitDump;
     child.unplaced = parent?.unplaced ?? [];
     this.#addThread(tid, name, child);
   }
 
-  rename({ pid, tid, name, isExec }: NameEvent): void {
+  rename({ pid, tid, name, isExec, time }: NameEvent): void {
     const thread = this.thread(pid, tid);
     const { process } = thread;
     thread.name = name;
@@ -92,7 +100,9 @@ export class Tasks {
     this.#ended.delete(thread);
     process.space.clear();
     process.context = 0;
-    process.jit = process.lostJitDump = undefined;
+    process.startedAt = time ?? 0;
+    process.jit = process.lostJitDump = process.runtime = undefined;
+    process.jitTimes = [];
     process.unplaced = [];
   }
 

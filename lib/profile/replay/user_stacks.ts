@@ -46,14 +46,13 @@ export class UserStacks {
   }
 
   #codeOf({ space, jit }: Process, time: number): Code {
-    if (!jit) return space.code;
-    const { timeline } = jit;
+    if (!jit?.dump) return space.code;
     const tables = this.#jitTables.getOrInsertComputed(
-      timeline.dump,
+      jit.dump,
       (dump) => new JitTables(dump, architectureNamed(this.arch).machine),
     );
     return tables.over(space.code, (address) => {
-      const code = timeline.find(BigInt(address), time);
+      const code = jit.history.find(BigInt(address), time);
       return code === "ambiguous" ? undefined : code;
     });
   }

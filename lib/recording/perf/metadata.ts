@@ -5,6 +5,7 @@ import { bytesToHex } from "../../bytes/text.ts";
 import { MODE_MASK, RecordingFacts } from "../stream/events.ts";
 import { type Attribute, readAttribute } from "./attributes.ts";
 import { readBpfSymbols } from "./bpf_programs.ts";
+import { readKeptFiles } from "./kept_files.ts";
 
 export const FEATURE = {
   buildId: 2,
@@ -17,6 +18,8 @@ export const FEATURE = {
   directory: 24,
   bpfPrograms: 25,
   clock: 29,
+  /** Our own. perf numbers its features upwards, and has used about 35 of the 256. */
+  keptFiles: 250,
 } as const;
 
 /** The records that perf itself makes. The kernel's are all below `attribute`. */
@@ -89,6 +92,9 @@ export class PerfMetadata {
         break;
       case FEATURE.bpfPrograms:
         for (const symbol of readBpfSymbols(cursor)) facts.bpfSymbols.push(symbol);
+        break;
+      case FEATURE.keptFiles:
+        facts.kept = readKeptFiles(cursor);
         break;
       case FEATURE.clock:
         cursor.skip(8);

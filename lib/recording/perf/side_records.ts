@@ -45,12 +45,13 @@ export function readSideRecord(cursor: Cursor, time: number): RecordedEvent | un
         tid: cursor.i32(),
         name: text(),
         isExec: !!(misc & COMM_EXEC),
+        time,
       };
     case RECORD.fork:
     case RECORD.exit: {
       const [pid, parentPid, tid, parentTid] = [cursor.i32(), cursor.i32(), cursor.i32(), cursor.i32()];
-      if (type === RECORD.exit) return { kind: "exit", pid, tid };
-      return { kind: "fork", pid, tid, parentPid, parentTid, inheritsMappings: !(misc & FORK_EXEC) };
+      if (type === RECORD.exit) return { kind: "exit", pid, tid, time };
+      return { kind: "fork", pid, tid, parentPid, parentTid, inheritsMappings: !(misc & FORK_EXEC), time };
     }
     case RECORD.lost:
       cursor.skip(8);

@@ -122,6 +122,8 @@ export interface ForkEvent {
   readonly parentTid: number;
   /** False for a process that was there before the recording, whose mappings are all listed. */
   readonly inheritsMappings: boolean;
+  /** In seconds; 0 or absent if it is not known. */
+  readonly time?: number;
 }
 
 export interface NameEvent {
@@ -130,6 +132,7 @@ export interface NameEvent {
   readonly tid: number;
   readonly name: string;
   readonly isExec: boolean;
+  readonly time?: number;
 }
 
 export type RecordedEvent =
@@ -140,7 +143,7 @@ export type RecordedEvent =
   | ForkEvent
   | NameEvent
   | { readonly kind: "unmap"; readonly pid: number; readonly start: bigint; readonly end: bigint }
-  | { readonly kind: "exit"; readonly pid: number; readonly tid: number }
+  | { readonly kind: "exit"; readonly pid: number; readonly tid: number; readonly time?: number }
   | { readonly kind: "lost"; readonly what: "records" | "samples"; readonly count: number };
 
 /** Counts samples that a reader has not decoded. Addresses and flags are as in a RawSample. */
@@ -181,6 +184,27 @@ export interface RecordedBuildId {
   readonly mode: number;
 }
 
+/** The content id of a mapped file that has no build id. */
+export interface KeptIdentity extends FileNode {
+  readonly path: string;
+  readonly contentId: string;
+}
+
+/** A process's perf map, as it was when the process or the recording ended. */
+export interface KeptJitMap {
+  readonly pid: number;
+  /** When the process first mapped JIT code, which tells it from others that had its id. */
+  readonly since: number;
+  /** Each step says that between two times the file grew to a size. */
+  readonly growth: readonly { readonly after: number; readonly by: number; readonly size: number }[];
+  readonly text: Uint8Array;
+}
+
+export interface KeptFiles {
+  readonly identities: readonly KeptIdentity[];
+  readonly jitMaps: readonly KeptJitMap[];
+}
+
 /** What a recording says of itself and of the system that it was made on. */
 export class RecordingFacts {
   readonly counters: Counter[] = [];
@@ -189,6 +213,8 @@ export class RecordingFacts {
   /** The BPF functions that were loaded when the recording began. */
   readonly bpfSymbols: KernelSymbolEvent[] = [];
   readonly warnings: string[] = [];
+  /** What `objscope record` kept with its recording. */
+  kept: KeptFiles | null = null;
   hostname: string | null = null;
   release: string | null = null;
   arch: string | null = null;

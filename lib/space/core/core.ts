@@ -5,6 +5,7 @@ import { pathInRoot } from "../../dso/search/scope.ts";
 import { Elf } from "../../elf/elf.ts";
 import { elfSource } from "../../elf/internals.ts";
 import { sourceOf } from "../../host/file.ts";
+import { identityOfFile } from "../../host/file_identity.ts";
 import { openHost } from "../../host/host.ts";
 import { SpaceState } from "../state.ts";
 import { filesByLinkMap } from "./link_map.ts";
@@ -30,7 +31,8 @@ export interface CoreOptions extends SearchOptions {
  * openCore("core.4121").threads()[0].stack()
  */
 export function openCore(file: string | Uint8Array, options: CoreOptions = {}): Core {
-  return new Core(new Elf(uncompressed(sourceOf(file))), options);
+  const writtenAt = typeof file === "string" ? identityOfFile(file)?.writtenAt : undefined;
+  return new Core(new Elf(uncompressed(sourceOf(file))), options, writtenAt);
 }
 
 /** A core file: the address space of a dead process, with its threads and the signal that ended it. */
@@ -48,7 +50,7 @@ export class Core extends Space {
   readonly #threads: readonly CoreThread[];
 
   /** @internal */
-  constructor(elf: Elf, options: CoreOptions) {
+  constructor(elf: Elf, options: CoreOptions, writtenAt?: number) {
     const { path, machine, header } = elf;
     const source = elfSource(elf);
     if (header.type !== "CORE") {
@@ -77,7 +79,9 @@ export class Core extends Space {
     const files = notes.files.length > 0
       ? notes.files
       : filesByLinkMap(elf, memory, notes, { host, executable, warnings });
-    for (const request of coreMappings(memory, notes, files, cache, executable)) state.map(request);
+    for (const request of coreMappings(memory, notes, files, cache, executable, writtenAt)) {
+      state.map(request);
+    }
   }
 
   /** The threads of the process. The thread that received the signal comes first. */

@@ -1,13 +1,13 @@
 import { compareBigints } from "../../bytes/address.ts";
-import { unlessUnreachable } from "../../bytes/error.ts";
 import { memorySource } from "../../bytes/source.ts";
 import { Dso } from "../../dso/dso.ts";
 import { refusalOf } from "../../dso/trust.ts";
-import { Elf } from "../../elf/elf.ts";
 import type { Segment } from "../../elf/segments.ts";
 import { startsLikeElf } from "../../elf/header.ts";
 import type { MapRequest } from "../areas.ts";
 import { imageOfMapping, isAnonymous, kindOfMapping } from "../mapping_kind.ts";
+import { FILE_CLOCK_TICK, identityOfFile } from "../../host/file_identity.ts";
+import { evidenceOfCore } from "./identity.ts";
 import type { CoreMemory } from "./memory.ts";
 import { AT_ENTRY, AT_EXECFN, AT_SYSINFO_EHDR, type CoreNotes, type MappedFile } from "./notes.ts";
 import type { DsoCache, Image } from "../dso_cache.ts";
@@ -28,10 +28,13 @@ export function coreMappings(
   files: readonly MappedFile[],
   cache: DsoCache,
   executable: string | undefined,
+  /** When the core's file was written, if it is a file. */
+  writtenAt: number | undefined,
 ): MapRequest[] {
   const entry = notes.auxiliary.get(AT_ENTRY) ?? -1n;
   const requests: MapRequest[] = [];
-  const jit = () => cache.image({ kind: "jit", path: `/tmp/perf-${notes.pid}.map` });
+  const jitImage = perfMapImage(notes, cache, writtenAt);
+  const jit = () => jitImage;
   for (const segment of memory.segments) {
     const { address: start, memorySize } = segment;
     const path = labelOf(segment, memory, notes);
@@ -53,7 +56,7 @@ export function coreMappings(
   }
   for (const [path, parts] of Map.groupBy(files, (file) => file.path)) {
     const isProgram = parts.some(({ start, end }) => start <= entry && entry < end);
-    const image = fileImage(memory, parts, cache, isProgram ? executable : undefined);
+    const image = fileImage(memory, parts, cache, isProgram ? executable : undefined, writtenAt);
     for (const part of parts) {
       // gdb writes no segment for what it expects to find in the file.
       const segment = memory.segmentAt(part.start);
@@ -72,6 +75,14 @@ export function coreMappings(
   }
   // The sort is stable, so a file replaces the segment that starts with it.
   return requests.sort((a, b) => compareBigints(a.start, b.start));
+}
+
+/** A process that a signal ended cannot have written its perf map after the core. */
+function perfMapImage({ pid, signal }: CoreNotes, cache: DsoCache, writtenAt: number | undefined): Image {
+  const path = `/tmp/perf-${pid}.map`;
+  const file = signal && cache.host.isLocal ? identityOfFile(path) : undefined;
+  const isNewerThanProcess = file !== undefined && file.writtenAt > (writtenAt ?? Infinity) + FILE_CLOCK_TICK;
+  return cache.image({ kind: "jit", path, staleBecause: refusalOf({ isNewerThanProcess }) });
 }
 
 /** A core does not name its segments, but the auxiliary vector points into the vdso and the stack. */
@@ -94,6 +105,7 @@ function fileImage(
   parts: readonly MappedFile[],
   cache: DsoCache,
   given: string | undefined,
+  writtenAt: number | undefined,
 ): Image | undefined {
   const recorded = parts[0].path;
   const path = given ?? recorded.replace(DELETED, "");
@@ -105,17 +117,12 @@ function fileImage(
   return cache.adopt(path, () => {
     const loaded = header === undefined ? undefined : headerAt(memory, header);
     const buildId = loaded?.buildId ?? undefined;
-    const onDisk = loaded && !buildId ? unlessUnreachable(() => new Elf(cache.host.open(path))) : undefined;
+    // A file that the user names, or puts under a root, is a copy, and as such newer than the core.
+    const coreTime = given || !cache.host.isLocal ? undefined : writtenAt;
     const staleBecause = refusalOf({
-      differsFromCore: onDisk && layoutOf(onDisk) !== layoutOf(loaded!),
+      ...!buildId && evidenceOfCore(memory, { host: cache.host, path, parts, loaded, coreTime }),
       wasDeleted: !given && DELETED.test(recorded),
     });
     return new Dso({ kind: "user", path, buildId, staleBecause }, cache.options, cache.host);
   });
-}
-
-/** The entry point and segments, for files without a build id. Stripping keeps them; most rebuilds do not. */
-function layoutOf(elf: Elf): string {
-  const loads = elf.segments().filter(({ type }) => type === "LOAD");
-  return [elf.header.entry, ...loads.map(({ address, memorySize }) => [address, memorySize])].join();
 }

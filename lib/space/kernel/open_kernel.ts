@@ -1,5 +1,7 @@
 import { type AddressLike, type AddressRange, compareBigints, toAddress } from "../../bytes/address.ts";
 import { addWarning, ObjscopeError } from "../../bytes/error.ts";
+import { kernelAddressAdvice } from "../../dso/diagnosis.ts";
+import { isRoot } from "../../host/local_system.ts";
 import { Dso, internalsOf } from "../../dso/dso.ts";
 import { buildIdInNotes } from "../../dso/search/kernel.ts";
 import { moduleName } from "../../dso/search/modules.ts";
@@ -84,7 +86,7 @@ export function openKernel(options: KernelOptions = {}): Space {
   );
   if (refusal && (options.slide === undefined || !internalsOf(main).namesPath)) {
     const remedy = internalsOf(main).namesPath
-      ? "Run as root, or give the KASLR slide with --slide."
+      ? `${kernelAddressAdvice(isRoot())}, or give the KASLR slide with --slide.`
       : refusal.advice;
     space.unmapped = { reason: refusal.reason!, explanation: refusal.explanation! };
     addWarning(space.warnings, `${refusal.explanation}. ${remedy}`);

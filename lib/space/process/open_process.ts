@@ -84,7 +84,7 @@ function fileImage(
     if (!loaded.debugElf) {
       addWarning(
         warnings,
-        `${path} was replaced or deleted, so only its exports are known; as root all is read`,
+        `${path} was replaced or deleted, so only its exports are known; with CAP_SYS_ADMIN all is read`,
       );
     }
     return loaded;
@@ -110,12 +110,8 @@ function jitImage(process: LiveProcess, cache: DsoCache, warnings: string[]): Im
   const [host, path] = places.find(([host, path]) => unlessUnreachable(() => host.realPath(path))) ??
     places[0];
   return cache.adopt(path, () => {
-    if (process.isOlder(host.display(path))) {
-      addWarning(
-        warnings,
-        `${host.display(path)} is older than process ${process.pid}, so it may be another's`,
-      );
-    }
-    return new Dso({ kind: "jit", path }, cache.options, host);
+    const staleBecause = refusalOf({ isOlderThanProcess: process.isOlder(host.display(path)) });
+    if (staleBecause) addWarning(warnings, `${host.display(path)} is not used: ${staleBecause}`);
+    return new Dso({ kind: "jit", path, staleBecause }, cache.options, host);
   });
 }

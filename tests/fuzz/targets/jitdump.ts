@@ -1,5 +1,6 @@
 import { memorySource } from "../../../lib/bytes/source.ts";
-import { JitTimeline } from "../../../lib/profile/replay/jit_code.ts";
+import { CodeHistory } from "../../../lib/profile/replay/code_history.ts";
+import { arrivalsOf } from "../../../lib/profile/replay/jit_code.ts";
 import { JitDump } from "../../../lib/recording/jitdump.ts";
 import { openElf } from "../../../lib/open/elf.ts";
 import { JitTables } from "../../../lib/unwind/jit_tables.ts";
@@ -24,9 +25,10 @@ export function seeds() {
 
 export function walk(bytes) {
   const dump = new JitDump(memorySource(bytes), []);
-  for (const timeline of [new JitTimeline(dump, Number), new JitTimeline(dump, undefined)]) {
+  for (const timeOf of [Number, undefined]) {
+    const history = new CodeHistory(arrivalsOf(dump, timeOf));
     for (const code of dump.code) {
-      timeline.find(code.start, 2);
+      history.find(code.start, 2);
       dump.lineAt(code, code.size);
       dump.bytesOf(code);
       new JitTables(dump, "EM_X86_64").rowAt(code, 4);

@@ -146,18 +146,19 @@ testWith(
   },
 );
 
-testWith(NEEDS, "a replaced binary without a build id gets no names rather than wrong ones", async () => {
-  using shop = await workshop("-Wl,--build-id=none");
-  await shop.build("other", "-DNAME=wrong", "-Wl,--build-id=none");
-  await shop.record("--", "./spin", "30");
-  assert.ok(shop.counts().burn > 0);
-  // The recorder meets files in the order they ran, so once it has copied `later` it has looked at spin.
-  await shop.build("later", "-DNAME=later", "-Wl,--build-id");
-  const script = `${SPIN_UNTIL_CACHED}; ./spin 100; spin_until_cached ./later 1; cat other >spin`;
-  const { stderr } = await shop.record("--", "sh", "-c", script);
-  assert.match(stderr, /spin has no build id/);
-  assert.deepEqual([shop.counts().wrong, shop.counts().burn], [undefined, undefined]);
-});
+testWith(
+  NEEDS,
+  "a binary without a build id that is overwritten before the recorder looks gets no names, and a warning",
+  async () => {
+    using shop = await workshop("-Wl,--build-id=none");
+    await shop.build("other", "-DNAME=wrong", "-Wl,--build-id=none");
+    // The shell's parent is the recorder.
+    const script = "kill -STOP $PPID; ./spin 60; cp -p other spin; kill -CONT $PPID";
+    const { stderr } = await shop.record("--", "sh", "-c", script);
+    assert.match(stderr, /spin has no build id/);
+    assert.deepEqual([shop.counts().wrong, shop.counts().burn], [undefined, undefined]);
+  },
+);
 
 testWith([...NEEDS, "unshare"], "a binary that only a mount namespace could see is named", async () => {
   using shop = await workshop();

@@ -188,10 +188,11 @@ testWith(
     await shell(folder.path, "gcc -O2 -Dchecksum=never_ran $SOURCES/timed_work.c -o work");
     assert.deepEqual(leafCounts(open(folder.path)), before);
     Deno.removeSync(`${folder.path}/.debug`, { recursive: true });
-    for (const name of ["perf.data", "bare.data"]) {
+    // Removing the cache's link moved the plugin's change time, and only a build id shows that to be harmless.
+    for (const [name, trust] of [["perf.data", "verified"], ["bare.data", "unverified"]]) {
       assert.deepEqual(Object.keys(leafCounts(open(folder.path, name))).sort(), [
         "binary-changed mismatch",
-        "plugin verified",
+        `plugin ${trust}`,
       ]);
     }
   },

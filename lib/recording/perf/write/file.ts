@@ -1,7 +1,9 @@
 import { concatBytes } from "../../../bytes/source.ts";
 import { encodeText } from "../../../bytes/text.ts";
+import type { KeptFiles } from "../../stream/events.ts";
 import { FEATURE } from "../metadata.ts";
 import { ATTRIBUTE_BYTES, encodeAttribute, type PerfAttribute } from "./attributes.ts";
+import { keptFilesSection } from "./kept_files.ts";
 import { paddedText, u32s, u64s } from "./records.ts";
 
 const HEADER_BYTES = 104;
@@ -9,6 +11,8 @@ const HEADER_BYTES = 104;
 const ENTRY_BYTES = ATTRIBUTE_BYTES + 16;
 const DATA_OFFSET = HEADER_BYTES + ENTRY_BYTES;
 const FEATURE_CPU_COUNTS = 7;
+const CLOCK_DATA_VERSION = 1;
+const CLOCK_MONOTONIC = 1;
 
 /** What a recording says of itself, after its records. */
 export interface PerfFileFacts {
@@ -20,6 +24,9 @@ export interface PerfFileFacts {
   readonly commandLine: readonly string[];
   readonly eventName: string;
   readonly sampleTimes: readonly [first: bigint, last: bigint];
+  /** One moment in nanoseconds, by the wall clock and by the samples' clock. */
+  readonly clocks: readonly [wall: bigint, own: bigint];
+  readonly kept: KeptFiles;
 }
 
 /** Writes a perf.data of one event. Until `finish`, it reads like a file whose recorder was killed. */
@@ -89,5 +96,7 @@ function featuresOf(facts: PerfFileFacts, attribute: PerfAttribute): [number, Ui
     [FEATURE.commandLine, concatBytes([u32s(facts.commandLine.length), ...facts.commandLine.map(string)])],
     [FEATURE.eventNames, concatBytes(event)],
     [FEATURE.sampleTime, u64s(...facts.sampleTimes)],
+    [FEATURE.clock, concatBytes([u32s(CLOCK_DATA_VERSION, CLOCK_MONOTONIC), u64s(...facts.clocks)])],
+    [FEATURE.keptFiles, keptFilesSection(facts.kept)],
   ];
 }
