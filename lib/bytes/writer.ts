@@ -19,10 +19,16 @@ function putHex(view: DataView, at: number, value: number, digits: number): numb
 
 /** A growing byte buffer for bulk output, where strings would cost more than the work itself. */
 export class ByteWriter {
-  buffer = new Uint8Array(1 << 16);
+  buffer: Uint8Array<ArrayBuffer>;
   /** A view of `buffer`. */
-  view = new DataView(this.buffer.buffer);
+  view: DataView<ArrayBuffer>;
   length = 0;
+
+  /** Give a small `capacity` to a writer that each of thousands of binaries has. */
+  constructor(capacity = 1 << 16) {
+    this.buffer = new Uint8Array(capacity);
+    this.view = new DataView(this.buffer.buffer);
+  }
 
   /** Makes room for `extra` bytes, for callers that then store into `buffer` themselves. */
   reserve(extra: number): void {

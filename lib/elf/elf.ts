@@ -155,7 +155,7 @@ export class Elf {
 
   /** Every relocation in the file, or only those in the given REL, RELA or RELR section. */
   relocations(section?: Section | string): Relocation[] {
-    return listRelocations(this, this.eachRelocation(section));
+    return listRelocations(this, section === undefined ? undefined : this.#required(section));
   }
 
   /**

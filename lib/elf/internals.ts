@@ -45,3 +45,12 @@ export function sectionSource(elf: Elf, section: Section): ByteSource {
 export function cursorOver(elf: Elf, bytes: Uint8Array, section?: string): Cursor {
   return new Cursor(bytes, elf.byteOrder, { path: elf.path, section });
 }
+
+/**
+ * How many entries a section has by its header, so that a cap can be checked before the section is read. It is 0
+ * for a section that lies outside the file, which the read reports as truncated.
+ */
+export function statedEntries(elf: Elf, section: Section, entryBytes: number): number {
+  const isInFile = Number(section.fileOffset) + section.size <= elfSource(elf).size;
+  return isInFile ? Math.floor(section.size / entryBytes) : 0;
+}

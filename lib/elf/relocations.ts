@@ -5,7 +5,7 @@ import { checkInterrupt } from "../bytes/interrupt.ts";
 import { checkLimit } from "../bytes/limits.ts";
 import { dynamicTable, dynamicValue } from "./dynamic.ts";
 import type { Elf } from "./elf.ts";
-import { cursorOver, elfSource, sectionAt, wordBytesOf } from "./internals.ts";
+import { cursorOver, elfSource, sectionAt, statedEntries, wordBytesOf } from "./internals.ts";
 import type { Section } from "./sections.ts";
 import { type SymbolTable, symbolTableOf } from "./symbols.ts";
 
@@ -65,13 +65,17 @@ export function relocationsOfSection(elf: Elf, section: Section, places?: Set<nu
   return readTable(elf, cursorOver(elf, elf.sectionData(section), section.name), format, symbols, places);
 }
 
-export function listRelocations(elf: Elf, relocations: Iterable<Relocation>): Relocation[] {
+/** The relocations of one section, or of the whole file. */
+export function listRelocations(elf: Elf, only?: Section): Relocation[] {
+  const check = (count: number) =>
+    checkLimit("records", count, "use eachRelocation(): the list's length", { path: elf.path });
+  const stated = (section: Section) =>
+    statedEntries(elf, section, wordBytesOf(elf) * (section.type === "RELA" ? 3 : 2));
+  const tables = (only ? [only] : elf.sections()).filter(({ type }) => type === "REL" || type === "RELA");
+  check(tables.reduce((count, section) => count + stated(section), 0));
   const list: Relocation[] = [];
-  for (const relocation of relocations) {
-    checkLimit("records", list.push(relocation), "use eachRelocation(): the list's length", {
-      path: elf.path,
-    });
-  }
+  // Packed and compressed tables show their length only as they are read.
+  for (const relocation of elf.eachRelocation(only)) check(list.push(relocation));
   return list;
 }
 

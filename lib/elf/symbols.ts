@@ -7,7 +7,7 @@ import { viewOf } from "../bytes/source.ts";
 import { NameReader } from "../bytes/text.ts";
 import { dynamicStrings, dynamicTable, dynamicValue } from "./dynamic.ts";
 import type { Elf } from "./elf.ts";
-import { cursorOver, sectionAt, wordBytesOf } from "./internals.ts";
+import { cursorOver, sectionAt, statedEntries, wordBytesOf } from "./internals.ts";
 import { EXTENDED, type Section } from "./sections.ts";
 import { readVersions, type Version } from "./versions.ts";
 
@@ -197,6 +197,9 @@ function symbolsOfSection(elf: Elf, section: Section): SymbolTable {
     const cause = `its names are said to be in section ${section.link}, which is no string table`;
     throw new ObjscopeError("malformed", cause, { path: elf.path, section: section.name });
   }
+  checkLimit("symbols", statedEntries(elf, section, symbolBytes(elf)), "the number of symbols", {
+    path: elf.path,
+  });
   const strings = elf.sectionData(sections[section.link]);
   const cursorOf = (type: string, link?: number) => {
     const found = sections.find((each) => each.type === type && (link === undefined || each.link === link));

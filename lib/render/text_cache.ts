@@ -7,7 +7,7 @@ const LONG_TEXT = 160;
 
 /** Texts by number, each made and encoded once, however often it is written. */
 export class TextCache {
-  readonly #bytes = new ByteWriter();
+  readonly #bytes = new ByteWriter(1 << 10);
   /** For each number, where its text starts in `#bytes`, and its length. */
   #ranges = new Int32Array(0);
   readonly #longTexts: Uint8Array[] = [];

@@ -11,7 +11,7 @@ const JOINS = 1 << 12;
 
 /** A `StringTable` that a reader fills as it goes. Strings stay bytes until `text` asks, since decoding is slow. */
 export class StringPool implements StringTable {
-  readonly #text = new ByteWriter();
+  readonly #text = new ByteWriter(1 << 10);
   readonly #bounds = new IntList(1024);
   readonly #decoded = new Map<number, string>();
   /** The hash is seeded at random, so that a crafted file cannot make every name collide. */

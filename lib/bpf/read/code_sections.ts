@@ -1,6 +1,7 @@
 import { ObjscopeError } from "../../bytes/error.ts";
 import { hex } from "../../bytes/address.ts";
 import { checkLimit } from "../../bytes/limits.ts";
+import { statedEntries } from "../../elf/internals.ts";
 import { OPCODE, PSEUDO, SLOT_BYTES, Slots } from "../isa/slots.ts";
 import type { Section } from "../../elf/sections.ts";
 import type { ElfSymbol } from "../../elf/symbols.ts";
@@ -41,6 +42,12 @@ export function readCode(file: ObjectFile): ObjectCode {
   let total = 0;
   const sections = elf.sections().filter(isCode).map((section): CodeSection => {
     const place = { path: elf.path, section: section.name };
+    checkLimit(
+      "bpfInstructions",
+      total + statedEntries(elf, section, SLOT_BYTES),
+      "the number of instructions",
+      place,
+    );
     const bytes = elf.sectionData(section);
     if (bytes.length % SLOT_BYTES !== 0) {
       const cause = `corrupt section: ${bytes.length} bytes are not a whole number of 8-byte instructions`;

@@ -5,7 +5,7 @@ import { addWarning, ObjscopeError, tolerate } from "../../bytes/error.ts";
 import { checkLimit, LIMITS } from "../../bytes/limits.ts";
 import { viewOf } from "../../bytes/source.ts";
 import type { Elf } from "../../elf/elf.ts";
-import { elfSource, sectionAt } from "../../elf/internals.ts";
+import { elfSource, sectionAt, statedEntries } from "../../elf/internals.ts";
 import type { Section } from "../../elf/sections.ts";
 import type { ElfSymbol } from "../../elf/symbols.ts";
 import { itemAtOrBefore } from "./ranges.ts";
@@ -142,12 +142,13 @@ export class ObjectFile {
     const little = this.elf.byteOrder === "little";
     const [low, high] = little ? [0, 4] : [4, 0];
     for (const table of this.#relocationSections.get(section.index) ?? []) {
+      const stride = table.type === "RELA" ? 24 : 16;
+      const checkCount = (count: number) =>
+        checkLimit("records", count, "the number of relocations", { path: this.elf.path });
+      checkCount(statedEntries(this.elf, table, stride));
       const view = viewOf(this.tolerate(() => this.elf.sectionData(table)) ?? new Uint8Array());
       this.spend(view.byteLength, table);
-      const stride = table.type === "RELA" ? 24 : 16;
-      checkLimit("records", view.byteLength / stride, "the number of relocations", {
-        path: this.elf.path,
-      });
+      checkCount(view.byteLength / stride);
       for (let at = 0, end = view.byteLength - stride; at <= end; at += stride) {
         const offset = view.getUint32(at + high, little) === 0
           ? view.getUint32(at + low, little)

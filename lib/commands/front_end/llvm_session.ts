@@ -39,7 +39,7 @@ interface Question extends Request {
 }
 
 /** Binaries that stay open. A server may be asked about thousands, and each holds its tables. */
-const OPEN_BINARIES = 128;
+const OPEN_BINARIES = 64;
 
 /** Answers llvm-symbolizer's requests, about any number of binaries. */
 export class LlvmSession {

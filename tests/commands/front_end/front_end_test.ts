@@ -52,3 +52,13 @@ Deno.test("lookup passes over the column after a line", async () => {
   const found = JSON.parse(await objscopeOutput(["lookup", "--json", "-e", PROGRAM, "/src/main.c:7:8"]));
   assert.deepEqual([found.name, found.line], ["complain", 7]);
 });
+
+Deno.test("answers keep their order when there are more binaries than stay open", async () => {
+  using directory = temporaryDirectory();
+  const names = Array.from({ length: 70 }, (_, index) => `copy-${index}`);
+  for (const name of names) Deno.symlinkSync(PROGRAM, `${directory.path}/${name}`);
+  const input = [COMPLAIN, 1].flatMap((address) => names.map((name) => `${name} ${address}\n`)).join("");
+  const text = await objscopeOutput(["llvm-symbolizer", "--no-inlines"], { input, cwd: directory.path });
+  const functions = text.trim().split("\n\n").map((answer) => answer.split("\n")[0]);
+  assert.deepEqual(functions, [...names.map(() => "complain"), ...names.map(() => "??")]);
+});
