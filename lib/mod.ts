@@ -241,6 +241,18 @@ export {
   type Syntax,
 } from "./disasm/mod.ts";
 export type {
+  AnnotatedCost,
+  AnnotatedFunction,
+  AnnotatedInstruction,
+  AnnotatedLine,
+  AnnotatedLoop,
+  AnnotateOptions,
+  Annotation,
+  EventCost,
+  PackOptions,
+} from "./profile/mod.ts";
+export type { DecodedCode } from "./space/mod.ts";
+export type {
   CallSite,
   CodeSelection,
   DisassembleOptions,

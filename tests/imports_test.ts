@@ -41,7 +41,7 @@ const COMMAND_PLUMBING = [
   "lib/host/terminal.ts",
 ];
 /** What printers may load besides types: the columns of a batch, and the demangler. Neither reads a file. */
-const RENDER_HELPERS = ["lib/dso/locations.ts", "lib/demangle/mod.ts"];
+const RENDER_HELPERS = ["lib/dso/locations.ts", "lib/demangle/mod.ts", "lib/disasm/text.ts"];
 
 const textOf = (path) => Deno.readTextFileSync(`${ROOT}/${path}`);
 const codeOf = (path) => textOf(path).replace(/\/\*[^]*?\*\/|^\s*\/\/.*/gm, "");

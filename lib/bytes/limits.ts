@@ -29,6 +29,8 @@ export const LIMITS = {
   records: 5_000_000,
   /** Instructions in one list. `eachInstruction` and the `disasm` command stream, and have no cap. */
   instructions: 2_000_000,
+  /** Steps spent on finding the loops of one function. Later loops are not marked. */
+  loopSteps: 5_000_000,
   /** Bytes of one source file that is embedded in DWARF. */
   embeddedSourceBytes: 16 * MiB,
   /** Nesting of types, debug entries and inlined calls. */

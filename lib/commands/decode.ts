@@ -1,11 +1,12 @@
 import { decodeText } from "../bytes/text.ts";
 import type { Dso } from "../dso/mod.ts";
-import { decodedLines } from "../render/locations/decoded.ts";
+import { codeLines, decodedLines } from "../render/locations/decoded.ts";
 import { openDecoder } from "../space/mod.ts";
 import { defineCommand } from "./cli/command.ts";
 import { inputChunks } from "./cli/input.ts";
 import { flushIfFull, print, printJsonLine, stdout, tellWarnings } from "./cli/output.ts";
 import { fetchMissing, searchOptions } from "./cli/search_flags.ts";
+import { SYNTAX_FLAG } from "./cli/source_flags.ts";
 import { openTargetIfGiven, TARGET_FLAGS } from "./cli/target.ts";
 
 const NEWLINE = 10;
@@ -26,12 +27,14 @@ export const command = defineCommand({
   operands: ["[FILE]"],
   details:
     "Text passes through unchanged, from standard input if there is no FILE. It knows kernel oopses and " +
-    "warnings, glibc's backtrace_symbols, sanitizer reports, Android tombstones and path+0xoffset. With no " +
+    "warnings, glibc's backtrace_symbols, sanitizer reports, Android tombstones and path+0xoffset. An oops's Code: line is disassembled. With no " +
     "target, binaries are found by the paths, build ids and kernel release in the text.",
   flags: {
     ...FLAGS,
     returnAddresses: { help: "Take a bare path+0xoffset for a return address" },
     json: { help: "Print a line of JSON for each frame, instead of the text" },
+    code: { help: "With --json: also print a line for the instructions of each Code: line" },
+    ...SYNTAX_FLAG,
   },
   examples: ["objscope decode -e vmlinux oops.txt", "objscope decode --root ./sysroot < asan.log"],
   async run(flags, [path]) {
@@ -51,10 +54,12 @@ export const command = defineCommand({
           fetched.add(dso);
         }
         const frames = decoder.decode(text);
-        if (flags.json) frames.forEach((frame) => printJsonLine({ line, ...frame }));
-        else {
+        const code = flags.json && !flags.code ? null : decoder.decodeCode(text, flags);
+        if (flags.json) {
+          [...frames, ...code ? [code] : []].forEach((each) => printJsonLine({ line, ...each }));
+        } else {
           stdout.bytes(bytes);
-          for (const added of frames.flatMap(decodedLines)) {
+          for (const added of [...frames.flatMap(decodedLines), ...code ? codeLines(code) : []]) {
             print(added + (text.endsWith("\r\n") ? "\r\n" : "\n"));
           }
           flushIfFull();

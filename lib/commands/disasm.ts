@@ -10,7 +10,7 @@ import { painter } from "../render/show/layout.ts";
 import { formatTable } from "../render/table.ts";
 import { defineCommand, type FlagValues } from "./cli/command.ts";
 import { print, printJsonLine, tell, tellWarnings } from "./cli/output.ts";
-import { SOURCE_FLAGS, sourceOptions, SYNTAX_FLAG } from "./cli/source_flags.ts";
+import { fetchSources, SOURCE_FLAGS, sourceOptions, SYNTAX_FLAG } from "./cli/source_flags.ts";
 import { isSpace, openTarget, type Target, TARGET_FLAGS } from "./cli/target.ts";
 
 const FLAGS = {
@@ -46,7 +46,7 @@ export const command = defineCommand({
     const [file, selections] = hasTarget ? [exe, operands] : [operands.at(0), operands.slice(1)];
     const target = await openTarget({ ...flags, exe: file });
     if (!isSpace(target) && target.machine === "EM_BPF") return await runBpf(file!, selections, flags);
-    if (flags.callers === undefined) printListings(target, selections, flags);
+    if (flags.callers === undefined) await printListings(target, selections, flags);
     else if (selections.length > 0) throw new ObjscopeError("usage", "--callers takes the place of WHAT");
     else printCallers(target, flags.callers, flags);
     tellWarnings(target.warnings);
@@ -62,12 +62,17 @@ async function runBpf(path: string, names: string[], flags: Flags): Promise<numb
   return await command.run({ source, opcodes, json }, [path, ...names]);
 }
 
-function printListings(target: Target, selections: string[], flags: Flags): void {
+async function printListings(target: Target, selections: string[], flags: Flags): Promise<void> {
   const screen = outputScreen();
   const sources = openSources(sourceOptions(flags));
   const options = { syntax: flags.syntax, source: flags.source, sources };
   let hasLines = false;
   for (const [index, what] of (selections.length > 0 ? selections : [undefined]).entries()) {
+    if (flags.source && flags.debuginfod) {
+      // A first pass finds out which files are needed.
+      target.eachInstruction(what!, options).forEach(() => {});
+      await fetchSources(sources);
+    }
     let instructions = target.eachInstruction(what!, options) as IteratorObject<ListedInstruction>;
     if (flags.source) instructions = instructions.map((each) => (hasLines ||= each.source !== null, each));
     if (flags.json) instructions.forEach((instruction) => printJsonLine(instruction));

@@ -8,19 +8,20 @@ import { regressionText } from "../render/profile/growth.ts";
 import { percentText } from "../render/profile/report.ts";
 import { defineCommand, flagSpellings, type FlagValues, JSON_FLAG } from "./cli/command.ts";
 import { flushIfFull, stdout, tell, tellWarnings } from "./cli/output.ts";
-import { FILTER_FLAGS, RECORDING_DETAILS, sampleFilter, withProfiles } from "./cli/profile_flags.ts";
+import {
+  FILTER_FLAGS,
+  RECORDING_DETAILS,
+  sampleFilter,
+  STACK_FILTER_FLAGS,
+  withProfiles,
+} from "./cli/profile_flags.ts";
 import { SEARCH_FLAGS } from "./cli/search_flags.ts";
 import { buildTable, checkTableFlags, TABLE_FLAGS, writeTable } from "./report/tables.ts";
 
 const FLAGS = {
   ...TABLE_FLAGS,
   inline: { help: "Show inlined calls as frames of their own" },
-  focus: {
-    help: "Only the stacks that have a function matching this regular expression",
-    value: "PATTERN",
-    repeats: true,
-  },
-  ignore: { help: "Leave out the stacks that have such a function", value: "PATTERN", repeats: true },
+  ...STACK_FILTER_FLAGS,
   format: {
     help: "A table, folded stacks, a gzipped pprof profile or an HTML flame graph",
     value: "FORMAT",

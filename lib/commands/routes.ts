@@ -29,6 +29,7 @@ export const ROUTES: Routes = {
   "btf": () => import("./btf.ts"),
   "record": () => import("./record.ts"),
   "report": () => import("./report.ts"),
+  "annotate": () => import("./annotate.ts"),
   "samples": () => import("./samples.ts"),
   "why": () => import("./why.ts"),
   "pack": () => import("./pack.ts"),

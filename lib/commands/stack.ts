@@ -1,7 +1,9 @@
-import { ObjscopeError } from "../bytes/error.ts";
+import { ObjscopeError, unlessUnreachable } from "../bytes/error.ts";
+import type { Instruction } from "../disasm/mod.ts";
 import { toJson } from "../render/json.ts";
-import { describeCrash, formatStack } from "../render/locations/stacks.ts";
+import { describeCrash, describeFault, formatStack } from "../render/locations/stacks.ts";
 import { formatTable } from "../render/table.ts";
+import type { Core } from "../space/mod.ts";
 import { defineCommand, JSON_FLAG } from "./cli/command.ts";
 import { print, tell, tellWarnings } from "./cli/output.ts";
 import { CORE_FLAGS, openCoreTarget } from "./cli/target.ts";
@@ -37,7 +39,9 @@ export const command = defineCommand({
     }
     const unnamed = new Set<string | null>();
     // Thread by thread, since thousands of deep stacks would not fit in memory together.
-    print(flags.json ? `${toJson(core).slice(0, -1)},"threads":[\n` : describeCrash(core));
+    const fault = faultingInstruction(core);
+    if (flags.json) print(`${toJson(core).slice(0, -1)},"instruction":${toJson(fault)},"threads":[\n`);
+    else print(describeCrash(core) + (fault ? describeFault(fault) : ""));
     for (const thread of threads) {
       const stack = thread.stack(flags);
       const { id, registers, stackEnd } = thread;
@@ -56,3 +60,8 @@ export const command = defineCommand({
     tellWarnings(core.warnings);
   },
 });
+
+/** Code that is not at hand is no error here: the warning about its binary follows the stacks. */
+function faultingInstruction(core: Core): Instruction | null {
+  return unlessUnreachable(() => core.faultingInstruction()) ?? null;
+}

@@ -1,14 +1,16 @@
 import { toAddress } from "../bytes/address.ts";
 import { ObjscopeError } from "../bytes/error.ts";
 import { printable } from "../bytes/text.ts";
-import type { Frame, Location, SourceLine } from "../dso/mod.ts";
+import type { Frame, Location, SourceLine, SourceOptions, SourceOrigin } from "../dso/mod.ts";
 import { openSources } from "../open/sources.ts";
 import { formatLocation, LocationWriter } from "../render/locations/text.ts";
 import { LocationJsonWriter } from "../render/locations/json.ts";
 import { addressRuns } from "./cli/address_input.ts";
+import type { SpaceLocation } from "../space/mod.ts";
 import { defineCommand, JSON_FLAG } from "./cli/command.ts";
 import { dsosAmong, IndexHint } from "./cli/index_hint.ts";
 import { flushIfFull, print, printJsonLine, stdout, tell, tellWarnings } from "./cli/output.ts";
+import { SOURCE_FLAGS, sourceOptions } from "./cli/source_flags.ts";
 import { isSpace, openTarget, type Target, TARGET_FLAGS } from "./cli/target.ts";
 
 function parseAddress(target: Target, text: string): bigint {
@@ -20,35 +22,35 @@ function parseAddress(target: Target, text: string): bigint {
   throw new ObjscopeError("usage", `"${text}" is not an address; objscope decode reads FUNCTION+0xOFFSET`);
 }
 
-/** For --source: gives the lines around a frame. */
-function sourceReader(count: string, maps: string[], root?: string): (frame: Frame) => SourceLine[] | null {
+type SourceReader = (frame: Frame, origin?: SourceOrigin) => SourceLine[] | null;
+
+/** For --source: gives the lines around a frame, and warns once of each file that is missing or in doubt. */
+function sourceReader(count: string, options: SourceOptions): SourceReader {
   if (!/^\d{1,9}$/.test(count)) throw new ObjscopeError("usage", "--source takes a number of lines");
-  const pairs = maps.map((map) => {
-    const pair = /^([^=]+)=(.*)$/s.exec(map)?.slice(1);
-    if (!pair) {
-      throw new ObjscopeError("usage", "--source-map takes OLD=NEW, such as /build=/home/me/project");
-    }
-    return pair;
-  });
-  const sources = openSources({ root, sourceMap: Object.fromEntries(pairs) });
-  const missing = new Set<string>();
-  return (frame) => {
-    const lines = sources.around(frame, Number(count));
-    if (!lines && frame.file && frame.line && !missing.has(frame.file)) {
-      missing.add(frame.file);
-      tell(
-        `warning: ${frame.file}: cannot show line ${frame.line}; --source-map OLD=NEW says where it is now`,
-      );
+  const sources = openSources(options);
+  const told = new Set<string>();
+  return (frame, origin) => {
+    const { file, line } = frame;
+    const lines = sources.around(frame, Number(count), origin);
+    if (!file || !line || told.has(file)) return lines;
+    const { state, foundAt } = sources.file(file, origin);
+    const doubt = state === "changed" || state === "newer"
+      ? sources.warnings.find((warning) => warning.startsWith(`${foundAt} `))
+      : lines
+      ? undefined
+      : `${file}: cannot show line ${line}; --source-map OLD=NEW says where it is now`;
+    if (doubt) {
+      told.add(file);
+      tell(`warning: ${doubt}`);
     }
     return lines;
   };
 }
 
-function printWithSource(
-  location: Location,
-  sourceOf: (frame: Frame) => SourceLine[] | null,
-  json: boolean,
-): void {
+function printWithSource(target: Target, location: Location, read: SourceReader, json: boolean): void {
+  const dso = isSpace(target) ? location.dso && target.dsos(location.dso)[0] : target;
+  const address = (location as Partial<SpaceLocation>).linkAddress ?? location.address;
+  const sourceOf = (frame: Frame) => read(frame, dso ? { dso, address } : undefined);
   if (!json) return print(formatLocation(location, sourceOf));
   printJsonLine({
     ...location,
@@ -73,7 +75,7 @@ export const command = defineCommand({
     ...TARGET_FLAGS,
     symbolsOnly: { help: "Leave out source lines and inlined calls" },
     source: { help: "Show each frame's source line, and this many lines on each side", value: "N" },
-    sourceMap: { help: "Look for the sources of folder OLD in NEW", value: "OLD=NEW", repeats: true },
+    ...SOURCE_FLAGS,
     ...JSON_FLAG,
   },
   examples: [
@@ -83,12 +85,15 @@ export const command = defineCommand({
     "objscope symbolize -e vmlinux --json < addresses.txt",
   ],
   async run(flags, operands) {
-    if (flags.sourceMap.length > 0 && flags.source === undefined) {
-      throw new ObjscopeError("usage", "--source-map has no effect without --source N");
+    const sourceFlag = flags.sourceMap.length > 0
+      ? "--source-map"
+      : flags.sourceDir.length > 0 && "--source-dir";
+    if (sourceFlag && flags.source === undefined) {
+      throw new ObjscopeError("usage", `${sourceFlag} has no effect without --source N`);
     }
     const sourceOf = flags.source === undefined
       ? undefined
-      : sourceReader(flags.source, flags.sourceMap, flags.root);
+      : sourceReader(flags.source, sourceOptions(flags));
     const target = await openTarget(flags);
     const hint = new IndexHint(!flags.noIndex && !flags.symbolsOnly);
     if (!isSpace(target) && !flags.symbolsOnly) await target.preload();
@@ -111,8 +116,9 @@ export const command = defineCommand({
       const locations = hint.timed(() =>
         target.symbolizeMany(run.addresses, { symbolsOnly: flags.symbolsOnly })
       );
-      if (sourceOf) { for (const location of locations) printWithSource(location, sourceOf, flags.json); }
-      else if (!Array.isArray(locations)) writer.write(locations);
+      if (sourceOf) {
+        for (const location of locations) printWithSource(target, location, sourceOf, flags.json);
+      } else if (!Array.isArray(locations)) writer.write(locations);
       else for (const location of locations) printPlaced(location, flags.json);
       hint.offer(() => isSpace(target) ? dsosAmong(target, locations) : [target]);
     }

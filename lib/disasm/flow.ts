@@ -100,8 +100,14 @@ export function addFlow({ set, bits }: Cpu, instruction: DraftInstruction): void
   if (role === "plain") return;
   if (role !== "data") instruction.kind = role;
   if (role === "return") return;
-  const { address, mnemonic, operands } = instruction;
-  const match = THROUGH_REGISTER[set]?.test(mnemonic) ? null : LAST_NUMBER.exec(operands);
+  const { address, mnemonic } = instruction;
+  const isThroughRegister = THROUGH_REGISTER[set]?.test(mnemonic);
+  // Capstone leaves out the target of a PowerPC branch to itself, which every unlinked branch is.
+  const isToItself = set === "powerpc" && !isThroughRegister && /^(cr\d)?$/.test(instruction.operands);
+  const operands = isToItself
+    ? [instruction.operands, hex(address)].filter(Boolean).join(", ")
+    : instruction.operands;
+  const match = isThroughRegister ? null : LAST_NUMBER.exec(operands);
   if (!match) {
     instruction.isIndirect = role !== "data";
     return;

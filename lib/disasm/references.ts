@@ -25,6 +25,8 @@ export class ReferenceTracker {
   readonly #context: DecodeContext;
   /** The part of an address that each register holds. */
   readonly #held = new Map<string, bigint>();
+  /** On MIPS, the GOT slot from which t9 was loaded. */
+  #calleeSlot: bigint | undefined;
 
   constructor(cpu: Cpu, context: DecodeContext) {
     this.#cpu = cpu;
@@ -42,6 +44,7 @@ export class ReferenceTracker {
     }
     // What follows a jump is reached from elsewhere, and a wrong name is worse than none.
     if (kind === "jump" || kind === "return") this.#held.clear();
+    if (kind === "jump" || kind === "call") this.#calleeSlot = undefined;
     if (kind !== "call") return;
     for (const register of this.#held.keys()) {
       if (this.#cpu.set === "powerpc" || !CALLEE_SAVED.test(register)) this.#held.delete(register);
@@ -61,6 +64,14 @@ export class ReferenceTracker {
     }
     if (mnemonic === "auipc") return address + BigInt.asIntN(32, signed(operands.split(", ")[1]) << 12n);
     if (set === "riscv" && instruction.isIndirect) return void this.#riscvTransfer(instruction);
+    if (set === "mips") {
+      // A function adds its own address, in t9, to a constant to get the global pointer. It calls through t9 too.
+      if (mnemonic === "addu" && operands.endsWith(", $t9")) return this.#context.globalPointer;
+      if (instruction.isIndirect) {
+        return void this.#refer(instruction, operands === "$t9" ? this.#calleeSlot : undefined);
+      }
+      if (first === "$t9") this.#calleeSlot = undefined;
+    }
     const sum = /^d?add(i|is|iu)?$/.test(mnemonic) ? ADD_CONSTANT.exec(operands) : null;
     // Code that sets up the global pointer does not use it.
     if (sum && first === GLOBAL_POINTERS[set]) return undefined;
@@ -70,7 +81,9 @@ export class ReferenceTracker {
     const memory = (set === "arm64" ? ARM_MEMORY : OFFSET_MEMORY).exec(operands);
     if (!memory) return undefined;
     const [base, offset] = set === "arm64" ? [memory[1], memory[2]] : [memory[2], memory[1]];
-    return void this.#refer(instruction, this.#plus(base, signed(offset)));
+    this.#refer(instruction, this.#plus(base, signed(offset)));
+    if (first === "$t9" && /^l[wd]$/.test(mnemonic)) this.#calleeSlot = instruction.target ?? undefined;
+    return undefined;
   }
 
   /** `ldr r0, [pc, #8]` loads an offset from a literal pool, and `add r0, pc` makes an address of it. */

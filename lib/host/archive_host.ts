@@ -23,7 +23,7 @@ export function archiveHost(
   const open = (path: string) => {
     const source = files.get(normalize(path)) ?? files.get(realPath(path));
     if (!source) throw missing(path);
-    return sliceSource(source, 0, source.size, display(path));
+    return { ...sliceSource(source, 0, source.size, display(path)), modifiedAt: source.modifiedAt };
   };
   return {
     isLocal: false,

@@ -13,10 +13,20 @@ export type {
   ReportDiffRow,
 } from "./reports/diff.ts";
 export type { SampleFilter } from "./model/filter.ts";
-export type { PackSummary } from "./pack/writer.ts";
+export type { PackOptions, PackSummary } from "./pack/writer.ts";
 export type { RecordedProcess } from "./reports/processes.ts";
 export type { Profile, StackOptions } from "./profile.ts";
 export type { EventTotal, Report, ReportKey, ReportOptions, ReportRow } from "./reports/report.ts";
 export type { Sample, SampleOptions } from "./reports/samples.ts";
 export type { ProfileFrame, ProfileStack } from "./model/stack.ts";
 export type { MissCause, MissReport } from "./reports/why.ts";
+export type {
+  AnnotatedCost,
+  AnnotatedFunction,
+  AnnotatedInstruction,
+  AnnotatedLine,
+  AnnotatedLoop,
+  AnnotateOptions,
+  Annotation,
+  EventCost,
+} from "./annotate/annotation.ts";

@@ -14,7 +14,7 @@ import {
 } from "./replay/merged.ts";
 import { type DiffOptions, diffSessions, type ReportDiff } from "./reports/diff.ts";
 import type { SampleFilter } from "./model/filter.ts";
-import { type PackSummary, writePack } from "./pack/writer.ts";
+import { type PackOptions, type PackSummary, writePack } from "./pack/writer.ts";
 import { listProcesses, type RecordedProcess, spaceAtEnd } from "./reports/processes.ts";
 import type { Report, ReportOptions } from "./reports/report.ts";
 import { buildReport } from "./reports/builder.ts";
@@ -23,6 +23,8 @@ import type { ProfileSource, Session } from "./replay/session.ts";
 import type { ProfileStack } from "./model/stack.ts";
 import { readSampleTable, type TableOptions } from "./replay/table_reader.ts";
 import type { SampleTable } from "./model/sample_table.ts";
+import { annotate } from "./annotate/annotate.ts";
+import type { AnnotateOptions, Annotation } from "./annotate/annotation.ts";
 import { explainMisses, type MissReport } from "./reports/why.ts";
 
 export interface StackOptions extends StackFilter {
@@ -165,6 +167,17 @@ export class Profile {
   }
 
   /**
+   * A function's source lines, instructions and loops with their samples; without a name, the hottest function's.
+   * A call also has the samples below it. A sample tends to land just after the slow instruction.
+   *
+   * @example
+   * openProfile("perf.data").annotate().functions[0].lines.filter((line) => line.samples > 0)
+   */
+  annotate(name?: string, options: AnnotateOptions = {}): Annotation {
+    return annotate(this.#session, name, options);
+  }
+
+  /**
    * Explains why samples lack a name or callers. Each cause comes with the paths that were tried and how to
    * fix it.
    *
@@ -221,11 +234,11 @@ export class Profile {
    * @example
    * openProfile("perf.data").pack("profile.tar")
    */
-  pack(path: string): PackSummary {
+  pack(path: string, options: PackOptions = {}): PackSummary {
     if (this.paths.length > 1) {
       throw new ObjscopeError("usage", "Cannot pack merged recordings: pack each, and merge the packs");
     }
-    return writePack(this.#session.source, path);
+    return writePack(this.#session.source, path, options);
   }
 
   static {

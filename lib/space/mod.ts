@@ -11,3 +11,4 @@ export type { Mapping, SpaceLocation, SpaceSymbol } from "./records.ts";
 export type { CoreSignal } from "./core/signals.ts";
 export type { FindOptions, Space } from "./space.ts";
 export type { CoreThread, StackFrame } from "./core/thread.ts";
+export type { DecodedCode } from "./backtrace/code_line.ts";

@@ -20,6 +20,15 @@ export const FILTER_FLAGS = {
   },
 } as const;
 
+export const STACK_FILTER_FLAGS = {
+  focus: {
+    help: "Only the stacks that have a function matching this regular expression",
+    value: "PATTERN",
+    repeats: true,
+  },
+  ignore: { help: "Leave out the stacks that have such a function", value: "PATTERN", repeats: true },
+} as const;
+
 const PROGRESS_DELAY_MS = 700;
 const PROGRESS_STEP_MS = 100;
 

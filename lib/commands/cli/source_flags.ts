@@ -1,6 +1,7 @@
 import { ObjscopeError } from "../../bytes/error.ts";
-import type { SourceOptions } from "../../dso/mod.ts";
+import type { SourceFiles, SourceOptions } from "../../dso/mod.ts";
 import type { FlagValues } from "./command.ts";
+import { tell } from "./output.ts";
 
 /** The flags of every command that reads source files. */
 export const SOURCE_FLAGS = {
@@ -19,4 +20,15 @@ export function sourceOptions(flags: FlagValues<typeof SOURCE_FLAGS> & { root?: 
     throw new ObjscopeError("usage", "--source-map takes OLD=NEW, such as /build=/home/me/project");
   });
   return { root: flags.root, sourceMap: Object.fromEntries(pairs), sourceDirs: flags.sourceDir };
+}
+
+/** For --debuginfod: downloads the files that `sources` has missed, and says whether there is more to show now. */
+export async function fetchSources(sources: SourceFiles): Promise<boolean> {
+  try {
+    return await sources.fetchMissing() > 0;
+  } catch (error) {
+    if (!(error instanceof ObjscopeError)) throw error;
+    tell(`warning: ${error.message}`);
+    return true;
+  }
 }

@@ -12,7 +12,7 @@ import { percentage, wholeNumber } from "../cli/profile_flags.ts";
 export const TABLE_FLAGS = {
   by: {
     help:
-      "What a row stands for: symbol (the default), dso, process, thread, comm, state or line, or several " +
+      "What a row stands for: symbol (the default), dso, process, thread, comm, state, line or address, or several " +
       "of them. Add total to sort by TOTAL",
     value: "KEY,...",
     alias: "sort",

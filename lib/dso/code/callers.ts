@@ -19,6 +19,9 @@ export interface CallSite extends Instruction {
 /** A local call on ppc64 skips the instructions that set up the TOC pointer. */
 const PPC64_LOCAL_ENTRY = 8n;
 
+/** What a listing adds to the name of a stub or a GOT slot, and what GNU ld and lld add on ppc64. */
+const STUB_AFFIXES = /@.*|^__plt_|^[0-9a-f]{8}\.plt_call\./g;
+
 export function callersOf(dso: Dso, what: AddressLike): CallSite[] {
   if (what === undefined || typeof what === "object") {
     throw new ObjscopeError(
@@ -35,7 +38,7 @@ export function callersOf(dso: Dso, what: AddressLike): CallSite[] {
       const { kind, target, targetName, address, offset, symbol } = instruction;
       if (kind !== "call" && kind !== "jump" && kind !== "branch") continue;
       const reaches = (isDirectTransfer(instruction) && entries.has(target!)) ||
-        (targetName !== null && names.has(targetName.replace(/@(plt|got)$/, "")));
+        (targetName !== null && names.has(targetName.replace(STUB_AFFIXES, "")));
       if (!reaches) continue;
       // A jump back to the function's own start is a loop, and a stub only passes a call on.
       const isLoop = offset !== null && entries.has(address - BigInt(offset));

@@ -4,7 +4,7 @@ import { checkSyntax } from "../../disasm/decode.ts";
 import type { Instruction, Syntax } from "../../disasm/instruction.ts";
 import { type Dso, internalsOf } from "../dso.ts";
 import type { Frame } from "../location.ts";
-import { SourceFiles, type SourceState } from "../sources/source_files.ts";
+import { SourceFiles, type SourceOrigin, type SourceState } from "../sources/source_files.ts";
 import { codeOf, type Placement } from "./binary_code.ts";
 import { codeRanges } from "./layout.ts";
 import { type CodeSelection, selectedRanges } from "./selection.ts";
@@ -33,6 +33,9 @@ export interface ListedInstruction extends Instruction {
   /** The line of the innermost frame, or null if the instruction has no line. */
   readonly source?: InstructionSource | null;
 }
+
+/** The options of a listing, with what the library adds to them. */
+export interface ListingSettings extends DisassembleOptions, Pick<SourceOrigin, "builtAt"> {}
 
 /** Instructions whose lines are looked up together. Each lookup has a fixed cost. */
 const LINE_BATCH = 8192;
@@ -71,30 +74,45 @@ function overlap(a: AddressRange, b: AddressRange): AddressRange | undefined {
   return start < end ? { start, end } : undefined;
 }
 
-/** The listing of a range of link addresses. `options` has been through `completed`. */
+/** The listing of a range of link addresses. `settings` has been through `completed`. */
 export function* rangeListing(
   dso: Dso,
   range: AddressRange,
-  { syntax, source, sources }: DisassembleOptions,
+  settings: ListingSettings,
   placement?: Placement,
 ): Generator<ListedInstruction[]> {
-  const batches = codeOf(dso).batches(range, { syntax, placement });
-  if (!source) return yield* batches;
+  const batches = codeOf(dso).batches(range, { syntax: settings.syntax, placement });
+  if (!settings.source) return yield* batches;
   let waiting: Instruction[] = [];
   for (const batch of batches) {
     if (waiting.push(...batch) < LINE_BATCH) continue;
-    yield withSource(dso, waiting, sources!, placement?.bias ?? 0n);
+    yield withSource(dso, waiting, settings, placement?.bias ?? 0n);
     waiting = [];
   }
-  yield withSource(dso, waiting, sources!, placement?.bias ?? 0n);
+  yield withSource(dso, waiting, settings, placement?.bias ?? 0n);
 }
 
-function withSource(dso: Dso, batch: Instruction[], sources: SourceFiles, bias: bigint): ListedInstruction[] {
+function withSource(
+  dso: Dso,
+  batch: Instruction[],
+  { sources, builtAt }: ListingSettings,
+  bias: bigint,
+): ListedInstruction[] {
   const addresses = BigUint64Array.from(batch, ({ address }) => address - bias);
-  return dso.symbolizeMany(addresses).map(({ frames, address }, index) => {
-    const { file, line } = frames[0] ?? {};
-    const found = file && line ? sources.file(file, { dso, address }) : undefined;
-    const source = found ? { text: found.lines[line! - 1] ?? null, state: found.state } : null;
-    return Object.assign(batch[index], { frames, source });
-  });
+  return dso.symbolizeMany(addresses).map(({ frames, address }, index) =>
+    Object.assign(batch[index], {
+      frames,
+      source: sourceOfFrame(frames[0], sources!, { dso, address, builtAt }),
+    })
+  );
+}
+
+export function sourceOfFrame(
+  frame: Frame | undefined,
+  sources: SourceFiles,
+  origin: SourceOrigin,
+): InstructionSource | null {
+  if (!frame?.file || !frame.line) return null;
+  const { lines, state } = sources.file(frame.file, origin);
+  return { text: lines[frame.line - 1] ?? null, state };
 }

@@ -2,7 +2,8 @@ import { hex } from "../../bytes/address.ts";
 import { tolerate } from "../../bytes/error.ts";
 import { decodeText } from "../../bytes/text.ts";
 import { demangle } from "../../demangle/demangle.ts";
-import type { DecodeContext } from "../../disasm/decode.ts";
+import { cpuOf } from "../../disasm/cpu.ts";
+import { decodeBatches, type DecodeContext } from "../../disasm/decode.ts";
 import { dynamicValue } from "../../elf/dynamic.ts";
 import type { Elf } from "../../elf/elf.ts";
 import { cursorOver, wordBytesOf } from "../../elf/internals.ts";
@@ -15,6 +16,7 @@ import type { DsoInternals } from "../internals.ts";
 const CACHED_NAMES = 1 << 14;
 /** Characters shown of a string constant. */
 const STRING_LENGTH = 48;
+const PPC64_STUB_BYTES = 12;
 const PAGE_BYTES = 4096;
 const CACHED_PAGES = 256;
 const GOT_SECTIONS = [".got", ".got.plt", ".plt", ".toc"];
@@ -98,9 +100,11 @@ export class TargetNames {
     const pointee = slot && this.#inside.symbols.symbolAt(slot.address);
     if (pointee && pointee.address === slot.address) return `${pointee.name}@got`;
     const symbol = this.#inside.symbols.symbolAt(address);
-    // A label has no size, and seems to cover the strings that follow it.
-    const text = !symbol || symbol.isSizeInferred ? this.#stringAt(address, section) : undefined;
-    if (text !== undefined && symbol?.address !== address) return text;
+    // A string says more than the compiler's own name for it, or than a label that only seems to cover it.
+    const isNamed = symbol && !/^(\.L|\$)/.test(symbol.name) &&
+      (!symbol.isSizeInferred || symbol.address === address);
+    const other = isNamed ? undefined : this.#stringAt(address, section) ?? this.#stubAt(address, section);
+    if (other !== undefined) return other;
     const owner = symbol ?? (section?.flags.includes("X") ? this.#inside.functionBounds(address) : undefined);
     if (owner) return withOffset(owner.name, address - owner.address);
     return section ? withOffset(section.name, address - section.start) : null;
@@ -125,6 +129,19 @@ export class TargetNames {
     if (!isText) return undefined;
     return JSON.stringify(decodeText(bytes.subarray(0, end < 0 ? STRING_LENGTH : end))) +
       (end < 0 ? "..." : "");
+  }
+
+  /** ppc64's linker puts call stubs among the code. Each loads r12 from the function's slot, and jumps there. */
+  #stubAt(address: bigint, section: PlacedSection | undefined): string | undefined {
+    const elf = this.#elf!;
+    if (!section?.flags.includes("X") || elf.machine !== "EM_PPC64") return undefined;
+    const read = (offset: number, length: number) => this.#bytesAt(address + BigInt(offset), length);
+    const [code = []] = decodeBatches(cpuOf(elf.header), address, PPC64_STUB_BYTES, read, this.context());
+    const load = code.find(({ mnemonic }) => mnemonic !== "std" && mnemonic !== "addis");
+    const slot = load?.operands.startsWith("r12,") && load.target !== null
+      ? this.slotAt(load.target)
+      : undefined;
+    return slot && "import" in slot ? `${this.readable(slot.import)}@plt` : undefined;
   }
 
   #sectionAt(address: bigint): PlacedSection | undefined {

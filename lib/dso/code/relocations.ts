@@ -4,6 +4,7 @@ import { viewOf } from "../../bytes/source.ts";
 import { countAtMost } from "../../bytes/tables/search.ts";
 import { type DraftInstruction, isDirectTransfer } from "../../disasm/instruction.ts";
 import type { Elf } from "../../elf/elf.ts";
+import { sectionAt } from "../../elf/internals.ts";
 import { sectionAddresses } from "../../elf/placement.ts";
 import { type Relocation, relocationsOfSection } from "../../elf/relocations.ts";
 import { STT, type SymbolTable, symbolTableOf } from "../../elf/symbols.ts";
@@ -84,7 +85,10 @@ export class CodeRelocations {
       instruction.target = BigInt.asUintN(this.#elf.header.bits, start + value + offset);
       // A section or a local label says less than the name of what is at that place.
       const isAnonymous = table.type(symbolIndex) === STT.SECTION || /^(\.L|\$)/.test(name);
-      instruction.targetName = (isAnonymous && this.#names.nameOf(instruction.target)) ||
+      // Past the section's ends lies another section only in our own placement of them.
+      const size = sectionAt(this.#elf, table.sectionIndex(symbolIndex))!.size;
+      const isInside = value + offset >= 0n && value + offset < size;
+      instruction.targetName = (isAnonymous && isInside && this.#names.nameOf(instruction.target)) ||
         withOffset(name, offset);
     }
     // The field is still empty, so the decoder printed an address that the code will never go to.

@@ -70,8 +70,8 @@ export async function fetchDebugInfo(target: Dso | string, options: FetchOptions
 }
 
 /** Each server's failure, or undefined once one has given the file. */
-async function downloadFromAny(
-  artifact: Artifact,
+export async function downloadFromAny(
+  artifact: Artifact | `source${string}`,
   destination: string,
   buildId: string,
   options: FetchOptions,
@@ -103,7 +103,8 @@ async function downloadFromAny(
       maxTimeMs: settings.maxTimeMs,
       maxBytes: maxBytes ?? LIMITS.downloadBytes,
       onProgress: options.onProgress,
-      verify: (path) => verify(path, name, buildId, artifact),
+      verify: (path) =>
+        (artifact === "debuginfo" || artifact === "executable") && verify(path, name, buildId, artifact),
     });
   };
   const failures = new Map<Server, ObjscopeError>();

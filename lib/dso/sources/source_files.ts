@@ -7,6 +7,7 @@ import { type RecordedFile, recordedFile } from "../../dwarf/lines/recorded_file
 import { elfSource } from "../../elf/internals.ts";
 import { type Host, hostAt, normalize } from "../../host/host.ts";
 import { type Dso, internalsOf } from "../dso.ts";
+import type { FetchOptions } from "../search/fetch_debug_info.ts";
 import { pathInRoot } from "../search/scope.ts";
 import { cachedSourcePath } from "./debuginfod_cache.ts";
 
@@ -48,6 +49,8 @@ export interface SourceFile {
 export interface SourceOrigin {
   readonly dso: Dso;
   readonly address: bigint;
+  /** A time by which the code had been built, such as that of a recording, in milliseconds since 1970. */
+  readonly builtAt?: number;
 }
 
 /** A place where the file may be. `isVouchedFor` says that it was stored for this very build. */
@@ -69,7 +72,7 @@ export class SourceFiles {
   readonly #options: SourceOptions;
   readonly #files = new Map<string, SourceFile>();
   /** What each search found, without the text, which is kept only for the latest files. */
-  readonly #outcomes = new Map<string, Omit<SourceFile, "lines">>();
+  readonly #outcomes = new Map<string, Omit<SourceFile, "lines"> & { readonly buildId?: string | null }>();
   readonly #dsoNumbers = new Map<Dso | undefined, number>();
 
   /** @internal */
@@ -135,9 +138,31 @@ export class SourceFiles {
       if (this.#files.size >= KEPT_FILES) this.#files.delete(this.#files.keys().next().value!);
       const file = this.#search(path, origin);
       this.#files.set(key, file);
-      this.#outcomes.set(key, { path, foundAt: file.foundAt, state: file.state });
+      this.#outcomes.set(key, {
+        path,
+        foundAt: file.foundAt,
+        state: file.state,
+        buildId: origin?.dso.buildId,
+      });
     }
     return this.#files.get(key)!;
+  }
+
+  /**
+   * Asks the debuginfod servers for the files that were looked for so far and are missing, changed or newer.
+   * Returns how many arrived. They go into the debuginfod cache, where later searches find them.
+   */
+  async fetchMissing(options: FetchOptions = {}): Promise<number> {
+    const { fetchSource } = await import("./fetch_source.ts");
+    let count = 0;
+    for (const [key, { path, state, buildId }] of [...this.#outcomes]) {
+      if (state === "verified" || state === "unverified" || !buildId) continue;
+      if (!await fetchSource(buildId, path, options)) continue;
+      this.#files.delete(key);
+      this.#outcomes.delete(key);
+      count++;
+    }
+    return count;
   }
 
   static {
@@ -156,7 +181,7 @@ export class SourceFiles {
     for (const [host, place, isVouchedFor] of this.#candidates(path, origin?.dso)) {
       const found = unlessUnreachable(() => readSource(host, place));
       if (!found) continue;
-      const state = stateOf(found, recorded?.md5, isVouchedFor, origin?.dso);
+      const state = stateOf(found, recorded?.md5, isVouchedFor, origin);
       if (best && BEST_FIRST.indexOf(state) >= BEST_FIRST.indexOf(best.state)) continue;
       const lines = state === "changed" ? [] : splitLines(found.bytes);
       best = { path, foundAt: host.display(place), state, lines };
@@ -219,13 +244,12 @@ function stateOf(
   { source, bytes }: { source: ByteSource; bytes: Uint8Array },
   md5: string | undefined,
   isVouchedFor: boolean | undefined,
-  dso: Dso | undefined,
+  origin: SourceOrigin | undefined,
 ): SourceState {
   if (md5) return process.getBuiltinModule("node:crypto").hash("md5", bytes) === md5 ? "verified" : "changed";
   if (isVouchedFor) return "verified";
   // A copy of the binary or of its debug file is later than the build, so the earlier time is the closer.
-  const built = Math.min(
-    ...[dso?.elf, dso?.debugElf].map((elf) => (elf && elfSource(elf).modifiedAt) ?? Infinity),
-  );
+  const times = [origin?.dso.elf, origin?.dso.debugElf].map((elf) => elf && elfSource(elf).modifiedAt);
+  const built = Math.min(...[...times, origin?.builtAt].map((time) => time ?? Number.MAX_VALUE));
   return (source.modifiedAt ?? 0) > built ? "newer" : "unverified";
 }

@@ -36,6 +36,8 @@ export interface PackManifest {
   readonly files: readonly { readonly path: string; readonly member: string }[];
   readonly links: readonly { readonly path: string; readonly target: string }[];
   readonly binaries: readonly PackedBinary[];
+  /** The source files among `files` that were newer than their binaries, and so stay flagged. */
+  readonly newerSources?: readonly string[];
 }
 
 /** A pattern for text, a list of one shape, or an object whose optional keys end in `?`. */
@@ -54,6 +56,7 @@ const MANIFEST: Shape = {
   recording: [TEXT],
   "release?": TEXT,
   "arch?": TEXT,
+  "newerSources?": [TEXT],
   files: [{ path: TEXT, member: TEXT }],
   links: [{ path: TEXT, target: TEXT }],
   binaries: [{

@@ -20,9 +20,12 @@ export function readPack(archive: ByteSource, options: SearchOptions): ProfileSo
     if (!source) throw new ObjscopeError("malformed", `the pack lacks ${name}`, { path });
     return source;
   };
+  const newer = new Set(manifest.newerSources);
+  const dated = (path: string, source: ByteSource) =>
+    newer.has(path) ? { ...source, modifiedAt: Infinity } : source;
   const host = archiveHost(
     path,
-    new Map(manifest.files.map((file) => [normalize(file.path), member(file.member)])),
+    new Map(manifest.files.map((file) => [normalize(file.path), dated(file.path, member(file.member))])),
     new Map(manifest.links.map((link) => [normalize(link.path), link.target])),
   );
   const [main, ...others] = new Set(manifest.recording);

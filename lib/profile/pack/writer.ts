@@ -3,6 +3,7 @@ import { type ByteSource, memorySource } from "../../bytes/source.ts";
 import { encodeText } from "../../bytes/text.ts";
 import { internalsOf } from "../../dso/dso.ts";
 import type { Found } from "../../dso/search/search.ts";
+import { SourceFiles } from "../../dso/sources/source_files.ts";
 import { startsLikeElf } from "../../elf/header.ts";
 import { elfSource } from "../../elf/internals.ts";
 import { HostLog } from "../../host/archive_host.ts";
@@ -23,6 +24,13 @@ import {
 import { type ProfileSource, Session } from "../replay/session.ts";
 import { sourceFramesOf } from "../model/source_frames.ts";
 import { readSampleTable } from "../replay/table_reader.ts";
+import { sourcesToPack } from "./sources.ts";
+
+/** Options of a profile's `pack`. */
+export interface PackOptions {
+  /** Adds the source files of the sampled lines and of their callers. Pass `openSources()` to say where they are. */
+  readonly sources?: boolean | SourceFiles;
+}
 
 /** What `pack` wrote. */
 export interface PackSummary {
@@ -63,7 +71,7 @@ class Contents {
 }
 
 /** Replays the recording, and writes it with every file that gave a name, a line or an unwind table. */
-export function writePack(source: ProfileSource, path: string): PackSummary {
+export function writePack(source: ProfileSource, path: string, options: PackOptions = {}): PackSummary {
   // The finished pack is renamed into place, which would replace a device rather than write to it.
   if (path === "/dev/stdout" || (!identityOfFile(path) && unlessUnreachable(() => hostAt().realPath(path)))) {
     throw new ObjscopeError("io", "is not a regular file, which a pack has to be", { path });
@@ -85,10 +93,18 @@ export function writePack(source: ProfileSource, path: string): PackSummary {
   for (const [dumpPath, dump] of session.jitSources.files()) contents.files.set(normalize(dumpPath), dump);
   // What DWARF opens from here on is split out of it: .dwo and .dwp files, and those that dwz makes.
   log.files.clear();
-  sourceFramesOf(session.sites, session.sites.addresses.keys());
+  const frames = sourceFramesOf(session.sites, session.sites.addresses.keys());
   // A binary can name any path as its .dwo file, and must not get that file handed on.
   const splitOut = [...log.files].filter(([, file]) => startsLikeElf(file.read(0, Math.min(file.size, 16))));
-  const files = [...new Map([...splitOut, ...contents.files])].map(([path, source], index) => (
+  const reader = options.sources === true ? new SourceFiles({ root: source.options.root }) : options.sources;
+  const sources = reader ? sourcesToPack(session, frames, reader) : [];
+  const files = [
+    ...new Map([
+      ...sources.map(({ path, source }) => [path, source] as const),
+      ...splitOut,
+      ...contents.files,
+    ]),
+  ].map(([path, source], index) => (
     { path, source, member: `files/${index}-${baseName(path).replace(/[^\w.+-]/g, "_").slice(-64)}` }
   ));
   const recording = source.inputs.map((input, index) => (
@@ -106,6 +122,7 @@ export function writePack(source: ProfileSource, path: string): PackSummary {
       target,
     })),
     binaries,
+    newerSources: reader ? sources.filter(({ isNewer }) => isNewer).map(({ path }) => path) : undefined,
   };
   const index = {
     member: MANIFEST_NAME,

@@ -1,3 +1,5 @@
+import { unlessUnreachable } from "../../bytes/error.ts";
+import { fileSource } from "../../host/file.ts";
 import { type Dso, internalsOf } from "../../dso/dso.ts";
 import type { SearchOptions } from "../../dso/search/request.ts";
 import type { FileIdentity } from "../../host/file_identity.ts";
@@ -24,6 +26,11 @@ export interface ProfileSource {
   readonly options: SearchOptions;
   readonly packed?: ReadonlyMap<string, PackedBinary>;
   readonly onProgress?: (share: number) => void;
+}
+
+/** When the recording's file was last written. Its binaries were built before then. */
+export function recordedAt({ path }: ProfileSource): number | undefined {
+  return unlessUnreachable(() => fileSource(path).modifiedAt);
 }
 
 /** What every pass over one recording shares: its binaries, and the names found so far. */

@@ -16,7 +16,7 @@ import { framesNamed, notSampled } from "./named_frames.ts";
 import { stableDsoName, stableName } from "./stable_names.ts";
 import type { Task } from "../replay/tasks.ts";
 
-const KEYS: readonly string[] = ["symbol", "dso", "process", "thread", "line", "comm", "state"];
+const KEYS: readonly string[] = ["symbol", "dso", "process", "thread", "line", "comm", "state", "address"];
 
 /** Without lines or inlining a frame has its function's address, which keeps two static ones of one name apart. */
 const BY_ADDRESS = ({ name, dso, kind, address }: ProfileFrame) => ({
@@ -190,7 +190,13 @@ export function reportOfParts(
 ): Report {
   const keys = keysOf(options);
   const wanted = options.callers ?? options.callees;
-  const frames = options.inline ? "frames" : keys.has("line") ? "inner-line" : "function";
+  const frames = options.inline
+    ? "frames"
+    : keys.has("line")
+    ? "inner-line"
+    : keys.has("address")
+    ? "address"
+    : "function";
   const identityOf = acrossBuilds
     ? BY_STABLE_NAME
     : parts.length > 1

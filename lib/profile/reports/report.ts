@@ -3,7 +3,7 @@ import type { ThreadState } from "../model/thread_state.ts";
 import type { ProfileFrame, ProfileStack } from "../model/stack.ts";
 
 /** `comm` is a thread's name, whatever its process. `state` is whether it ran or waited. */
-export type ReportKey = "symbol" | "dso" | "process" | "thread" | "line" | "comm" | "state";
+export type ReportKey = "symbol" | "dso" | "process" | "thread" | "line" | "comm" | "state" | "address";
 
 export interface ReportOptions extends StackFilter {
   /** What a row stands for. The default is `symbol`. */
@@ -27,6 +27,8 @@ export interface ReportRow {
   readonly dso: string | null;
   readonly file: string | null;
   readonly line: number | null;
+  /** The instruction's link address. For a caller, it is the last byte of the call. */
+  readonly address: bigint | null;
   readonly isInlined: boolean;
   readonly trust: ProfileFrame["trust"] | null;
   readonly pid: number | null;

@@ -141,12 +141,13 @@ export class ReportRows {
     const { owner, rowsByStep, rowsByText } = this.#groups[group - 1];
     const frame = this.frameOf(step);
     const place = this.#placeOf(frame);
-    const { name, dso, trust, file, line } = place;
+    const { name, dso, trust, file, line, address } = place;
     const identity = this.identityOf(frame);
     const row = rowsByText.getOrInsertComputed(
-      [name === null ? "" : identity.function, dso === null ? "" : identity.dso, trust, file, line].join(
-        "\0",
-      ),
+      [name === null ? "" : identity.function, dso === null ? "" : identity.dso, trust, file, line, address]
+        .join(
+          "\0",
+        ),
       () => this.#subjects.push({ ...place, ...owner }) - 1,
     );
     this.#subjects[row].isInlined &&= frame.isInlined;
@@ -155,13 +156,14 @@ export class ReportRows {
     return row;
   }
 
-  #placeOf({ name, symbol, dso, file, line, isInlined, trust }: ProfileFrame) {
+  #placeOf({ name, symbol, dso, file, line, isInlined, trust, address }: ProfileFrame) {
     const byLine = this.keys.has("line");
-    const bySymbol = byLine || this.keys.has("symbol");
+    const bySymbol = byLine || this.keys.has("address") || this.keys.has("symbol");
     return {
       ...(bySymbol ? { name, symbol, isInlined } : { name: null, symbol: null, isInlined: false }),
       ...(bySymbol || this.keys.has("dso") ? { dso, trust } : { dso: null, trust: null }),
       ...(byLine ? { file, line } : { file: null, line: null }),
+      address: this.keys.has("address") ? address : null,
     };
   }
 }

@@ -21,13 +21,14 @@ export interface RunsEvent {
 
 /** Pids, folders and addresses differ from run to run, so rows are known by their names. */
 export function identityOf(
-  { name, file, line, process, thread, state, dso }: ReportRow,
+  { name, file, line, address, process, thread, state, dso }: ReportRow,
   withDso = true,
 ): string {
   const place = [
     name && stableName(name),
     file && baseName(file),
     line,
+    address?.toString(),
     withDso && dso && stableDsoName(dso),
   ];
   return JSON.stringify([...place, process, thread, state]);

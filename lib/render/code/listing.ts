@@ -1,5 +1,6 @@
 import { bytesToHex, printable } from "../../bytes/text.ts";
-import type { Instruction, InstructionKind } from "../../disasm/mod.ts";
+import type { Instruction } from "../../disasm/mod.ts";
+import { instructionText, type TextPart } from "../../disasm/text.ts";
 import type { Frame, InstructionSource, ListedInstruction } from "../../dso/mod.ts";
 import type { Paint } from "../show/layout.ts";
 import { arrowRows } from "./arrows.ts";
@@ -13,7 +14,7 @@ export interface ListingStyle {
   readonly isMarked?: (instruction: Instruction) => boolean;
 }
 
-const COLORS: Readonly<Record<InstructionKind, Parameters<Paint>[0] | undefined>> = {
+const COLORS: Readonly<Record<TextPart, Parameters<Paint>[0] | undefined>> = {
   plain: undefined,
   call: "magenta",
   jump: "yellow",
@@ -21,8 +22,9 @@ const COLORS: Readonly<Record<InstructionKind, Parameters<Paint>[0] | undefined>
   return: "red",
   data: "dim",
   unknown: "red",
+  name: "cyan",
+  comment: "dim",
 };
-const MNEMONIC_WIDTH = 7;
 const OPCODE_WIDTH = 22;
 /** Arrows need a whole function in memory, so a longer one is drawn in parts. */
 const MOST_ROWS = 20_000;
@@ -30,26 +32,9 @@ const PLAIN_ROWS = 512;
 
 const baseName = (path: string) => path.slice(path.lastIndexOf("/") + 1);
 
-/** The instruction with the name of its target, such as `call   0x1030 <puts@plt>`. */
-export function instructionText(instruction: Instruction, paint: Paint = (_, text) => text): string {
-  const { mnemonic, operands, kind, target, targetName, isIndirect, relocations } = instruction;
-  const color = COLORS[kind];
-  // Only a relocation puts text from the file into the operands.
-  const shown = relocations ? printable(operands) : operands;
-  const head = color ? paint(color, mnemonic) : mnemonic;
-  let text = shown === ""
-    ? head
-    : head + "        ".slice(0, Math.max(1, MNEMONIC_WIDTH - mnemonic.length)) + shown;
-  if (target === null && targetName === null && !relocations) return text;
-  const name = targetName === null || (target === null && operands.endsWith(targetName))
-    ? ""
-    : ` ${paint("cyan", targetName[0] === '"' ? printable(targetName) : `<${printable(targetName)}>`)}`;
-  const address = target === null ? "" : ` 0x${target.toString(16)}`;
-  const types = relocations ? paint("dim", ` ${relocations.map(({ type }) => type).join(" ")}`) : "";
-  const isSpelledOut = kind !== "plain" && !isIndirect && operands.endsWith(address.slice(1));
-  if (isSpelledOut) text += name;
-  const comment = isSpelledOut ? types : paint("dim", address) + name + types;
-  return comment === "" ? text : `${text}  ${paint("dim", "#")}${comment}`;
+/** An instruction's text in colour. */
+export function paintedInstruction(instruction: Instruction, paint: Paint): string {
+  return instructionText(instruction, (part, text) => COLORS[part] ? paint(COLORS[part], text) : text);
 }
 
 /** A frame's place and its source text, such as `walk.c:12  total += node->weight;`. */
@@ -141,7 +126,7 @@ function rowsText(
     text += paint("dim", `${instruction.address.toString(16).padStart(width)}:  `);
     if (gutter) text += paint("yellow", gutter[row].beside);
     if (opcodes) text += paint("dim", bytesToHex(instruction.bytes).padEnd(OPCODE_WIDTH - 2)) + "  ";
-    text += `${instructionText(instruction, paint)}\n`;
+    text += `${paintedInstruction(instruction, paint)}\n`;
   }
   return text;
 }

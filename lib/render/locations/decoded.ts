@@ -1,7 +1,8 @@
 import { hex } from "../../bytes/address.ts";
 import { printable } from "../../bytes/text.ts";
 import type { Location } from "../../dso/location.ts";
-import type { DecodedFrame } from "../../space/mod.ts";
+import { instructionText } from "../../disasm/text.ts";
+import type { DecodedCode, DecodedFrame } from "../../space/mod.ts";
 import { describePlace } from "./text.ts";
 
 const MARK = "      -> ";
@@ -38,5 +39,15 @@ function functionLines({ frames, symbol, offset }: Location, reported: string): 
     return `${name}${frame.file === null ? "" : ` at ${describePlace(frame)}`}${
       isInlined ? " (inlined)" : ""
     }`;
+  });
+}
+
+/** The instructions of a `Code:` line, with the trap marked. */
+export function codeLines({ instructions, trap }: DecodedCode): string[] {
+  const width = instructions.at(-1)!.address.toString(16).length;
+  return instructions.map((instruction) => {
+    const isTrap = instruction.address === trap;
+    const place = `${isTrap ? "=>" : "  "} ${instruction.address.toString(16).padStart(width)}:`;
+    return `      ${place}  ${instructionText(instruction)}${isTrap ? "  <-- trapping instruction" : ""}`;
   });
 }

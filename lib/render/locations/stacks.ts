@@ -1,5 +1,7 @@
 import { hex } from "../../bytes/address.ts";
 import { printable } from "../../bytes/text.ts";
+import type { Instruction } from "../../disasm/mod.ts";
+import { instructionText } from "../../disasm/text.ts";
 import type { Core, CoreThread, StackFrame } from "../../space/mod.ts";
 import type { UnwindStop } from "../../unwind/mod.ts";
 import { describePlace } from "./text.ts";
@@ -21,6 +23,10 @@ export function describeCrash({ pid, command, signal }: Core): string {
   const address = signal.address === null ? "" : ` at address ${hex(signal.address)}`;
   const sender = signal.senderPid === null ? "" : ` from process ${signal.senderPid}`;
   return `${process} got ${signal.name}${code}${address}${sender}\n`;
+}
+
+export function describeFault(instruction: Instruction): string {
+  return `Faulting instruction at ${hex(instruction.address)}: ${instructionText(instruction)}\n`;
 }
 
 /** A line for each function, innermost first. Inlined calls share their frame's number. */

@@ -52,6 +52,7 @@ const SUBJECTS: Column<ReportRow>[] = [
   ["COMM", (row) => row.tid === null ? row.thread : null],
   ["STATE", (row) => row.state],
   ["DSO", ({ dso, name }) => name === null ? dso : dso!.slice(dso!.lastIndexOf("/") + 1)],
+  ["ADDRESS", (row) => row.address],
   ["LINE", ({ file, line }) => file && `${file.slice(file.lastIndexOf("/") + 1)}:${line ?? "?"}`],
 ];
 

@@ -9,6 +9,8 @@ import { pathInRoot } from "../../dso/search/scope.ts";
 import { judgeTrust } from "../../dso/trust.ts";
 import { openHost } from "../../host/host.ts";
 import { Image } from "../dso_cache.ts";
+import type { Syntax } from "../../disasm/instruction.ts";
+import { architectureIn, decodeCodeLine, type DecodedCode } from "./code_line.ts";
 import { type FrameText, parseFrames, parseKernelIdentity, plainText } from "./frame_text.ts";
 import { withKernelSize } from "../kernel/sizes.ts";
 import { ReportBinaries } from "./report_binaries.ts";
@@ -61,11 +63,15 @@ export class Decoder {
   /** The instruction that was running. A kernel's call trace may list it again. */
   #running: string | undefined;
   #isAfterSignalFrame = false;
+  /** The CPU of the report, and where it trapped, for its `Code:` line. */
+  #architecture: string | undefined;
+  #trap: { readonly dso: Dso; readonly address: bigint } | undefined;
 
   /** @internal */
   constructor({ target, returnAddresses = false, ...options }: DecoderOptions) {
     this.#binaries = new ReportBinaries(target, options);
     this.#returnAddresses = returnAddresses;
+    this.#architecture = options.arch;
   }
 
   /** Symbolizes the frames in one line of a report. A line without frames gives an empty list. */
@@ -73,11 +79,27 @@ export class Decoder {
     const text = plainText(line);
     this.#binaries.kernelIdentity = parseKernelIdentity(text) ?? this.#binaries.kernelIdentity;
     if (/end trace|cut here/i.test(text)) this.#running = undefined;
+    const architecture = architectureIn(text);
+    this.#architecture = architecture ?? this.#architecture;
+    // A report goes on with the user-mode registers and their code, which are not at the kernel's trap.
+    if (/\b[RE]IP: |\bsegfault at |end trace|cut here/.test(text)) this.#trap = undefined;
     return parseFrames(text).flatMap((frame) => {
       const owner = frame.format === "offset" ? this.#binaries.withSymbol(frame.paths[0]) : undefined;
       const dso = owner ?? this.#binaries.of(frame);
       return dso ? [this.#decodeIn(dso, owner ? { ...frame, symbol: frame.paths[0] } : frame)] : [];
     });
+  }
+
+  /**
+   * Disassembles the `Code:` line of a kernel oops or segfault message; any other line gives null. The lines
+   * before it, which tell the CPU and the address of the trap, must have gone through `decode`.
+   *
+   * @example
+   * openDecoder().decodeCode("Code: 55 48 89 e5 <48> 8b 47 08 5d c3")
+   */
+  decodeCode(line: string, options: { readonly syntax?: Syntax } = {}): DecodedCode | null {
+    const [, dump] = line.includes("Code: ") && /\bCode: (.*)/.exec(plainText(line)) || [];
+    return (dump ? decodeCodeLine(dump, this.#architecture, this.#trap, options.syntax) : undefined) ?? null;
   }
 
   /** The binaries that `decode` would read for this line. Use it to fetch their debug files first. */
@@ -109,6 +131,9 @@ export class Decoder {
     const locations = [...distinct.values()].map(([first]) => ({ ...first, trust: trust as Trust }));
     const problem = "problem" in places ? places.problem : null;
     const [first] = locations;
+    if (format === "kernel" && !isReturnAddress && !frame.isWarning) {
+      this.#trap = addresses.length === 1 ? { dso, address: addresses[0] } : undefined;
+    }
     if (problem) addWarning(this.warnings, problem);
     else if (!symbol && !first.symbol && first.frames.length === 0) {
       addWarning(

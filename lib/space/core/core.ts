@@ -1,3 +1,6 @@
+import { registerSetOf } from "../../arch/registers.ts";
+import { LONGEST_INSTRUCTION } from "../../disasm/decode.ts";
+import type { DisassembleOptions, ListedInstruction } from "../../dso/code/listing.ts";
 import { uncompressed } from "../../bytes/compress/compressed_file.ts";
 import { addWarning, ObjscopeError } from "../../bytes/error.ts";
 import type { SearchOptions } from "../../dso/search/request.ts";
@@ -14,7 +17,7 @@ import { CoreMemory } from "./memory.ts";
 import { readCoreNotes } from "./notes.ts";
 import { DsoCache } from "../dso_cache.ts";
 import type { CoreSignal } from "./signals.ts";
-import { Space } from "../space.ts";
+import { Space, stateOf } from "../space.ts";
 import { unwinderFor } from "../../unwind/unwind.ts";
 import { CoreThread } from "./thread.ts";
 
@@ -87,6 +90,25 @@ export class Core extends Space {
   /** The threads of the process. The thread that received the signal comes first. */
   threads(): CoreThread[] {
     return [...this.#threads];
+  }
+
+  /**
+   * The instruction at which the process faulted. Null if the signal is not a fault or nothing is mapped where it
+   * struck, as after a call through a null pointer. Throws if neither the core nor a matching file has the code.
+   *
+   * @example
+   * openCore("core.4121").faultingInstruction()
+   */
+  faultingInstruction(options: DisassembleOptions = {}): ListedInstruction | null {
+    const address = this.#threads[0]?.registers[registerSetOf(this.machine)?.programCounter ?? ""];
+    const { name = "", senderPid = null } = this.signal ?? {};
+    // After x86's int3 the program counter is past it. Other CPUs stop at their trap.
+    const isFault = /^SIG(SEGV|BUS|ILL|FPE)$/.test(name) || (name === "SIGTRAP" && !/86/.test(this.machine));
+    if (!isFault || senderPid !== null || address === undefined || !stateOf(this).isMapped(address)) {
+      return null;
+    }
+    const range = { start: address, end: address + BigInt(LONGEST_INSTRUCTION) };
+    return this.eachInstruction(range, options).next().value ?? null;
   }
 
   /** A one-line summary. */

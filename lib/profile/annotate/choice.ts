@@ -1,0 +1,75 @@
+// Which functions to annotate: those that a name fits, or the hottest.
+import { ObjscopeError } from "../../bytes/error.ts";
+import { baseName } from "../../host/host.ts";
+import { splitImageName } from "../../space/image_names.ts";
+import type { SampleTable } from "../model/sample_table.ts";
+import type { Routine } from "../model/sites.ts";
+import { framesNamed, notSampled } from "../reports/named_frames.ts";
+import type { EventTotal } from "../reports/report.ts";
+
+/** The routines that are in some stack, by their own share of the first event, then of the next. */
+export function routinesByHeat(
+  table: SampleTable,
+  events: readonly EventTotal[],
+  eventPositions: readonly number[],
+): Routine[] {
+  const { stacks, stackIds, routines } = table;
+  const heat = new Map<Routine, Float64Array>();
+  const heatOf = (node: number) =>
+    heat.getOrInsertComputed(routines[stacks.stepOf(node)], () => new Float64Array(events.length));
+  const isUsed = new Uint8Array(stacks.size);
+  for (let row = 0; row < table.size; row++) {
+    const event = eventPositions[table.contextIds[row]];
+    heatOf(stackIds[row])[event] += events[event].period ? table.weights[row] : table.counts[row];
+    isUsed[stackIds[row]] = 1;
+  }
+  for (let node = stacks.size - 1; node > 0; node--) {
+    if (!isUsed[node]) continue;
+    heatOf(node);
+    isUsed[stacks.parentOf(node)] = 1;
+  }
+  return [...heat].sort(([, a], [, b]) => {
+    const event = a.findIndex((own, index) => own !== b[index]);
+    return event < 0 ? 0 : b[event] - a[event];
+  }).map(([routine]) => routine);
+}
+
+export function isFunction({ symbol, bounds, binary }: Routine): boolean {
+  return binary !== undefined && Boolean(symbol ?? bounds);
+}
+
+/** Why some of `routines` are no known function, as a clause; empty if all are. */
+export function whyUnnamed(routines: readonly Routine[]): string {
+  const { frame, miss } = routines.find((routine) => !isFunction(routine)) ?? {};
+  return miss ? `code in ${frame!.dso} has no name: ${miss.explanation}` : "";
+}
+
+/** Those of `routines` that a name fits, in the same order. `DSO!NAME` looks in one binary. */
+export function routinesNamed(
+  table: SampleTable,
+  routines: Routine[],
+  typed: string,
+  path: string,
+): Routine[] {
+  const { dso, name } = splitImageName(typed);
+  const functions = routines.filter((routine) =>
+    isFunction(routine) &&
+    (dso === undefined || [routine.frame.dso, baseName(routine.frame.dso)].includes(dso))
+  );
+  const isNamed = framesNamed(table, name);
+  const named = new Set(table.routines.filter((_, frame) => isNamed[frame]));
+  const found = functions.filter((routine) =>
+    named.has(routine) ||
+    [routine.symbol?.rawName, ...routine.symbol?.aliases ?? [], ...shortNames(routine.frame.name)].includes(
+      name,
+    )
+  );
+  if (found.length > 0) return found;
+  const { code, message } = notSampled(typed, functions.map(({ frame }) => frame.name), "");
+  throw new ObjscopeError(code, [message, whyUnnamed(routines)].filter(Boolean).join("; "), { path });
+}
+
+/** The function's own name inside what the kernel calls a BPF program, and V8 a compiled function. */
+function shortNames(name: string): string[] {
+  return /^(?:bpf_prog_[0-9a-f]{16}_|(?:JS|LazyCompile|Function):[*~^+']*)([^ ]+)/.exec(name)?.slice(1) ?? [];
+}
