@@ -1,8 +1,10 @@
 import type { AddressRange } from "../bytes/address.ts";
 import { tolerate } from "../bytes/error.ts";
 import { inflateAsync } from "../bytes/compress/inflate_async.ts";
+import { decompressionCap } from "../bytes/compress/decompress.ts";
+import { type Compressed, inflatingSource } from "../bytes/compress/inflating_source.ts";
 import { checkLimit } from "../bytes/limits.ts";
-import { concatBytes } from "../bytes/source.ts";
+import { checkRange, concatBytes, sliceSource } from "../bytes/source.ts";
 import type { DwarfSections } from "../dwarf/read/file.ts";
 import type { Elf } from "../elf/elf.ts";
 import { cursorOver, elfSource, sectionAt, sectionSource, wordBytesOf } from "../elf/internals.ts";
@@ -71,9 +73,32 @@ export function debugSectionsOf(
         return data.length === 1 ? data[0] : concatBytes(data);
       }
       if (parts.length > 1) return concatBytes(parts.map((part) => elf.sectionData(part)));
-      return isCompressed(parts[0]) ? elf.sectionData(parts[0]) : sectionSource(elf, parts[0]);
+      if (!isCompressed(parts[0])) return sectionSource(elf, parts[0]);
+      const content = compressedOf(elf, parts[0]);
+      const whole = () => elf.sectionData(parts[0]);
+      return content && content.size > LARGE_BYTES
+        ? inflatingSource(content, SEQUENTIAL.test(name), whole)
+        : whole();
     },
   };
+}
+
+/** A compressed section of more than this is inflated only as far as it is read. */
+const LARGE_BYTES = 8 << 20;
+/** Lookups read these sections unit by unit, in the order of the file. */
+const SEQUENTIAL = /^\.debug_(info|line)$/;
+
+/** Undefined unless the section is SHF_COMPRESSED and has a sound header. `sectionData` explains a bad one. */
+function compressedOf(elf: Elf, section: Section): Compressed | undefined {
+  if (!section.flags.includes("C") || section.type === "NOBITS") return undefined;
+  return tolerate([], () => {
+    const [file, offset, word] = [elfSource(elf), Number(section.fileOffset), wordBytesOf(elf)];
+    const headerBytes = 3 * word;
+    const { format, size } = compressedContent(cursorOver(elf, file.read(offset, headerBytes)), word);
+    checkRange(file, offset + headerBytes, section.size - headerBytes);
+    const source = sliceSource(file, offset + headerBytes, section.size - headerBytes);
+    return size <= decompressionCap(source.size) ? { format, source, size } : undefined;
+  });
 }
 
 const ALWAYS_READ = [
@@ -89,18 +114,13 @@ const ALWAYS_READ = [
   "str_offsets",
 ];
 
-/** Decompresses the zlib sections that nearly every lookup needs, into `inflated`. */
+/** Decompresses the small zlib sections that nearly every lookup needs, into `inflated`. */
 export async function inflateDebugSections(elf: Elf, inflated: Map<string, Uint8Array>): Promise<void> {
   for (const name of elf.header.type === "REL" ? [] : ALWAYS_READ.map((name) => `.debug_${name}`)) {
     const section = elf.section(name);
-    if (!section?.flags.includes("C") || section.type === "NOBITS") continue;
-    const read = () =>
-      compressedContent(
-        cursorOver(elf, elfSource(elf).read(Number(section.fileOffset), section.size)),
-        wordBytesOf(elf),
-      );
-    const content = tolerate([], read);
-    const data = content?.format === "zlib" && await inflateAsync(content.bytes, content.size);
+    const content = section && compressedOf(elf, section);
+    if (content?.format !== "zlib" || content.size > LARGE_BYTES) continue;
+    const data = await inflateAsync(content.source.read(0, content.source.size), content.size);
     if (data) inflated.set(name, data);
   }
 }

@@ -124,6 +124,8 @@ export class Dwarf {
     const unanswered = new IntList();
     for (const [number, runs] of groups.inOrder(this.finder.offsets)) {
       checkInterrupt();
+      // The addresses without a unit come first.
+      if (unanswered.length > 0) this.finder.readStatedUpTo(this.finder.offsets[number]);
       const decoded = number === NOT_FOUND ? undefined : this.decode(this.finder.offsets[number], isKept);
       if (!decoded) groups.addPairs(runs, unanswered);
       else {

@@ -1,4 +1,5 @@
 import { tolerate } from "../../bytes/error.ts";
+import { checkInterrupt } from "../../bytes/interrupt.ts";
 import { readAddressRanges } from "./aranges.ts";
 import { LineHeader } from "./header.ts";
 import { Row, runLineProgram } from "./table.ts";
@@ -18,6 +19,10 @@ export class UnitFinder {
   readonly offsets: number[] = [];
   #listed?: RangeIndex;
   #stated?: RangeIndex;
+  /** The ranges that the first `#statedCount` units state. */
+  readonly #statedRanges = new RangeList();
+  #statedCount = 0;
+  #unchecked?: ReadonlySet<number>;
   readonly #numbers = new Map<number, number>();
 
   constructor(readonly units: UnitList) {}
@@ -29,7 +34,24 @@ export class UnitFinder {
 
   /** Unit numbers by key, from each unit's root entry or line table. This opens every unit. */
   get stated(): RangeIndex {
-    return this.#stated ??= this.#readStated();
+    if (!this.#stated) this.readStatedUpTo(Infinity);
+    return this.#stated ??= this.#statedRanges.index("first");
+  }
+
+  /** Does the work of `stated` as far as an offset, so that a batch needs one pass over a compressed section. */
+  readStatedUpTo(last: number): void {
+    const { warnings } = this.units.file.context;
+    this.#unchecked ??= new Set(
+      this.listed.count > 0 && this.offsets.length > MOST_RECHECKED ? this.offsets : [],
+    );
+    while (!this.#stated) {
+      checkInterrupt();
+      const header = tolerate(warnings, () => this.units.headerAt(this.#statedCount));
+      if (!header || header.offset > last) return;
+      this.#statedCount++;
+      if (header.isTypeUnit || this.#unchecked.has(header.offset)) continue;
+      tolerate(warnings, () => this.#addStated(this.units.at(header.offset), this.#statedRanges));
+    }
   }
 
   /** The offset of a key's unit. */
@@ -52,14 +74,6 @@ export class UnitFinder {
       ranges.add(start, end, this.#numberOf(offset));
     tolerate(file.context.warnings, () => readAddressRanges(file, add));
     // Each unit that uses an inline function or a template may claim the one copy that the linker kept.
-    return ranges.index("first");
-  }
-
-  #readStated(): RangeIndex {
-    const ranges = new RangeList();
-    const { warnings } = this.units.file.context;
-    const listed = new Set(this.listed.count > 0 && this.offsets.length > MOST_RECHECKED ? this.offsets : []);
-    tolerate(warnings, () => this.units.forEach((unit) => this.#addStated(unit, ranges), listed));
     return ranges.index("first");
   }
 

@@ -5,12 +5,14 @@ import { Unit } from "./unit.ts";
 import { MIN_HEADER_BYTES, readUnitHeader, type UnitHeader } from "./unit_header.ts";
 
 /**
- * The units of one file. Each is opened on first use, and all headers are scanned only when a lookup needs
- * it.
+ * The units of one file. Each is opened on first use, and headers are scanned only as far as a lookup
+ * needs.
  */
 export class UnitList {
   readonly #opened = new Map<number, Unit>();
-  #headers?: UnitHeader[];
+  readonly #headers: UnitHeader[] = [];
+  /** Where the scan of headers goes on. */
+  #scannedTo = 0;
 
   constructor(
     readonly file: DwarfFile,
@@ -33,7 +35,7 @@ export class UnitList {
 
   /** The unit that holds `offset`. */
   containing(offset: number): Unit {
-    const headers = this.headers();
+    const headers = this.#scan(() => this.#scannedTo > offset);
     let after = 0;
     for (let to = headers.length; after < to;) {
       const middle = (after + to) >>> 1;
@@ -46,22 +48,32 @@ export class UnitList {
   }
 
   /** Calls `visit` for each unit that may have code. A damaged unit is skipped with a warning. */
-  forEach(visit: (unit: Unit) => void, exceptOffsets?: ReadonlySet<number>): void {
+  forEach(visit: (unit: Unit) => void): void {
     for (const { offset, isTypeUnit } of this.headers()) {
       checkInterrupt();
-      if (isTypeUnit || exceptOffsets?.has(offset)) continue;
+      if (isTypeUnit) continue;
       tolerate(this.file.context.warnings, () => visit(this.at(offset)));
     }
   }
 
   headers(): UnitHeader[] {
-    return this.#headers ??= this.#readHeaders();
+    return this.#scan(() => false);
   }
 
-  #readHeaders(): UnitHeader[] {
+  /** The header at a position in `headers()`. */
+  headerAt(position: number): UnitHeader | undefined {
+    return this.#scan(() => this.#headers.length > position)[position];
+  }
+
+  /** Scanning further than needed would inflate all of a compressed section. */
+  #scan(isEnough: () => boolean): UnitHeader[] {
     const info = this.file.section("info");
-    const headers: UnitHeader[] = [];
-    for (let offset = 0; offset + MIN_HEADER_BYTES <= info.size;) {
+    const headers = this.#headers;
+    for (
+      let offset = this.#scannedTo;
+      !isEnough() && offset + MIN_HEADER_BYTES <= info.size;
+      this.#scannedTo = offset
+    ) {
       const header = this.#opened.get(offset)?.header ?? readUnitHeader(this.file, offset);
       if (typeof header !== "string") {
         headers.push(header);
