@@ -40,7 +40,7 @@ function placeIn(dso: Dso, name: string): (offset: bigint) => bigint {
 
 function answer(
   binary: ToolBinary,
-  { addresses, others }: LineBatch,
+  { addresses, others, isWhole }: LineBatch,
   place?: (offset: bigint) => bigint,
 ): void {
   const { dso, style } = binary;
@@ -60,6 +60,7 @@ function answer(
   if (digits === 8) addresses.set(addresses.map((address) => BigInt.asUintN(32, address)));
   binary.resolve(
     place ? addresses.map((offset, index) => named.has(index) ? offset : place(offset)) : addresses,
+    isWhole,
   );
   const halves = halvesOf(addresses);
   for (let index = 0; index < addresses.length; index++) {
@@ -104,9 +105,11 @@ export const command: Command = defineCommand({
     );
     await binary.dso.preload();
     const place = given.has("section") ? placeIn(binary.dso, given.get("section")!) : undefined;
-    const batches = operands.length === 0
-      ? lineBatches()
-      : [{ addresses: new BigUint64Array(operands.length), others: new Map(operands.entries()) }];
+    const batches = operands.length === 0 ? lineBatches() : [{
+      addresses: new BigUint64Array(operands.length),
+      others: new Map(operands.entries()),
+      isWhole: true,
+    }];
     for await (const batch of batches) answer(binary, batch, place);
     tellWarnings(binary.dso.warnings);
   },

@@ -123,6 +123,7 @@ export const command: Command = defineCommand({
       await session.answer({
         addresses: new BigUint64Array(operands.length),
         others: new Map(operands.entries()),
+        isWhole: true,
       });
       if (style.format === "JSON") print(`${toJson(answers, style.isPretty ? 2 : undefined)}\n`);
     }

@@ -100,7 +100,7 @@ export const command = defineCommand({
     const parse = (text: string) => parseAddress(target, text);
     const writer = new (flags.json ? LocationJsonWriter : LocationWriter)(stdout, flushIfFull);
     const runs = operands.length > 0
-      ? [{ addresses: BigUint64Array.from(operands, parse) }]
+      ? [{ addresses: BigUint64Array.from(operands, parse), isWhole: true }]
       : addressRuns(parse);
     let status = 0;
     for await (const run of runs) {
@@ -114,7 +114,7 @@ export const command = defineCommand({
         continue;
       }
       const locations = hint.timed(() =>
-        target.symbolizeMany(run.addresses, { symbolsOnly: flags.symbolsOnly })
+        target.symbolizeMany(run.addresses, { symbolsOnly: flags.symbolsOnly, oneOff: run.isWhole })
       );
       if (sourceOf) {
         for (const location of locations) printWithSource(target, location, sourceOf, flags.json);

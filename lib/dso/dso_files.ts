@@ -12,11 +12,12 @@ import { DwarfLines } from "./tables/dwarf_lines.ts";
 import { inferredSpans, type Span, spansOf } from "./tables/file_layout.ts";
 import { ListedSymbols } from "./tables/listed_symbols.ts";
 import type { FunctionBounds, Trust } from "./location.ts";
+import type { Neighbourhood } from "./tables/neighbourhood.ts";
 import type { DsoKind } from "./search/request.ts";
 import { runSearch } from "./search/run_search.ts";
 import type { Found, Search } from "./search/search.ts";
 import type { SearchScope } from "./search/scope.ts";
-import { openLines, openSymbols, type SourceInput } from "./tables/sources.ts";
+import { nearbySymbols, openLines, openSymbols, type SourceInput } from "./tables/sources.ts";
 import { judgeTrust, type SearchEvidence } from "./trust.ts";
 
 /** The files that a search found for one binary, and the tables that are read from them on first use. */
@@ -57,13 +58,18 @@ export class DsoFiles implements SourceInput {
     return this.#symbols ??= openSymbols(this);
   }
 
+  /** Only the symbols in `near`. Undefined if the full lookup is already built, or is cheap to build. */
+  symbolsIn(near: Neighbourhood): SymbolLookup | undefined {
+    return this.#symbols ? undefined : nearbySymbols(this, near);
+  }
+
   /** The symbol table of the file that the user named, whether that is the binary or its debug file. */
-  listedSymbols(): ListedSymbols | undefined {
+  listedSymbols(near?: Neighbourhood): ListedSymbols | undefined {
     const { runtime, symbols, dwarf } = this.search;
     const elves = [runtime?.elf, dwarf?.elf, symbols?.elf].filter((elf) => elf !== undefined);
     const elf = elves.find((each) => elfSource(each) === this.scope.request.source) ?? elves[0];
     return elf && elf.header.type !== "REL"
-      ? tolerate(this.warnings, () => ListedSymbols.of(elf))
+      ? tolerate(this.warnings, () => ListedSymbols.of(elf, near))
       : undefined;
   }
 

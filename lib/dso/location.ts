@@ -62,4 +62,9 @@ export interface SymbolizeOptions {
   readonly returnAddress?: boolean;
   /** Leaves out source lines and inlined frames, and so never reads DWARF. */
   readonly symbolsOnly?: boolean;
+  /**
+   * Says that no other lookup in this binary will follow, so that a few addresses need not sort all of its
+   * symbols. It changes no answer.
+   */
+  readonly oneOff?: boolean;
 }

@@ -1,10 +1,21 @@
 import { halvesOf, hex } from "../bytes/address.ts";
 import { demangle } from "../demangle/demangle.ts";
+import { distance } from "../symbol/extents.ts";
 import type { FrameColumns, StringTable, SymbolLookup } from "../symbol/lookup.ts";
 import type { DsoFiles } from "./dso_files.ts";
 import { spanWithAddress } from "./tables/file_layout.ts";
 import type { Frame, Location, MissReason, SymbolizeOptions } from "./location.ts";
 import { Locations } from "./locations.ts";
+import { Neighbourhood, REACH } from "./tables/neighbourhood.ts";
+
+const FEW_ADDRESSES = 64;
+
+/** The extents of a batch. With `near`, `symbols` holds only those of that neighbourhood. */
+interface FoundSymbols {
+  readonly symbols: SymbolLookup;
+  readonly extents: Int32Array;
+  readonly near?: Neighbourhood;
+}
 
 /** Turns one binary's link addresses into locations. */
 export class Locator {
@@ -14,6 +25,7 @@ export class Locator {
   constructor(readonly files: DsoFiles) {}
 
   locate(address: bigint, options: SymbolizeOptions): Location {
+    if (options.oneOff) return this.locateMany(BigUint64Array.of(address), options).at(0)!;
     const { symbols } = this.files;
     const sought = options.returnAddress && address > 0n ? address - 1n : address;
     const extent = this.#confirmed(symbols.extentOf(sought), sought);
@@ -21,15 +33,13 @@ export class Locator {
     return this.#location(address, sought, symbols, extent, frames, 0);
   }
 
-  locateMany(addresses: BigUint64Array, { returnAddress, symbolsOnly }: SymbolizeOptions): Locations {
+  locateMany(addresses: BigUint64Array, { returnAddress, symbolsOnly, oneOff }: SymbolizeOptions): Locations {
     const sought = returnAddress
       ? addresses.map((address) => address > 0n ? address - 1n : address)
       : addresses;
-    const { path: dso, trust, symbols } = this.files;
-    const extents = symbols.extentsAt(halvesOf(sought));
-    if (this.files.diagnosis) {
-      extents.forEach((extent, index) => extents[index] = this.#confirmed(extent, sought[index]));
-    }
+    const { path: dso, trust } = this.files;
+    const nearby = oneOff && sought.length <= FEW_ADDRESSES ? this.#findNearby(halvesOf(sought)) : undefined;
+    const { symbols, extents, near } = nearby ?? this.#find(sought);
     const lines = symbolsOnly ? undefined : this.files.lines;
     const frames = lines?.frames(sought);
     const record = (index: number) =>
@@ -44,10 +54,31 @@ export class Locator {
         lines,
         frames,
         functionName: (id) => this.#functionName(frames!.strings, id),
-        listedSymbols: () => this.files.listedSymbols(),
+        listedSymbols: () => this.files.listedSymbols(near),
       },
       record,
     );
+  }
+
+  #find(sought: BigUint64Array): FoundSymbols {
+    const { symbols } = this.files;
+    const extents = symbols.extentsAt(halvesOf(sought));
+    if (this.files.diagnosis) {
+      extents.forEach((extent, index) => extents[index] = this.#confirmed(extent, sought[index]));
+    }
+    return { symbols, extents };
+  }
+
+  /** Nearby symbols suffice only if each one found states its size and starts within `REACH`. */
+  #findNearby(halves: Uint32Array): FoundSymbols | undefined {
+    const near = new Neighbourhood(halves);
+    const symbols = this.files.symbolsIn(near);
+    if (!symbols) return undefined;
+    const extents = symbols.extentsAt(halves);
+    const isSure = (extent: number, index: number) =>
+      extent >= 0 && !symbols.isSizeInferred(extent) &&
+      distance(symbols.starts, extent, halves, index) <= REACH;
+    return extents.every(isSure) ? { symbols, extents, near } : undefined;
   }
 
   /** In a stripped file, an export of unknown size would otherwise claim the nameless functions after it. */

@@ -3,8 +3,8 @@ import { ObjscopeError } from "../../bytes/error.ts";
 import { decodeText } from "../../bytes/text.ts";
 import { inputChunks } from "./input.ts";
 
-/** A run of addresses, or one line that is none. */
-export type AddressRun = { readonly addresses: BigUint64Array } | {
+/** A run of addresses, or one line that is none. `isWhole` says that the input has no other run. */
+export type AddressRun = { readonly addresses: BigUint64Array; readonly isWhole?: boolean } | {
   readonly input: string;
   readonly error: string;
 };
@@ -19,12 +19,15 @@ export interface LineBatch {
   readonly addresses: BigUint64Array;
   /** By index, trimmed. */
   readonly others: ReadonlyMap<number, string>;
+  /** The input has no other lines. */
+  readonly isWhole: boolean;
 }
 
 /** The lines of standard input. With `needsPrefix`, only those that start with 0x count as bare hex. */
 export async function* lineBatches(needsPrefix = false): AsyncGenerator<LineBatch> {
   let addresses = new BigUint64Array(0);
-  for await (const chunk of inputChunks({ gather: true })) {
+  let isWhole = false;
+  for await (const chunk of inputChunks({ gather: true, onWhole: () => isWhole = true })) {
     // Large buffers set off the garbage collector, so room for shorter lines is made only when they come.
     if (addresses.length * 8 < chunk.length) addresses = new BigUint64Array(Math.ceil(chunk.length / 8));
     const others = new Map<number, string>();
@@ -40,14 +43,15 @@ export async function* lineBatches(needsPrefix = false): AsyncGenerator<LineBatc
       scan.offset = chunk.indexOf(NEWLINE, start) + 1;
       others.set(scan.count++, decodeText(chunk.subarray(start, scan.offset)).trim());
     }
-    yield { addresses: addresses.subarray(0, scan.count), others };
+    yield { addresses: addresses.subarray(0, scan.count), others, isWhole };
   }
 }
 
 /** The addresses of standard input, one a line, in as few runs as arrive together. Blank lines are skipped. */
 export async function* addressRuns(parse: AddressParser = toAddress): AsyncGenerator<AddressRun> {
   let linesBefore = 0;
-  for await (const { addresses, others } of lineBatches()) {
+  for await (const { addresses, others, isWhole } of lineBatches()) {
+    let isSplit = false;
     let count = 0;
     let next = 0;
     const takePlainLines = (end: number) => {
@@ -63,12 +67,13 @@ export async function* addressRuns(parse: AddressParser = toAddress): AsyncGener
         if (!(error instanceof ObjscopeError)) throw error;
         if (count > 0) yield { addresses: addresses.subarray(0, count) };
         count = 0;
+        isSplit = true;
         const cause = error.code === "usage" ? "not an address" : error.message;
         yield { input: input.slice(0, 200), error: `line ${linesBefore + index + 1}: ${cause}` };
       }
     }
     takePlainLines(addresses.length);
-    if (count > 0) yield { addresses: addresses.subarray(0, count) };
+    if (count > 0) yield { addresses: addresses.subarray(0, count), isWhole: isWhole && !isSplit };
     linesBefore += addresses.length;
   }
 }

@@ -19,6 +19,8 @@ export interface InputOptions {
    * cost: a batch of addresses takes a pass over the debug information, however few it has.
    */
   readonly gather?: boolean;
+  /** With `gather`: called before the first chunk is given, if that chunk is all of the input. */
+  readonly onWhole?: () => void;
 }
 
 /** A file or pipe that can be polled without losing data. */
@@ -54,20 +56,23 @@ class Input {
  * waits for each answer, thousands from a file. Each chunk ends in a newline and is valid until the next.
  * Output is flushed before each read. A line over the limit is cut, with a warning.
  */
-export async function* inputChunks({ path, gather = false }: InputOptions = {}): AsyncGenerator<Uint8Array> {
+export async function* inputChunks(
+  { path, gather = false, onWhole }: InputOptions = {},
+): AsyncGenerator<Uint8Array> {
   using file = path === undefined ? undefined : onFile(path, () => Deno.openSync(path));
   if (file) noteInput(file.statSync());
   const input = new Input(file ?? Deno.stdin, path ?? "standard input");
   const buffer = new Uint8Array(CHUNK_BYTES + (gather ? PIPE_BYTES : 0) + 1);
   let length = 0;
   let isCut = false;
-  for (let count = -1; count !== 0;) {
+  for (let count = -1, isFirst = true; count !== 0; isFirst = false) {
     flush();
     const fresh = length;
     do length += count = await input.read(buffer.subarray(length, -1)); while (
-      gather && count > 0 && count <= PIPE_BYTES && length - fresh >= STREAMING_BYTES &&
+      gather && count > 0 && count <= PIPE_BYTES && (isFirst || length - fresh >= STREAMING_BYTES) &&
       length < CHUNK_BYTES && await input.isReady()
     );
+    if (count === 0 && isFirst) onWhole?.();
     if (count === 0 && length > 0 && buffer[length - 1] !== NEWLINE) buffer[length++] = NEWLINE;
     const end = fresh + buffer.subarray(fresh, length).lastIndexOf(NEWLINE) + 1;
     if (end > fresh) {

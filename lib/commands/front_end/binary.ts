@@ -14,8 +14,9 @@ export class ToolBinary {
     this.answers = new ToolAnswers(style);
   }
 
-  resolve(addresses: BigUint64Array): void {
-    this.answers.take(this.dso.symbolizeMany(addresses));
+  /** With `oneOff` this must be the only call, since `answers` keeps names by their numbers in the lookup. */
+  resolve(addresses: BigUint64Array, oneOff: boolean): void {
+    this.answers.take(this.dso.symbolizeMany(addresses, { oneOff }));
   }
 
   /** The address that `name` or `name+offset` stands for. */

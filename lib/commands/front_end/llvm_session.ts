@@ -68,18 +68,18 @@ export class LlvmSession {
     return binary;
   }
 
-  async answer({ addresses, others }: LineBatch): Promise<void> {
+  async answer({ addresses, others, isWhole }: LineBatch): Promise<void> {
     const { module, adjustment } = this.options;
     const binary = module === undefined ? undefined : this.#binaries.get(module);
     if (binary instanceof ToolBinary && others.size === 0 && adjustment === 0n && !needsDetails(this.style)) {
-      return this.#answerPlain(binary, addresses);
+      return this.#answerPlain(binary, addresses, isWhole);
     }
     const questions: Question[] = Array.from(
       addresses,
       (address, index) => parseRequest(others.get(index) ?? hex(address), module),
     );
     for (const [name, group] of Map.groupBy(questions, ({ module }) => module)) {
-      await this.#resolve(name, group);
+      await this.#resolve(name, group, isWhole);
       // The answers are made now, since the binary may be closed before their turn to be printed.
       for (const question of group) {
         const start = this.#text.length;
@@ -107,10 +107,10 @@ export class LlvmSession {
     this.#binaries.delete(oldest);
   }
 
-  #answerPlain(binary: ToolBinary, addresses: BigUint64Array): void {
+  #answerPlain(binary: ToolBinary, addresses: BigUint64Array, isWhole: boolean): void {
     const { style } = this;
     const halves = halvesOf(addresses);
-    binary.resolve(addresses);
+    binary.resolve(addresses, isWhole);
     for (let index = 0; index < addresses.length; index++) {
       if (style.showsAddresses) writeAddress(stdout, style, halves[2 * index + 1], halves[2 * index], 1);
       writeFrames(stdout, binary.answers, index);
@@ -119,7 +119,7 @@ export class LlvmSession {
     }
   }
 
-  async #resolve(module: string, questions: Question[]): Promise<void> {
+  async #resolve(module: string, questions: Question[], isWhole: boolean): Promise<void> {
     if (!this.#binaries.has(module) && questions.some(({ address, name }) => address !== undefined || name)) {
       await this.open(module).catch((error) => {
         if (!(error instanceof ObjscopeError)) throw error;
@@ -138,7 +138,7 @@ export class LlvmSession {
       question.binary = binary;
       question.index = addresses.push(BigInt.asUintN(64, sought)) - 1;
     }
-    binary.resolve(BigUint64Array.from(addresses));
+    binary.resolve(BigUint64Array.from(addresses), isWhole);
   }
 
   #write(question: Question, out: ByteWriter): void {

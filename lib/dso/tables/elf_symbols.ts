@@ -6,6 +6,7 @@ import { STB, STT, type SymbolTable, symbolTableOf } from "../../elf/symbols.ts"
 import { offsetsHolding } from "../../symbol/name_search.ts";
 import { SymbolIndex } from "../../symbol/symbol_index.ts";
 import { BINDING, SymbolList, type SymbolName, TYPE } from "../../symbol/symbol_list.ts";
+import type { Neighbourhood } from "./neighbourhood.ts";
 import { pltSymbols } from "./plt_symbols.ts";
 
 /** Our type for each ELF type that names an address. TLS values are offsets, so they are not among them. */
@@ -21,24 +22,27 @@ const DOLLAR = 0x24;
 
 /**
  * The .symtab of each file, the .dynsym and PLT of the runtime file, as one list in the runtime file's
- * addresses.
+ * addresses. With `near`, symbols that are not in it may be left out.
  */
 export function gatherSymbols(
   runtime: Elf | undefined,
   others: readonly Elf[],
   warnings: string[],
+  near?: Neighbourhood,
 ): SymbolList {
   const gather = (onlyType?: number) => {
     const list = new SymbolList();
     const add = (elf: Elf, type: "SYMTAB" | "DYNSYM") =>
       tolerate(warnings, () => {
         const table = symbolTableOf(elf, type);
-        if (table) addTable(list, table, runtime ?? elf, onlyType);
+        if (table) addTable(list, table, runtime ?? elf, onlyType, onlyType === undefined ? near : undefined);
       });
     for (const elf of new Set([...others, runtime])) if (elf) add(elf, "SYMTAB");
     if (runtime) add(runtime, "DYNSYM");
     return list;
   };
+  // With `near`, PLT stubs are left out. An address in one is a miss, and the caller retries with all symbols.
+  if (near) return gather();
   let ifuncs: SymbolIndex | undefined;
   const ifuncAt = (address: bigint) =>
     (ifuncs ??= new SymbolIndex(gather(TYPE.ifunc))).symbolAt(BigInt.asUintN(64, address))?.rawName;
@@ -59,6 +63,7 @@ function addTable(
   table: SymbolTable,
   runtime: Elf,
   onlyType: number | undefined,
+  near: Neighbourhood | undefined,
 ): void {
   const { elf, strings } = table;
   const { bases, ends } = sectionPlaces(elf, debugShift(runtime, elf));
@@ -67,8 +72,11 @@ function addTable(
   const descriptors = elf.machine === "EM_PPC64" ? elf.section(".opd")?.index : undefined;
   const entryPointOf = descriptors ? descriptorReader(runtime) : undefined;
   const names = table.names();
+  const isInPlace = descriptors === undefined && bases.every((base) => base === undefined);
+  const chosen = isInPlace ? near?.select(table) : undefined;
+  const count = chosen ? chosen.length : table.count - 1;
   list.beginTable(
-    Math.max(0, table.count - 1),
+    Math.max(0, count),
     (index) => nameOf(table, index, names.at(table.nameOffset(index))),
     table.side.versionIndexes ? undefined : table,
     (word) => {
@@ -76,7 +84,8 @@ function addTable(
       return (index) => marks[table.nameOffset(index)] === 1;
     },
   );
-  for (let index = 1; index < table.count; index++) {
+  for (let place = 0; place < count; place++) {
+    const index = chosen ? chosen[place] : place + 1;
     const type = TYPES[table.type(index)];
     const section = table.sectionIndex(index);
     const name = table.nameOffset(index);

@@ -1,6 +1,7 @@
 import { HashTable } from "../../bytes/tables/hash_table.ts";
 import type { Elf } from "../../elf/elf.ts";
 import { STB, STT, type SymbolTable, symbolTableOf } from "../../elf/symbols.ts";
+import type { Neighbourhood } from "./neighbourhood.ts";
 
 const NAMING_TYPES = 1 << STT.NOTYPE | 1 << STT.OBJECT | 1 << STT.FUNC | 1 << STT.IFUNC;
 
@@ -16,16 +17,17 @@ export class ListedSymbols {
   readonly #addressMask: number;
   #files?: Int32Array;
 
-  private constructor(readonly table: SymbolTable, readonly isFull: boolean) {
-    this.#indexes = new HashTable(table.count);
+  private constructor(readonly table: SymbolTable, readonly isFull: boolean, near?: Neighbourhood) {
+    this.#indexes = new HashTable(near ? 0 : table.count);
     this.#addressMask = table.elf.machine === "EM_ARM" || table.elf.machine === "EM_MIPS" ? ~1 : ~0;
-    for (let index = 1; index < table.count; index++) this.#add(index);
+    if (near) { for (const index of near.select(table)) this.#add(index); }
+    else for (let index = 1; index < table.count; index++) this.#add(index);
   }
 
-  static of(elf: Elf): ListedSymbols | undefined {
+  static of(elf: Elf, near?: Neighbourhood): ListedSymbols | undefined {
     const full = symbolTableOf(elf, "SYMTAB");
     const table = full ?? symbolTableOf(elf, "DYNSYM");
-    return table && new ListedSymbols(table, full !== undefined);
+    return table && new ListedSymbols(table, full !== undefined, near);
   }
 
   /**

@@ -11,6 +11,9 @@ import type { SearchScope } from "../search/scope.ts";
 import type { Search } from "../search/search.ts";
 import type { DwarfLines } from "./dwarf_lines.ts";
 import { gatherSymbols } from "./elf_symbols.ts";
+import type { Neighbourhood } from "./neighbourhood.ts";
+
+const LARGE_TABLE_BYTES = 1 << 17;
 
 /** What a source of names may read. */
 export interface SourceInput {
@@ -38,6 +41,13 @@ export function openSymbols(input: SourceInput): SymbolLookup {
   return index?.file.origin.symbols && index.file.origin.symbols === symbolsFingerprint(search)
     ? new StoredSymbols(index, scope.options.demangle !== false, original)
     : original();
+}
+
+/** The symbols of a neighbourhood, if they come from a large .symtab that has no index. */
+export function nearbySymbols({ scope, search }: SourceInput, near: Neighbourhood): SymbolLookup | undefined {
+  const { runtime, symbols, index, warnings } = search;
+  if (index || (symbols?.elf?.section(".symtab")?.size ?? 0) < LARGE_TABLE_BYTES) return undefined;
+  return indexOf(gatherSymbols(runtime?.elf, [symbols!.elf!], warnings, near), scope);
 }
 
 /** The binary's source lines, or undefined when no source has any. */

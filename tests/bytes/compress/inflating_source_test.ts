@@ -1,8 +1,8 @@
 import assert from "node:assert/strict";
 import { deflateSync, zstdCompressSync } from "node:zlib";
-import { decompress } from "../../lib/bytes/compress/decompress.ts";
-import { inflatingSource } from "../../lib/bytes/compress/inflating_source.ts";
-import { concatBytes, memorySource } from "../../lib/bytes/source.ts";
+import { decompress } from "../../../lib/bytes/compress/decompress.ts";
+import { inflatingSource } from "../../../lib/bytes/compress/inflating_source.ts";
+import { concatBytes, memorySource } from "../../../lib/bytes/source.ts";
 
 const MiB = 1 << 20;
 const DATA = new Uint8Array(new Uint32Array(10 * MiB + 5).map((_, index) => index >> 8).buffer);
