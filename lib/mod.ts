@@ -228,6 +228,7 @@ export {
   type SpaceSymbol,
   type StackFrame,
 } from "./space/mod.ts";
+export type { PlainValue, Value, ValueOptions, VariableOptions } from "./value/mod.ts";
 export type { SymbolRange } from "./symbol/mod.ts";
 export type { UnwindMethod, UnwindStop } from "./unwind/mod.ts";
 export {

@@ -147,6 +147,14 @@ export const LIMITS = {
   bpfReachSteps: 20_000_000,
   /** Bytes of the packet or context given to `bpf test`. */
   bpfTestInputBytes: MiB,
+  /** Bytes of one value or string that are read at once. */
+  valueBytes: 64 * MiB,
+  /** Nesting of a value that is printed or turned into plain data. */
+  valueDepth: 128,
+  /** Values, members and items included, that are printed or turned into plain data in one call. */
+  valuesRead: 2_000_000,
+  /** Items that iterating over one container or list gives. */
+  containerItems: 200_000_000,
   /** Characters of a type's name, or of a path to a value, as typed. */
   typedNameLength: 4096,
   /** Nesting of types that a CO-RE relocation compares, as in libbpf. */
@@ -171,7 +179,14 @@ export function checkLimit(
 /** Refuses a length to read that is negative, fractional or over `bufferBytes`. */
 export function checkLength(length: number): void {
   if (!Number.isSafeInteger(length) || length < 0) {
-    throw new ObjscopeError("usage", `Cannot read ${length} bytes`);
+    throw new ObjscopeError("usage", `Cannot read ${length} bytes: the length must be a whole number from 0`);
   }
   checkLimit("bufferBytes", length, "the length to read");
+}
+
+/** A length as a caller may give it. The distance between two addresses is a bigint. */
+export function toLength(input: number | bigint): number {
+  const length = typeof input === "bigint" ? Number(input) : input;
+  checkLength(length);
+  return length;
 }

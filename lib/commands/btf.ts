@@ -1,11 +1,11 @@
 import type { Btf, BtfExt, BtfKind, BtfLineRecord, BtfType } from "../btf/mod.ts";
-import { ObjscopeError } from "../bytes/error.ts";
+import { ObjscopeError, unlessUnreachable } from "../bytes/error.ts";
 import { openBtf } from "../open/btf.ts";
-import { checkTextSize, formatBtfType } from "../render/bpf/btf.ts";
 import { toJson } from "../render/json.ts";
 import { formatTable } from "../render/table.ts";
+import { checkTextSize, formatBtfType, formatType, typeRecord as dwarfRecord } from "../render/types.ts";
 import { defineCommand, JSON_FLAG } from "./cli/command.ts";
-import { print, printJson, stdoutSink } from "./cli/output.ts";
+import { print, printJson, stdoutSink, tell } from "./cli/output.ts";
 
 function select(btf: Btf, wanted: string | undefined, kind: BtfKind | undefined): BtfType[] | undefined {
   if (wanted === undefined) return kind && btf.types(kind);
@@ -24,7 +24,7 @@ function select(btf: Btf, wanted: string | undefined, kind: BtfKind | undefined)
 }
 
 function typeRecord(type: BtfType) {
-  checkTextSize(type);
+  checkTextSize(type, type.variables());
   const { id, kind, name, size, target, length, linkage } = type;
   const listed = <T>(list: readonly T[]) => list.length > 0 ? list : undefined;
   const layout = kind === "typedef" ? null : type.layout();
@@ -81,6 +81,17 @@ function extTables({ functions, lines, relocations }: BtfExt): string {
   ].join("\n");
 }
 
+/** clang leaves out of BTF the types that only local variables have, and most programs have no BTF at all. */
+async function printFromDwarf(path: string, wanted: string, isJson: boolean): Promise<boolean> {
+  const { openTypes } = await import("../open/types.ts");
+  const type = unlessUnreachable(() => openTypes(path).findType(wanted));
+  if (type?.origin.format !== "dwarf" || type.kind === "fwd") return false;
+  tell(`${path} has no ${wanted} in BTF, so this is from its DWARF`);
+  if (isJson) printJson({ path, types: [dwarfRecord(type)] });
+  else print(formatType(type));
+  return true;
+}
+
 export const command = defineCommand({
   summary: "Show BTF types: a struct's layout, bpftool's raw text, or a vmlinux.h",
   operands: ["FILE", "[TYPE]"],
@@ -104,19 +115,29 @@ export const command = defineCommand({
     ...JSON_FLAG,
   },
   details: `FILE is raw BTF or an ELF file with a .BTF section, plain or compressed (gzip, xz, zstd).
-TYPE is an id or a name, with or without its kind: 42, task_struct, "struct task_struct", "func vfs_read".`,
+TYPE is an id or a name, with or without its kind: 42, task_struct, "struct task_struct", "func vfs_read".
+The layout of a type that the BTF lacks is taken from the DWARF.`,
   examples: [
     "objscope btf /sys/kernel/btf/vmlinux task_struct",
     "objscope btf /sys/kernel/btf/vmlinux --format c > vmlinux.h",
     "objscope btf nf_tables.ko --base vmlinux --kind func",
   ],
-  run(flags, [path, wanted]) {
+  async run(flags, [path, wanted]) {
     if (flags.format && (flags.json || flags.ext)) {
       throw new ObjscopeError("usage", `--format does not go with ${flags.json ? "--json" : "--ext"}`);
     }
-    const btf = openBtf(path, { base: flags.base });
-    if (flags.ext) return flags.json ? printJson(extRecords(btf.ext())) : print(extTables(btf.ext()));
-    const types = select(btf, wanted, flags.kind as BtfKind | undefined);
+    let btf: Btf, types: BtfType[] | undefined;
+    try {
+      btf = openBtf(path, { base: flags.base });
+      if (flags.ext) return flags.json ? printJson(extRecords(btf.ext())) : print(extTables(btf.ext()));
+      types = select(btf, wanted, flags.kind as BtfKind | undefined);
+    } catch (error) {
+      const isLayout = wanted !== undefined && (flags.format ?? "layout") === "layout" && !flags.kind &&
+        !flags.ext;
+      const isMissing = error instanceof ObjscopeError && error.code === "not-found";
+      if (isLayout && isMissing && await printFromDwarf(path, wanted, flags.json)) return;
+      throw error;
+    }
     const format = flags.format ?? (wanted === undefined ? "raw" : "layout");
     if (flags.json) return printTypesAsJson(btf, types ?? btf.types());
     if (format !== "layout") return btf.write(stdoutSink, format, types);

@@ -23,7 +23,8 @@ export function layoutOf(root: Type): Layout {
     const size = type.size ?? 0;
     const ordered = partsOf(type).sort((a, b) => a.bitOffset - b.bitOffset);
     // What follows the members of a class with virtual bases is those bases.
-    const lastBit = virtualBasesOf(type).length > 0 ? 0 : size * 8;
+    const virtualBases = virtualBasesOf(type);
+    const lastBit = virtualBases.length > 0 ? 0 : size * 8;
     let end = 0;
     const members = ordered.map((member, index): LayoutMember => {
       step(depth);
@@ -39,7 +40,14 @@ export function layoutOf(root: Type): Layout {
       return { ...member, bitOffset, offset: Math.floor(bitOffset / 8), hole: gap(end, next), layout };
     });
     const between = [gap(0, ordered[0]?.bitOffset ?? 0), ...members.slice(0, -1).map(({ hole }) => hole)];
-    return { size, members, holes: between.filter((hole) => hole !== null), padding: gap(end, lastBit) };
+    const holes = between.filter((hole) => hole !== null);
+    return {
+      size,
+      members,
+      holes,
+      padding: gap(end, lastBit),
+      ...virtualBases.length > 0 && { virtualBases },
+    };
   }
 
   return build(root, 0, 0);

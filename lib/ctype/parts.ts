@@ -94,6 +94,28 @@ export function virtualBasesOf(root: Type): Type[] {
   return [...found.values()];
 }
 
+const alignments = new WeakMap<Type, number>();
+
+/** A type's alignment by the usual rule: a scalar's size, or the largest of its parts'. i386 stops at 4. */
+export function alignmentOf(type: Type, machine: string, depth = 0): number {
+  if (alignments.has(type)) return alignments.get(type)!;
+  checkDepth(depth, type);
+  const isWrapper = ALIASES.has(type.kind) || type.kind === "array";
+  const parts = isWrapper ? [type.target!] : [...type.bases(), ...type.members()].map((part) => part.type);
+  const scalar = isWrapper || isComposite(type.resolved)
+    ? 1
+    : (type.size || 1) / (type.encoding === "complex" ? 2 : 1);
+  const own = type.kind === "member_ptr"
+    ? type.origin.pointerSize
+    : Math.min(scalar, machine === "EM_386" ? 4 : 16);
+  const alignment = parts.reduce(
+    (most, part) => Math.max(most, alignmentOf(part, machine, depth + 1)),
+    type.alignment ?? own,
+  );
+  alignments.set(type, Math.min(Math.ceil(alignment), 2 ** 28));
+  return alignments.get(type)!;
+}
+
 /** The variables of a BTF data section. */
 export function variablesIn(section: Type): readonly Pick<Member, "name" | "type" | "offset">[] {
   return (section as Type & { variables(): Member[] }).variables();

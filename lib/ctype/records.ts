@@ -120,4 +120,6 @@ export interface Layout {
   readonly holes: readonly Hole[];
   /** The gap at its end, or null. It is null too where virtual bases follow the members. */
   readonly padding: Hole | null;
+  /** The virtual bases, direct or inherited, if there are any. They lie after the members. */
+  readonly virtualBases?: readonly Type[];
 }

@@ -80,6 +80,11 @@ export abstract class Type {
     return null;
   }
 
+  /** The alignment in bytes that the source asked for, as with `alignas`. Null if it is the natural one. */
+  get alignment(): number | null {
+    return null;
+  }
+
   /** The source line that declares it, or null if that is not known. */
   get declaredAt(): { readonly file: string; readonly line: number } | null {
     return null;

@@ -35,6 +35,8 @@ export interface TypePlaces {
   sources(): Iterable<TypeSource>;
   /** Stands for the CPU when a built-in type is asked for, and no source is at hand. */
   origin(): TypeOrigin;
+  /** The damage found so far. */
+  warnings?(): string[];
   /** A clause on missing debug information, for the message about a type that is not found. */
   whyIncomplete(): string | undefined;
 }
@@ -55,6 +57,11 @@ export class Types {
   /** @internal */
   constructor(places: TypePlaces) {
     this.#places = places;
+  }
+
+  /** The damaged parts and missing files that searches have met so far. */
+  get warnings(): string[] {
+    return this.#places.warnings?.() ?? [];
   }
 
   /**

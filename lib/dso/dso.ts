@@ -3,7 +3,7 @@ import { uncompressed } from "../bytes/compress/compressed_file.ts";
 import type { ByteOrder } from "../bytes/cursor.ts";
 import { ObjscopeError } from "../bytes/error.ts";
 import { checkInterrupt } from "../bytes/interrupt.ts";
-import { checkLength } from "../bytes/limits.ts";
+import { toLength } from "../bytes/limits.ts";
 import { printsAsSummary } from "../bytes/summary.ts";
 import type { Elf } from "../elf/elf.ts";
 import { readLayout } from "../elf/header.ts";
@@ -13,6 +13,8 @@ import { baseName, type Host } from "../host/host.ts";
 import type { SymbolRange } from "../symbol/symbol_index.ts";
 import type { Type } from "../ctype/type.ts";
 import type { Types } from "../ctype/types.ts";
+import { evaluateIn, makeValue, typeIn, type Value, variableIn } from "../value/value.ts";
+import { fileScopeOf } from "./data/file_scope.ts";
 import { type CompileUnit, compileUnitsOf, type InlinedCall, inlinedCallsOf } from "./data/units.ts";
 import { listInstructions } from "../disasm/decode.ts";
 import { callersOf, type CallSite } from "./code/callers.ts";
@@ -337,6 +339,38 @@ export class Dso {
   }
 
   /**
+   * A global, static or thread-local variable, with the value that it has before any code has run. Throws
+   * `not-found`, with the near matches, if there is none.
+   *
+   * @example
+   * openDso("./server").variable("default_config").toJs()
+   */
+  variable(name: string): Value {
+    return variableIn(fileScopeOf(this), name, {});
+  }
+
+  /** The variable with this name, as `variable` finds it, or undefined if there is none. */
+  findVariable(name: string): Value | undefined {
+    return fileScopeOf(this).findVariable(name, {});
+  }
+
+  /**
+   * The initial value that a path in C's syntax leads to: a variable with members, indexes, `*`, `&` and casts.
+   *
+   * @example
+   * openDso("./server").evaluate("commands[2].name")
+   */
+  evaluate(path: string): Value {
+    return evaluateIn(fileScopeOf(this), path, {});
+  }
+
+  /** The initial value at a link address, as a type. */
+  valueAt(linkAddress: AddressLike, type: Type | string): Value {
+    const scope = fileScopeOf(this);
+    return makeValue(typeIn(scope, type), { address: toAddress(linkAddress) }, scope);
+  }
+
+  /**
    * The compile units of the DWARF, each with its source file, compiler and code.
    *
    * @example
@@ -422,7 +456,8 @@ export class Dso {
   }
 
   /** Reads bytes at a link address. Relocations are not applied. */
-  readAddress(linkAddress: AddressLike, length: number): Uint8Array {
+  readAddress(linkAddress: AddressLike, byteCount: number | bigint): Uint8Array {
+    const length = toLength(byteCount);
     const address = toAddress(linkAddress);
     const span = spanWithAddress(this.#files.spans, address);
     const inside = span ? Number(address - span.address) : 0;
@@ -432,15 +467,14 @@ export class Dso {
     const stored = Math.max(0, Math.min(length, span.fileSize - inside));
     const bytes = stored > 0 ? this.readOffset(span.fileOffset + BigInt(inside), stored) : new Uint8Array();
     if (stored === length) return bytes;
-    checkLength(length);
     const padded = new Uint8Array(length);
     padded.set(bytes);
     return padded;
   }
 
   /** Reads bytes at a file offset. For a compressed module, the offset is in the unpacked file. */
-  readOffset(fileOffset: AddressLike, length: number): Uint8Array {
-    checkLength(length);
+  readOffset(fileOffset: AddressLike, byteCount: number | bigint): Uint8Array {
+    const length = toLength(byteCount);
     if (!this.#files.code) throw this.#notFound("there is no file with its bytes");
     return elfSource(this.#files.code).read(Number(toAddress(fileOffset)), length).slice();
   }

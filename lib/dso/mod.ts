@@ -3,6 +3,7 @@
 // found into lookups, through which `Dso` gives a `Location` for an address. A new format plugs in at
 // `tables/sources.ts`. `trust.ts` decides whether the files are those of the code that ran.
 // `code/` lists its instructions with their names, and `sources/` finds its source files.
+// `data/` gives its types, variables and compile units.
 // Other folders see inside a `Dso` only through `internalsOf()`.
 export type { DebugSearch, Dso, LineMatch, LineSearch, SymbolMatch } from "./dso.ts";
 export type { CompileUnit, InlinedCall } from "./data/units.ts";

@@ -141,6 +141,12 @@ export class LiveProcess {
     return bytes.subarray(0, count ?? 0);
   }
 
+  /** The id by which one of its threads knows itself. Undefined if it has no such thread. */
+  innerThreadId(id: number): number | undefined {
+    const status = orUndefined(() => readText(`/proc/${this.pid}/task/${id}/status`));
+    return status === undefined ? undefined : Number(/^NSpid:.*\s(\d+)$/m.exec(status)?.[1] ?? id);
+  }
+
   checkAlive(): void {
     if (this.#readStartTicks() === this.#startTicks && this.#executablePath() !== undefined) return;
     throw new ObjscopeError("not-found", `process ${this.pid} has exited`);

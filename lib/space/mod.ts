@@ -1,6 +1,6 @@
 // An address space: which DSO is mapped where. A `Space` turns a run-time address into a `Mapping` and a link
 // address, and asks that mapping's DSO for the name. `process/`, `core/` and `kernel/` build a space from a
-// live process, a core file and a kernel. `backtrace/` names the frames in pasted text.
+// live process, a core file and a kernel. `values/` finds variables and thread-locals. `backtrace/` names the frames in pasted text.
 // The mappings live in a `SpaceState`, which only the library changes; `mapping_kind.ts` decides whether a
 // mapping is a file, the vdso or JIT code.
 export { type Core, type CoreOptions, openCore } from "./core/core.ts";

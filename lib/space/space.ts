@@ -1,7 +1,7 @@
 import { type AddressLike, hex, toAddress, toAddresses } from "../bytes/address.ts";
 import { ObjscopeError } from "../bytes/error.ts";
 import { checkInterrupt } from "../bytes/interrupt.ts";
-import { checkLength } from "../bytes/limits.ts";
+import { toLength } from "../bytes/limits.ts";
 import { concatBytes } from "../bytes/source.ts";
 import { printsAsSummary } from "../bytes/summary.ts";
 import type { Dso, LineMatch } from "../dso/dso.ts";
@@ -12,6 +12,11 @@ import type { DisassembleOptions, ListedInstruction } from "../dso/code/listing.
 import type { CodeSelection } from "../dso/code/selection.ts";
 import { spaceCallers, spaceListing } from "./disassembly.ts";
 import { elfSource } from "../elf/internals.ts";
+import type { Type } from "../ctype/type.ts";
+import type { Types } from "../ctype/types.ts";
+import type { VariableOptions } from "../value/scope.ts";
+import { evaluateIn, makeValue, typeIn, type Value, variableIn } from "../value/value.ts";
+import { scopeOf, stateOfSpace } from "./values/scope.ts";
 import type { Area, Region } from "./areas.ts";
 import { implementationOf } from "./ifunc.ts";
 import { areasNamed, splitImageName } from "./image_names.ts";
@@ -167,6 +172,66 @@ export class Space {
     );
   }
 
+  /** The types of all the mapped binaries, to find by name, by pattern or by enumerator. The program's come first. */
+  get types(): Types {
+    return scopeOf(this).types;
+  }
+
+  /**
+   * The type with this name, such as `struct request` or `app::Node`. Throws `not-found`, with the near matches,
+   * if no mapped binary has one.
+   *
+   * @example
+   * openCore("core.4121").type("app::Node").layout()
+   */
+  type(name: string): Type {
+    return this.types.type(name);
+  }
+
+  /** The type with this name, as `type` finds it, or undefined if there is none. */
+  findType(name: string): Type | undefined {
+    return this.types.findType(name);
+  }
+
+  /**
+   * A global, static or thread-local variable. Namespaces may be left out if only one variable fits. Write
+   * `"libc.so.6!errno"` for one binary's, `"'parse.c'::depth"` for one file's, and `"next_id::last"` for a
+   * function's. Throws `not-found`, with the near matches, if there is none.
+   *
+   * @example
+   * openCore("core.4121").variable("app::g_head").get("next.name").toJs()
+   */
+  variable(name: string, options: VariableOptions = {}): Value {
+    return variableIn(scopeOf(this), name, options);
+  }
+
+  /** The variable with this name, as `variable` finds it, or undefined if there is none. */
+  findVariable(name: string, options: VariableOptions = {}): Value | undefined {
+    return scopeOf(this).findVariable(name, options);
+  }
+
+  /**
+   * The value that a path in C's syntax leads to: a variable or an address, with members, indexes, `*`, `&` and
+   * casts. Nothing is called or changed.
+   *
+   * @example
+   * openCore("core.4121").evaluate("((struct job *)g_context)->owner->name")
+   */
+  evaluate(path: string, options: VariableOptions = {}): Value {
+    return evaluateIn(scopeOf(this), path, options);
+  }
+
+  /**
+   * The value at a run-time address, as a type.
+   *
+   * @example
+   * openCore("core.4121").valueAt(0x55e0c4a012a0n, "struct job")
+   */
+  valueAt(address: AddressLike, type: Type | string): Value {
+    const scope = scopeOf(this);
+    return makeValue(typeIn(scope, type), { address: toAddress(address) }, scope);
+  }
+
   /**
    * Reads bytes of memory at a run-time address. If read-only bytes are missing, as code is from a core file,
    * they are read from the mapped file.
@@ -174,8 +239,8 @@ export class Space {
    * @example
    * const space = openProcess(Deno.pid); space.readAddress(space.mappings()[0].start, 4)
    */
-  readAddress(address: AddressLike, length: number): Uint8Array {
-    checkLength(length);
+  readAddress(address: AddressLike, byteCount: number | bigint): Uint8Array {
+    const length = toLength(byteCount);
     const parts: Uint8Array[] = [];
     for (let next = toAddress(address), left = length; left > 0;) {
       const held = this.#state.memory?.readSome(next, left);
@@ -219,7 +284,7 @@ export class Space {
 
   static {
     printsAsSummary(this);
-    stateOf = (space) => space.#state;
+    stateOfSpace.get = stateOf = (space) => space.#state;
   }
 
   /** A one-line summary. */

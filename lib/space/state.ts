@@ -14,6 +14,15 @@ export interface SpaceMemory {
   readSome(address: bigint, length: number): Uint8Array;
 }
 
+export interface SpaceThreads {
+  /** The id of the thread that is meant when none is named. */
+  readonly first: number | undefined;
+  /** The id by which a thread knows itself, which differs in a container. Undefined if there is no such thread. */
+  ownIdOf(id: number): number | undefined;
+  /** The thread pointer, if the thread's registers are at hand. */
+  pointerOf?(id: number): bigint | undefined;
+}
+
 /** The mappings at one moment. A fork shares its parent's layout until either of them changes it. */
 interface Layout {
   readonly areas: Areas;
@@ -29,6 +38,12 @@ export class SpaceState {
   /** Warnings about the space itself, as opposed to its binaries. */
   readonly warnings: string[] = [];
   memory?: SpaceMemory;
+  /** Whether that memory may change from one read to the next. */
+  isRunning = false;
+  /** Without `memory`: the reason to give for a value that is not in a file. */
+  whyNoMemory?: string;
+  /** What thread-locals need to know of the threads. */
+  threads?: SpaceThreads;
   /** The perf map. It also names anonymous memory that is not executable, since runtimes list bytecode too. */
   jit?: Image;
   /** The answer for an address that is in no mapping. */

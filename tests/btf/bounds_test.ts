@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { openBtf } from "../../lib/open/btf.ts";
-import { formatBtfType } from "../../lib/render/bpf/btf.ts";
+import { formatBtfType } from "../../lib/render/types.ts";
 import { arrayOf, buildBtf, INT, manyTypes } from "./build_btf.ts";
 
 const CYCLE = { code: "limit", message: /contains itself/ };

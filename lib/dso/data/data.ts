@@ -33,6 +33,7 @@ export class DsoData {
       path: files.path,
       sources: () => this.sources(),
       origin: () => this.origin,
+      warnings: () => [...files.warnings],
       whyIncomplete: () => this.whyIncomplete(),
     });
   }

@@ -144,6 +144,12 @@ export class DwarfType extends Type {
     return this.#encoding ??= ENCODINGS[this.#die.number(DW_AT.encoding) ?? 0] ?? "integer";
   }
 
+  override get alignment(): number | null {
+    // clang states a member's alignment only on the member.
+    const stated = [this.#die, ...this.#parts(DW_TAG.member)].map((die) => die.number(DW_AT.alignment) ?? 0);
+    return stated.reduce((most, each) => Math.max(most, each), 0) || null;
+  }
+
   override get declaredAt(): { readonly file: string; readonly line: number } | null {
     return declaredAt(this.#die) ?? null;
   }

@@ -1,4 +1,5 @@
 import { tolerate } from "../../bytes/error.ts";
+import { encodeText } from "../../bytes/text.ts";
 import { DW_AT, DW_TAG } from "../die/codes.ts";
 import type { Die } from "../die/die.ts";
 import type { DieTree } from "../die/tree.ts";
@@ -45,6 +46,21 @@ export function fixedPlaceOf(die: Die): FixedPlace | undefined {
   );
   if (scanner.at + Number(isThreadLocal) !== expression.length) return undefined;
   return isThreadLocal || ADDRESS_OPERATIONS.includes(first) ? { isThreadLocal, address } : undefined;
+}
+
+/** The bytes of a DW_AT_const_value, for a type of this size. */
+export function constantBytesOf(die: Die, size: number): Uint8Array | undefined {
+  const holder = die.holderOf(DW_AT.const_value);
+  const integer = holder?.integer(DW_AT.const_value);
+  if (integer === undefined) {
+    const text = holder?.string(DW_AT.const_value);
+    return text === undefined ? holder?.block(DW_AT.const_value) : encodeText(`${text}\0`);
+  }
+  const bytes = Uint8Array.from(
+    { length: Math.min(size, 16) },
+    (_, index) => Number(integer >> BigInt(8 * index) & 0xffn),
+  );
+  return die.unit.scanner.isLittle ? bytes : bytes.reverse();
 }
 
 /** Whether a variable or static member outlives any call: it has a fixed place, or is a constant outside code. */

@@ -68,6 +68,12 @@ export class Core extends Space {
     const { warnings } = state;
     const notes = readCoreNotes(elf, warnings);
     const memory = state.memory = new CoreMemory(elf);
+    const threadWith = (id: number) => notes.threads.find((thread) => thread.id === id);
+    state.threads = {
+      first: notes.threads[0]?.id,
+      ownIdOf: (id) => threadWith(id)?.id,
+      pointerOf: (id) => notes.threadPointers.get(id) ?? threadWith(id)?.registers.fs_base,
+    };
     this.path = path;
     this.machine = machine;
     this.pid = notes.pid;

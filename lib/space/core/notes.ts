@@ -27,6 +27,8 @@ export interface CoreNotes {
   readonly files: MappedFile[];
   /** The auxiliary vector, by AT_ number. */
   readonly auxiliary: Map<number, bigint>;
+  /** On arm64, the thread pointers by thread id. x86-64 has them among the registers. */
+  readonly threadPointers: Map<number, bigint>;
   /** On arm64, the bits of a code address below its signature. */
   addressBits?: number;
 }
@@ -40,6 +42,7 @@ const READERS: Readonly<Record<number, (cursor: Cursor, elf: Elf, notes: CoreNot
   1: readThread, // NT_PRSTATUS
   3: readProcess, // NT_PRPSINFO
   6: readAuxiliary, // NT_AUXV
+  0x401: readThreadPointer, // NT_ARM_TLS
   0x406: readSignatureMask, // NT_ARM_PAC_MASK
   0x46494c45: readFiles, // NT_FILE
   0x53494749: readSignal, // NT_SIGINFO
@@ -53,6 +56,7 @@ export function readCoreNotes(elf: Elf, warnings: string[]): CoreNotes {
     threads: [],
     files: [],
     auxiliary: new Map(),
+    threadPointers: new Map(),
   };
   let isWrittenByGdb = false;
   for (const { owner, typeId, data } of rawNotesOf(elf)) {
@@ -93,6 +97,11 @@ function readProcess(cursor: Cursor, _: Elf, notes: CoreNotes): void {
 function readAuxiliary(cursor: Cursor, elf: Elf, notes: CoreNotes): void {
   const wordBytes = wordBytesOf(elf);
   while (cursor.remaining > 0) notes.auxiliary.set(cursor.amount(wordBytes), cursor.address(wordBytes));
+}
+
+/** A thread's further notes follow its NT_PRSTATUS. */
+function readThreadPointer(cursor: Cursor, elf: Elf, { threads, threadPointers }: CoreNotes): void {
+  if (threads.length > 0) threadPointers.set(threads.at(-1)!.id, cursor.address(wordBytesOf(elf)));
 }
 
 function readSignatureMask(cursor: Cursor, _: Elf, notes: CoreNotes): void {

@@ -96,6 +96,9 @@ export function openKernel(options: KernelOptions = {}): Space {
   mapModules(space, cache, boot, parseModules((list && textOf(host, list)) ?? ""), options);
   const kcore = table && internalsOf(table).kernelMemory;
   if (kcore) space.memory = new CoreMemory(kcore);
+  space.isRunning = isRunning;
+  space.whyNoMemory =
+    "unreadable: the kernel's memory is read from /proc/kcore, which takes root and CONFIG_PROC_KCORE";
   return new Space(space);
 }
 

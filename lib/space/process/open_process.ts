@@ -26,6 +26,8 @@ export function openProcess(pid: number, options: SearchOptions = {}): Space {
   const cache = new DsoCache({ ...options, userHost }, userHost.isLocal ? hostAt(process.root) : userHost);
   const space = new SpaceState(`process ${pid}`, cache);
   space.memory = process;
+  space.isRunning = true;
+  space.threads = { first: pid, ownIdOf: (id) => process.innerThreadId(id) };
   const files = Map.groupBy(process.mappings, ({ device, inode }) => `${device} ${inode}`);
   const images = new Map<ProcessMapping, Image>();
   for (const mappings of files.values()) {

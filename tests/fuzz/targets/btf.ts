@@ -4,7 +4,7 @@ import { rebase } from "../../../lib/btf/table/rebase.ts";
 import { tolerate } from "../../../lib/bytes/error.ts";
 import { openBtf } from "../../../lib/open/btf.ts";
 import { openElf } from "../../../lib/open/elf.ts";
-import { formatBtfType } from "../../../lib/render/bpf/btf.ts";
+import { formatBtfType } from "../../../lib/render/types.ts";
 import { fixture } from "../../support/run.ts";
 
 const base = openBtf(fixture("btf/kernel/vmlinux"));

@@ -1,0 +1,137 @@
+import { tolerate } from "../../bytes/error.ts";
+import { builtinType } from "../../ctype/builtin.ts";
+import { listed, TypedName } from "../../ctype/names.ts";
+import type { Type } from "../../ctype/type.ts";
+import { qualifiedName } from "../../dwarf/data/names.ts";
+import { constantBytesOf, fixedPlaceOf } from "../../dwarf/data/variables.ts";
+import { DW_AT } from "../../dwarf/die/codes.ts";
+import type { Die } from "../../dwarf/die/die.ts";
+import { ObjscopeError } from "../../bytes/error.ts";
+import { demangle } from "../../demangle/mod.ts";
+import type { Storage } from "../../value/scope.ts";
+import { type Dso, internalsOf } from "../dso.ts";
+import { spanWithAddress } from "../tables/file_layout.ts";
+
+/** A global or static variable of one binary. */
+export interface StaticVariable {
+  readonly type: Type;
+  /** An `address` here is a link address. */
+  readonly place: Storage | { readonly threadOffset: bigint };
+  /** The symbol's name, if the variable is visible to other binaries. */
+  readonly exportedAs?: string;
+}
+
+/** `'main.c'::count` or `main.c::count`, as gdb has it, for a static that several files have. */
+const IN_FILE = /^(?:'([^']+)'|([\w/+-]+\.(?:c|cc|cpp|cxx|h|hpp|rs)))::(.*)$/s;
+
+function splitFile(text: string): { file?: string; typed: TypedName } {
+  const [, quoted, bare, name = text] = IN_FILE.exec(text) ?? [];
+  const typed = new TypedName(name.replace(/(?<=\w)\([^()]*\)( const)?(?=::)/g, ""));
+  return { file: quoted ?? bare, typed };
+}
+
+function isExternal(die: Die): boolean {
+  return die.holderOf(DW_AT.external) !== undefined;
+}
+
+function unitNameOf(die: Die): string {
+  return die.unit.root.name;
+}
+
+/** The variable that the DWARF has under a name. An external one is meant before any static. */
+export function describedVariable(dso: Dso, text: string): StaticVariable | undefined {
+  const { data, debugInfo, spans } = internalsOf(dso);
+  const types = data.dwarfTypes;
+  if (!types) return undefined;
+  const { file, typed } = splitFile(text);
+  const placeOf = (die: Die): StaticVariable["place"] => {
+    const fixed = fixedPlaceOf(die);
+    if (fixed?.isThreadLocal) return { threadOffset: fixed.address };
+    const bytes = constantBytesOf(die, types.typeOf(die).size ?? 0);
+    if (!fixed) return bytes ? { bytes } : { reason: "optimized out" };
+    const address = BigInt.asUintN(64, fixed.address - debugInfo!.bias);
+    // A linker leaves 0 or -1 as the address of a variable that it dropped. The kernel's per-CPU data is at 0.
+    const isDropped = fixed.address === 0n
+      ? !dso.findSymbol(die.linkageName ?? die.name)
+      : !spanWithAddress(spans, address);
+    return isDropped && spans.length > 0 ? { reason: "optimized out" } : { address };
+  };
+  const found: { die: Die; name: string; place: StaticVariable["place"] }[] = [];
+  for (const die of types.names.withKey(typed.key, true)) {
+    const isFinal = tolerate(types.tree.warnings, () => {
+      const name = qualifiedName(die);
+      if (!typed.abbreviates(name) || (file && !`/${unitNameOf(die)}`.endsWith(`/${file}`))) return false;
+      const place = placeOf(die);
+      found.push({ die, name, place });
+      return typed.is(name) && !("reason" in place) && (file !== undefined || isExternal(die));
+    });
+    if (isFinal) break;
+  }
+  const named = typed.choose(found, ({ name }) => name, dso.path)?.name;
+  const alike = found.filter(({ name }) => name === named);
+  const present = alike.filter(({ place }) => !("reason" in place));
+  const chosen = present.find(({ die }) => isExternal(die)) ?? present[0] ?? alike[0];
+  if (!chosen) return undefined;
+  const addresses = new Set(
+    present.flatMap(({ place }) => Object.values(place).filter((each) => typeof each === "bigint")),
+  );
+  if (!isExternal(chosen.die) && addresses.size > 1 && !file) {
+    const names = listed(present.map(({ die }) => `'${unitNameOf(die)}'::${named}`));
+    throw new ObjscopeError("not-found", `"${text}" is ambiguous: it may be ${names}`, { path: dso.path });
+  }
+  const { die, place } = chosen;
+  return {
+    type: types.typeOf(die),
+    place,
+    exportedAs: isExternal(die) ? die.linkageName ?? die.name : undefined,
+  };
+}
+
+/** A symbol that the DWARF does not describe: a function, a variable with a type in BTF, or else plain bytes. */
+export function symbolVariable(dso: Dso, name: string): StaticVariable | undefined {
+  const { data } = internalsOf(dso);
+  if (/[*?[]/.test(name)) return undefined;
+  const bytesType = (size: number) => builtinType("unsigned char", data.origin)!.array(size);
+  const declared = () => data.btf?.findTypes(name, "var")[0]?.target;
+  const symbol = dso.findSymbols(name).find((each) => !each.rawName.endsWith("@plt"));
+  if (symbol) {
+    const prototype = symbol.type === "function" &&
+      (data.functionTypeAt(symbol.address) ?? data.btf?.findTypes(name, "func")[0]?.target);
+    return {
+      type: prototype || (declared() ?? bytesType(symbol.size)),
+      place: { address: symbol.address },
+      exportedAs: symbol.binding === "local" ? undefined : symbol.rawName,
+    };
+  }
+  const local = threadLocalSymbol(dso, name);
+  return local && { type: bytesType(local.size), place: { threadOffset: local.address } };
+}
+
+/** A thread-local's symbol, by its name or its demangled name. Its address is an offset in each thread's block. */
+export function threadLocalSymbol(
+  { elf, debugElf }: Dso,
+  name: string,
+): { address: bigint; size: number } | undefined {
+  const file = elf ?? debugElf;
+  if (
+    !file?.sections().some(({ flags }) => flags.includes("T")) &&
+    !file?.segments().some(({ type }) => type === "TLS")
+  ) return undefined;
+  return [elf?.dynamicSymbols(), debugElf?.symbols()].flatMap((table) => table ?? [])
+    .find((each) =>
+      each.type === "TLS" && each.section !== "UND" && (each.name === name || demangle(each.name) === name)
+    );
+}
+
+/** The names of the variables that may have been meant. */
+export function nearVariables(dso: Dso, text: string): string[] {
+  const names = internalsOf(dso).data.dwarfTypes?.names;
+  const keys = names ? splitFile(text).typed.nearKeys(names.keys(true)) : [];
+  return keys.flatMap((key) => names!.withKey(key, true).take(4).map(qualifiedName).toArray());
+}
+
+export function whyNoVariable(name: string, near: readonly string[], missing: string | undefined): string {
+  return [`no variable named "${name}"`, near.length > 0 && `near matches: ${listed(near)}`, missing].filter(
+    Boolean,
+  ).join("; ");
+}

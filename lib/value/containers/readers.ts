@@ -1,0 +1,29 @@
+import { canonicalName, withoutArguments } from "../../ctype/names.ts";
+import type { Type } from "../../ctype/type.ts";
+import type { Cell } from "../cell.ts";
+import type { Contents, ContentsReader } from "./contents.ts";
+import { LIBSTDCXX } from "./libstdcxx.ts";
+import { rustReaderOf } from "./rust.ts";
+
+const readers = new WeakMap<Type, ContentsReader | null>();
+
+function readerOf(type: Type): ContentsReader | undefined {
+  if (type.language === "Rust") return rustReaderOf(type);
+  const name = /^std::(\w+)$/.exec(withoutArguments(canonicalName(type.name)))?.[1];
+  return name && Object.hasOwn(LIBSTDCXX, name) ? LIBSTDCXX[name] : undefined;
+}
+
+/** Whether `contentsOf` may know the type. It reads no memory. */
+export function isContainer(declared: Type): boolean {
+  const type = declared.resolved;
+  if (type.kind !== "struct") return false;
+  if (!readers.has(type)) readers.set(type, readerOf(type) ?? null);
+  return readers.get(type) !== null;
+}
+
+/** What a value of a library's type holds. Undefined for any other value. */
+export function contentsOf(cell: Cell): Contents | undefined {
+  if (!isContainer(cell.type)) return undefined;
+  const argumentsOf = () => cell.type.templateArguments().map(({ type }) => type);
+  return readers.get(cell.type.resolved)!(cell, argumentsOf);
+}
