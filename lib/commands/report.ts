@@ -1,7 +1,7 @@
 import { ObjscopeError } from "../bytes/error.ts";
 import { encodeText } from "../bytes/text.ts";
 import { ByteWriter } from "../bytes/writer.ts";
-import { writeFileAtomically } from "../host/atomic_file.ts";
+import { AtomicFile } from "../host/atomic_file.ts";
 import type { Profile, ProfileStack, ReportDiff } from "../profile/mod.ts";
 import { writeFolded } from "../render/profile/folded.ts";
 import { regressionText } from "../render/profile/growth.ts";
@@ -53,6 +53,7 @@ const ENDINGS: [RegExp, Format][] = [
   [/\.(folded|collapsed)$/i, "folded"],
   [/\.json$/i, "json"],
 ];
+const PIECE_BYTES = 1 << 20;
 const HINT_PERCENT = 1;
 
 function formatOf(flags: Flags): Format {
@@ -78,23 +79,54 @@ function formatOf(flags: Flags): Format {
   return format;
 }
 
+/** Where the report goes. A file is written in pieces, since folded stacks can take gigabytes. */
+function openOutput(path: string | undefined) {
+  const isFile = path !== undefined && path !== "-";
+  const writer = isFile ? new ByteWriter() : stdout;
+  let file: AtomicFile | undefined;
+  const writePiece = () => {
+    (file ??= new AtomicFile(path!)).write(writer.written());
+    writer.length = 0;
+  };
+  // On a terminal the lines wait until the progress line has gone.
+  const drainsStdout = !isFile && !Deno.stdout.isTerminal();
+  return {
+    writer,
+    drain() {
+      if (drainsStdout) flushIfFull();
+      else if (isFile && writer.length >= PIECE_BYTES) writePiece();
+    },
+    commit() {
+      if (isFile) writePiece();
+      file?.commit();
+    },
+    [Symbol.dispose]: () => file?.[Symbol.dispose](),
+  };
+}
+
+type StackWriter = (stacks: Iterable<ProfileStack>, profile: Profile) => Naming;
+
 /** Loads only the renderer that is asked for. */
-async function stackWriter(flags: Flags, format: Format, output: ByteWriter) {
+async function stackWriter(
+  flags: Flags,
+  format: Format,
+  { writer, drain }: ReturnType<typeof openOutput>,
+): Promise<StackWriter | undefined> {
+  const counting =
+    (render: (...input: Parameters<StackWriter>) => Uint8Array): StackWriter => (stacks, profile) => {
+      const naming = { samples: 0, unnamedSamples: 0 };
+      writer.bytes(render(counted(stacks, naming), profile));
+      return naming;
+    };
   if (format === "pprof") {
     const { toPprof } = await import("../render/profile/pprof.ts");
-    return (stacks: Iterable<ProfileStack>, profile: Profile) =>
-      output.bytes(toPprof(stacks, profile.span()));
+    return counting((stacks, profile) => toPprof(stacks, profile.span()));
   }
   if (format === "html") {
     const { toFlameGraph } = await import("../render/profile/flame_graph.ts");
-    return (stacks: Iterable<ProfileStack>, { paths }: Profile) =>
-      output.bytes(encodeText(toFlameGraph(stacks, { title: paths.join(", ") })));
+    return counting((stacks, { paths }) => encodeText(toFlameGraph(stacks, { title: paths.join(", ") })));
   }
-  // On a terminal the lines wait until the progress line has gone.
-  const drain = output === stdout && !Deno.stdout.isTerminal() ? flushIfFull : () => {};
-  if (format === "folded") {
-    return (stacks: Iterable<ProfileStack>) => writeFolded(stacks, flags, output, drain);
-  }
+  if (format === "folded") return (stacks) => writeFolded(stacks, flags, writer, drain);
 }
 
 function* counted(stacks: Iterable<ProfileStack>, naming: Naming): Generator<ProfileStack> {
@@ -137,7 +169,7 @@ export const command = defineCommand({
   async run(flags, operands) {
     const format = formatOf(flags);
     checkTableFlags(flags);
-    const output = flags.output === undefined || flags.output === "-" ? stdout : new ByteWriter();
+    using output = openOutput(flags.output);
     const writeStacks = await stackWriter(flags, format, output);
     const paths = [operands.length > 0 ? operands : undefined, ...flags.diff.length > 0 ? [flags.diff] : []];
     const result = await withProfiles(flags, paths, (profile, baseline): Naming | ReportDiff => {
@@ -145,18 +177,13 @@ export const command = defineCommand({
       const filter = { ...sampleFilter(flags, profile), focus, ignore, inline };
       if (!writeStacks) {
         const table = buildTable(flags, filter, profile, baseline);
-        writeTable(flags, table, format === "json", output);
+        writeTable(flags, table, format === "json", output.writer);
         return table;
       }
-      const naming = { samples: 0, unnamedSamples: 0 };
       const isPprof = format === "pprof";
-      writeStacks(
-        counted(profile.stacks({ ...filter, lines: isPprof, perThread: isPprof }), naming),
-        profile,
-      );
-      return naming;
+      return writeStacks(profile.stacks({ ...filter, lines: isPprof, perThread: isPprof }), profile);
     });
-    if (output !== stdout) writeFileAtomically(flags.output!, output.written());
+    output.commit();
     const percent = 100 * result.unnamedSamples / result.samples;
     if (percent > HINT_PERCENT) {
       tell(`${percentText(percent)} of the samples have no name: "objscope why" gives the causes`);

@@ -19,6 +19,27 @@ Deno.test("report prints a table, and JSON from standard input", async () => {
   assert.deepEqual([samples, samplesByName(rows)], [answers.length, counts]);
 });
 
+Deno.test("report merges runs, and --fail-over exits 1 and names what grew", async () => {
+  using folder = temporaryDirectory();
+  const place = { cwd: folder.path };
+  for (const [name, parse] of Object.entries({ a: 1000, b: 1010, c: 990, slow: 2000 })) {
+    Deno.writeTextFileSync(`${folder.path}/${name}`, `main;void parse<int>(int) ${parse}\nmain;emit 9000\n`);
+  }
+  const gate = (run) => objscope(["report", run, "--diff", "a", "--diff", "b", "--fail-over", "20%"], place);
+  const [same, slow, tree] = await Promise.all([
+    gate("c"),
+    gate("slow"),
+    objscopeOutput(["report", "a", "b", "--tree", "--ignore", "emit", "--names", "short"], place),
+  ]);
+  assert.deepEqual([same.code, same.stderr, slow.code], [0, "", 1]);
+  assert.match(slow.stdout, /Before: 10005, the mean of 2 runs \(10000, 10010\)\nAfter: +11000 in slow/);
+  assert.match(
+    slow.stderr,
+    /^objscope: void parse<int>\(int\) grew from 1005 to 2000 of samples: \+99.0%.*\n$/,
+  );
+  assert.match(tree, / 2010 .* └parse<…>\n$/);
+});
+
 Deno.test("report takes a time range from the first sample, and its format from the output's name", async () => {
   using folder = temporaryDirectory();
   await objscopeOutput(["report", ...FRAMES, "--time", "+0.0105,+0.0505", "-o", `${folder.path}/out.json`]);

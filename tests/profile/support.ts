@@ -75,3 +75,8 @@ export const WORK = {
   endOfRender: 0xb56,
 };
 export const PLUGIN = { path: "/opt/plugin.so", sum: 0x4b0, run: 0x500 };
+
+/** The bytes of a file of folded stacks, which opens as a recording. */
+export function folded(lines) {
+  return new TextEncoder().encode(lines.join("\n"));
+}

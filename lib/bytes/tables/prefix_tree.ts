@@ -60,39 +60,48 @@ export class PrefixTree {
     return length;
   }
 
-  /** Yields the wanted nodes in the order of a dictionary whose letters, the steps, compare by their `ranks`. */
-  *walkInOrder(ranks: ArrayLike<number>, isWanted: (node: number) => boolean): Generator<number> {
-    const branches = this.#branches;
-    const count = this.#branchesEnd / BRANCH - 1;
-    const order = Int32Array.from({ length: count }, (_, index) => (index + 1) * BRANCH).sort((a, b) =>
-      branches[a + PARENT] - branches[b + PARENT] || ranks[branches[b + STEP]] - ranks[branches[a + STEP]]
-    );
-    const firstByParent = new HashTable(count);
-    const hasBranches = new Uint8Array((this.size >> 3) + 1);
-    for (let index = count - 1; index >= 0; index--) {
-      const parent = branches[order[index] + PARENT];
-      firstByParent.set(parent, index + 1);
-      hasBranches[parent >> 3] |= 1 << (parent & 7);
+  /**
+   * Visits every node in the order of a dictionary whose letters, the steps, compare by their `ranks`. Nodes whose
+   * paths have the same ranks are visited one after another, with the same `place`.
+   */
+  walkInOrder(ranks: ArrayLike<number>, visit: (node: number, place: number) => void): void {
+    const { size } = this;
+    const [cells, branches] = [this.#cells, this.#branches];
+    // The branches of one parent are a linked list.
+    const firstBranches = new HashTable();
+    const nextBranches = new Int32Array(this.#branchesEnd / BRANCH);
+    const parentBits = new Uint8Array((size >> 3) + 1);
+    for (let at = BRANCH; at < this.#branchesEnd; at += BRANCH) {
+      const parent = branches[at + PARENT];
+      nextBranches[at / BRANCH] = firstBranches.get(parent);
+      firstBranches.set(parent, at);
+      parentBits[parent >> 3] |= 1 << (parent & 7);
     }
-    // Children are pushed from the highest rank down, so that the lowest is visited first.
-    for (const pending = [0]; pending.length > 0;) {
-      const node = pending.pop()!;
-      if (isWanted(node)) yield node;
-      let nextStep = node + 1 < this.size ? this.#cells[node + 1] : -1;
-      if (hasBranches[node >> 3] & 1 << (node & 7)) {
+    const hasBranches = (node: number) => (parentBits[node >> 3] & 1 << (node & 7)) !== 0;
+    const isFollowed = (node: number) => node + 1 < size && cells[node + 1] >= 0;
+    const rankOf = (node: number) => ranks[this.stepOf(node)];
+    let place = 0;
+    for (const pending = [[0]]; pending.length > 0; place++) {
+      const alike = pending.pop()!;
+      // Most nodes are in a chain, which needs no sorting.
+      while (alike.length === 1 && !hasBranches(alike[0]) && isFollowed(alike[0])) visit(alike[0]++, place++);
+      const children: number[] = [];
+      for (const node of alike) {
+        visit(node, place);
+        if (isFollowed(node)) children.push(node + 1);
         for (
-          let at = firstByParent.get(node) - 1;
-          at < count && branches[order[at] + PARENT] === node;
-          at++
+          let at = hasBranches(node) ? firstBranches.get(node) : 0;
+          at !== 0;
+          at = nextBranches[at / BRANCH]
         ) {
-          if (nextStep >= 0 && ranks[nextStep] > ranks[branches[order[at] + STEP]]) {
-            pending.push(node + 1);
-            nextStep = -1;
-          }
-          pending.push(branches[order[at] + NODE]);
+          children.push(branches[at + NODE]);
         }
       }
-      if (nextStep >= 0) pending.push(node + 1);
+      // The lowest rank is pushed last, to be visited first.
+      children.sort((a, b) => rankOf(b) - rankOf(a)).forEach((child, index) => {
+        if (index > 0 && rankOf(child) === rankOf(children[index - 1])) pending.at(-1)!.push(child);
+        else pending.push([child]);
+      });
     }
   }
 

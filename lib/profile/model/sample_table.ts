@@ -25,6 +25,12 @@ export interface SampleContext {
   readonly stop: UnwindStop | undefined;
 }
 
+/** The rows of a table as records. A renderer that knows tables can skip making the records. */
+export interface TableStacks extends IteratorObject<ProfileStack> {
+  /** Ends the iterator and gives its table, or gives undefined if some records have been read. */
+  takeTable(): SampleTable | undefined;
+}
+
 /**
  * The samples of a profile as columns. Reports, trees, annotations and exports are all made from this.
  *
@@ -80,7 +86,20 @@ export class SampleTable {
   }
 
   /** Yields each row as a record. */
-  *profileStacks(): Generator<ProfileStack> {
+  profileStacks(): TableStacks {
+    let isUnread = true;
+    const records = this.#records(() => isUnread = false);
+    const takeTable = () => {
+      if (!isUnread) return undefined;
+      isUnread = false;
+      records.return();
+      return this;
+    };
+    return Object.defineProperty(records, "takeTable", { value: takeTable }) as unknown as TableStacks;
+  }
+
+  *#records(onStart: () => void): Generator<ProfileStack, void> {
+    onStart();
     for (let row = 0; row < this.size; row++) {
       const { event: { name: event, unit }, thread: { pid, tid, process, thread } } = this.contextOf(row);
       const frames = this.stepsOf(row).map((step) => this.frames[step]);

@@ -1,8 +1,9 @@
 import { baseName } from "../../host/host.ts";
 
 /** What compilers append to a copy or a piece of a function. The numbers change from build to build. */
-const CLONE = String
-  .raw`\.(?:llvm|isra|constprop|part|cold|lto_priv|localalias|__uniq|__part|specialized|argprom|argelim|clone)(?:\.[0-9A-F]+)*`;
+const CLONE =
+  String.raw`\.(?:(?:llvm|isra|constprop|part|lto_priv|__uniq|__part|specialized|clone)\.[0-9A-F]+|` +
+  String.raw`(?:cold|localalias|argprom|argelim)(?:\.\d+)?)`;
 
 const UNSTABLE_PARTS = [
   // As C has it, as c++filt shows it, and as LLVM's demanglers do.

@@ -29,10 +29,13 @@ const NANOSECONDS_IN = new Map([["nanoseconds", 1], ["microseconds", 1e3], ["mil
   1e9,
 ]]);
 const FIELDS_TRIED = 4;
+const WHITE_SPACE = [0x09, 0x0a, 0x0d];
 const UNKNOWN = "[unknown]";
 
 /** The format has no magic, so it is told by its first fields being those of a Profile. */
 export function isPprof(start: Uint8Array): boolean {
+  // Letters can pass for fields too, but text has no control characters.
+  if (!start.subarray(0, 32).some((byte) => byte < 0x20 && !WHITE_SPACE.includes(byte))) return false;
   const fields = new Fields(new Cursor(start, "little"));
   try {
     for (let count = 0; count < FIELDS_TRIED; count++) {

@@ -31,7 +31,7 @@ function encodePaths(paths: Iterable<StackPath>): string {
     let shared = 0;
     while (shared < steps.length && steps[shared] === previous[shared]) shared++;
     [shared, steps.length - shared, ...steps.subarray(shared), samples, period].forEach(write);
-    previous = steps;
+    previous = steps.slice();
   }
   return decodeText(output.written());
 }

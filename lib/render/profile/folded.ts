@@ -1,7 +1,7 @@
 import { decodeText, encodeText, printable } from "../../bytes/text.ts";
 import { ByteWriter } from "../../bytes/writer.ts";
 import type { ProfileFrame, ProfileStack } from "../../profile/model/stack.ts";
-import { frameLabel, stackPaths } from "./stack_paths.ts";
+import { frameLabel, type StackPaths, stackPaths } from "./stack_paths.ts";
 
 export interface FoldedOptions {
   /** What ends each line. The default is `samples`. */
@@ -17,24 +17,31 @@ function foldedFrame(frame: ProfileFrame): string {
   return foldedText(frameLabel(frame)) + (frame.isInlined ? "_[i]" : "");
 }
 
-/** Writes the lines to `output`, and calls `afterLine` so that the caller can drain it. */
+/** Writes the lines to `output`, and calls `afterLine` so that the caller can drain it. Returns what it counted. */
 export function writeFolded(
   stacks: Iterable<ProfileStack>,
   { weight = "samples" }: FoldedOptions,
   output: ByteWriter,
   afterLine: () => void,
-): void {
-  const { labels, eventCount, paths } = stackPaths(stacks, foldedFrame, foldedText);
+): Pick<StackPaths, "samples" | "unnamedSamples"> {
+  const { labels, eventCount, paths, samples, unnamedSamples } = stackPaths(stacks, foldedFrame, foldedText);
   const encoded = labels.map((label) => encodeText(`${label};`));
+  // The frames that a line shares with the last are still in `line`. `ends` has where each of them ends.
+  const line = new ByteWriter();
+  const ends: number[] = [];
   for (const path of paths()) {
-    for (let index = eventCount > 1 ? 0 : 1; index < path.steps.length; index++) {
-      output.bytes(encoded[path.steps[index]]);
+    line.length = ends[path.shared - 1] ?? 0;
+    for (let index = path.shared; index < path.steps.length; index++) {
+      if (index > 0 || eventCount > 1) line.bytes(encoded[path.steps[index]]);
+      ends[index] = line.length;
     }
+    output.bytes(line.written());
     output.buffer[output.length - 1] = 0x20;
     output.decimal(path[weight]);
     output.byte(0x0a);
     afterLine();
   }
+  return { samples, unnamedSamples };
 }
 
 /**

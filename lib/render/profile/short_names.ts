@@ -33,7 +33,8 @@ function withoutReturnType(parts: string[], parametersAt: number): string[] {
 /** A C++ or Rust name without its return type, parameters and hashes, and perhaps without template arguments. */
 function shortened(name: string, keepsArguments: boolean): string {
   const parts = partsOf(name.replace(RUST_HASHES, "").replaceAll(/\[abi:\w+\]/g, ""));
-  if (!parts) return name;
+  // A JIT's names, such as Python's `py::<module>:/srv/app.py`, hold a path.
+  if (!parts || /[ :]\//.test(name)) return name;
   // Go's `main.(*T).run` and `(anonymous namespace)::run` have brackets that are no parameters.
   const isParameters = (part: string, index: number) =>
     part[0] === "(" && /[^\s.:]$/.test(parts[index - 1] ?? "") && part !== "(anonymous namespace)" &&

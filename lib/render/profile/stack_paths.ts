@@ -1,10 +1,17 @@
 import { HashTable } from "../../bytes/tables/hash_table.ts";
 import { PrefixTree } from "../../bytes/tables/prefix_tree.ts";
+import { withRoom } from "../../bytes/tables/with_room.ts";
+import type { SampleTable, TableStacks } from "../../profile/model/sample_table.ts";
 import type { ProfileFrame, ProfileStack } from "../../profile/model/stack.ts";
 
 export interface StackPath {
-  /** Indexes into `labels`: the event, the thread's name, then the frames from the outermost. */
+  /**
+   * Indexes into `labels`: the event, the thread's name if it has one, then the frames from the outermost. The
+   * next path overwrites them.
+   */
   readonly steps: Int32Array;
+  /** How many of the first steps are known to be those of the path before. More of them may be. */
+  readonly shared: number;
   readonly samples: number;
   readonly period: number;
 }
@@ -12,8 +19,20 @@ export interface StackPath {
 export interface StackPaths {
   readonly labels: readonly string[];
   readonly eventCount: number;
+  /** The count of all samples, and of those that were taken in code with no name. */
+  readonly samples: number;
+  readonly unnamedSamples: number;
   /** In dictionary order, and each one once. */
   paths(): Iterable<StackPath>;
+}
+
+/** What paths need of a sample table. */
+interface Rows extends Pick<SampleTable, "size" | "stacks" | "frames"> {
+  readonly contexts: readonly { event: { name: string }; thread: { thread: string } }[];
+  readonly contextIds: ArrayLike<number>;
+  readonly stackIds: ArrayLike<number>;
+  readonly counts: ArrayLike<number>;
+  readonly weights: ArrayLike<number>;
 }
 
 /** A frame's name. One that has none says at least which binary it is in. */
@@ -23,58 +42,153 @@ export function frameLabel({ name, symbol, dso }: ProfileFrame): string {
   return name === "[unknown]" ? `[${binary}]` : `${name} [${binary}]`;
 }
 
+/** The table behind `profile.stacks()` or, for stacks that a script has filtered or made, one like it. */
+function rowsOf(records: Iterable<ProfileStack>): Rows {
+  const table = (records as Partial<TableStacks>).takeTable?.();
+  if (table) return table;
+  const stacks = new PrefixTree();
+  const steps = new Map<ProfileFrame, number>();
+  const contexts: Rows["contexts"][number][] = [];
+  const contextsByName = new Map<string, number>();
+  const [contextIds, stackIds, counts, weights]: number[][] = [[], [], [], []];
+  for (const { event, thread, frames, samples, period } of records) {
+    const addContext = () => contexts.push({ event: { name: event }, thread: { thread } }) - 1;
+    contextIds.push(contextsByName.getOrInsertComputed(`${event}\0${thread}`, addContext));
+    stackIds.push(
+      frames.reduceRight((node, frame) => stacks.child(node, steps.getOrInsert(frame, steps.size)), 0),
+    );
+    counts.push(samples);
+    weights.push(period);
+  }
+  return {
+    size: counts.length,
+    stacks,
+    frames: [...steps.keys()],
+    contexts,
+    contextIds,
+    stackIds,
+    counts,
+    weights,
+  };
+}
+
+/** The rows in the dictionary order of their stacks, and for each row a number that equal stacks share. */
+function rowsInOrder(
+  { size, stacks, stackIds }: Rows,
+  ranks: Int32Array,
+): { order: Int32Array; places: Int32Array } {
+  // The rows of one node are a linked list. Row numbers are stored plus one.
+  const firstRows = new HashTable(size);
+  const nextRows = new Int32Array(size);
+  const hasRows = new Uint8Array((stacks.size >> 3) + 1);
+  for (let row = 0; row < size; row++) {
+    const node = stackIds[row];
+    nextRows[row] = firstRows.get(node);
+    firstRows.set(node, row + 1);
+    hasRows[node >> 3] |= 1 << (node & 7);
+  }
+  const [order, places] = [new Int32Array(size), new Int32Array(size)];
+  let count = 0;
+  stacks.walkInOrder(ranks, (node, place) => {
+    if ((hasRows[node >> 3] & 1 << (node & 7)) === 0) return;
+    for (let row = firstRows.get(node) - 1; row >= 0; row = nextRows[row] - 1) {
+      places[order[count++] = row] = place;
+    }
+  });
+  return { order, places };
+}
+
+/** Yields the paths of rows that are in order and share `head`, the labels of their event and thread. */
+function* pathsOfRows(
+  { stacks, stackIds, counts, weights }: Rows,
+  head: readonly number[],
+  rows: Int32Array,
+  places: Int32Array,
+  labelIds: Int32Array,
+): Generator<StackPath> {
+  let steps = Int32Array.from(head);
+  /** The node of each step. A child has a higher number than its parent, so these increase. */
+  let nodes = new Int32Array(head.length);
+  let length = head.length;
+  const unshared: number[] = [];
+  for (let index = 0; index < rows.length;) {
+    const isFirst = index === 0;
+    const first = rows[index];
+    let [samples, period] = [0, 0];
+    for (; index < rows.length && places[rows[index]] === places[first]; index++) {
+      samples += counts[rows[index]];
+      period += weights[rows[index]];
+    }
+    for (let node = stackIds[first];; node = stacks.parentOf(node)) {
+      while (nodes[length - 1] > node) length--;
+      if (nodes[length - 1] === node) break;
+      unshared.push(node);
+    }
+    const shared = isFirst ? 0 : length;
+    steps = withRoom(steps, length + unshared.length);
+    nodes = withRoom(nodes, length + unshared.length);
+    for (; unshared.length > 0; length++) {
+      nodes[length] = unshared.pop()!;
+      steps[length] = labelIds[stacks.stepOf(nodes[length])];
+    }
+    yield { steps: steps.subarray(0, length), shared, samples, period };
+  }
+}
+
 /** Merges the stacks that read the same once their frames are labelled, as flame graphs need. */
 export function stackPaths(
   stacks: Iterable<ProfileStack>,
   labelOfFrame: (frame: ProfileFrame) => string,
   labelOfText: (text: string) => string,
 ): StackPaths {
-  const idsByLabel = new Map<string, number>();
-  const ids = new Map<ProfileFrame | string, number>();
-  const idOf = (step: ProfileFrame | string) => {
-    let id = ids.get(step);
-    if (id !== undefined) return id;
-    const label = typeof step === "string" ? labelOfText(step) : labelOfFrame(step);
-    id = idsByLabel.get(label) ?? idsByLabel.size;
-    idsByLabel.set(label, id);
-    ids.set(step, id);
-    return id;
-  };
-  const tree = new PrefixTree();
-  /** For each node at which a stack ends, its place in `samples` and `periods`, plus one. */
-  const places = new HashTable();
-  const events = new Set<string>();
-  const samples: number[] = [];
-  const periods: number[] = [];
-  let longest = 0;
-  for (const stack of stacks) {
-    const { frames } = stack;
-    events.add(stack.event);
-    longest = Math.max(longest, frames.length + 2);
-    let node = tree.child(0, idOf(stack.event));
-    // Stacks that were read from another tool's file may have no thread.
-    if (stack.thread !== "") node = tree.child(node, idOf(stack.thread));
-    for (let index = frames.length - 1; index >= 0; index--) node = tree.child(node, idOf(frames[index]));
-    let place = places.get(node) - 1;
-    if (place < 0) places.set(node, (place = samples.length) + 1);
-    samples[place] = (samples[place] ?? 0) + stack.samples;
-    periods[place] = (periods[place] ?? 0) + stack.period;
+  const rows = rowsOf(stacks);
+  const frameLabels = rows.frames.map(labelOfFrame);
+  // Stacks that were read from another tool's file may have no thread.
+  const headLabels = rows.contexts.map(({ event, thread: { thread } }) =>
+    (thread === "" ? [event.name] : [event.name, thread]).map(labelOfText)
+  );
+  // The labels are sorted, so that an index into them is also a rank.
+  const labels = [...new Set([...frameLabels, ...headLabels.flat()])].sort();
+  const ids = new Map(labels.map((label, id) => [label, id]));
+  const labelIds = Int32Array.from(frameLabels, (label) => ids.get(label)!);
+  const distinctHeads = new Map<string, Head>();
+  const heads = headLabels.map((own) => {
+    const steps = own.map((label) => ids.get(label)!);
+    return distinctHeads.getOrInsert(steps.join(), { steps, rowCount: 0, end: 0 });
+  });
+  let [samples, unnamedSamples] = [0, 0];
+  for (let row = 0; row < rows.size; row++) {
+    const node = rows.stackIds[row];
+    heads[rows.contextIds[row]].rowCount++;
+    samples += rows.counts[row];
+    if (node !== 0 && rows.frames[rows.stacks.stepOf(node)].symbol === null) {
+      unnamedSamples += rows.counts[row];
+    }
   }
-  const labels = [...idsByLabel.keys()];
-  const ranks = new Int32Array(labels.length);
-  labels.toSorted().forEach((label, rank) => ranks[idsByLabel.get(label)!] = rank);
-  const steps = new Int32Array(longest);
-  const pathOf = (node: number) => {
-    const place = places.get(node) - 1;
-    return {
-      steps: steps.slice(0, tree.read(node, steps)).reverse(),
-      samples: samples[place],
-      period: periods[place],
-    };
-  };
+  const used = [...distinctHeads.values()].filter(({ rowCount }) => rowCount > 0)
+    .sort((a, b) => a.steps[0] - b.steps[0] || (a.steps[1] ?? -1) - (b.steps[1] ?? -1));
+  function* paths(): Generator<StackPath> {
+    const { order, places } = rowsInOrder(rows, labelIds);
+    const byHead = new Int32Array(rows.size);
+    let start = 0;
+    for (const head of used) [head.end, start] = [start, start + head.rowCount];
+    for (const row of order) byHead[heads[rows.contextIds[row]].end++] = row;
+    for (const { steps, rowCount, end } of used) {
+      yield* pathsOfRows(rows, steps, byHead.subarray(end - rowCount, end), places, labelIds);
+    }
+  }
   return {
     labels,
-    eventCount: events.size,
-    paths: () => tree.walkInOrder(ranks, (node) => places.get(node) !== 0).map(pathOf),
+    eventCount: new Set(used.map(({ steps }) => steps[0])).size,
+    samples,
+    unnamedSamples,
+    paths,
   };
+}
+
+/** The start of the paths of one event and thread name, and where its rows end among those of all heads. */
+interface Head {
+  readonly steps: readonly number[];
+  rowCount: number;
+  end: number;
 }

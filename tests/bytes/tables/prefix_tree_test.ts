@@ -3,7 +3,7 @@ import fc from "fast-check";
 import { PrefixTree } from "../../../lib/bytes/tables/prefix_tree.ts";
 
 const PATHS = fc.array(fc.array(fc.nat(3), { maxLength: 8 }), { maxLength: 200, size: "max" });
-const RANKS = [2, 0, 3, 1];
+const RANKS = [2, 0, 1, 1];
 
 Deno.test("a prefix tree has one node for each distinct beginning, and gives its paths back in order", () => {
   fc.assert(
@@ -16,8 +16,10 @@ Deno.test("a prefix tree has one node for each distinct beginning, and gives its
       const pathOf = (node) => [...steps.subarray(0, tree.read(node, steps))].reverse();
       assert.deepEqual(nodes.map(pathOf), paths);
       const word = (path) => path.map((step) => RANKS[step]).join("");
-      const walked = tree.walkInOrder(RANKS, (node) => nodes.includes(node)).map(pathOf).map(word);
-      assert.deepEqual(walked.toArray(), [...new Set(paths.map(word))].sort());
+      const words = [];
+      tree.walkInOrder(RANKS, (node, place) => (words[place] ??= new Set()).add(word(pathOf(node))));
+      const expected = new Set([...beginnings].map((text) => word(text.split(","))));
+      assert.deepEqual(words.map((alike) => [...alike].join("|")), ["", ...expected].sort());
     }),
     { seed: 1, numRuns: 100 },
   );

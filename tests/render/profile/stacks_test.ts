@@ -1,5 +1,6 @@
 import assert from "node:assert/strict";
 import fc from "fast-check";
+import { openProfile } from "../../../lib/open/profile.ts";
 import { toFlameGraph, toFolded, toPprof } from "../../../lib/render/mod.ts";
 import { countBy, perfAnswers, recorded } from "../../profile/support.ts";
 import { has, testWith } from "../../support/needs.ts";
@@ -67,6 +68,31 @@ testWith([GO], "go tool pprof reads our pprof, with perf's counts, lines and inl
   assert.match(lines, new RegExp(`100% of ${answers.length}ms total`));
   assert.match(lines, /mix .*work.c:13 \(inline\)/);
   assert.match(await pprof("-tags"), /thread: Total[^]*helper/);
+});
+
+testWith([GO], "go tool pprof merges our exports of one event, and we read what it writes", async () => {
+  using folder = temporaryDirectory();
+  const place = { cwd: folder.path, env: { HOME: folder.path, TZ: "UTC" } };
+  for (const [name, event] of [["a", "cycles:u"], ["b", "cycles:ppp"], ["c", "cpu/cycles,period=9/"]]) {
+    const bytes = toPprof([stackOf(["main", name], 2, event)], { startedAt: 1e9, duration: 1.5 });
+    Deno.writeFileSync(`${folder.path}/${name}.pb.gz`, bytes);
+  }
+  const pprof = (...args) => output([GO, "tool", "pprof", "-symbolize=none", ...args], place);
+  await pprof("-proto", "-output=all.pb.gz", "a.pb.gz", "b.pb.gz", "c.pb.gz");
+  assert.match(await pprof("-top", "all.pb.gz"), /Type: cycles\nTime: Sep 9, 2001[^]*Duration: 4.50s/);
+  const read = openProfile(`${folder.path}/all.pb.gz`);
+  assert.equal(
+    toFolded(read.stacks(), { weight: "period" }),
+    "app;main;a 20\napp;main;b 20\napp;main;c 20\n",
+  );
+});
+
+Deno.test("stacks that a script has begun to read, or has copied, fold like the others", () => {
+  const stacksOf = () => recorded("events").stacks({ lines: true });
+  assert.equal(toFolded(stacksOf().toArray()), toFolded(stacksOf()));
+  const begun = stacksOf();
+  begun.next();
+  assert.equal(toFolded(begun), toFolded(stacksOf().drop(1)));
 });
 
 testWith([GO], "in pprof, an event that turns up late has a value of its own in every sample", async () => {
