@@ -1,11 +1,11 @@
-import type { Btf, BtfExt, BtfKind, BtfLineRecord, BtfType } from "../btf/mod.ts";
-import { ObjscopeError, unlessUnreachable } from "../bytes/error.ts";
-import { openBtf } from "../open/btf.ts";
-import { toJson } from "../render/json.ts";
-import { formatTable } from "../render/table.ts";
-import { checkTextSize, formatBtfType, formatType, typeRecord as dwarfRecord } from "../render/types.ts";
-import { defineCommand, JSON_FLAG } from "./cli/command.ts";
-import { print, printJson, stdoutSink, tell } from "./cli/output.ts";
+import type { Btf, BtfExt, BtfKind, BtfLineRecord, BtfType } from "../../btf/mod.ts";
+import { ObjscopeError, unlessUnreachable } from "../../bytes/error.ts";
+import { openBtf } from "../../open/btf.ts";
+import { toJson } from "../../render/json.ts";
+import { formatTable } from "../../render/table.ts";
+import { checkTextSize, formatBtfType, formatType, typeRecord as dwarfRecord } from "../../render/types.ts";
+import { defineCommand, JSON_FLAG } from "../cli/command.ts";
+import { print, printJson, stdoutSink, tell } from "../cli/output.ts";
 
 function select(btf: Btf, wanted: string | undefined, kind: BtfKind | undefined): BtfType[] | undefined {
   if (wanted === undefined) return kind && btf.types(kind);
@@ -83,7 +83,7 @@ function extTables({ functions, lines, relocations }: BtfExt): string {
 
 /** clang leaves out of BTF the types that only local variables have, and most programs have no BTF at all. */
 async function printFromDwarf(path: string, wanted: string, isJson: boolean): Promise<boolean> {
-  const { openTypes } = await import("../open/types.ts");
+  const { openTypes } = await import("../../open/types.ts");
   const type = unlessUnreachable(() => openTypes(path).findType(wanted));
   if (type?.origin.format !== "dwarf" || type.kind === "fwd") return false;
   tell(`${path} has no ${wanted} in BTF, so this is from its DWARF`);

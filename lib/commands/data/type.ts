@@ -1,12 +1,12 @@
-import { ObjscopeError } from "../bytes/error.ts";
-import type { Type, Types } from "../ctype/mod.ts";
-import { openDso } from "../dso/mod.ts";
-import { openTypes } from "../open/types.ts";
-import { formatTable } from "../render/table.ts";
-import { formatType, typeRecord } from "../render/types.ts";
-import { defineCommand, JSON_FLAG } from "./cli/command.ts";
-import { print, printJson, tellWarnings } from "./cli/output.ts";
-import { fetchMissing, SEARCH_FLAGS, searchOptions } from "./cli/search_flags.ts";
+import { ObjscopeError } from "../../bytes/error.ts";
+import type { Type, Types } from "../../ctype/mod.ts";
+import { openDso } from "../../dso/mod.ts";
+import { openTypes } from "../../open/types.ts";
+import { formatTable } from "../../render/table.ts";
+import { formatType, typeRecord } from "../../render/types.ts";
+import { defineCommand, JSON_FLAG } from "../cli/command.ts";
+import { print, printJson, tellWarnings } from "../cli/output.ts";
+import { fetchMissing, SEARCH_FLAGS, searchOptions } from "../cli/search_flags.ts";
 
 /** A `*` inside a template's arguments, or after a space, belongs to a pointer type. */
 function isPattern(name: string): boolean {

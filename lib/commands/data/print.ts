@@ -1,8 +1,8 @@
-import { ObjscopeError } from "../bytes/error.ts";
-import type { Value, ValueOptions } from "../value/mod.ts";
-import { defineCommand, JSON_FLAG } from "./cli/command.ts";
-import { print, printJsonLine, tell, tellWarnings } from "./cli/output.ts";
-import { isSpace, openTarget, TARGET_FLAGS } from "./cli/target.ts";
+import { ObjscopeError } from "../../bytes/error.ts";
+import type { Value, ValueOptions } from "../../value/mod.ts";
+import { defineCommand, JSON_FLAG } from "../cli/command.ts";
+import { print, printJsonLine, tell, tellWarnings } from "../cli/output.ts";
+import { isSpace, openTarget, TARGET_FLAGS } from "../cli/target.ts";
 
 function countOf(flag: string, text: string | undefined): number | undefined {
   if (text === undefined || /^\d{1,15}$/.test(text)) return text === undefined ? text : Number(text);
