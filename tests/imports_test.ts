@@ -35,6 +35,7 @@ const MAY_IMPORT = {
 /** What commands may use besides public names: reading their input and writing their output. */
 const COMMAND_PLUMBING = [
   "lib/host/file.ts",
+  "lib/host/folder.ts",
   "lib/host/atomic_file.ts",
   "lib/host/caller.ts",
   "lib/host/inputs.ts",

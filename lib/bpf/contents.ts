@@ -1,3 +1,4 @@
+import type { BtfType } from "../btf/type.ts";
 import type { ObjectCode } from "./read/code_sections.ts";
 import { type BpfExtern, readExterns } from "./read/externs.ts";
 import { type BpfDataSection, readDataSections } from "./read/globals.ts";
@@ -16,6 +17,7 @@ export class ObjectContents {
   readonly #programsBySection: Map<number, BpfProgram[]>;
   #programsByName?: Map<string, BpfProgram>;
   #maps?: Map<string, BpfMap>;
+  #hidden?: Set<string>;
   #externs?: Map<string, BpfExtern>;
   #dataSections?: Map<number, BpfDataSection>;
 
@@ -28,6 +30,14 @@ export class ObjectContents {
   functionNamed(name: string | undefined): BpfProgram | undefined {
     this.#programsByName ??= new Map(this.#programs.toReversed().map((program) => [program.name, program]));
     return name === undefined ? undefined : this.#programsByName.get(name);
+  }
+
+  /** Whether the verifier checks a subprogram apart from its callers. libbpf makes a hidden function static. */
+  isVerifiedAlone(name: string, type: BtfType | null): boolean {
+    this.#hidden ??= new Set(
+      this.file.symbols.filter(({ visibility }) => visibility === "HIDDEN").map(({ name }) => name),
+    );
+    return type?.linkage === "global" && !this.#hidden.has(name);
   }
 
   /** The function that holds a byte of a section. */

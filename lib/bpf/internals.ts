@@ -1,7 +1,7 @@
 // What the library reads from BPF handles beyond their public members. These are functions, so users cannot reach them.
 import type { BpfCode } from "./code/code.ts";
 import type { ObjectContents } from "./contents.ts";
-import type { Slots } from "./isa/slots.ts";
+import { OPCODE, PSEUDO, type Slots } from "./isa/slots.ts";
 import type { BpfObject } from "./object.ts";
 import type { BpfProgram } from "./program.ts";
 import type { CodeNotes } from "./read/notes.ts";
@@ -54,4 +54,13 @@ export function exceptionCallbacksOf(program: BpfProgram): BpfProgram[] {
   const parts = contentsOf(objectOf(program));
   const tags = parts.file.tolerate(() => notesOf(program).functions[0].type?.tags()) ?? [];
   return tags.flatMap((tag) => parts.functionNamed(/^exception_callback:(.*)/.exec(tag)?.[1]) ?? []);
+}
+
+/** The calls of helpers. Until it is relocated, a call of a function may look like one. */
+export function helperCallsOf(code: BpfCode): { instruction: number; id: number }[] {
+  const slots = slotsOf(code);
+  const relocated = new Set(notesOf(code).relocations.map(({ instruction }) => instruction));
+  return slots.withOpcode(OPCODE.CALL)
+    .filter((index) => slots.source(index) === PSEUDO.HELPER && !relocated.has(index))
+    .map((instruction) => ({ instruction, id: slots.immediate(instruction) }));
 }

@@ -163,13 +163,13 @@ export class BpfObject {
 
   /**
    * The kernel features that the object needs, each with the first release that has it, and how much stack
-   * the object uses.
+   * the object uses. With `programs`, only those programs count, even if they are optional.
    *
    * @example
    * openBpf("trace.bpf.o").needs().minimumKernel
    */
-  needs(): BpfNeeds {
-    return needsOf(this);
+  needs(options: { readonly programs?: readonly string[] } = {}): BpfNeeds {
+    return needsOf(this, options.programs?.map((name) => this.program(name)));
   }
 
   static {

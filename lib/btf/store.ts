@@ -79,11 +79,11 @@ export class TypeStore {
     return this.#parts.typesOffset + this.table.starts[id - this.table.firstId] * 4;
   }
 
-  /** The texts of the `decl_tag`s on a type itself, not those on its members or parameters. */
-  tagsOf(id: number): string[] {
+  /** The texts of the `decl_tag`s on a type itself or, with an index, on one of its members or parameters. */
+  tagsOf(id: number, index = -1): string[] {
     const { table } = this;
     this.#tags ??= Map.groupBy(table.idsOfKind(DECL_TAG), (tag) => table.word(tag, 2));
-    const own = this.#tags.get(id)?.filter((tag) => table.word(tag, 3) === 0xffffffff) ?? [];
+    const own = this.#tags.get(id)?.filter((tag) => table.word(tag, 3) === index >>> 0) ?? [];
     return own.map((tag) => table.name(tag));
   }
 

@@ -145,6 +145,8 @@ export const LIMITS = {
   bpfCheckChoices: 32,
   /** Steps spent on whether each instruction is reached. Past that, all get one verdict. */
   bpfReachSteps: 20_000_000,
+  /** Added and removed instructions of one function that `bpf diff` lines up. Past this, it shows one large change. */
+  bpfDiffEdits: 8192,
   /** Bytes of the packet or context given to `bpf test`. */
   bpfTestInputBytes: MiB,
   /** Bytes of one value or string that are read at once. */

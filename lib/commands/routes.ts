@@ -24,6 +24,7 @@ export const ROUTES: Routes = {
   "bpf cfg": () => import("./bpf/cfg.ts"),
   "bpf needs": () => import("./bpf/needs.ts"),
   "bpf check": () => import("./bpf/check.ts"),
+  "bpf diff": () => import("./bpf/diff.ts"),
   "bpf compile": () => import("./bpf/compile.ts"),
   "bpf verify": () => import("./bpf/verify.ts"),
   "bpf test": () => import("./bpf/test.ts"),

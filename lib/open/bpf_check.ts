@@ -1,12 +1,14 @@
 import { checkAgainst } from "../bpf/check/check.ts";
+import { DataAddresses } from "../bpf/check/data.ts";
 import { TargetKernel } from "../bpf/check/kernel.ts";
 import type { BpfCheck } from "../bpf/check/records.ts";
 import { BpfObject } from "../bpf/object.ts";
 import { Btf } from "../btf/btf.ts";
+import type { BtfValue } from "../ctype/decode.ts";
 import { tableOf } from "../btf/store.ts";
 import { ObjscopeError, tolerate } from "../bytes/error.ts";
-import { onFile } from "../host/file.ts";
-import { hostAt } from "../host/host.ts";
+import { filesUnder, isFolder } from "../host/folder.ts";
+import { baseName, directoryName, hostAt } from "../host/host.ts";
 import { openBpf } from "./bpf.ts";
 import { type BtfOptions, openBtf } from "./btf.ts";
 
@@ -19,16 +21,20 @@ export type {
 } from "../bpf/check/records.ts";
 export type { CoreOutcome } from "../bpf/co_re/resolve.ts";
 
+const KERNEL_FILE = /^vmlinux(-|$)|\.btf(\.tar)?(\.(xz|gz|zst))?$/;
+
 /** What to check. */
 export interface BpfCheckOptions extends BtfOptions {
   /** Only these programs, which then count even if they are optional. */
   readonly programs?: readonly string[];
+  /** The values that the application will give to constants and kconfig externs. They decide `unknown` verdicts. */
+  readonly globals?: Readonly<Record<string, BtfValue>>;
 }
 
 /**
  * Checks whether a BPF object will load on the target kernels, using only their BTF. A target is a kernel's
  * BTF, a module's BTF (checked together with its kernel's), or a folder like /sys/kernel/btf that holds
- * `vmlinux` and modules.
+ * `vmlinux` and modules. Any other folder stands for all the kernels under it, such as BTFHub's `.btf.tar.xz` files.
  *
  * @example
  * checkBpf("trace.bpf.o", ["/sys/kernel/btf/vmlinux"]).targets[0].problems
@@ -57,12 +63,29 @@ export function checkBpf(
       `Cannot check an object whose BTF is damaged: ${opened.warnings.at(-1)}`,
     );
   }
-  const checks = targets.map((target) => checkAgainst(opened, openKernel(target, options), chosen));
+  const addresses = new DataAddresses(opened, options.globals);
+  const checks = targets.flatMap(kernelsOf).map((target) =>
+    checkAgainst(opened, openKernel(target, options), addresses, chosen)
+  );
   return { path: opened.path, ok: checks.every(({ ok }) => ok), targets: checks };
 }
 
+function kernelsOf(target: Btf | string | Uint8Array): (Btf | string | Uint8Array)[] {
+  if (typeof target !== "string" || !isFolder(target)) return [target];
+  const paths = filesUnder(target, KERNEL_FILE);
+  // A folder with a file named vmlinux is one kernel, and its other files are that kernel's modules.
+  const folders = paths.filter((path) => baseName(path) === "vmlinux").map(directoryName);
+  const kernels = paths.flatMap((path) =>
+    baseName(path) === "vmlinux" ? [directoryName(path)] : folders.includes(directoryName(path)) ? [] : [path]
+  );
+  if (kernels.length > 0) return kernels;
+  throw new ObjscopeError("not-found", "has no file named vmlinux, vmlinux-*, *.btf or *.btf.tar.xz", {
+    path: target,
+  });
+}
+
 function openKernel(target: Btf | string | Uint8Array, options: BtfOptions): TargetKernel {
-  if (typeof target === "string" && onFile(target, () => Deno.statSync(target)).isDirectory) {
+  if (typeof target === "string" && isFolder(target)) {
     return openFolder(target);
   }
   const btf = target instanceof Btf ? target : openBtf(target, options);

@@ -1,3 +1,4 @@
+import { isTar, readTar } from "../archive/mod.ts";
 import { Btf } from "../btf/btf.ts";
 import { btfByteOrder } from "../btf/table/header.ts";
 import { rebase } from "../btf/table/rebase.ts";
@@ -19,8 +20,8 @@ export interface BtfOptions {
 }
 
 /**
- * Opens the BTF in a raw BTF file or in an ELF file's .BTF section. The file may be compressed. There is
- * nothing to close.
+ * Opens the BTF in a raw BTF file or in an ELF file's .BTF section. The file may be compressed, or be the
+ * only file of a tar archive, as in BTFHub. There is nothing to close.
  *
  * @example
  * openBtf("/sys/kernel/btf/vmlinux").type("struct task_struct").member("pid")
@@ -36,7 +37,7 @@ type FindBase = () => Btf | undefined;
 
 function readBtf(packed: ByteSource, givenBase?: FindBase, defaultBase?: FindBase): Btf {
   const path = packed.name;
-  const source = uncompressed(packed);
+  const source = unarchived(uncompressed(packed));
   const magic = source.read(0, Math.min(source.size, 4));
   if (btfByteOrder(magic)) {
     return new Btf(source.read(0, source.size), { path, base: givenBase ?? defaultBase });
@@ -63,6 +64,14 @@ function readBtf(packed: ByteSource, givenBase?: FindBase, defaultBase?: FindBas
   });
   const kernel = module.base && givenBase?.();
   return kernel ? new Btf(rebase(module, kernel), { ...context, base: () => kernel }) : module;
+}
+
+function unarchived(source: ByteSource): ByteSource {
+  if (!isTar(source.read(0, Math.min(source.size, 512)))) return source;
+  const members = [...readTar(source).values()];
+  if (members.length === 1) return members[0];
+  const cause = `is an archive of ${members.length} files, where one file of BTF was expected`;
+  throw new ObjscopeError("malformed", cause, { path: source.name });
 }
 
 function kernelBeside(path: string): Btf | undefined {

@@ -20,6 +20,9 @@ compile kinds.bpf.o kinds.bpf.c -g
 compile kinds-big.bpf.o kinds.bpf.c -g -target bpfeb
 compile legacy.bpf.o legacy.bpf.c
 compile legacy-btf.bpf.o legacy.bpf.c -g
+compile releases.bpf.o releases.bpf.c -g
+compile review.bpf.o review.bpf.c -g
+compile review-new.bpf.o review.bpf.c -g -DNEW
 compile v4.bpf.o v4.bpf.c -g -mcpu=v4
 llvm-mc-19 -triple bpfel -filetype obj by_hand.s -o by_hand.o
 # GCC 12 writes its working directory into BTF, whatever prefix is mapped.

@@ -47,3 +47,5 @@ PROGRAM("?raw_tp", no_kfunc, vfs_read(context))
 struct tcp_congestion_ops {
 	void (*release)(void *);
 } congestion SEC(".struct_ops") = {(void *)release};
+
+char LICENSE[] SEC("license") = "GPL";

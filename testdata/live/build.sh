@@ -7,6 +7,6 @@ for source in *.bpf.c; do
 	object=${source%.c}.o
 	clang-19 -target bpfel -O2 -g -Wall -fdebug-compilation-dir=. -idirafter /usr/include/x86_64-linux-gnu \
 		-c "$source" -o "$object"
-	[ "$object" = local_event.bpf.o ] || llvm-strip-19 --strip-debug "$object"
+	[ "$object" = local_event.bpf.o ] || [ "$object" = lines.bpf.o ] || llvm-strip-19 --strip-debug "$object"
 done
 llvm-mc-19 -triple bpfel -filetype obj jump_table.s -o jump_table.o

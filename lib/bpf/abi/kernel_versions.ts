@@ -3,11 +3,11 @@
 type VersionTable = (name: string) => string | null;
 
 /** Each release is followed by the names that came with it. */
-function versionTable(list: string): VersionTable {
+export function versionTable(list: string): VersionTable {
   let versions: Map<string, string> | undefined;
   const parse = () =>
     new Map(
-      [...list.matchAll(/([\d.]+):((?:\s+[a-z_]\w*)+)/g)].flatMap(([, version, names]) =>
+      [...list.matchAll(/([\d.]+):((?:\s+[A-Za-z_]\w*)+)/g)].flatMap(([, version, names]) =>
         names.trim().split(/\s+/).map((name) => [name, version])
       ),
     );
@@ -17,6 +17,11 @@ function versionTable(list: string): VersionTable {
 export function compareVersions(a: string, b: string): number {
   const [left, right] = [a, b].map((version) => version.split(".").map(Number));
   return left[0] - right[0] || left[1] - right[1];
+}
+
+/** Null if none of them is known. */
+export function newestOf(versions: readonly (string | null)[]): string | null {
+  return versions.filter((version) => version !== null).sort(compareVersions).at(-1) ?? null;
 }
 
 export const programTypeVersion = versionTable(`
@@ -38,7 +43,7 @@ export const attachTypeVersion = versionTable(`
   sk_reuseport_select_or_migrate 5.18: trace_kprobe_multi 6.0: lsm_cgroup 6.4: netfilter 6.6: tcx_egress
   tcx_ingress trace_uprobe_multi 6.7: cgroup_unix_connect cgroup_unix_getpeername cgroup_unix_getsockname
   cgroup_unix_recvmsg cgroup_unix_sendmsg netkit_peer netkit_primary 6.10: trace_kprobe_session
-  6.13: trace_uprobe_session 7.0: trace_fsession`);
+  6.13: trace_uprobe_session 7.0: trace_fsession 7.2: trace_fentry_multi trace_fexit_multi trace_fsession_multi`);
 
 export const mapTypeVersion = versionTable(`
   3.19: array hash 4.2: prog_array 4.3: perf_event_array 4.6: percpu_array percpu_hash stack_trace
@@ -46,7 +51,15 @@ export const mapTypeVersion = versionTable(`
   4.14: devmap sockmap 4.15: cpumap 4.18: sockhash xskmap 4.19: cgroup_storage reuseport_sockarray
   4.20: percpu_cgroup_storage queue stack 5.2: sk_storage 5.4: devmap_hash 5.6: struct_ops 5.8: ringbuf
   5.10: inode_storage 5.11: task_storage 5.16: bloom_filter 6.1: user_ringbuf 6.2: cgrp_storage 6.9: arena
-  6.19: insn_array`);
+  6.19: insn_array 7.2: rhash`);
+
+export const iteratorVersion = versionTable(`
+  5.8: bpf_map ipv6_route netlink task task_file 5.9: bpf_map_elem bpf_prog bpf_sk_storage_map tcp udp
+  5.10: sockmap 5.12: task_vma 5.15: unix 5.19: bpf_link 6.0: ksym 6.1: cgroup 6.13: kmem_cache 6.16: dmabuf`);
+
+export const structOpsVersion = versionTable(`
+  5.6: tcp_congestion_ops 6.11: hid_bpf_ops 6.12: sched_ext_ops 6.16: Qdisc_ops 6.19: smc_hs_ctrl
+  7.1: io_uring_bpf_ops 7.2: sched_ext_ops_cid`);
 
 export const kfuncVersion = versionTable(`
   5.13: bbr_cwnd_event bbr_init bbr_main bbr_min_tso_segs bbr_set_state bbr_sndbuf_expand bbr_ssthresh
@@ -113,11 +126,19 @@ export const kfuncVersion = versionTable(`
   bpf_task_work_schedule_signal_impl bpf_xdp_pull_data scx_bpf_cpu_curr scx_bpf_locked_rq
   6.19: __scx_bpf_dsq_insert_vtime __scx_bpf_select_cpu_and bpf_dynptr_file_discard bpf_dynptr_from_file
   bpf_strcasestr bpf_strncasestr scx_bpf_dsq_peek scx_bpf_task_set_dsq_vtime scx_bpf_task_set_slice
-  7.0: bpf_stream_print_stack bpf_stream_vprintk bpf_strncasecmp bpf_task_work_schedule_resume
+  scx_bpf_dsq_insert___v2 scx_bpf_reenqueue_local___v2 7.0: bpf_get_mem_cgroup bpf_get_root_mem_cgroup
+  bpf_mem_cgroup_flush_stats bpf_mem_cgroup_memory_events bpf_mem_cgroup_page_state bpf_mem_cgroup_usage
+  bpf_mem_cgroup_vm_events bpf_put_mem_cgroup
+  bpf_stream_print_stack bpf_stream_vprintk bpf_strncasecmp bpf_task_work_schedule_resume
   bpf_task_work_schedule_signal bpf_timer_cancel_async bpf_wq_set_callback 7.1: bbr_cwnd_event_tx_start
   bpf_io_uring_get_region bpf_io_uring_submit_sqes bpf_list_push_back bpf_list_push_front bpf_obj_drop
   bpf_obj_new bpf_percpu_obj_drop bpf_percpu_obj_new bpf_rbtree_add bpf_refcount_acquire
-  cubictcp_cwnd_event_tx_start dctcp_cwnd_event_tx_start scx_bpf_dsq_reenq scx_bpf_sub_dispatch`);
+  cubictcp_cwnd_event_tx_start dctcp_cwnd_event_tx_start scx_bpf_dsq_reenq scx_bpf_sub_dispatch
+  scx_bpf_dsq_move_to_local___v2 7.2: bpf_list_add bpf_list_del bpf_list_empty bpf_list_is_first
+  bpf_list_is_last bpf_real_data_inode bpf_wakeup_sources_get_head bpf_wakeup_sources_read_lock
+  bpf_wakeup_sources_read_unlock scx_bpf_cid_curr scx_bpf_cid_override scx_bpf_cid_to_cpu scx_bpf_cid_topo
+  scx_bpf_cidperf_cap scx_bpf_cidperf_cur scx_bpf_cidperf_set scx_bpf_cpu_to_cid scx_bpf_kick_cid
+  scx_bpf_nr_cids scx_bpf_nr_online_cids scx_bpf_task_cid scx_bpf_this_cid scx_bpf_tid_to_task`);
 
 /** By bit. The bits that are left out are not for a map's definition. */
 export const MAP_FLAGS: Readonly<Record<number, readonly [name: string, version: string]>> = {

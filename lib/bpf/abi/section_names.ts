@@ -11,6 +11,9 @@ export interface SectionMeaning {
 
 export const PROGRAM_FLAG = { SLEEPABLE: 1 << 4, XDP_HAS_FRAGS: 1 << 5 } as const;
 
+/** libbpf passes these, but kernels from before they had a name load and attach the program all the same. */
+export const IMPLIED_ATTACH_TYPES = ["xdp", "sk_reuseport_select"];
+
 const CGROUP_ADDRESS_HOOKS = ["bind", "connect", "sendmsg", "recvmsg", "getpeername", "getsockname"].flatMap(
   (hook) => {
     const protocol = hook.endsWith("msg") ? "udp" : "inet";
@@ -90,6 +93,13 @@ export function sectionMeaning(section: string): SectionMeaning {
   // A leading question mark tells libbpf not to load the program unless asked to.
   const name = section.startsWith("?") ? section.slice(1) : section;
   return byLibbpf(name) ?? byPerf(name) ?? byPrefix(name) ?? NO_MEANING;
+}
+
+/** Whether libbpf 1.0 and later give a type to the programs of a section. */
+export function isLibbpfSection(section: string): boolean {
+  const name = section.replace(/^\?/, "");
+  const { type, attachKind } = byLibbpf(name) ?? NO_MEANING;
+  return type !== null && (TARGETED_TYPES.test(type) || (name === attachKind && !name.startsWith("xdp_")));
 }
 
 function byLibbpf(name: string): SectionMeaning | undefined {

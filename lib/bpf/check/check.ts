@@ -1,28 +1,29 @@
 import { checkInterrupt } from "../../bytes/interrupt.ts";
-import { contentsOf } from "../internals.ts";
-import type { Fault, TargetKernel } from "./kernel.ts";
+import { PROGRAM_FLAG } from "../abi/section_names.ts";
+import { linkOrder } from "../code/link.ts";
+import { codeFeatures, programFeatures } from "../code/features.ts";
+import type { DataAddresses } from "./data.ts";
+import { fails, type Fault, mayFail } from "./fault.ts";
+import type { TargetKernel } from "./kernel.ts";
+import { objectRuleFaults, programRuleFaults } from "./loader_rules.ts";
+import { targetFault } from "./targets.ts";
 import { ProgramCheck } from "./program.ts";
 import type { BpfCheckVerdict, BpfProblem, BpfTargetCheck } from "./records.ts";
 import { resolveCore } from "../co_re/resolve.ts";
 import type { BpfObject } from "../object.ts";
 import type { BpfProgram } from "../program.ts";
 
-const STRIPPED: Fault = {
-  kind: "reference",
-  cause: "the object has no symbol table, which loaders need (strip it with llvm-strip -g, not -s)",
-  verdict: "fails",
-};
-
 /** Checks the programs that are `chosen` or, with none, all of an object's. */
 export function checkAgainst(
   object: BpfObject,
   kernel: TargetKernel,
+  addresses: DataAddresses,
   chosen?: readonly BpfProgram[],
 ): BpfTargetCheck {
   const core = object.btf ? resolveCore(object.btf, kernel.btf, kernel.modules) : new Map();
   const check = (program: BpfProgram, code = program.linked()) => {
     checkInterrupt();
-    return new ProgramCheck(program, code, kernel, core);
+    return new ProgramCheck(program, code, kernel, addresses, core);
   };
   const checks = (chosen ?? object.entryPoints()).map((program) => check(program));
   const callbacks = Map.groupBy(
@@ -32,7 +33,7 @@ export function checkAgainst(
   const rows = checks.map(({ program, problems: inCode }) => {
     const { name } = program;
     const faults = (callbacks.get(name) ?? []).map(({ ops, member }) => kernel.structOpsFault(ops, member));
-    const problems = [...unplaced(name, [kernel.programFault(program), ...faults]), ...inCode];
+    const problems = [...unplaced(name, [...programFaults(program, object, kernel), ...faults]), ...inCode];
     return { name, verdict: worstOf(problems), isOptional: !chosen && !program.autoload, problems };
   });
 
@@ -46,15 +47,10 @@ export function checkAgainst(
   const told = new Set(rows.filter(isBinding).flatMap((row) => row.problems.map(({ cause }) => cause)));
   const ofObject = [
     ...uncalled.flatMap(({ problems }) => problems),
-    ...unplaced(null, objectFaults(object, kernel)),
+    ...unplaced(null, objectFaults(object, kernel, addresses)),
   ]
     .filter(({ cause }) => !told.has(cause) && told.add(cause));
 
-  if (object.byteOrder !== kernel.btf.byteOrder) {
-    kernel.notes.push(
-      `the object is ${object.byteOrder}-endian, but the kernel is ${kernel.btf.byteOrder}-endian`,
-    );
-  }
   const problems = [...rows.flatMap((row) => row.problems), ...ofObject];
   const mayBeInModule = ({ kind, cause }: BpfProblem) =>
     ["kfunc", "attach-target"].includes(kind) && cause.includes(" has no ");
@@ -63,6 +59,7 @@ export function checkAgainst(
   }
   return {
     btf: kernel.name,
+    release: kernel.release,
     ok: worstOf([...rows.filter(isBinding), ...ofObject]) !== "fails",
     programs: rows.map(({ name, verdict, isOptional }) => ({ name, verdict, isOptional })),
     problems,
@@ -71,9 +68,49 @@ export function checkAgainst(
   };
 }
 
-function objectFaults(object: BpfObject, kernel: TargetKernel): (Fault | undefined)[] {
+function programFaults(program: BpfProgram, object: BpfObject, kernel: TargetKernel): (Fault | undefined)[] {
+  const missing = kernel.programFault(program) ?? targetFault(program, kernel);
+  // Where the kind of program is missing, the features of that kind are beside the point.
+  const features = new Map([
+    ...missing?.verdict === "fails"
+      ? []
+      : programFeatures(program).filter(([name]) => !name.endsWith("iterator")),
+    ...linkOrder([program]).flatMap(codeFeatures),
+  ]);
+  const faults = [...features].map((feature) => kernel.featureFault(feature));
+  // Until Linux 6.3, every tracing program could be loaded as sleepable, even if it was not run so.
+  const isTolerated = program.type === "tracing" && program.flags & PROGRAM_FLAG.SLEEPABLE &&
+    kernel.isBefore("6.3") && !kernel.isBefore("5.10");
   return [
-    contentsOf(object).file.symbols.length === 0 ? STRIPPED : undefined,
+    missing,
+    ...programRuleFaults(program, object),
+    ...faults.map((fault) =>
+      isTolerated && fault?.cause.includes("sleepable")
+        ? mayFail("feature", `${fault.cause}; the program loads, but must not sleep`)
+        : fault
+    ),
+  ];
+}
+
+function objectFaults(
+  object: BpfObject,
+  kernel: TargetKernel,
+  addresses: DataAddresses,
+): (Fault | undefined)[] {
+  const byteOrders =
+    `the object is ${object.byteOrder}-endian, but the kernel is ${kernel.btf.byteOrder}-endian`;
+  const options = object.externs().filter(({ kind, name, isWeak }) =>
+    kind === "kconfig" && name.startsWith("CONFIG_") && !isWeak && !addresses.isGiven(name)
+  );
+  return [
+    object.byteOrder === kernel.btf.byteOrder ? undefined : fails("byte-order", byteOrders),
+    ...objectRuleFaults(object),
+    ...options.map(({ name }) =>
+      mayFail(
+        "kconfig",
+        `${name} is not __weak, so the kernel's configuration must set it; BTF does not show that`,
+      )
+    ),
     ...object.maps().map((map) => kernel.mapFault(map)),
     ...object.externs().filter(({ kind }) => kind === "kfunc" || kind === "ksym").map((each) =>
       kernel.statusOf(each).fault

@@ -11,7 +11,7 @@ import {
   store,
   withRegister,
 } from "./state.ts";
-import { decide, RUN_TIME, type Value } from "./values.ts";
+import { CONTEXT, decide, RUN_TIME, type Value } from "./values.ts";
 import { helperName } from "../abi/kernel_names.ts";
 import { CLASS, kindOf, OPCODE, PSEUDO, type Slots } from "../isa/slots.ts";
 
@@ -34,6 +34,8 @@ export interface FlowInput {
 /** An instruction that can be reached, in one chain of calls. */
 export interface FlowNode {
   readonly instruction: number;
+  /** What is known before the instruction. */
+  readonly state: State;
   readonly successors: Set<FlowNode>;
   /** For a jump that goes one way only, but which way is decided at load time: what decides it. */
   setting?: string;
@@ -230,7 +232,7 @@ export function followConstants(input: FlowInput): Flow {
   for (let next; (next = waiting.pop());) {
     const [from, start] = next;
     if (!independent.has(start)) independent.set(start, { start, depth: 0, nodes: new Map() });
-    run(independent.get(start)!, from, root.state);
+    run(independent.get(start)!, from, start === 0 ? entryState(0, [CONTEXT]) : root.state);
   }
   return { nodes, isComplete: stepsLeft > 0 };
 }

@@ -1,20 +1,21 @@
 import type { Btf } from "../../btf/btf.ts";
 import { storeOf, tableOf } from "../../btf/store.ts";
-import { type BtfKind, HEAD_WORDS } from "../../btf/table/kinds.ts";
+import { type BtfKind, FUNC, HEAD_WORDS } from "../../btf/table/kinds.ts";
 import type { BtfType } from "../../btf/type.ts";
 import { memberNamed } from "../../ctype/parts.ts";
 import { encodeText } from "../../bytes/text.ts";
-import type { BpfProblem } from "./records.ts";
+import { fails, type Fault } from "./fault.ts";
+import { releaseOf } from "./release.ts";
+import type { Feature } from "../code/features.ts";
 import { essentialName, typesAreCompatible } from "../co_re/types.ts";
 import type { BpfExtern } from "../read/externs.ts";
-import { HOOK_TYPES } from "../abi/hook_types.ts";
+import { helperVersionIn } from "../abi/helpers_by_type.ts";
+import { compareVersions, kfuncVersion, MAP_FLAGS } from "../abi/kernel_versions.ts";
+import { IMPLIED_ATTACH_TYPES } from "../abi/section_names.ts";
 import { helperName } from "../abi/kernel_names.ts";
 import type { BpfMap } from "../read/map_records.ts";
 import type { BpfProgram } from "../program.ts";
 import type { BpfStructOps } from "../read/struct_ops.ts";
-
-/** What is wrong, before it is known where. */
-export type Fault = Pick<BpfProblem, "kind" | "cause" | "verdict">;
 
 /** What a kernel has for an extern. */
 export interface ExternStatus {
@@ -28,10 +29,6 @@ export interface ExternStatus {
 
 /** For the other program types, the kernel looks at the attach type only when the program is attached. */
 const TYPES_BOUND_AT_LOAD = /^(tracing|lsm|cgroup_sock(_addr|opt)?|sk_reuseport)$/;
-
-function fails(kind: Fault["kind"], cause: string): Fault {
-  return { kind, cause, verdict: "fails" };
-}
 
 const RESERVED = encodeText("__");
 
@@ -52,7 +49,29 @@ export class TargetKernel {
   readonly #enums = new Map<string, Set<number> | undefined>();
   readonly #externs = new Map<BpfExtern, ExternStatus>();
 
-  constructor(readonly name: string, readonly btf: Btf, readonly modules: readonly Btf[]) {}
+  readonly release: string | null;
+
+  constructor(readonly name: string, readonly btf: Btf, readonly modules: readonly Btf[]) {
+    this.release = releaseOf(btf, (enumName) => this.#offered(enumName) ?? []);
+    if (!this.release) {
+      this.notes.push("the verifier's features are not checked: the BTF does not show its release");
+    }
+  }
+
+  /** Whether the kernel is known to be older than a release. */
+  isBefore(release: string): boolean {
+    return this.release !== null && compareVersions(this.release, release) < 0;
+  }
+
+  /** For what BTF does not list, the kernel's release decides. */
+  featureFault([name, since]: Feature): Fault | undefined {
+    if (since === null) return fails("feature", `no known kernel takes ${name}`);
+    if (!this.isBefore(since)) return undefined;
+    return fails(
+      "feature",
+      `support for ${name} came with Linux ${since}, and this BTF shows ${this.release}`,
+    );
+  }
 
   /** Before Linux 6.8, global subprograms were verified even if no call to them could be reached. */
   get verifiesUncalledFunctions(): boolean {
@@ -60,48 +79,59 @@ export class TargetKernel {
     return record !== undefined && !memberNamed(record, "called");
   }
 
-  helperFault(id: number): Fault | undefined {
-    if (!this.#lacks("bpf_func_id", id, "helpers")) return undefined;
-    return fails("helper", `the kernel has no helper ${helperName(id) ?? `number ${id}`}`);
+  helperFault(id: number, type: string | null): Fault | undefined {
+    const name = helperName(id);
+    if (this.#lacks("bpf_func_id", id, "helpers")) {
+      return fails("helper", `the kernel has no helper ${name ?? `number ${id}`}`);
+    }
+    if (!type || !name || id === 0) return undefined;
+    const fault = this.featureFault([`${name} in ${type} programs`, helperVersionIn(type, id)]);
+    return fault && { ...fault, kind: "helper" };
   }
 
   mapFault(map: BpfMap): Fault | undefined {
     const lacking = [map, map.inner].find((each) =>
       each && this.#lacks("bpf_map_type", each.typeId, "map types")
     );
-    return lacking
-      ? fails("map", `the kernel has no map type ${lacking.type}, which ${map.name} needs`)
-      : undefined;
+    if (lacking) return fails("map", `the kernel has no map type ${lacking.type}, which ${map.name} needs`);
+    const flags = map.flags | (map.inner?.flags ?? 0);
+    const [late] = Object.entries(MAP_FLAGS).filter(([bit, [, since]]) =>
+      flags & 1 << Number(bit) && this.isBefore(since)
+    );
+    return late &&
+      { ...this.featureFault([`${late[1][0]}, which ${map.name} has,`, late[1][1]])!, kind: "map" };
   }
 
-  programFault(
-    { type, typeId, attachType, attachTypeId, attachKind, attachTarget }: BpfProgram,
-  ): Fault | undefined {
+  programFault({ type, typeId, attachType, attachTypeId }: BpfProgram): Fault | undefined {
     if (type === null) return undefined;
     if (this.#lacks("bpf_prog_type", typeId, "program types")) {
       return fails("program-type", `the kernel has no program type ${type}`);
     }
-    if (
-      attachType && TYPES_BOUND_AT_LOAD.test(type) &&
-      this.#lacks("bpf_attach_type", attachTypeId, "attach types")
-    ) {
-      return fails("program-type", `the kernel has no attach type ${attachType}`);
-    }
-    const point = HOOK_TYPES[attachKind!];
-    if (!point || attachTarget === null) return undefined;
-    const { prefix, kind, what } = point;
-    // The name may be MODULE:FUNCTION.
-    const name = attachTarget.slice(attachTarget.indexOf(":") + 1);
-    return this.#find(prefix + name, kind)
-      ? undefined
-      : fails("attach-target", `the kernel has no ${what} ${name}`);
+    const isNeeded = attachType && !IMPLIED_ATTACH_TYPES.includes(attachType);
+    if (!isNeeded || !this.#lacks("bpf_attach_type", attachTypeId, "attach types")) return undefined;
+    const effect = TYPES_BOUND_AT_LOAD.test(type)
+      ? ""
+      : ", so the program cannot be attached as its section says";
+    return fails("program-type", `the kernel has no attach type ${attachType}${effect}`);
+  }
+
+  /** Whether some function's name fits a pattern with `*` and `?`. */
+  hasFunctionLike(pattern: string): boolean {
+    if (!/[*?]/.test(pattern)) return this.find(pattern, "func") !== undefined;
+    // Each piece between two stars is taken at its first place, which keeps the match from backtracking.
+    const pieces = pattern.split("*").map((piece) => piece.split("?").map(RegExp.escape).join("."));
+    const middle = pieces.slice(1, -1).map((piece, index) => `(?=(.*?${piece}))\\${index + 1}`).join("");
+    const matcher = new RegExp(`^${pieces[0]}${middle}${pieces.length > 1 ? `.*${pieces.at(-1)}` : ""}$`);
+    return [this.btf, ...this.modules].some((btf) =>
+      tableOf(btf).idsOfKind(FUNC).some((id) => matcher.test(tableOf(btf).name(id)))
+    );
   }
 
   /** With a member, the fault of the program that is that callback. */
   structOpsFault({ type }: BpfStructOps, member?: string | null): Fault | undefined {
     const name = essentialName(type?.resolved.name ?? "");
     if (name === "") return undefined;
-    const kernelType = this.#find(`bpf_struct_ops_${name}`, "struct") && this.#find(name, "struct");
+    const kernelType = this.find(`bpf_struct_ops_${name}`, "struct") && this.find(name, "struct");
     if (!kernelType) return fails("attach-target", `the kernel has no struct_ops ${name}`);
     if (!member || memberNamed(kernelType, member)) return undefined;
     return fails("attach-target", `struct ${name} has no callback ${member}`);
@@ -120,14 +150,15 @@ export class TargetKernel {
     if (!type) {
       return { isPresent: false, fault: fails("kfunc", `the object's declaration of ${name} is damaged`) };
     }
-    const found = this.#find(name, "func");
+    const found = this.find(name, "func");
     if (found && typesAreCompatible(type.target!, found.target!)) {
       // From Linux 6.9, with a pahole that can, kfuncs are marked. Any function's address may be taken.
       const isCallable = found.tags().includes("bpf_kfunc") || !storeOf(found.btf).hasTag("bpf_kfunc");
-      return {
-        isPresent: true,
-        callFault: isCallable ? undefined : fails("kfunc", `${name} is not a kfunc`),
-      };
+      // Without the marks, the function may be older than the permission to call it.
+      const callFault = isCallable
+        ? this.featureFault([`calls of ${name}`, kfuncVersion(name) ?? "5.13"])
+        : fails("kfunc", `${name} is not a kfunc`);
+      return { isPresent: true, callFault };
     }
     const cause = found
       ? `the kernel has ${found}, but the object declares ${type}`
@@ -136,9 +167,9 @@ export class TargetKernel {
   }
 
   #ksym({ name, type, isWeak }: BpfExtern): ExternStatus {
-    const found = this.#find(name, "var");
+    const found = this.find(name, "var");
     if (!type || type.resolved.kind === "void") {
-      if (found || this.#find(name, "func")) return { isPresent: true };
+      if (found || this.find(name, "func")) return { isPresent: true };
       const cause = `${name} has no type, so the loader looks for it in kallsyms; the kernel's BTF lacks it`;
       return {
         isPresent: undefined,
@@ -158,7 +189,7 @@ export class TargetKernel {
     };
   }
 
-  #find(name: string, kind: BtfKind): BtfType | undefined {
+  find(name: string, kind: BtfKind): BtfType | undefined {
     for (const btf of [this.btf, ...this.modules]) {
       const [found] = btf.findTypes(name, kind);
       if (found) return found;
@@ -167,11 +198,17 @@ export class TargetKernel {
 
   /** Whether one of the enums of <linux/bpf.h> is known not to have a value. */
   #lacks(enumName: string, value: number, what: string): boolean {
+    const offered = this.#offered(enumName);
+    const note = `${what} are not checked: the BTF has no enum ${enumName}`;
+    if (!offered && !this.notes.includes(note)) this.notes.push(note);
+    return offered?.has(value) === false;
+  }
+
+  #offered(enumName: string): Set<number> | undefined {
     if (!this.#enums.has(enumName)) {
       const real = this.btf.findTypes(enumName, "enum").flatMap(offeredValues);
       this.#enums.set(enumName, real.length > 0 ? new Set(real) : undefined);
-      if (real.length === 0) this.notes.push(`${what} are not checked: the BTF has no enum ${enumName}`);
     }
-    return this.#enums.get(enumName)?.has(value) === false;
+    return this.#enums.get(enumName);
   }
 }

@@ -1,12 +1,21 @@
 import type { BtfCoreRecord } from "../../btf/ext.ts";
-import type { BtfType } from "../../btf/type.ts";
-import { contentsOf, exceptionCallbacksOf, notesOf, objectOf, slotsOf } from "../internals.ts";
-import { DataAddresses } from "./data.ts";
-import { type FlowInput, followConstants } from "./flow.ts";
-import type { Fault, TargetKernel } from "./kernel.ts";
+import { contentsOf, helperCallsOf, notesOf, objectOf, slotsOf } from "../internals.ts";
+import { helperName } from "../abi/kernel_names.ts";
+import { PROGRAM_FLAG } from "../abi/section_names.ts";
+import { SLEEPING_HELPERS } from "../abi/sleeping.ts";
+import { groupOf, reusesOpcode } from "../isa/groups.ts";
+import { prototypeFeatures } from "../code/features.ts";
+import type { DataAddresses } from "./data.ts";
+import { fails, type Fault } from "./fault.ts";
+import { type Flow, followConstants } from "./flow.ts";
+import { flowInputOf } from "./flow_input.ts";
+import type { TargetKernel } from "./kernel.ts";
+import { licenseFault } from "./loader_rules.ts";
+import { stackFaults } from "./stack.ts";
+import { ARGUMENT_BYTES, type HookArguments, hookArguments } from "./targets.ts";
 import { reachOf } from "./reach.ts";
 import type { BpfCheckedRelocation, BpfProblem } from "./records.ts";
-import { constant, NOT_NULL, RUN_TIME, settable, type Value } from "./values.ts";
+import { constant, CONTEXT, NOT_NULL, RUN_TIME, settable, type Value } from "./values.ts";
 import type { BpfCode } from "../code/code.ts";
 import type { CoreResult } from "../co_re/resolve.ts";
 import { accessText, parseAccess } from "../co_re/access.ts";
@@ -14,7 +23,7 @@ import { patchCore } from "../co_re/patch.ts";
 import type { BpfProgram } from "../program.ts";
 import { itemAtOrBefore } from "../read/ranges.ts";
 import type { BpfRelocation } from "../read/relocations.ts";
-import { OPCODE, PSEUDO, SLOT_BYTES, Slots } from "../isa/slots.ts";
+import { CLASS, OPCODE, PSEUDO, SLOT_BYTES, Slots } from "../isa/slots.ts";
 
 /** One program against one kernel: what the loader would do to its instructions, and then the verifier. */
 export class ProgramCheck {
@@ -29,6 +38,7 @@ export class ProgramCheck {
     readonly program: BpfProgram,
     readonly code: BpfCode,
     readonly kernel: TargetKernel,
+    readonly addresses: DataAddresses,
     core: ReadonlyMap<BtfCoreRecord, CoreResult>,
   ) {
     this.#slots = new Slots(code.bytes(), slotsOf(code).byteOrder);
@@ -90,8 +100,8 @@ export class ProgramCheck {
     } else if (kind === "kfunc" || kind === "ksym") {
       const { isPresent, fault, callFault } = this.kernel.statusOf(contents.externNamed(name)!);
       this.#report(fault, instruction);
-      if (callFault && this.#slots.opcode(instruction) === OPCODE.CALL) {
-        this.#hazards.set(instruction, callFault);
+      if (this.#slots.opcode(instruction) === OPCODE.CALL) {
+        this.#addHazard(callFault ?? licenseFault(objectOf(this.program), "kfunc", name), instruction);
       }
       const address = isPresent === undefined
         ? settable(`the presence of ${name}`)
@@ -109,73 +119,75 @@ export class ProgramCheck {
     }
   }
 
+  #addHazard(fault: Fault | undefined, instruction: number): void {
+    if (fault && !this.#hazards.has(instruction)) this.#hazards.set(instruction, fault);
+  }
+
   #verify(): void {
-    const slots = this.#slots;
-    const relocated = new Set(notesOf(this.code).relocations.map(({ instruction }) => instruction));
-    for (let index = 0; index < slots.count; index = slots.next(index)) {
-      if (
-        slots.opcode(index) !== OPCODE.CALL || slots.source(index) !== PSEUDO.HELPER || relocated.has(index)
-      ) continue;
-      const fault = this.kernel.helperFault(slots.immediate(index));
-      if (fault) this.#hazards.set(index, fault);
+    const { program, code, kernel } = this;
+    this.#checkInstructions();
+    this.#checkFunctions();
+    for (const [id, calls] of Map.groupBy(helperCallsOf(code), ({ id }) => id)) {
+      const fault = kernel.helperFault(id, program.type) ?? this.#sleepFault(helperName(id) ?? "") ??
+        licenseFault(objectOf(program), "helper", helperName(id) ?? "");
+      for (const { instruction } of calls) this.#addHazard(fault, instruction);
     }
-    if (this.#hazards.size === 0) return;
-    for (
-      const [instruction, reach] of reachOf(followConstants(this.#flowInput()), new Set(this.#hazards.keys()))
-    ) {
+    const hook = hookArguments(program, kernel);
+    if (this.#hazards.size === 0 && !hook) return;
+    const flow = followConstants(
+      flowInputOf(program, code, this.#slots, this.#loaded, this.addresses, kernel.verifiesUncalledFunctions),
+    );
+    if (hook) this.#checkArguments(flow, hook);
+    for (const [instruction, reach] of reachOf(flow, new Set(this.#hazards.keys()))) {
       const fault = this.#hazards.get(instruction)!;
       const cause = `${fault.cause}; ${reach}`;
       this.#report(reach === true ? fault : { ...fault, cause, verdict: "unknown" }, instruction);
     }
   }
 
-  #flowInput(): FlowInput {
-    const slots = this.#slots;
-    const object = objectOf(this.program);
-    const contents = contentsOf(object);
-    const { functions, relocations, tableTargets } = notesOf(this.code);
-    const addresses = new DataAddresses(object);
-    const loaded = new Map(this.#loaded);
-    const callbacks = new Map<number, number>();
-    const pointees = new Map<number, (number | null)[]>();
-    for (const relocation of relocations) {
-      const { instruction, kind, name } = relocation;
-      const callee = kind === "kfunc"
-        ? contents.externNamed(name)!.type
-        : contents.calleeOf(relocation)?.functions()[0].type;
-      if (callee) {
-        pointees.set(
-          instruction,
-          callee.parameters().map(({ type }) => pointeeSize(type.resolved)),
-        );
-      }
-      if (kind === "callback") callbacks.set(instruction, instruction + 1 + slots.immediate(instruction));
-      else if (!loaded.has(instruction)) loaded.set(instruction, addresses.of(relocation));
-    }
-    // libbpf makes a hidden function static.
-    const isHidden = new Set(
-      contents.file.symbols.filter(({ visibility }) => visibility === "HIDDEN").map(({ name }) => name),
-    );
-    const globals = functions.slice(1).filter(({ name, type }) =>
-      type?.linkage === "global" && !isHidden.has(name)
-    );
-    const handlers = new Set(exceptionCallbacksOf(this.program).map(({ name }) => name));
-    const roots = this.kernel.verifiesUncalledFunctions
-      ? globals
-      : functions.filter(({ name }) => handlers.has(name));
-    const starts = (list: readonly { instruction: number }[]) => list.map(({ instruction }) => instruction);
-    return {
-      slots,
-      loaded,
-      callbacks,
-      pointees,
-      globalFunctions: new Set(starts(globals)),
-      roots: starts(roots),
-      tableTargets: starts(tableTargets),
-    };
+  #sleepFault(helper: string): Fault | undefined {
+    if (!SLEEPING_HELPERS.test(helper) || this.program.flags & PROGRAM_FLAG.SLEEPABLE) return undefined;
+    // The callback of a work queue may sleep, whatever its program is.
+    const defers = notesOf(this.code).relocations.some(({ name }) => /^bpf_(wq|task_work)_/.test(name));
+    return defers ? undefined : fails("helper", `${helper} may sleep, and the program's section has no .s`);
   }
-}
 
-function pointeeSize(type: BtfType): number | null {
-  return type.kind === "ptr" ? type.target!.size : 0;
+  #checkInstructions(): void {
+    const slots = this.#slots;
+    const told = new Set<unknown>();
+    for (let index = 0; index < slots.count; index = slots.next(index)) {
+      const group = groupOf(slots, index);
+      const fault = group && !told.has(group)
+        ? this.kernel.featureFault([group.name, group.since])
+        : undefined;
+      if (!fault) continue;
+      if (reusesOpcode(group!)) this.#addHazard(fault, index);
+      else if (told.add(group)) this.#report(fault, index);
+    }
+  }
+
+  #checkFunctions(): void {
+    const contents = contentsOf(objectOf(this.program));
+    const overflows = stackFaults(this.program, this.kernel);
+    for (const { name, instruction } of notesOf(this.code).functions) {
+      for (const feature of prototypeFeatures(contents.functionNamed(name)!)) {
+        this.#addHazard(this.kernel.featureFault(feature), instruction);
+      }
+      this.#addHazard(overflows.get(name), instruction);
+    }
+  }
+
+  #checkArguments({ nodes }: Flow, { count, description }: HookArguments): void {
+    const slots = this.#slots;
+    for (const { instruction, state } of nodes) {
+      if (instruction < 0 || (slots.opcode(instruction) & 7) !== CLASS.LDX) continue;
+      const { region, offset } = state.registers[slots.source(instruction)];
+      const number = Math.floor((offset! + slots.offset(instruction)) / ARGUMENT_BYTES) + 1;
+      if (region !== CONTEXT.region || number <= count) continue;
+      this.#addHazard(
+        fails("argument", `${description}, but the program reads number ${number}`),
+        instruction,
+      );
+    }
+  }
 }

@@ -17,7 +17,14 @@ export interface BpfProblem {
     | "map"
     | "program-type"
     | "attach-target"
-    | "reference";
+    | "reference"
+    | "argument"
+    | "feature"
+    | "license"
+    | "stack"
+    | "control-flow"
+    | "kconfig"
+    | "byte-order";
   readonly cause: string;
   /** Its number in the linked program, as a verifier log has it. Null if it is about no instruction. */
   readonly instruction: number | null;
@@ -46,6 +53,11 @@ export interface BpfCheckedRelocation {
 export interface BpfTargetCheck {
   /** The path of the kernel's BTF. */
   readonly btf: string;
+  /**
+   * The mainline release whose BPF features the kernel has, such as `6.1`, judged by the newest of them in its BTF.
+   * A kernel after 7.2 counts as `7.2`. Null if the BTF is not that of a whole kernel.
+   */
+  readonly release: string | null;
   /** False if something fails that a loader would load by default. */
   readonly ok: boolean;
   /** `isOptional`: its section's name starts with `?`, and it was not asked for by name. */

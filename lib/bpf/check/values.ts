@@ -21,6 +21,9 @@ export const RUN_TIME: Value = { ones: 0n, unknown: ALL };
 /** An address that the verifier knows is not null. Which bit stands for that does not matter. */
 export const NOT_NULL: Value = { ones: 1n << 62n, unknown: ALL ^ (1n << 62n) };
 
+/** A program's first argument. Nothing is known of what is read through it, but the offsets are followed. */
+export const CONTEXT: Value = { ...RUN_TIME, region: () => RUN_TIME, offset: 0 };
+
 export function constant(value: bigint | number): Value {
   return { ones: BigInt(value) & ALL, unknown: 0n };
 }

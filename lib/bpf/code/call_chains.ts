@@ -2,6 +2,7 @@ import { checkLimit } from "../../bytes/limits.ts";
 import { helperName } from "../abi/kernel_names.ts";
 import { contentsOf, exceptionCallbacksOf, notesOf, objectOf, slotsOf } from "../internals.ts";
 import type { BpfProgram } from "../program.ts";
+import { makesTailCall } from "./features.ts";
 import { OPCODE } from "../isa/slots.ts";
 import { frameBytes } from "./stack.ts";
 
@@ -23,9 +24,14 @@ export interface BpfStackUse {
   readonly limit: number;
   readonly functions: readonly { readonly name: string; readonly bytes: number }[];
   readonly chains: readonly BpfCallChain[];
+  /** 256 bytes. The frames of the callers of a subprogram that makes a tail call must take less. */
+  readonly tailCallLimit: number;
+  /** For each entry point that has one, the deepest chain to such a subprogram, whose own frame is not counted. */
+  readonly tailCallChains: readonly BpfCallChain[];
 }
 
 const STACK_LIMIT = 512;
+const TAIL_CALL_STACK_LIMIT = 256;
 
 /** These calls only store their callback. It runs later, so its frame does not add to the caller's stack. */
 const DEFERRING_CALLS = /^bpf_(timer_set_callback|wq_set_callback|task_work_schedule)/;
@@ -41,21 +47,41 @@ export function stackUse(entries: readonly BpfProgram[], functions: readonly Bpf
   const frames = new Map(functions.map((each) => [each, frameBytes(each)]));
   const calls = new Map(functions.map((each) => [each, callsOf(each)]));
   const roots = new Set([...entries, ...[...calls.values()].flatMap(({ deferred }) => deferred)]);
-  const deepest = deepestChains(
-    roots,
-    (each) => calls.get(each)!.nested,
-    (each) => roundUp(frames.get(each)!, 16),
-  );
+  const calleesOf = (each: BpfProgram) => calls.get(each)!.nested;
+  const tailCallers = new Set(functions.filter((each) => each.isSubprogram && makesTailCall(each)));
+  const towardTailCalls = deepestChains(roots, calleesOf, (each) => Number(tailCallers.has(each)));
+  const calleesToward = (each: BpfProgram) =>
+    calleesOf(each).filter((callee) => towardTailCalls.get(callee)!.bytes > 0);
+  return {
+    limit: STACK_LIMIT,
+    functions: [...frames].map(([{ name }, bytes]) => ({ name, bytes })),
+    chains: chainsFrom([...roots], calleesOf, (each) => frames.get(each)),
+    tailCallLimit: TAIL_CALL_STACK_LIMIT,
+    tailCallChains: chainsFrom(
+      [...roots].filter((root) => calleesToward(root).length > 0),
+      calleesToward,
+      (each) => calleesToward(each).length > 0 ? frames.get(each) : undefined,
+    ),
+  };
+}
+
+/** `frameOf` gives undefined for a function whose frame does not count. */
+function chainsFrom(
+  roots: readonly BpfProgram[],
+  calleesOf: (caller: BpfProgram) => readonly BpfProgram[],
+  frameOf: (each: BpfProgram) => number | undefined,
+): BpfCallChain[] {
+  const deepest = deepestChains(roots, calleesOf, (each) => roundUp(frameOf(each) ?? 0, 16));
   let total = 0;
-  const chains = [...roots].map((root): BpfCallChain => {
+  return roots.map((root): BpfCallChain => {
     const path = [];
     for (let each: BpfProgram | undefined = root; each; each = deepest.get(each)!.callee) path.push(each);
     checkLimit("records", total += path.length, "the sum of the call chains' lengths");
     const { bytes, isRecursive } = deepest.get(root)!;
-    const bytesOnOlderKernels = path.reduce((sum, each) => sum + roundUp(frames.get(each) || 1, 32), 0);
+    const bytesOnOlderKernels = path.flatMap((each) => frameOf(each) ?? [])
+      .reduce((sum, frame) => sum + roundUp(frame || 1, 32), 0);
     return { functions: path.map(({ name }) => name), bytes, bytesOnOlderKernels, isRecursive };
   });
-  return { limit: STACK_LIMIT, functions: [...frames].map(([{ name }, bytes]) => ({ name, bytes })), chains };
 }
 
 function roundUp(bytes: number, multiple: number): number {

@@ -23,6 +23,12 @@ const GROUPS = {
   refused: { name: "callx and unknown opcodes", level: "v1", since: null },
 } as const satisfies Record<string, InstructionGroup>;
 
+/** These use spare fields of an old opcode, which an old verifier looks at only if it reaches the instruction. */
+export function reusesOpcode(group: InstructionGroup): boolean {
+  const { atomic, ordered, signedMove, signedDivision, cast } = GROUPS;
+  return [atomic, ordered, signedMove, signedDivision, cast].some((each) => each === group);
+}
+
 /** The later group that an instruction belongs to. 32-bit arithmetic is in none: kernels have always had it. */
 export function groupOf(slots: Slots, index: number): InstructionGroup | undefined {
   const opcode = slots.opcode(index);

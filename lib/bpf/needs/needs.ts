@@ -1,6 +1,7 @@
 import { type BpfStackUse, stackUse } from "../code/call_chains.ts";
-import { adjacency, basicBlocks } from "../code/flow.ts";
-import { contentsOf, notesOf, objectOf, slotsOf } from "../internals.ts";
+import { essentialName } from "../co_re/types.ts";
+import { helperVersionIn } from "../abi/helpers_by_type.ts";
+import { contentsOf, helperCallsOf, notesOf, objectOf, slotsOf } from "../internals.ts";
 import { groupOf, type InstructionGroup } from "../isa/groups.ts";
 import { helperName } from "../abi/kernel_names.ts";
 import {
@@ -10,16 +11,18 @@ import {
   kfuncVersion,
   MAP_FLAGS,
   mapTypeVersion,
+  newestOf,
   programTypeVersion,
+  structOpsVersion,
 } from "../abi/kernel_versions.ts";
 import { isGplCompatible, isGplOnly } from "../abi/license.ts";
 import { linkOrder } from "../code/link.ts";
-import { findLoops } from "../code/loops.ts";
 import type { BpfMapDefinition } from "../read/map_records.ts";
 import type { BpfObject } from "../object.ts";
 import type { BpfProgram } from "../program.ts";
-import { PROGRAM_FLAG } from "../abi/section_names.ts";
-import { OPCODE, PSEUDO } from "../isa/slots.ts";
+import { IMPLIED_ATTACH_TYPES } from "../abi/section_names.ts";
+import { codeFeatures, programFeatures, prototypeFeatures } from "../code/features.ts";
+import { unguardedKfuncs } from "./weak_kfuncs.ts";
 
 /** One thing that a kernel must have. */
 export interface BpfRequirement {
@@ -27,7 +30,10 @@ export interface BpfRequirement {
   readonly name: string;
   /** The first mainline Linux release that has it, such as `5.8`; null if objscope does not know. */
   readonly since: string | null;
-  /** True for a weak extern, and for what only programs in `?` sections use. These raise no minimum. */
+  /**
+   * True for a weak extern whose uses are guarded, and for what only programs in `?` sections use. These raise no
+   * minimum.
+   */
   readonly isOptional: boolean;
   readonly isGplOnly: boolean;
   /** The functions or maps that use it. */
@@ -58,15 +64,12 @@ const KINDS = [
   "instructions",
   "feature",
 ] as const;
-/** libbpf passes these, but kernels from before they had a name load the program all the same. */
-const IMPLIED_ATTACH_TYPES = ["xdp", "sk_reuseport_select"];
-/** BPF_MAXINSNS, which bound every program until Linux 5.2. */
-const OLD_MOST_INSTRUCTIONS = 4096;
-const TAIL_CALL_HELPER = 12;
+const OLD_MOST_FRAMES = 8;
 
 type Need = (kind: BpfRequirement["kind"], name: string, since: string | null, isWeak?: boolean) => void;
 
-export function needsOf(object: BpfObject): BpfNeeds {
+/** With `chosen`, the needs of a loader that loads only those programs. */
+export function needsOf(object: BpfObject, chosen?: readonly BpfProgram[]): BpfNeeds {
   const found = new Map<
     string,
     Omit<BpfRequirement, "usedBy"> & { isOptional: boolean; users: Set<string> }
@@ -78,28 +81,43 @@ export function needsOf(object: BpfObject): BpfNeeds {
     found.set(key, { ...entry, isOptional: entry.isOptional && (isWeak || isUserOptional) });
     entry.users.add(user);
   };
-  const entries = object.entryPoints();
+  const entries = chosen ?? object.entryPoints();
   const functions = linkOrder(entries);
-  const loaded = new Set(linkOrder(entries.filter(({ autoload }) => autoload)));
+  const required = chosen ?? entries.filter(({ autoload }) => autoload);
+  const loaded = new Set(linkOrder(required));
   const levels = new Set<InstructionGroup["level"]>(["v1"]);
-  for (const entry of entries) addProgramNeeds(entry, needOf(entry.name, !entry.autoload));
-  for (const each of functions) addCodeNeeds(each, needOf(each.name, !loaded.has(each)), levels);
+  const unguarded = new Set(
+    object.externs().some(({ kind, isWeak }) => kind === "kfunc" && isWeak)
+      ? required.flatMap(unguardedKfuncs)
+      : [],
+  );
+  for (const entry of entries) addProgramNeeds(entry, needOf(entry.name, !loaded.has(entry)));
+  for (const each of functions) addCodeNeeds(each, needOf(each.name, !loaded.has(each)), levels, unguarded);
+  for (const [type, ofType] of Map.groupBy(entries, ({ type }) => type)) {
+    const loadedOfType = new Set(linkOrder(ofType.filter((entry) => loaded.has(entry))));
+    for (const each of linkOrder(type ? ofType : [])) {
+      addHelperNeeds(each, type!, needOf(each.name, !loadedOfType.has(each)));
+    }
+  }
+  const stack = stackUse(entries, functions);
+  addStackNeeds(stack, (name) => needOf(name, !loaded.has(contentsOf(object).functionNamed(name)!)));
   for (const map of object.maps()) {
     for (const definition of map.inner ? [map, map.inner] : [map]) addMapNeeds(definition, needOf(map.name));
   }
-  for (const { name, section } of object.structOps()) {
+  for (const { name, section, type } of object.structOps()) {
     const need = needOf(name, section.startsWith("?"));
     need("map-type", "struct_ops", mapTypeVersion("struct_ops"));
+    const struct = essentialName(contentsOf(object).file.tolerate(() => type?.resolved.name) ?? "");
+    if (struct) need("feature", `struct ${struct}`, structOpsVersion(struct));
     if (section.endsWith(".link")) need("map-flag", "BPF_F_LINK", "6.4");
   }
   const requirements = [...found.values()].map(({ users, ...rest }) => ({ ...rest, usedBy: [...users] }))
     .sort((a, b) =>
       KINDS.indexOf(a.kind) - KINDS.indexOf(b.kind) || compareVersions(b.since ?? "99.0", a.since ?? "99.0")
     );
-  const versions = requirements.flatMap(({ since, isOptional }) => since && !isOptional ? [since] : []);
   const { license } = object;
   return {
-    minimumKernel: versions.sort(compareVersions).at(-1) ?? null,
+    minimumKernel: newestOf(requirements.map(({ since, isOptional }) => isOptional ? null : since)),
     instructionSet: [...levels].sort().at(-1)!,
     license,
     isGplCompatible: isGplCompatible(license),
@@ -107,30 +125,36 @@ export function needsOf(object: BpfObject): BpfNeeds {
       ? []
       : requirements.filter((each) => each.isGplOnly).map(({ name }) => name),
     requirements,
-    stack: stackUse(entries, functions),
+    stack,
   };
 }
 
 function addProgramNeeds(program: BpfProgram, need: Need): void {
-  const { type, attachType, flags } = program;
+  const { type, attachType } = program;
   need("program-type", type ?? `the type of section ${program.section}`, type && programTypeVersion(type));
   if (attachType && !IMPLIED_ATTACH_TYPES.includes(attachType)) {
     need("attach-type", attachType, attachTypeVersion(attachType));
   }
-  if (flags & PROGRAM_FLAG.SLEEPABLE) need("feature", "sleepable programs", "5.10");
-  if (flags & PROGRAM_FLAG.XDP_HAS_FRAGS) need("feature", "XDP fragments", "5.18");
-  if (hasMoreInstructions(program, OLD_MOST_INSTRUCTIONS)) need("feature", "over 4096 instructions", "5.2");
+  for (const feature of programFeatures(program)) need("feature", ...feature);
 }
 
-/** Stops at the bound, so that many programs over one large library cost little each. */
-function hasMoreInstructions(program: BpfProgram, bound: number): boolean {
-  const reached = new Set([program]);
-  let count = 0;
-  for (const each of reached) {
-    if ((count += each.instructionCount) > bound) return true;
-    for (const callee of each.callees()) reached.add(callee);
+/** A helper often came to one type of program later than to the kernel. */
+function addHelperNeeds(code: BpfProgram, type: string, need: Need): void {
+  for (const id of new Set(helperCallsOf(code).map(({ id }) => id))) {
+    const since = helperVersionIn(type, id);
+    if (since !== helperVersion(id)) need("feature", `${helperName(id)} in ${type} programs`, since);
   }
-  return false;
+}
+
+function addStackNeeds(stack: BpfStackUse, needOf: (user: string) => Need): void {
+  const limited = [[stack.chains, stack.limit], [stack.tailCallChains, stack.tailCallLimit - 1]] as const;
+  for (const [chains, most] of limited) {
+    for (const { functions, bytes, bytesOnOlderKernels } of chains) {
+      const need = needOf(functions[0]);
+      if (bytes <= most && bytesOnOlderKernels > most) need("feature", "frames rounded to 16 bytes", "6.9");
+      if (functions.length > OLD_MOST_FRAMES) need("feature", "chains of over 8 frames", "7.2");
+    }
+  }
 }
 
 function addMapNeeds({ type, flags }: BpfMapDefinition, need: Need): void {
@@ -140,41 +164,37 @@ function addMapNeeds({ type, flags }: BpfMapDefinition, need: Need): void {
   }
 }
 
-function addCodeNeeds(code: BpfProgram, need: Need, levels: Set<InstructionGroup["level"]>): void {
+function addCodeNeeds(
+  code: BpfProgram,
+  need: Need,
+  levels: Set<InstructionGroup["level"]>,
+  unguarded: ReadonlySet<string>,
+): void {
   const slots = slotsOf(code);
   const contents = contentsOf(objectOf(code));
-  const relocated = new Set(notesOf(code).relocations.map(({ instruction }) => instruction));
   for (let index = 0; index < slots.count; index = slots.next(index)) {
     const group = groupOf(slots, index);
     if (group) need("instructions", group.name, group.since);
     if (group) levels.add(group.level);
-    if (
-      slots.opcode(index) !== OPCODE.CALL || slots.source(index) !== PSEUDO.HELPER || relocated.has(index)
-    ) continue;
-    const id = slots.immediate(index);
+  }
+  for (const { id } of helperCallsOf(code)) {
     need("helper", helperName(id) ?? `unknown#${id}`, helperVersion(id));
-    if (id === TAIL_CALL_HELPER && (code.isSubprogram || code.callees().length > 0)) {
-      need("feature", "tail calls together with subprograms", "5.10");
-    }
   }
   for (const { kind, name } of notesOf(code).relocations) {
     const extern = contents.externNamed(name);
-    // libbpf looks a kfunc up without its ___flavour.
     if (kind === "kfunc") {
-      need("kfunc", name, kfuncVersion(name.replace(/(?<=[^_])___[^_].*/, "")), extern?.isWeak);
+      const isOptional = extern?.isWeak && !unguarded.has(name);
+      // libbpf looks a kfunc up without its ___flavour.
+      need("kfunc", name, kfuncVersion(essentialName(name)), isOptional);
+      need("feature", "kfunc calls", "5.13", isOptional);
     }
-    if (kind === "kfunc") need("feature", "kfunc calls", "5.13", extern?.isWeak);
     if (
       kind === "ksym" && extern?.type && contents.file.tolerate(() => extern.type!.resolved.kind) !== "void"
     ) {
       need("feature", "typed ksyms", "5.10", extern.isWeak);
     }
-    if (kind === "global" || kind === "string" || kind === "kconfig") need("feature", "global data", "5.2");
-    if (kind === "subprogram") need("feature", "calls between BPF functions", "4.16");
-    if (kind === "callback") need("feature", "callbacks", "5.13");
   }
   // A loader can also be handed the kernel's BTF as a file.
   if (notesOf(code).coreRelocations.length > 0) need("feature", "kernel BTF in /sys, for CO-RE", "5.4", true);
-  const { successors, predecessors } = adjacency(basicBlocks(code));
-  if (findLoops(successors, predecessors).length > 0) need("feature", "bounded loops", "5.3");
+  for (const feature of [...codeFeatures(code), ...prototypeFeatures(code)]) need("feature", ...feature);
 }

@@ -1,5 +1,6 @@
 import type { BtfValue } from "../../ctype/decode.ts";
 import type { BtfType } from "../../btf/type.ts";
+import { ObjscopeError } from "../../bytes/error.ts";
 import { LIMITS } from "../../bytes/limits.ts";
 import { cursorOver, sectionAt } from "../../elf/internals.ts";
 import type { Section } from "../../elf/sections.ts";
@@ -81,6 +82,22 @@ export function readGlobals(file: ObjectFile, sections: ReadonlyMap<number, BpfD
       const value = bytes && (file.tolerate(() => decodeValue(file, bytes, type)) ?? null);
       return [{ name, section, offset, size, type, isStatic: symbol.binding === "LOCAL", isReadOnly, value }];
     });
+  });
+}
+
+/** A function's static variable may be named without the function, if that is unambiguous. */
+export function findGlobal(all: readonly BpfGlobal[], name: string): BpfGlobal | undefined {
+  const statics = all.filter((each) => each.name.endsWith(`.${name}`));
+  return all.find((each) => each.name === name) ?? (statics.length === 1 ? statics[0] : undefined);
+}
+
+/** As `findGlobal`, but throws `not-found`. */
+export function globalNamed(all: readonly BpfGlobal[], name: string, path: string): BpfGlobal {
+  const found = findGlobal(all, name);
+  if (found) return found;
+  const names = all.map(({ name }) => name).filter((name) => !name.includes(".")).slice(0, 20);
+  throw new ObjscopeError("not-found", `no global named ${name} (it has ${names.join(", ") || "none"})`, {
+    path,
   });
 }
 

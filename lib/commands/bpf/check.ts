@@ -2,6 +2,7 @@ import { checkBpf } from "../../open/bpf_check.ts";
 import { formatBpfCheck } from "../../render/bpf/check.ts";
 import { defineCommand, JSON_FLAG } from "../cli/command.ts";
 import { print, printJson, tellWarnings } from "../cli/output.ts";
+import { globalValues } from "./load_flags.ts";
 import { openOperand } from "./operand.ts";
 
 const RUNNING_KERNEL = "/sys/kernel/btf";
@@ -17,15 +18,24 @@ export const command = defineCommand({
     },
     base: { help: "The kernel's BTF, for a FILE that is a module's", value: "FILE", short: "B" },
     program: { help: "Check only this program", value: "NAME", short: "p", repeats: true },
+    set: {
+      help: "The value that a constant or kconfig extern will have",
+      value: "NAME=VALUE",
+      repeats: true,
+    },
     relocations: { help: "Also list every CO-RE relocation with its value", short: "r" },
     ...JSON_FLAG,
   },
-  details: `Checks CO-RE relocations, kfuncs, ksyms, attach targets, helpers, and program and map types.
-A FILE is raw BTF, an ELF file with .BTF, or a folder like /sys/kernel/btf, with vmlinux and modules.
-The exit status is 1 if a program cannot load. "unknown" means that a value set at load time decides it.`,
+  details:
+    `Checks CO-RE relocations, kfuncs, ksyms, attach targets and their arguments, helpers, program and map
+types, instructions, the stack and the license.
+A FILE is raw BTF, an ELF file with .BTF, one of BTFHub's archives, a folder of such files, or a folder
+like /sys/kernel/btf, with vmlinux and modules.
+The exit status is 1 if a program cannot load. "unknown" means that BTF cannot tell, and says why.`,
   examples: [
     "objscope bpf check trace.bpf.o",
     "objscope bpf check trace.bpf.o --btf 5.15.btf 6.1.btf --relocations",
+    "objscope bpf check trace.bpf.o --set use_ringbuf=0 --btf btfhub-archive/ubuntu",
   ],
   run(flags, [path, ...moreTargets]) {
     const object = openOperand(path);
@@ -34,6 +44,7 @@ The exit status is 1 if a program cannot load. "unknown" means that a value set 
     const check = checkBpf(object, targets.length > 0 ? targets : [RUNNING_KERNEL], {
       base: flags.base,
       programs,
+      globals: globalValues(flags.set),
     });
     if (flags.json) printJson(check);
     else print(formatBpfCheck(check, flags.relocations));

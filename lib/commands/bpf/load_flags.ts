@@ -10,6 +10,8 @@ export const LOAD_FLAGS = {
     repeats: true,
   },
   maxEntries: { help: "Give a map another max_entries", value: "MAP=N", repeats: true },
+  keySize: { help: "Give a map another size of key", value: "MAP=BYTES", repeats: true },
+  valueSize: { help: "Give a map another size of value", value: "MAP=BYTES", repeats: true },
   section: { help: "Load a program as if it were in this section", value: "PROGRAM=SECTION", repeats: true },
 } as const;
 
@@ -18,15 +20,21 @@ export const TYPE_FLAG = {
 } as const;
 
 export function loadOptions(flags: FlagValues<typeof LOAD_FLAGS> & { type?: string[] }): BpfLoadOptions {
-  const { set, maxEntries, section, type = [] } = flags;
+  const { set, maxEntries, keySize, valueSize, section, type = [] } = flags;
   return {
-    globals: assignments("--set NAME=VALUE", set, (text) => /^[[{"]/.test(text) ? parseJson(text) : text),
+    globals: globalValues(set),
     maxEntries: assignments("--max-entries MAP=N", maxEntries, Number),
+    keySizes: assignments("--key-size MAP=BYTES", keySize, Number),
+    valueSizes: assignments("--value-size MAP=BYTES", valueSize, Number),
     sections: assignments("--section PROGRAM=SECTION", section, String),
     eventTypes: type.length === 1 && !type[0].includes("=")
       ? type[0]
       : assignments("--type MAP=NAME", type, String),
   };
+}
+
+export function globalValues(set: readonly string[]): BpfLoadOptions["globals"] {
+  return assignments("--set NAME=VALUE", set, (text) => /^[[{"]/.test(text) ? parseJson(text) : text);
 }
 
 export function assignments<T>(

@@ -1,19 +1,21 @@
 import { formatBpfNeeds } from "../../render/bpf/needs.ts";
 import { defineCommand, JSON_FLAG } from "../cli/command.ts";
 import { print, printJson, tellWarnings } from "../cli/output.ts";
-import { openOperand } from "./operand.ts";
+import { chosenPrograms, openOperand } from "./operand.ts";
 
 export const command = defineCommand({
   summary: "Show the kernel version, license and stack that a BPF object needs",
-  operands: ["OBJECT"],
+  operands: ["OBJECT", "[PROGRAM...]"],
   flags: JSON_FLAG,
   details:
     "Versions are mainline Linux's. For a kernel with backports, run `objscope bpf check` against its BTF.",
   examples: ["objscope bpf needs trace.bpf.o", "objscope bpf needs --json trace.bpf.o"],
-  run(flags, [path]) {
+  run(flags, [path, ...names]) {
     const object = openOperand(path);
-    if (flags.json) printJson(object.needs());
-    else print(formatBpfNeeds(object.needs()));
+    const programs = names.length > 0 ? chosenPrograms(object, names, []).map(({ name }) => name) : undefined;
+    const needs = object.needs({ programs });
+    if (flags.json) printJson(needs);
+    else print(formatBpfNeeds(needs));
     tellWarnings(object.warnings);
   },
 });

@@ -2,6 +2,22 @@ import type { BpfObject, BpfProgram } from "../../bpf/mod.ts";
 import { printable } from "../../bytes/text.ts";
 import { openBpf } from "../../open/bpf.ts";
 import { type BpfCompileOptions, compileBpf } from "../../open/bpf_source.ts";
+import type { FlagValues } from "../cli/command.ts";
+
+/** The flags for an OBJECT that is a C file. */
+export const COMPILE_FLAGS = {
+  include: {
+    help: "For a C file: look for headers in this folder too",
+    value: "DIR",
+    short: "I",
+    repeats: true,
+  },
+  define: { help: "For a C file: define a macro", value: "NAME[=VALUE]", short: "D", repeats: true },
+} as const;
+
+export function compileOptions({ include, define }: FlagValues<typeof COMPILE_FLAGS>): BpfCompileOptions {
+  return { flags: [...include.map((folder) => `-I${folder}`), ...define.map((macro) => `-D${macro}`)] };
+}
 
 /** Opens a command's OBJECT operand. A C file is compiled first, in memory. */
 export function openOperand(path: string, options: BpfCompileOptions = {}): BpfObject {

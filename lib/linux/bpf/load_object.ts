@@ -1,3 +1,4 @@
+import { sharedProgramArrays } from "../../bpf/check/loader_rules.ts";
 import type { BpfObject } from "../../bpf/object.ts";
 import type { BpfProgram } from "../../bpf/program.ts";
 import { ObjscopeError } from "../../bytes/error.ts";
@@ -6,7 +7,7 @@ import { ObjectState } from "./load/object_state.ts";
 import type { BpfLoadOptions } from "./options.ts";
 import { meaningOf } from "./load/program_kind.ts";
 import { ProgramLoader } from "./load/program_loader.ts";
-import { type BpfVerifierVerdict, describeFailure } from "./load/verdict.ts";
+import { type BpfVerifierVerdict, describeFailure, verdictOf } from "./load/verdict.ts";
 
 /** The verifier's answers for an object. */
 export interface BpfVerification {
@@ -21,15 +22,32 @@ export interface BpfVerification {
 export function verifyObject(object: BpfObject, options: BpfLoadOptions): BpfVerification {
   const chosen = chosenPrograms(object, options);
   using owner = new DisposableStack();
-  const loader = new ProgramLoader(new ObjectState(object, options, owner));
+  let state: ObjectState;
+  try {
+    state = new ObjectState(object, options, owner);
+  } catch (error) {
+    const isOfObject = error instanceof ObjscopeError &&
+      !["usage", "denied", "not-found"].includes(error.code);
+    if (!options.keepGoing || !isOfObject) throw error;
+    const programs = chosen.map((program) =>
+      verdictOf({ program, code: program.linked(), type: program.type }, "unloadable", "", {
+        reason: error.message,
+      })
+    );
+    return { path: object.path, ok: false, programs, warnings: [...object.warnings] };
+  }
+  const loader = new ProgramLoader(state);
   const programs = chosen.map((program) => {
     checkInterrupt();
+    using ownMaps = new DisposableStack();
+    state.renewOwnedMaps(program, ownMaps);
     const { verdict, descriptor } = loader.load(program);
     descriptor?.[Symbol.dispose]();
     return verdict;
   });
   const ok = programs.every(({ verdict }) => verdict === "accepted");
-  return { path: object.path, ok, programs, warnings: [...object.warnings, ...loader.state.warnings] };
+  const conflicts = sharedProgramArrays(chosen).map((cause) => `${object.path}: ${cause}`);
+  return { path: object.path, ok, programs, warnings: [...object.warnings, ...state.warnings, ...conflicts] };
 }
 
 /** Loads the chosen programs and those that they may reach by tail calls. Throws at the first that fails. */

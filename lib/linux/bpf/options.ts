@@ -1,3 +1,4 @@
+import type { Btf } from "../../btf/btf.ts";
 import type { BtfValue } from "../../ctype/decode.ts";
 import type { SearchOptions } from "../../dso/search/request.ts";
 
@@ -9,12 +10,21 @@ export interface BpfLoadOptions {
   readonly globals?: Readonly<Record<string, BtfValue>>;
   /** By map, a max_entries that replaces the object's. */
   readonly maxEntries?: Readonly<Record<string, number>>;
+  /** By map, a size of key or of value, in bytes, that replaces the object's. */
+  readonly keySizes?: Readonly<Record<string, number>>;
+  readonly valueSizes?: Readonly<Record<string, number>>;
+  /** The types for CO-RE, in place of the running kernel's. It is for a kernel that has no BTF of its own. */
+  readonly btf?: string | Btf;
   /** By program, a section name such as `tc` or `fentry/vfs_read` that replaces the one it was compiled with. */
   readonly sections?: Readonly<Record<string, string>>;
   /** The name of the type of the events: one for all ring and perf buffers, or one by map. */
   readonly eventTypes?: string | Readonly<Record<string, string>>;
   /** 1 logs the path to a rejection, which is the default. 2 logs each step of every program. */
   readonly logLevel?: 1 | 2;
+  /** Adds `costs` to each verdict. Each program is then verified once more, with a log of every step. */
+  readonly costs?: boolean;
+  /** For `verifyBpf`: if the object's maps or globals cannot be set up, its programs are `unloadable`, with no error. */
+  readonly keepGoing?: boolean;
 }
 
 /** What to trace: a `command` or a `pid`. The search options find the debug files for uprobes and stacks. */

@@ -16,6 +16,13 @@ export function formatBpfNeeds(needs: BpfNeeds): string {
       isRecursive ? "recursive, so without bound" : overLimit(bytes) || older,
     ];
   };
+  const tailCallRow = ({ functions, bytes, bytesOnOlderKernels }: BpfCallChain): Cell[] => {
+    const rule = `must be under ${stack.tailCallLimit}`;
+    const older = bytesOnOlderKernels >= stack.tailCallLimit
+      ? `${rule} before Linux 6.9 (${bytesOnOlderKernels})`
+      : "";
+    return [bytes, functions.join(" > "), bytes >= stack.tailCallLimit ? `over the limit: ${rule}` : older];
+  };
   const tables: [string[], Cell[][]][] = [
     [[], summaryRows(needs)],
     [["KIND", "NAME", "SINCE", "USED BY", "NOTES"], requirements.map(requirementRow)],
@@ -24,6 +31,7 @@ export function formatBpfNeeds(needs: BpfNeeds): string {
       stack.functions.map(({ name, bytes }) => [bytes, name, overLimit(bytes)]),
     ],
     [["STACK", "DEEPEST CALL CHAIN", "NOTES"], stack.chains.map(chainRow)],
+    [["STACK", "CALLERS OF A TAIL CALL", "NOTES"], stack.tailCallChains.map(tailCallRow)],
   ];
   return tables.filter(([, rows]) => rows.length > 0).map(([headings, rows]) => formatTable(headings, rows))
     .join("\n");
@@ -37,6 +45,10 @@ function summaryRows(needs: BpfNeeds): Cell[][] {
   const undated = namesSince(null);
   const minimum = minimumKernel ? `${minimumKernel}, for ${namesSince(minimumKernel).join(", ")}` : "unknown";
   const deepest = stack.chains.reduce((most, { bytes }) => Math.max(most, bytes), 0);
+  const belowTailCall = stack.tailCallChains.reduce((most, { bytes }) => Math.max(most, bytes), 0);
+  const tailCallNote = belowTailCall >= stack.tailCallLimit
+    ? `; ${belowTailCall} in the callers of a tail call, which must take under ${stack.tailCallLimit}`
+    : "";
   const conflict = `not GPL-compatible, so the kernel refuses the GPL-only ${licenseConflicts.join(", ")}`;
   return [
     [
@@ -49,7 +61,9 @@ function summaryRows(needs: BpfNeeds): Cell[][] {
       "Stack",
       stack.chains.some(({ isRecursive }) => isRecursive)
         ? "without bound: the calls are recursive"
-        : `${deepest} of ${stack.limit} bytes${deepest > stack.limit ? ": over the limit" : ""}`,
+        : `${deepest} of ${stack.limit} bytes${
+          deepest > stack.limit ? ": over the limit" : ""
+        }${tailCallNote}`,
     ],
   ];
 }

@@ -1,9 +1,9 @@
+import { encodeKconfig } from "../../../bpf/abi/kconfig_values.ts";
 import type { BpfExtern } from "../../../bpf/read/externs.ts";
 import type { BpfObject } from "../../../bpf/object.ts";
 import type { BtfValue } from "../../../ctype/decode.ts";
 import type { BtfType } from "../../../btf/type.ts";
 import { ObjscopeError } from "../../../bytes/error.ts";
-import { encodeText } from "../../../bytes/text.ts";
 import { type RunningKernel, versionCode } from "./running_kernel.ts";
 
 export const KCONFIG = ".kconfig";
@@ -15,8 +15,6 @@ export interface KconfigLayout {
 }
 
 const ALIGNMENT = 8;
-/** enum libbpf_tristate. */
-const TRISTATE: Record<string, number> = { n: 0, y: 1, m: 2 };
 
 function kconfigExterns(object: BpfObject): (BpfExtern & { type: BtfType })[] {
   return object.externs().flatMap(({ type, ...rest }) =>
@@ -48,7 +46,7 @@ export function kconfigValues(
     if (value === undefined && isWeak) continue;
     if (value === undefined) throw fail("this kernel does not set it, and it is not declared __weak");
     try {
-      values.set(name, type.encode(typeof value === "string" ? asDeclared(value, type.resolved) : value));
+      values.set(name, encodeKconfig(value, type));
     } catch (error) {
       if (given.has(name) || !(error instanceof ObjscopeError)) throw error;
       throw fail(`its value, ${value}, does not fit its type, ${type}`);
@@ -69,16 +67,4 @@ function kernelValue(name: string, kernel: RunningKernel): string | undefined {
     default:
       return name.startsWith("CONFIG_") ? kernel.config.get(name) : undefined;
   }
-}
-
-function asDeclared(text: string, type: BtfType): BtfValue {
-  if (type.kind === "array") return encodeText(text.replace(/^"(.*)"$/, "$1")).subarray(0, type.length! - 1);
-  if (Object.hasOwn(TRISTATE, text)) {
-    if (type.name === "char") return text.charCodeAt(0);
-    return type.kind === "enum" || (type.name === "_Bool" && text !== "m") ? TRISTATE[text] : text;
-  }
-  // Kconfig writes addresses and masks in hex, whatever the sign of the variable that takes them.
-  const bits = type.size! * 8;
-  const isMask = type.isSigned && /^0x[\da-f]+$/i.test(text) && BigInt(text) >> BigInt(bits) === 0n;
-  return isMask ? BigInt.asIntN(bits, BigInt(text)) : text;
 }

@@ -1,6 +1,8 @@
-import type { BpfDataSection, BpfGlobal } from "../../../bpf/read/globals.ts";
+import { type BpfDataSection, type BpfGlobal, findGlobal, globalNamed } from "../../../bpf/read/globals.ts";
 import type { BpfMap } from "../../../bpf/read/map_records.ts";
 import type { BpfObject } from "../../../bpf/object.ts";
+import type { BpfProgram } from "../../../bpf/program.ts";
+import { Btf } from "../../../btf/btf.ts";
 import type { BtfValue } from "../../../ctype/decode.ts";
 import { ObjscopeError } from "../../../bytes/error.ts";
 import { checkLimit } from "../../../bytes/limits.ts";
@@ -19,10 +21,15 @@ import {
   type SectionStore,
 } from "../maps/section_store.ts";
 
+/** The first program that uses such a map decides which other programs may. */
+const OWNED_MAP_TYPES = /^(prog_array|(percpu_)?cgroup_storage)$/;
+
 /** All of an object that is in the kernel before its programs are: its types, maps and variables. */
 export class ObjectState {
   readonly kernel: RunningKernel;
   readonly btf: Descriptor | undefined;
+  /** The types that stand in for the kernel's in CO-RE relocations. */
+  readonly coreBtf: Btf | undefined;
   readonly kconfig: KconfigLayout;
   readonly maps = new Map<string, LoadedBpfMap>();
   readonly sections = new Map<string, SectionStore>();
@@ -40,20 +47,28 @@ export class ObjectState {
     this.kconfig = kconfigLayout(object);
     const given = new Map(Object.entries(options.globals ?? {}));
     const sections = this.#initialSections(given);
-    const maxEntries = new Map(Object.entries(options.maxEntries ?? {}));
-    for (const [name, count] of maxEntries) checkMaxEntries(object.map(name), count);
+    this.coreBtf = options.btf instanceof Btf ? options.btf : undefined;
+    checkSizes(object, options.maxEntries, "entries", 1);
+    checkSizes(object, options.keySizes, "bytes of key", 0);
+    checkSizes(object, options.valueSizes, "bytes of value", 0);
     allowLockedMemory();
     this.kernel = owner.use(new RunningKernel());
     if (this.kconfig.size > 0) sections.push(this.#kconfigSection(given));
     this.btf = owner.use(loadObjectBtf(object, this.warnings));
-    for (const map of object.maps()) {
-      this.#addMap({ ...map, maxEntries: maxEntries.get(map.name) ?? map.maxEntries }, sections);
-    }
+    for (const map of object.maps()) this.#addMap(map, sections, owner);
     for (const section of sections.filter(({ name }) => !isArenaSection(name))) {
       const [type = null] = object.btf?.findTypes(section.name, "datasec") ?? [];
       this.sections.set(section.name, createSectionStore(section, type, this.btf, owner));
     }
     this.fillInitialEntries((map) => map.type !== "prog_array");
+  }
+
+  /** Makes anew the maps that a program would come to own, so that no other program's use of them bears on it. */
+  renewOwnedMaps(program: BpfProgram, owner: DisposableStack): void {
+    const used = new Set(program.linked().relocations().map(({ kind, name }) => kind === "map" && name));
+    for (const map of this.object.maps()) {
+      if (used.has(map.name) && OWNED_MAP_TYPES.test(map.type)) this.#addMap(map, [], owner);
+    }
   }
 
   /** Puts the maps or programs that definitions list into their maps. A program that is not loaded is left out. */
@@ -65,21 +80,13 @@ export class ObjectState {
     }
   }
 
-  /** A function's static variable may be named without the function, if that is unambiguous. */
   findGlobal(name: string): BpfGlobal | undefined {
-    const all = this.object.globals();
-    const statics = all.filter((each) => each.name.endsWith(`.${name}`));
-    return all.find((each) => each.name === name) ?? (statics.length === 1 ? statics[0] : undefined);
+    return findGlobal(this.object.globals(), name);
   }
 
   global(name: string): BpfGlobal & { codec: Codec } {
-    const found = this.findGlobal(name);
-    if (found) return { ...found, codec: codecOf(found.type, found.size, found.name) };
-    const names = this.object.globals().filter(({ name }) => !name.includes(".")).slice(0, 20).map((
-      { name },
-    ) => name);
-    const cause = `no global named ${name} (it has ${names.join(", ") || "none"})`;
-    throw new ObjscopeError("not-found", cause, { path: this.object.path });
+    const found = globalNamed(this.object.globals(), name, this.object.path);
+    return { ...found, codec: codecOf(found.type, found.size, found.name) };
   }
 
   storeOf(section: string): SectionStore {
@@ -117,10 +124,10 @@ export class ObjectState {
     return new Uint8Array(size);
   }
 
-  #addMap(declared: BpfMap, sections: readonly BpfDataSection[]): void {
-    const map = completed(declared);
+  #addMap(declared: BpfMap, sections: readonly BpfDataSection[], owner: DisposableStack): void {
+    const map = completed(resized(declared, this.options));
     using inner = map.inner && createMap(`${map.name}.inner`, completed(map.inner), this.btf);
-    const descriptor = this.owner.use(createMap(map.name, map, this.btf, inner ?? undefined));
+    const descriptor = owner.use(createMap(map.name, map, this.btf, inner ?? undefined));
     const descriptorOf = (name: string) => {
       const [kind, found] = map.type === "prog_array"
         ? ["program", this.programs.get(name)]
@@ -136,10 +143,30 @@ export class ObjectState {
   }
 }
 
-function checkMaxEntries({ name }: BpfMap, count: number): void {
-  if (Number.isInteger(count) && count > 0 && count < 2 ** 32) return;
-  throw new ObjscopeError(
-    "usage",
-    `Cannot give map ${name} ${count} entries: expected a positive 32-bit integer`,
-  );
+function checkSizes(
+  object: BpfObject,
+  sizes: BpfLoadOptions["maxEntries"],
+  unit: string,
+  least: number,
+): void {
+  for (const [given, count] of Object.entries(sizes ?? {})) {
+    const { name } = object.map(given);
+    if (Number.isInteger(count) && count >= least && count < 2 ** 32) continue;
+    throw new ObjscopeError(
+      "usage",
+      `Cannot give map ${name} ${count} ${unit}: expected a positive 32-bit integer`,
+    );
+  }
+}
+
+/** A key or value of another size no longer has its declared type. */
+function resized(map: BpfMap, { maxEntries, keySizes, valueSizes }: BpfLoadOptions): BpfMap {
+  const given = (sizes: Readonly<Record<string, number>> = {}) =>
+    Object.hasOwn(sizes, map.name) ? sizes[map.name] : undefined;
+  const [keySize, valueSize] = [given(keySizes) ?? map.keySize, given(valueSizes) ?? map.valueSize];
+  return {
+    ...{ ...map, keySize, valueSize, maxEntries: given(maxEntries) ?? map.maxEntries },
+    keyType: keySize === map.keySize ? map.keyType : null,
+    valueType: valueSize === map.valueSize ? map.valueType : null,
+  };
 }

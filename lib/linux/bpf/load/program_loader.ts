@@ -1,3 +1,4 @@
+import { calleeWithoutBtf, sharedProgramArrays } from "../../../bpf/check/loader_rules.ts";
 import type { BpfCode } from "../../../bpf/code/code.ts";
 import type { BpfProgram } from "../../../bpf/program.ts";
 import { Slots } from "../../../bpf/isa/slots.ts";
@@ -11,7 +12,8 @@ import { isPrivileged, refusal } from "../refusal.ts";
 import { type RelocatedCode, Relocator, Unloadable } from "./relocate.ts";
 import { versionCode } from "./running_kernel.ts";
 import { type BpfVerifierVerdict, verdictOf } from "./verdict.ts";
-import { readRejection } from "./verifier_log.ts";
+import { lineCosts } from "./line_costs.ts";
+import { leakedReferences, readRejection } from "./verifier_log.ts";
 
 const LOG_STATISTICS = 4;
 /** The verifier gives up when a signal is pending. */
@@ -40,6 +42,8 @@ export class ProgramLoader {
     const subject = { program, code, type: meaning.type };
     let kind: Fields<"loadProgram">, relocated: RelocatedCode;
     try {
+      const undescribed = calleeWithoutBtf(program, this.state.object);
+      if (undescribed) throw new Unloadable(undescribed);
       kind = kindFields(program, meaning, this.state.kernel);
       relocated = this.#relocator.relocate(code);
     } catch (error) {
@@ -59,21 +63,39 @@ export class ProgramLoader {
         using _tables = attachJumpTables(this.state.object, code, slots, shift);
         return loadProgram({ ...fields, log, logSize: log.length, logLevel: logLevel | LOG_STATISTICS });
       });
+    const logOfEachStep = () => {
+      const { result, log } = attempt(2);
+      using _program = result >= 0 ? new Descriptor(result) : undefined;
+      return log;
+    };
     // Logging slows the verifier many times over, so the path is asked for only after a rejection.
     const { logLevel } = this.state.options;
     let { result, log } = attempt(logLevel ?? 0);
     if (result < 0 && !logLevel) ({ result, log } = attempt(1));
+    const costs = this.state.options.costs && !shift ? { costs: lineCosts(code, logOfEachStep()) } : {};
     if (result >= 0) {
-      return { verdict: verdictOf(subject, "accepted", log), descriptor: new Descriptor(result) };
+      return {
+        verdict: { ...verdictOf(subject, "accepted", log), ...costs },
+        descriptor: new Descriptor(result),
+      };
     }
     const rejection = readRejection(log);
     if (!rejection) {
-      const reason = silentRefusal(-result, program, meaning.attachKind!, kind);
+      const reason = this.#ownershipConflict(program, -result) ??
+        silentRefusal(-result, program, meaning.attachKind!, kind);
       return { verdict: verdictOf(subject, "unloadable", log, { reason }) };
     }
     const instruction = rejection.instruction === undefined ? undefined : rejection.instruction - shift;
     const reason = relocated.poisoned.get(instruction!) ?? rejection.reason;
-    return { verdict: verdictOf(subject, "rejected", log, { reason, instruction }) };
+    const leaks = leakedReferences(reason).map((index) => index - shift);
+    return { verdict: { ...verdictOf(subject, "rejected", log, { reason, instruction, leaks }), ...costs } };
+  }
+
+  /** The kernel logs nothing when a program array already belongs to another type of program. */
+  #ownershipConflict(program: BpfProgram, errno: number): string | undefined {
+    const { object, programs } = this.state;
+    const loaded = [...programs.keys()].map((name) => object.program(name));
+    return errno === ERRNO.EINVAL ? sharedProgramArrays([...loaded, program])[0] : undefined;
   }
 
   #codeFields(

@@ -64,6 +64,7 @@ export class Relocator {
   #coreResults(): Map<BtfCoreRecord, CoreResult> {
     if (this.#core) return this.#core;
     const { object: { btf }, kernel } = this.state;
+    if (this.state.coreBtf) return this.#core = resolveCore(btf!, this.state.coreBtf);
     const own = resolveCore(btf!, kernel.btf);
     // A distribution has a hundred modules loaded, so they are read only for what the kernel itself lacks.
     const isWhole = own.values().every(({ outcome }) => outcome === "resolved");
@@ -92,7 +93,7 @@ export class Relocator {
             isArenaSection(section!) ? "but the object defines no arena" : "which is empty"
           }`,
         );
-      return [WIDE.MAP_VALUE, store.descriptor.fd, offset!];
+      return [WIDE.MAP_VALUE, store.descriptor.fd, (store.start ?? 0) + offset!];
     }
     const extern = contentsOf(this.state.object).externNamed(name)!;
     if (extern.type?.resolved.kind === "void") {

@@ -61,6 +61,8 @@ export function createMap(
   if (result !== -ERRNO.EINVAL) throw refusal(-result, `the kernel refuses to create ${type} map ${name}`);
   const cause = maxEntries === 0 && !type.endsWith("_storage")
     ? `it has no max_entries (give one with --max-entries ${name}=N)`
+    : (keySize === 0 || valueSize === 0) && /^(lru_)?(percpu_)?(hash|array)$/.test(type)
+    ? `it lacks a size (give one with --${keySize === 0 ? "key" : "value"}-size ${name}=N)`
     : type.endsWith("_of_maps") && !inner
     ? "it does not say what its inner maps are like"
     : `this kernel has no ${type} maps with ${keySize}-byte keys, ${valueSize}-byte values and flags ${flags}`;

@@ -4,12 +4,15 @@ import type { BtfType } from "../../../btf/type.ts";
 import { ObjscopeError } from "../../../bytes/error.ts";
 import { checked, Descriptor, memoryAt, pageSize, SharedMemory, syscall } from "../../sys/libc.ts";
 import { bpf } from "../../sys/bpf_call.ts";
+import { reachesWholeArena } from "./arena.ts";
 import { createMap, MAP_FLAG, plainDefinition, tryCreateMap } from "./create_map.ts";
 import { LoadedBpfMap, rawValueOf } from "./loaded_map.ts";
 
 /** Where the kernel keeps the variables of one data section. */
 export interface SectionStore {
   readonly descriptor: Descriptor;
+  /** Where in the map's value the section starts, if not at 0. */
+  readonly start?: number;
   /** A copy of a variable's bytes or, in a per-CPU section, one for each CPU. */
   read(offset: number, size: number): Uint8Array | Uint8Array[];
   write(offset: number, bytes: Uint8Array): void;
@@ -49,7 +52,7 @@ export function createSectionStore(
   return store;
 }
 
-/** Maps an arena, as the verifier demands before a program may use it. Its variables go at its start. */
+/** Maps an arena, as the verifier demands before a program may use it. Its variables go where libbpf puts them. */
 export function createArenaStore(
   name: string,
   { maxEntries, extra }: BpfMapDefinition,
@@ -71,7 +74,11 @@ export function createArenaStore(
     `cannot map arena ${name}`,
   );
   owner.defer(() => void syscall("munmap", address, size));
-  const store = mappedStore(descriptor, memoryAt(BigInt(address), section?.size ?? 1));
+  const start = section && reachesWholeArena() ? size - Math.ceil(section.size / pageSize()) * pageSize() : 0;
+  const store = {
+    ...mappedStore(descriptor, memoryAt(BigInt(address) + BigInt(start), section?.size ?? 1)),
+    start,
+  };
   if (section) store.write(0, section.data ?? new Uint8Array(section.size));
   return store;
 }

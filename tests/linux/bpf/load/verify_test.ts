@@ -147,5 +147,11 @@ Deno.test("the reason and the instruction are found in the logs of other kernels
     assert.deepEqual(readRejection(log + totals), { reason, instruction });
   }
   assert.equal(readRejection(totals), undefined);
-  assert.deepEqual(readStatistics(walk + totals), { instructionsProcessed: 9, states: 4, peakStates: 3 });
+  assert.deepEqual(readStatistics(walk + totals), {
+    instructionsProcessed: 9,
+    states: 4,
+    peakStates: 3,
+    stackDepth: null,
+    microseconds: null,
+  });
 });
