@@ -180,6 +180,7 @@ export type {
   CallTreeOptions,
   CallTreeRow,
   DiffOptions,
+  Doubt,
   EventGrowth,
   EventTotal,
   FunctionPattern,

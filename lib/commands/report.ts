@@ -172,7 +172,7 @@ export const command = defineCommand({
     using output = openOutput(flags.output);
     const writeStacks = await stackWriter(flags, format, output);
     const paths = [operands.length > 0 ? operands : undefined, ...flags.diff.length > 0 ? [flags.diff] : []];
-    const result = await withProfiles(flags, paths, (profile, baseline): Naming | ReportDiff => {
+    const write = (profile: Profile, baseline?: Profile): Naming | ReportDiff => {
       const { focus, ignore, inline } = flags;
       const filter = { ...sampleFilter(flags, profile), focus, ignore, inline };
       if (!writeStacks) {
@@ -182,7 +182,10 @@ export const command = defineCommand({
       }
       const isPprof = format === "pprof";
       return writeStacks(profile.stacks({ ...filter, lines: isPprof, perThread: isPprof }), profile);
-    });
+    };
+    // The plain table ends in its own list of unverified files.
+    const isPlainTable = format === "text" && !flags.tree && flags.diff.length === 0;
+    const result = await withProfiles(flags, paths, write, true, isPlainTable ? ["unverified"] : []);
     output.commit();
     const percent = 100 * result.unnamedSamples / result.samples;
     if (percent > HINT_PERCENT) {

@@ -1,3 +1,4 @@
+import type { Profile } from "../profile/mod.ts";
 import { formatMisses, percentText } from "../render/profile/report.ts";
 import { defineCommand, JSON_FLAG } from "./cli/command.ts";
 import { print, printJson, tell } from "./cli/output.ts";
@@ -9,6 +10,8 @@ import {
   withProfiles,
 } from "./cli/profile_flags.ts";
 import { SEARCH_FLAGS } from "./cli/search_flags.ts";
+
+const SHOWN_DOUBTS = ["unverified", "broken-stacks", "cut-stacks"] as const;
 
 export const command = defineCommand({
   summary: "Say why samples of a recording have no name, and how to give them one",
@@ -23,7 +26,8 @@ export const command = defineCommand({
   examples: ["objscope why perf.data", "objscope why --fail-over 5% --root ./sysroot perf.data"],
   async run(flags, [path]) {
     const allowed = percentage(flags.failOver ?? "100", "--fail-over");
-    const misses = await withProfiles(flags, [path], (profile) => profile.why(sampleFilter(flags, profile)));
+    const explain = (profile: Profile) => profile.why(sampleFilter(flags, profile));
+    const misses = await withProfiles(flags, [path], explain, true, SHOWN_DOUBTS);
     if (flags.json) printJson(misses);
     else print(formatMisses(misses));
     if (misses.unnamedPercent <= allowed) return;

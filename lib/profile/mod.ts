@@ -12,6 +12,7 @@ export type {
   ReportDiff,
   ReportDiffRow,
 } from "./reports/diff.ts";
+export type { Doubt } from "./reports/doubts.ts";
 export type { SampleFilter } from "./model/filter.ts";
 export type { PackOptions, PackSummary } from "./pack/writer.ts";
 export type { RecordedProcess } from "./reports/processes.ts";

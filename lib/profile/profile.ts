@@ -13,7 +13,7 @@ import {
   recordedSpan,
 } from "./replay/merged.ts";
 import { type DiffOptions, diffSessions, type ReportDiff } from "./reports/diff.ts";
-import type { SampleFilter } from "./model/filter.ts";
+import { filterText, type SampleFilter } from "./model/filter.ts";
 import { type PackOptions, type PackSummary, writePack } from "./pack/writer.ts";
 import { listProcesses, type RecordedProcess, spaceAtEnd } from "./reports/processes.ts";
 import type { Report, ReportOptions } from "./reports/report.ts";
@@ -25,6 +25,7 @@ import { readSampleTable, type TableOptions } from "./replay/table_reader.ts";
 import type { SampleTable } from "./model/sample_table.ts";
 import { annotate } from "./annotate/annotate.ts";
 import type { AnnotateOptions, Annotation } from "./annotate/annotation.ts";
+import { type Doubt, doubtsOf } from "./reports/doubts.ts";
 import { explainMisses, type MissReport } from "./reports/why.ts";
 
 export interface StackOptions extends StackFilter {
@@ -186,6 +187,27 @@ export class Profile {
    */
   why(filter: SampleFilter = {}): MissReport {
     return explainMisses(this.#session, filter);
+  }
+
+  /**
+   * The reasons not to take the profile at face value: names from unverified files, stacks that are mostly broken
+   * or cut, and lost samples. An ordinary recording has none. `why` has the details and the fixes.
+   *
+   * @example
+   * openProfile("perf.data").doubts().map(({ message }) => message)
+   */
+  doubts(filter: SampleFilter = {}): Doubt[] {
+    const parts = partsWithEvent(this.#session.parts, filter);
+    const isSurveyed = parts.every(({ survey }) =>
+      survey?.isComplete && survey.filter === filterText(filter)
+    );
+    if (!isSurveyed) readSampleTable(this.#session, filter);
+    return doubtsOf(parts);
+  }
+
+  /** Like `doubts()`, for just the samples that the latest call read. It does not read the recording again. */
+  get latestDoubts(): Doubt[] {
+    return doubtsOf(this.#session.parts);
   }
 
   /** The processes that were sampled, the busiest first. */

@@ -1,7 +1,7 @@
 import { ObjscopeError } from "../../bytes/error.ts";
 import { encodeText } from "../../bytes/text.ts";
 import { openProfile } from "../../open/profile.ts";
-import type { Profile, SampleFilter } from "../../profile/mod.ts";
+import type { Doubt, Profile, SampleFilter } from "../../profile/mod.ts";
 import type { FlagValues } from "./command.ts";
 import { tellWarnings } from "./output.ts";
 import { fetchMissing, SEARCH_FLAGS, searchOptions } from "./search_flags.ts";
@@ -54,27 +54,39 @@ function progressLine(): { update(share: number): void; clear(): void } {
 }
 
 /**
- * Opens the recordings, each list of them as one profile, and runs `work`, with progress on a terminal. Then come the warnings, also after an error.
+ * Opens the recordings, each list of them as one profile, and runs `work`, with progress on a terminal.
+ * Then come the warnings, also after an error, and the doubts about the samples that `work` read.
  */
 export async function withProfiles<T>(
   flags: FlagValues<typeof SEARCH_FLAGS>,
   paths: readonly (string | readonly string[] | undefined)[],
   work: (...profiles: Profile[]) => T,
   showsProgress = true,
+  /** The doubts that the command's own output states. */
+  shownDoubts: readonly Doubt["kind"][] = [],
 ): Promise<T> {
   const progress = showsProgress && Deno.stderr.isTerminal() ? progressLine() : undefined;
   const options = { ...searchOptions(flags), onProgress: progress?.update };
   const profiles = paths.map((path) => openProfile(path ?? "perf.data", options));
+  let doubts: Doubt[] = [];
   try {
     for (const profile of flags.debuginfod ? profiles : []) {
       const dsos = profile.dsos();
       progress?.clear();
       await fetchMissing(dsos);
     }
-    return work(...profiles);
+    const result = work(...profiles);
+    // Lost samples are among the warnings already.
+    doubts = profiles.flatMap(({ latestDoubts }) => latestDoubts).filter(({ kind }) =>
+      kind !== "lost-samples" && !shownDoubts.includes(kind)
+    );
+    return result;
   } finally {
     progress?.clear();
-    tellWarnings([...new Set(profiles.flatMap(({ warnings }) => warnings))]);
+    tellWarnings([
+      ...new Set(profiles.flatMap(({ warnings }) => warnings)),
+      ...doubts.map(({ message }) => message),
+    ]);
   }
 }
 

@@ -38,6 +38,11 @@ export function countersNamed(counters: readonly Counter[], event: string): Set<
   return new Set();
 }
 
+/** Equal for filters that choose the same samples. */
+export function filterText({ event, pid, tid, from, to }: SampleFilter): string {
+  return JSON.stringify([event, pid, tid, from, to]);
+}
+
 export function compileFilter(
   { event, pid, tid, from, to }: SampleFilter,
   counters: readonly Counter[],

@@ -21,6 +21,11 @@ const INJECTED = /\/jitted-\d+-\d+\.so$/;
 /** Bounds on a mapping's time that are more seconds apart than this come from a file that was used again. */
 const WIDEST_BOUNDS = 60;
 
+/** Whether a path is one of those that the system's package manager owns. */
+export function isPackaged(path: string): boolean {
+  return PACKAGED.test(path);
+}
+
 export function standingOf(map: MapEvent, file: LocalFile, clock: WallClock): Standing {
   const node = map.node!;
   if (INJECTED.test(map.path)) return lastWriteOf(file) <= clock.ended ? "same" : "replaced";
@@ -49,14 +54,20 @@ function hasGeneration({ path }: LocalFile, { generation }: FileNode): boolean |
 function standingByTimes(map: MapEvent, file: LocalFile, clock: WallClock): Standing {
   const [earliest, latest] = [clock.earliest(map.time), clock.latest(map.time)];
   if (file.touchedAt <= earliest) return "same";
-  // A change between the two bounds may have come before or after the mapping. For a file that the recorded
-  // command made, it is usually the build. For an older file, the risk of wrong names counts for more.
-  const isOlder = (file.createdAt ?? Infinity) < clock.began && latest - earliest < WIDEST_BOUNDS;
-  const standingAfter = (time: number) => time > latest || isOlder ? "replaced" : "unknown";
-  if (lastWriteOf(file) > earliest) return standingAfter(lastWriteOf(file));
-  // Only the change time is late. `cp -p` does that, but so does the hard link by which perf caches a file.
-  const mayBeLinked = file.isListed ? file.links > 1 || file.touchedAt > clock.ended : file.hasBuildId();
-  if (!mayBeLinked) return standingAfter(file.touchedAt);
+  // `cp -p` moves only the change time. But so does the hard link by which perf caches a file with a build id,
+  // and the removal of that link.
+  const mayBeLinked = file.isListed
+    ? file.links > 1 || file.touchedAt > clock.ended || clock.began === -Infinity
+    : file.hasBuildId();
+  const changedAt = mayBeLinked ? lastWriteOf(file) : file.touchedAt;
+  if (changedAt > latest) return "replaced";
+  if (changedAt > earliest) {
+    // The change may have come before or after the mapping. For a file that the recorded command made, it is
+    // usually the build. For an older file, the risk of wrong names counts for more.
+    return (file.createdAt ?? Infinity) < clock.began && latest - earliest < WIDEST_BOUNDS
+      ? "replaced"
+      : "unknown";
+  }
   const wasBackdated = file.writtenAt < (file.createdAt ?? 0);
   return PACKAGED.test(map.path) || (file.isListed && !wasBackdated) ? "same" : "unknown";
 }

@@ -10,10 +10,11 @@ import {
 } from "../../recording/stream/events.ts";
 import type { UnwindStop } from "../../unwind/unwind.ts";
 import type { ChainTotals } from "../reports/chain_totals.ts";
-import { compileFilter, type SampleFilter } from "../model/filter.ts";
+import { compileFilter, filterText, type SampleFilter } from "../model/filter.ts";
 import type { Session } from "./session.ts";
 import { SiteFinder } from "./site_finder.ts";
 import type { Sites } from "../model/sites.ts";
+import { StackSurvey } from "../model/stack_survey.ts";
 import { SystemState } from "./system_state.ts";
 import type { Process, Task } from "./tasks.ts";
 import { UserStacks } from "./user_stacks.ts";
@@ -41,6 +42,7 @@ export class Replay {
   /** What its thread was doing, as an index into THREAD_STATES. */
   threadState = 0;
   readonly isWanted: ReturnType<typeof compileFilter>;
+  readonly survey: StackSurvey;
   readonly #reader: EventReader;
   readonly #cache = new AddressCache();
   readonly #finder: SiteFinder;
@@ -54,6 +56,7 @@ export class Replay {
     this.isWanted = compileFilter(filter, session.recording.facts.counters, session.source.path);
     this.state = new SystemState(session.binaries, session.jitSources);
     this.sites = session.sites;
+    this.survey = session.survey = new StackSurvey(filterText(filter));
     this.#finder = new SiteFinder(this.state, this.sites);
     this.#reader = session.recording.events();
     this.#reader.mayMergeSamples = mode.onlyCounts && filter.from === undefined && filter.to === undefined;
@@ -102,7 +105,8 @@ export class Replay {
     }
     const { warnings } = this.session.recording.facts;
     for (const warning of this.state.kernel.space.warnings) addWarning(warnings, warning);
-    const { records, samples } = this.state.lost;
+    const { records, samples } = Object.assign(this.survey.lost, this.state.lost);
+    this.survey.isComplete = true;
     for (const [count, what] of [[records, "records"], [samples, "samples"]]) {
       if (count) addWarning(warnings, `the kernel lost ${count} ${what} while recording`);
     }
@@ -121,7 +125,20 @@ export class Replay {
     for (let index = 0; (index = this.#cache.lookUp(sample, index, contexts, this.steps)) < sample.depth;) {
       this.#learn(sample, index, process);
     }
+    if (!this.survey.skips(sample.count)) this.#addToSurvey(sample);
     return sample;
+  }
+
+  #addToSurvey({ counter, depth, count }: RawSample): void {
+    const { sites, stop } = this;
+    const routines = Array.from(
+      this.steps.subarray(0, depth),
+      (step) => this.mode.bySite ? sites.routineOf(step) : sites.routines[step],
+    );
+    this.survey.add(
+      { routines, stop, hasCallers: this.session.recording.facts.counters[counter].hasStacks },
+      count,
+    );
   }
 
   #learn({ addresses, flags, time }: RawSample, index: number, process: Process): void {

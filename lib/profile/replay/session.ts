@@ -12,6 +12,7 @@ import { IdentityCheck } from "./identity.ts";
 import { JitSources } from "./jit_code.ts";
 import type { PackedBinary } from "../model/pack_manifest.ts";
 import { Sites } from "../model/sites.ts";
+import type { StackSurvey } from "../model/stack_survey.ts";
 
 /** An opened recording, and where its files are to be found. */
 export interface ProfileSource {
@@ -40,6 +41,8 @@ export class Session {
   readonly jitSources: JitSources;
   /** The first of several merged recordings lists them all, and a pass over the profile reads each in turn. */
   readonly parts: Session[] = [this];
+  /** That of the latest pass over this recording. */
+  survey: StackSurvey | undefined;
   readonly arch: string;
   readonly onProgress: ProfileSource["onProgress"];
 

@@ -57,7 +57,7 @@ export class ChainTotals implements ChainCounter {
     if (counter !== this.#counter || pid !== this.#pid || tid !== this.#tid) {
       this.#switchTo(counter, pid, tid);
     }
-    if (this.#lane === null) return false;
+    if (this.#lane === null || !this.replay.survey.skips(count)) return false;
     if ((this.#untilProgress -= count) <= 0) {
       this.#untilProgress = SAMPLES_PER_PROGRESS;
       this.replay.tellProgress();

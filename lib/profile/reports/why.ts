@@ -4,8 +4,10 @@ import type { SampleFilter } from "../model/filter.ts";
 import { MISSES } from "../model/misses.ts";
 import type { Session } from "../replay/session.ts";
 import type { Routine } from "../model/sites.ts";
-import type { SampleContext } from "../model/sample_table.ts";
+import type { SampleTable } from "../model/sample_table.ts";
 import { readSampleTable } from "../replay/table_reader.ts";
+import { Adviser } from "./advice.ts";
+import { type StackFault, StackJudge } from "./stack_faults.ts";
 
 /** One cause of missing names or missing callers, in one binary. */
 export interface MissCause {
@@ -14,7 +16,8 @@ export interface MissCause {
     | "no-frame-pointers"
     | "no-unwind-info"
     | "short-stack-copy"
-    | "guessed-callers";
+    | "guessed-callers"
+    | "depth-limit";
   readonly dso: string;
   /** The samples taken in code that has no name for this cause, and their share of all, from 0 to 100. */
   readonly samples: number;
@@ -40,24 +43,15 @@ export interface MissReport {
 
 type Cause = Pick<MissCause, "cause" | "explanation" | "advice" | "attempts">;
 
-const STACK_CAUSES = {
-  "no-frame-pointers": {
-    explanation: "stacks end in its code, where the frame pointer leads to no caller",
-    advice: "Build it with -fno-omit-frame-pointer, or record with --call-graph dwarf.",
-  },
-  "no-unwind-info": {
-    explanation: "stacks end in its code, for which there is neither an unwind table nor a frame pointer",
-    advice: "Make its file available, or build it with -fasynchronous-unwind-tables.",
-  },
-  "guessed-callers": {
-    explanation: "stacks pass through code with no unwind table, by a frame pointer that may skip callers",
-    advice: "Give that code unwind tables, or make sure that it keeps frame pointers.",
-  },
-  "short-stack-copy": {
-    explanation: "stacks end in its code, because the saved part of the stack ends there",
-    advice: "Record with a larger copy, such as --call-graph dwarf,65528.",
-  },
-} as const;
+const FAULT_EXPLANATIONS: Record<StackFault, string> = {
+  "no-frame-pointers": "stacks end in its code, where the frame pointer leads to no caller",
+  "no-unwind-info": "stacks end in its code, for which there is neither an unwind table nor a frame pointer",
+  "guessed-callers":
+    "stacks pass through code with no unwind table, by a frame pointer that may skip callers",
+  "short-stack-copy": "stacks end in its code, because the saved part of the stack ends there",
+  "depth-limit":
+    "stacks end in its code, because they reach the most frames that are recorded (127, unless kernel.perf_event_max_stack was changed)",
+};
 
 const OWN_ADVICE: Partial<Record<MissReason, string>> = {
   "between-symbols": "If it is assembly code, give its functions .type and .size directives.",
@@ -65,44 +59,31 @@ const OWN_ADVICE: Partial<Record<MissReason, string>> = {
   "outside-file": MISSES.outsideFile.advice,
 };
 
-/** Where threads begin. The C library's own start-up code keeps no frame pointer, and needs none. */
-const ENTRY_FUNCTION =
-  /^(main|_*(dl_)?start(_\w+)?|__libc_start\w+|_*clone3?|thread_start|runtime\.(goexit|mstart).*)$/;
-const START_UP_LIBRARY = /\/(libc|libpthread|libthr|ld)[-.][^/]*$/;
-
-function causeOfMiss({ miss, binary }: Routine): Cause {
+function causeOfMiss({ miss, binary }: Routine, adviser: Adviser): Cause {
   const search = binary?.search();
   const isOfSearch = search?.reason === miss!.reason;
-  const advice = miss!.advice ?? (isOfSearch ? search.advice : OWN_ADVICE[miss!.reason]) ?? null;
+  const general = miss!.advice ?? (isOfSearch ? search.advice : OWN_ADVICE[miss!.reason]) ?? null;
   const explanation = miss!.reason === "between-symbols"
     ? "no symbol covers these addresses"
     : miss!.explanation;
+  const advice = adviser.forMiss(miss!, binary, general);
   return { cause: miss!.reason, explanation, advice, attempts: isOfSearch ? search.attempts : [] };
 }
 
-/** The user frame at which the stack was cut short, with the cause. */
-function cutOf(
-  routines: Routine[],
-  stop: SampleContext["stop"],
-): [Routine, keyof typeof STACK_CAUSES] | undefined {
-  const user = routines.filter(({ frame }) => frame.kind !== "kernel");
-  const stray = user.findIndex(({ miss }) => miss === MISSES.unmapped);
-  const sound = stray < 0 ? user : user.slice(0, stray);
-  const last = sound.at(-1);
-  if (last && stop === "guessed") {
-    return [sound.find(({ frame, miss }) => frame.kind === "jit" || miss) ?? sound[0], "guessed-callers"];
+/** The depth of the deepest call chain. Stacks that were unwound from a saved copy do not count. */
+function deepestChain(table: SampleTable): number {
+  const depths = new Int32Array(table.stacks.size);
+  for (let node = 1; node < depths.length; node++) depths[node] = depths[table.stacks.parentOf(node)] + 1;
+  let deepest = 0;
+  for (let row = 0; row < table.size; row++) {
+    if (!table.contextOf(row).stop) deepest = Math.max(deepest, depths[table.stackIds[row]]);
   }
-  if (
-    !last || stop === "end" || stop === "limit" || sound.some(({ frame }) => ENTRY_FUNCTION.test(frame.name))
-  ) return;
-  if (sound.length > 1 && START_UP_LIBRARY.test(last.frame.dso) && sound.at(-2)!.binary !== last.binary) {
-    return;
-  }
-  if (stop) return [last, stop === "no-memory" ? "short-stack-copy" : "no-unwind-info"];
-  return stray >= 0 || sound.length === 1 ? [last, "no-frame-pointers"] : undefined;
+  return deepest;
 }
 
 export function explainMisses(session: Session, filter: SampleFilter): MissReport {
+  const adviser = new Adviser(session);
+  const faultAdvice = new Map<string, string>();
   const causes = new Map<string, Cause & { dso: string; samples: number; callerSamples: number }>();
   const entryOf = ({ frame: { dso } }: Routine, cause: Cause) =>
     causes.getOrInsert(`${cause.cause} ${dso} ${cause.explanation}`, {
@@ -113,10 +94,11 @@ export function explainMisses(session: Session, filter: SampleFilter): MissRepor
     });
   const entries = new Map<Routine, ReturnType<typeof entryOf>>();
   const entryOfMiss = (routine: Routine) =>
-    entries.getOrInsertComputed(routine, () => entryOf(routine, causeOfMiss(routine)));
+    entries.getOrInsertComputed(routine, () => entryOf(routine, causeOfMiss(routine, adviser)));
   const unverified = new Map<string, number>();
   let total = 0;
   const table = readSampleTable(session, filter);
+  const judge = new StackJudge(session.parts, deepestChain(table));
   for (let row = 0; row < table.size; row++) {
     const { event, stop } = table.contextOf(row);
     const samples = table.counts[row];
@@ -129,8 +111,16 @@ export function explainMisses(session: Session, filter: SampleFilter): MissRepor
     }
     // A caller in no mapping is a stray value that was taken for an address, which the cut accounts for.
     const affected = new Set(callers.filter(({ miss }) => miss && miss !== MISSES.unmapped).map(entryOfMiss));
-    const cut = event.hasStacks && cutOf(routines, stop);
-    if (cut) affected.add(entryOf(cut[0], { cause: cut[1], ...STACK_CAUSES[cut[1]], attempts: [] }));
+    const [end, fault] = (event.hasStacks && judge.faultOf(routines, stop)) || [];
+    if (end && fault) {
+      const advice = faultAdvice.getOrInsertComputed(
+        `${fault} ${end.frame.dso}`,
+        () => adviser.forFault(fault, end.binary),
+      );
+      affected.add(
+        entryOf(end, { cause: fault, explanation: FAULT_EXPLANATIONS[fault], advice, attempts: [] }),
+      );
+    }
     for (const entry of affected) entry.callerSamples += samples;
   }
   const percentOf = (samples: number) => 100 * samples / (total || 1);

@@ -99,6 +99,7 @@ export function readAttribute(cursor: Cursor, index: number): Attribute {
     branchType: bits(72),
     fixedPeriod: flag(FLAG.frequency) ? 1 : Number(field(16)),
     registerCount: userRegisters.toString(2).replaceAll("0", "").length,
+    stackBytes: cursor.data.length >= 96 ? cursor.seek(88).u32() : 0,
     maxStack: cursor.data.length >= 112 ? cursor.seek(108).u16() : 0,
     countsByThread: flag(FLAG.inherit) && Boolean(sampleType & tid),
     tidFromEnd: place(tail, tid) && place(tail, tid) - 4,

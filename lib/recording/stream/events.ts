@@ -177,6 +177,8 @@ export interface Counter {
   readonly hasStacks: boolean;
   /** The depth at which the event was asked to cut call chains. 0 or absent leaves that to the kernel. */
   readonly maxStack?: number;
+  /** How many bytes of the user stack each sample saves. */
+  readonly stackBytes?: number;
 }
 
 export interface RecordedBuildId {

@@ -166,6 +166,8 @@ export function formatMisses(
     section(causes.filter((cause) => cause.samples > 0)),
     ofCallers && `\nThese leave callers unnamed or missing:\n${ofCallers}`,
     doubts.length === 0 ? "" : "\nThese gave names, but nothing shows that they are the files that ran " +
-      `(objscope record and perf record --buildid-mmap make sure):\n\n${formatTable([], doubts)}`,
+      `(objscope record makes sure, as does perf record --buildid-mmap for a file with a build id):\n\n${
+        formatTable([], doubts)
+      }`,
   ].join("");
 }

@@ -29,9 +29,10 @@ export function seeds() {
   );
   const big = perfBuilder({ littleEndian: false });
   return [
-    ...["frames", "dwarf", "events", "group"].map((name) =>
+    ...["frames", "dwarf", "events", "group", "deferred", "inherited"].map((name) =>
       Deno.readFileSync(fixture(`profile/${name}.data`))
     ),
+    Deno.readFileSync(fixture("record/kept-version-1.data")),
     system.read(0, system.size),
     big.pipe([
       big.mmap(1, 1, WORK.path, 0x1000, 0x1000),

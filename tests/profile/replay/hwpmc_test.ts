@@ -131,3 +131,21 @@ Deno.test("the old layout's single samples are read, and a cut log gives what it
   assert.deepEqual(stacksOf(profile), ["plugin_sum"]);
   assert.match(profile.warnings.join(), /cut off/);
 });
+
+Deno.test("a kernel chain that goes on in user frames, as with pmcstat -U, has both parts named", () => {
+  using root = temporaryDirectory();
+  const kernel = 0xffffffff80200000n;
+  const profile = openLog(
+    root.path,
+    log.log([
+      [log.mapIn(-1, 5, "/boot/kernel/kernel", kernel), log.mapIn(5, 5, WORK.path, PROGRAM)],
+      // The first user address is where the thread stopped, and the second follows a call.
+      log.sample(5, 9, [kernel + BigInt(PLUGIN.sum), PROGRAM + WORK.parse, PROGRAM + WORK.endOfRender], {
+        isUser: false,
+      }),
+      log.record(60, 10),
+    ]),
+  );
+  assert.deepEqual(stacksOf(profile), ["plugin_sum parse render"]);
+  assert.match(profile.warnings.join(), /unknown type 60/);
+});

@@ -67,7 +67,7 @@ export class PerfFileWriter {
       encodeText("PERFILE2"),
       u64s(HEADER_BYTES, ENTRY_BYTES),
       sections,
-      u64s(featureBits, 0, 0, 0),
+      u64s(...[0n, 64n, 128n, 192n].map((shift) => featureBits >> shift)),
     ];
     this.output.write(concatBytes([...header, encodeAttribute(this.attribute), u64s(HEADER_BYTES, 0)]), 0);
   }
