@@ -17,7 +17,7 @@ const FORMATS = {
   symbol: "demangle",
   index: "symbol",
   demangle: "",
-  recording: "",
+  recording: "btf symbol",
   unwind: "dwarf recording",
 };
 const MAY_IMPORT = {
@@ -25,7 +25,7 @@ const MAY_IMPORT = {
   host: "archive recording",
   disasm: "host",
   dso: "index disasm host go elf dwarf symbol demangle ctype btf value",
-  space: "disasm host elf dwarf symbol demangle dso unwind ctype value",
+  space: "archive recording disasm host elf dwarf symbol demangle dso unwind ctype value",
   profile: "disasm host archive elf symbol demangle recording dso unwind space",
   linux: "disasm host elf symbol bpf btf dso space recording ctype",
   open: "host index archive elf symbol demangle bpf btf dso space recording profile linux render ctype",

@@ -41,7 +41,7 @@ function statRegular(path: string, name: string): Deno.FileInfo {
 export interface FileOptions {
   /** What messages call the file, when that is not its path. */
   readonly name?: string;
-  /** For the kernel's own files, whose size and time move by themselves. */
+  /** For files whose size and time move by themselves: the kernel's own, and those that a process appends to. */
   readonly volatile?: boolean;
 }
 

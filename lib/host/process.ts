@@ -1,6 +1,6 @@
 import { ObjscopeError } from "../bytes/error.ts";
 import type { ByteSource } from "../bytes/source.ts";
-import { fileError, fileSource, readText } from "./file.ts";
+import { fileError, type FileOptions, fileSource, readText } from "./file.ts";
 import { identityOfFile } from "./file_identity.ts";
 
 /** One line of /proc/PID/maps. */
@@ -93,20 +93,20 @@ export class LiveProcess {
   }
 
   /** A mapping's path as the process would spell it, without the mark of a deleted file. */
-  innerPath({ path }: ProcessMapping): string {
+  innerPath({ path }: Pick<ProcessMapping, "path">): string {
     const inner = path.startsWith(`${this.#rootPrefix}/`) ? path.slice(this.#rootPrefix.length) : path;
     return inner.replace(/ \(deleted\)$/, "").replaceAll("\\012", "\n");
   }
 
   /** The very file behind a mapping, if there is a way to it: a path proves nothing, but an inode does. */
-  openMapped(mapping: ProcessMapping): ByteSource | undefined {
+  openMapped(mapping: ProcessMapping, { volatile }: Pick<FileOptions, "volatile"> = {}): ByteSource | undefined {
     const { start, end, device, inode } = mapping;
     const name = this.innerPath(mapping);
     const open = (path: string, isSame: (info: Deno.FileInfo) => boolean) =>
       orUndefined(() => {
         if (!isSame(Deno.statSync(path))) return undefined;
         // Some kernels let anyone stat a file in map_files, but only the privileged open it.
-        const source = fileSource(path, { name });
+        const source = fileSource(path, { name, volatile });
         source.read(0, 1);
         return source;
       });

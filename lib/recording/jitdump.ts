@@ -1,3 +1,4 @@
+import { machineName } from "../arch/machines.ts";
 import { Cursor } from "../bytes/cursor.ts";
 import { ObjscopeError, tolerate } from "../bytes/error.ts";
 import { checkInterrupt } from "../bytes/interrupt.ts";
@@ -8,6 +9,11 @@ const MAGIC = 0x4a695444;
 const HEADER_BYTES = 40;
 const RECORD = { load: 0, move: 1, lines: 2, unwinding: 4 };
 const WINDOW_BYTES = 1 << 20;
+
+/** A runtime maps its jitdump as code, which is how a profiler learns of the file. */
+export function isJitDumpPath(path: string): boolean {
+  return /\/jit-\d+\.dump$/.test(path);
+}
 
 /** A function that a runtime compiled, from the time when it was put at `start`. */
 export interface JitCode {
@@ -32,6 +38,8 @@ export class JitDump {
   readonly code: JitCode[] = [];
   /** Whether times are the CPU's counter, rather than nanoseconds of CLOCK_MONOTONIC. */
   readonly countsCycles: boolean;
+  /** The CPU that the code is for, such as `EM_X86_64`. */
+  readonly machine: string;
   readonly byteOrder: "little" | "big";
   #window: Uint8Array = new Uint8Array(0);
   #windowStart = 0;
@@ -43,6 +51,7 @@ export class JitDump {
     }
     this.byteOrder = view.getUint32(0) === MAGIC ? "big" : "little";
     const header = this.#cursor(0, HEADER_BYTES);
+    this.machine = machineName(header.seek(12).u32());
     this.countsCycles = Boolean(header.seek(32).u64() & 1n);
     tolerate(warnings, () => this.#readRecords(Math.max(HEADER_BYTES, header.seek(8).u32())));
   }

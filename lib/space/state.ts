@@ -46,6 +46,8 @@ export class SpaceState {
   threads?: SpaceThreads;
   /** The perf map. It also names anonymous memory that is not executable, since runtimes list bytecode too. */
   jit?: Image;
+  /** Adds what a jitdump has to the unwinder's view. */
+  withJitCode = (mapped: Code): Code => mapped;
   /** The answer for an address that is in no mapping. */
   unmapped: { reason: MissReason; explanation: string } = {
     reason: "unmapped",
@@ -61,10 +63,10 @@ export class SpaceState {
 
   /** The unwinder's view of the mappings. It is valid until they change. */
   get code(): Code {
-    return this.#layout.code ??= new MappedCode(
+    return this.#layout.code ??= this.withJitCode(new MappedCode(
       this.areas,
       this.memory && ((address, length) => this.readMemory(address, length)),
-    );
+    ));
   }
 
   /** Adds a mapping, which replaces whatever it overlaps. */

@@ -15,7 +15,7 @@ interface Known {
 export class JitTables {
   readonly #known = new Map<JitCode, Known>();
 
-  constructor(readonly dump: JitDump, readonly machine: string) {}
+  constructor(readonly dump: JitDump) {}
 
   /** Adds the JIT's functions to what `mapped` knows. `find` says which of them is at an address. */
   over(mapped: Code, find: (address: number) => JitCode | undefined): Code {
@@ -51,12 +51,12 @@ export class JitTables {
   }
 
   #decodeRow(code: JitCode, offset: number): UnwindRow | undefined {
-    const { byteOrder, source } = this.dump;
+    const { byteOrder, machine, source } = this.dump;
     const data = this.dump.unwindTableOf(code);
     if (!data?.length) return undefined;
     // perf puts the table after the code, aligned to 8 bytes, and the table's addresses are relative to that.
     const address = code.start + BigInt(Math.ceil(code.size / 8) * 8);
-    const addressBytes = registerSetOf(this.machine)?.wordBytes ?? 8;
+    const addressBytes = registerSetOf(machine)?.wordBytes ?? 8;
     const reader = new EntryReader({
       name: ".eh_frame",
       data,

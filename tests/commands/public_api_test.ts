@@ -6,7 +6,7 @@ import { ROOT, run, temporaryDirectory } from "../support/run.ts";
 import { sourcesUnder } from "../support/sources.ts";
 
 /** Commands read their input and format their output with these folders, which users do not get. */
-const PLUMBING = /^lib\/(arch|archive|bytes|host|render)\//;
+const PLUMBING = /^lib\/(arch|bytes|host|render)\//;
 
 /** A command that uses one internal field and one internal function, to show that the check can fail. */
 const MISUSE = `import { openBtf } from "../open/btf.ts";

@@ -130,7 +130,7 @@ Deno.test("a jitdump's unwind table gives the rows of the function that is loade
     dump.load(2, 2, "second", 0x7100, 11),
   ];
   const read = new JitDump(memorySource(dump.file(records)), []);
-  const tables = new JitTables(read, "EM_X86_64");
+  const tables = new JitTables(read);
   const frameSizes = (code) => [0, 4, 9, 10, 11].map((offset) => tables.rowAt(code, offset)?.cfaOffset);
   assert.deepEqual(read.code.map(frameSizes), [[8, 16, 16, 8, undefined], new Array(5).fill(undefined)]);
 });

@@ -4,7 +4,7 @@ import type { GoTable } from "../../go/table.ts";
 import { type Search, verdictOf } from "./search.ts";
 
 /** More than a linker's padding and marks add to the Go functions in .text. */
-const TEXT_SLACK_BYTES = 4096;
+const TEXT_SLACK_BYTES = 128;
 
 /** Lets a Go program's own function table stand in for a symbol table or DWARF that was not found. */
 export function tryGoTable(search: Search): void {

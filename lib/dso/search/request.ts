@@ -1,5 +1,6 @@
 import type { ByteSource } from "../../bytes/source.ts";
 import type { Host } from "../../host/host.ts";
+import type { SourceRow } from "../../symbol/listed_lines.ts";
 import type { NamedRange } from "../../symbol/symbol_list.ts";
 
 /** What kind of code a DSO holds, which decides where its symbols are looked for. */
@@ -61,6 +62,9 @@ export interface DsoRequest {
   readonly staleBecause?: string;
   /** Symbols from elsewhere than a file: BPF programs, jitdump. */
   readonly symbols?: readonly NamedRange[];
+  /** With `symbols`, the source lines and the machine code that are known. The code starts at the first symbol. */
+  readonly lines?: readonly SourceRow[];
+  readonly code?: Uint8Array;
 }
 
 /** The kind that a mapping's name alone implies, by perf's conventions. */

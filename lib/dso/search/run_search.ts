@@ -1,3 +1,4 @@
+import { imageOfCode } from "../../elf/code_image.ts";
 import { SymbolList } from "../../symbol/symbol_list.ts";
 import { parseJitMap } from "../../symbol/text_tables.ts";
 import { searchBinary } from "./binary.ts";
@@ -31,10 +32,16 @@ export function runSearch(scope: SearchScope): Search {
 }
 
 /** BPF programs and jitdump code have no file to find: their symbols come with the request. */
-function givenSymbols({ request }: SearchScope, rule: DsoType): Search {
+function givenSymbols(scope: SearchScope, rule: DsoType): Search {
+  const { request } = scope;
   const search = new Search(undefined);
   search.symbols = { rule, path: request.path, isVerified: true };
   search.list = new SymbolList().addNamed(request.symbols ?? []);
+  if (request.lines?.length) search.lines = search.symbols;
+  if (request.code) {
+    const code = { address: request.symbols![0].address, bytes: request.code };
+    search.memory = imageOfCode(request.path, code, scope.architecture(true));
+  }
   return search;
 }
 

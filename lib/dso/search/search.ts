@@ -92,7 +92,7 @@ export class Search {
   index?: Found & { readonly source: ByteSource; readonly open: OpenIndex };
   /** Symbols that came from text or from the request. */
   list?: SymbolList;
-  /** The kernel's memory, when kallsyms came with a kcore. */
+  /** The code of listed symbols: the kcore that came with kallsyms, or what a recording has of a BPF program. */
   memory?: Elf;
   /** The identity that candidates must have. */
   buildId?: string;

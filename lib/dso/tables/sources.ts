@@ -3,6 +3,7 @@ import { addWarning, tolerate } from "../../bytes/error.ts";
 import { GoLines } from "../../go/lines.ts";
 import { StoredLines } from "../../index/stored_lines.ts";
 import { StoredSymbols } from "../../index/stored_symbols.ts";
+import { ListedLines } from "../../symbol/listed_lines.ts";
 import type { LineLookup, SymbolLookup } from "../../symbol/lookup.ts";
 import { SymbolIndex } from "../../symbol/symbol_index.ts";
 import { SymbolList } from "../../symbol/symbol_list.ts";
@@ -30,7 +31,7 @@ type LineSource = (input: SourceInput) => LineLookup | undefined;
 
 // Sources are asked in order. One returns undefined if the binary lacks its format, and the next is asked.
 const SYMBOL_SOURCES: readonly SymbolSource[] = [listSymbols, elfSymbols];
-const LINE_SOURCES: readonly LineSource[] = [({ dwarf }) => dwarf, goLines];
+const LINE_SOURCES: readonly LineSource[] = [({ dwarf }) => dwarf, goLines, listedLines];
 
 /** The binary's symbols, from its index if that holds the same ones. The lookup is empty when no source has any. */
 export function openSymbols(input: SourceInput): SymbolLookup {
@@ -78,6 +79,11 @@ function elfSymbols({ scope, search }: SourceInput): SymbolLookup | undefined {
   // A stripped Go program that uses cgo has exports and PLT stubs besides its Go functions.
   if (symbols?.rule === "gopclntab") tolerate(warnings, () => search.go!.addSymbols(list));
   return indexOf(list, scope);
+}
+
+/** The lines of a recorded BPF function, which come with the request. */
+function listedLines({ scope: { request } }: SourceInput): LineLookup | undefined {
+  return request.lines?.length ? new ListedLines(request.lines) : undefined;
 }
 
 function goLines({ search }: SourceInput): LineLookup | undefined {

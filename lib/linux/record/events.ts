@@ -177,6 +177,7 @@ export class RecordEvents implements Disposable {
 
   #watcherAttribute(): PerfAttribute {
     const records = { mmap: true, mmap2: true, comm: true, commExec: true, task: true };
+    const followsBpf = this.attempt.kernel !== "older" && this.attempt.event.only !== "u";
     return {
       type: EVENT_TYPE.software,
       config: SOFTWARE_DUMMY,
@@ -190,6 +191,8 @@ export class RecordEvents implements Disposable {
         // perf's unwinder finds a file's base by its first mapping, which is not code.
         mmapData: this.plan.callGraph === "dwarf",
         buildId: this.attempt.kernel !== "older",
+        kernelSymbols: followsBpf,
+        bpfEvents: followsBpf,
       },
     };
   }

@@ -1,5 +1,6 @@
-import { unlessUnreachable } from "../../bytes/error.ts";
 // The kernel tells only of what happens after an event is opened. These describe what was already there.
+import type { AddressRange } from "../../bytes/address.ts";
+import { unlessUnreachable } from "../../bytes/error.ts";
 import { decodeText } from "../../bytes/text.ts";
 import { buildIdInNotes } from "../../dso/search/kernel.ts";
 import { type Host, hostAt, textOf } from "../../host/host.ts";
@@ -9,6 +10,7 @@ import {
   buildIdRecord,
   existingThreadRecord,
   kernelMappingRecord,
+  kernelSymbolRecord,
   LONGEST_BUILD_ID_BYTES,
   threadNameRecord,
   userMappingRecord,
@@ -18,6 +20,7 @@ import { isAnonymous } from "../../space/mapping_kind.ts";
 import { processStatus, threadsOf } from "../sys/proc.ts";
 
 const KERNEL = "[kernel.kallsyms]";
+const BPF_IMAGE = /^([0-9a-f]+) t (bpf_(?:trampoline|dispatcher)_\w+)\t\[bpf\]$/gm;
 
 /** A running process's threads and its mappings: those of code or, `withData`, all. */
 export function processRecords(pid: number, withData: boolean): Uint8Array[] {
@@ -48,6 +51,8 @@ export interface KernelDescription {
   readonly buildIdRecords: Uint8Array[];
   readonly buildId: string | undefined;
   readonly kallsyms: Uint8Array;
+  /** The addresses that the records name, the kernel's own first. */
+  readonly ranges: AddressRange[];
 }
 
 /** Where the kernel and its modules lie. Undefined if the addresses are hidden from this user. */
@@ -66,14 +71,21 @@ export function describeKernel(host: Host): KernelDescription | undefined {
   const end = addressOf("_edata") || addressOf("_etext") || (1n << 64n) - 1n;
   // The offset field holds the anchor's address, from which a reader learns the KASLR slide.
   const records = [kernelMappingRecord(KERNEL + anchor, start, end - start, start)];
+  const ranges = [{ start, end }];
   const buildId = idIn("/sys/kernel/notes");
   const buildIdRecords = buildId ? [buildIdRecord(KERNEL, buildId, MODE.kernel)] : [];
   for (
     const [name, range] of parseModules(decodeText(read("/proc/modules")))
   ) {
     records.push(kernelMappingRecord(`[${name}]`, range.start, range.end - range.start, 0n));
+    ranges.push(range);
     const id = idIn(`/sys/module/${name}/notes/.note.gnu.build-id`);
     if (id) buildIdRecords.push(buildIdRecord(`[${name}]`, id, MODE.kernel));
   }
-  return { records, buildIdRecords, buildId, kallsyms };
+  // kallsyms gives no size for the code that calls BPF programs. As perf does, we take each piece for a page.
+  for (const [, digits, name] of symbols.includes("\t[bpf]") ? symbols.matchAll(BPF_IMAGE) : []) {
+    const [start, size] = [BigInt(`0x${digits}`), 4096];
+    records.push(kernelSymbolRecord({ kind: "kernel-symbol", name, start, size, isBpf: true, isRemoved: false }));
+  }
+  return { records, buildIdRecords, buildId, kallsyms, ranges };
 }

@@ -9,10 +9,12 @@ import { HeldChild } from "../sys/child.ts";
 import { pageSize, waitForInput } from "../sys/libc.ts";
 import { cpuList, processOf, processTree, threadsOf } from "../sys/proc.ts";
 import { RecordedBinaries } from "./binaries.ts";
+import { RecordedBpfPrograms } from "./bpf_programs.ts";
 import { BuildIdCacheWriter } from "./cache.ts";
 import { bothClocks } from "./clock.ts";
 import { RecordEvents } from "./events.ts";
 import { describeKernel, processRecords } from "./existing.ts";
+import { RecordedJitDumps } from "./jit_dumps.ts";
 import { RecordedJitMaps } from "./jit_maps.ts";
 import { planSampling, type RecordOptions } from "./options.ts";
 import { commitOutput, createOutput } from "./output.ts";
@@ -61,9 +63,10 @@ export async function record(options: RecordOptions): Promise<RecordResult> {
   const binaries = new RecordedBinaries(cache, warn);
   const writer = new PerfFileWriter(output, events.attribute);
   using jitMaps = new RecordedJitMaps(warn);
-  const stream = new RecordStream(events, writer, binaries, jitMaps);
+  using jitDumps = new RecordedJitDumps(warn);
+  const stream = new RecordStream(events, writer, binaries, jitMaps, jitDumps);
   try {
-    const kernelIds = events.name.endsWith(":u") ? [] : addKernel(writer, cache, warn);
+    const kernelIds = events.name.endsWith(":u") ? [] : addKernel(stream, cache, warn);
     options.onStart?.(events.name);
     if (child) {
       // Samples begin within the exec, before the kernel tells the new name.
@@ -80,7 +83,8 @@ export async function record(options: RecordOptions): Promise<RecordResult> {
     const { records, identities } = await binaries.finish((bytes, offset) => output.write(bytes, offset));
     writer.finish({
       buildIdRecords: [...kernelIds, ...records],
-      kept: { identities, jitMaps: jitMaps.finish() },
+      kept: { identities, jitMaps: jitMaps.finish(), jitDumps: jitDumps.finish() },
+      otherFeatures: stream.bpfPrograms?.features(),
       clocks: bothClocks(),
       hostname: Deno.hostname(),
       release: Deno.osRelease(),
@@ -124,7 +128,7 @@ function runningTree(id: number): number[] {
 
 /** Returns the build-id records of the kernel and its modules. */
 function addKernel(
-  writer: PerfFileWriter,
+  stream: RecordStream,
   cache: BuildIdCacheWriter | undefined,
   warn: (message: string) => void,
 ): Uint8Array[] {
@@ -133,7 +137,8 @@ function addKernel(
     warn("kernel samples will have no names: /proc/kallsyms shows no addresses (see kernel.kptr_restrict)");
     return [];
   }
-  writer.append(concatBytes(kernel.records));
+  stream.writer.append(concatBytes(kernel.records));
+  stream.bpfPrograms = new RecordedBpfPrograms(kernel.ranges);
   if (kernel.buildId) cache?.addBytes("[kernel.kallsyms]", kernel.buildId, "kallsyms", kernel.kallsyms);
   return kernel.buildIdRecords;
 }

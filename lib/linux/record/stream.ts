@@ -6,7 +6,9 @@ import { finishedRoundRecord, lostRecord } from "../../recording/perf/write/reco
 import type { RecordedEvent } from "../../recording/stream/events.ts";
 import { forEachRecord } from "../sys/perf_event_ring.ts";
 import type { RecordedBinaries } from "./binaries.ts";
+import type { RecordedBpfPrograms } from "./bpf_programs.ts";
 import type { RecordEvents } from "./events.ts";
+import type { RecordedJitDumps } from "./jit_dumps.ts";
 import type { RecordedJitMaps } from "./jit_maps.ts";
 
 const THROTTLE = 5;
@@ -24,18 +26,22 @@ export class RecordStream {
   wasThrottled = false;
   firstTime = 0n;
   lastTime = 0n;
+  /** Set when the kernel is sampled, and its addresses are known. */
+  bpfPrograms: RecordedBpfPrograms | undefined;
 
   constructor(
     readonly events: RecordEvents,
     readonly writer: PerfFileWriter,
     readonly binaries: RecordedBinaries,
     readonly jitMaps: RecordedJitMaps,
+    readonly jitDumps: RecordedJitDumps,
   ) {}
 
   addSideRecords(records: Uint8Array): void {
     const events: { event: RecordedEvent; time: number; record: Uint8Array; offset: number }[] = [];
     forEachRecord(records, (type, view, offset, size) => {
       if (type === RECORD.lost) this.lostSideRecords += lostCount(view, offset);
+      this.bpfPrograms?.noteSideRecord(type, view, offset);
       const record = records.subarray(offset, offset + size);
       const time = Number(view.getBigUint64(offset + size - TIME_FROM_END, true)) / 1e9;
       const event = readSideRecord(new Cursor(record, "little", {}), time);
@@ -45,6 +51,7 @@ export class RecordStream {
     for (const { event, record, offset } of events.sort((a, b) => a.time - b.time)) {
       if (event.kind === "map") this.binaries.identify(event, record, this.writer.size + offset);
       this.jitMaps.observe(event);
+      this.jitDumps.observe(event);
     }
     this.writer.append(records);
   }
@@ -58,6 +65,7 @@ export class RecordStream {
     this.addSideRecords(concatBytes(side));
     this.jitMaps.look();
     for (const records of samples) this.#addSamples(records);
+    if (this.bpfPrograms) this.writer.append(this.bpfPrograms.recordsAfter(this.lastTime));
     if (this.writer.size > size) this.writer.append(finishedRoundRecord());
   }
 
@@ -69,6 +77,7 @@ export class RecordStream {
   }
 
   #addSamples(records: Uint8Array): void {
+    const { sampleType = 0 } = this.writer.attribute;
     forEachRecord(records, (type, view, offset) => {
       if (type === RECORD.lost) this.lostSamples += lostCount(view, offset);
       if (type === THROTTLE) this.wasThrottled = true;
@@ -76,7 +85,9 @@ export class RecordStream {
       const time = view.getBigUint64(offset + SAMPLE_TIME_OFFSET, true);
       if (this.samples++ === 0 || time < this.firstTime) this.firstTime = time;
       if (time > this.lastTime) this.lastTime = time;
+      this.bpfPrograms?.noteSample(view, offset, sampleType);
     });
+    if (this.bpfPrograms) this.writer.append(this.bpfPrograms.recordsBefore());
     this.writer.append(records);
   }
 }

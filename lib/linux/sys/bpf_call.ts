@@ -24,6 +24,8 @@ const COMMANDS = {
     program: 0, returnValue: 4, dataSize: 8, outputSize: 12, data: 16, output: 24, repeat: 32, duration: 36,
     contextSize: 40, contextOutputSize: 44, context: 48, contextOutput: 56,
   }],
+  nextProgram: [11, { id: 0, next: 4 }],
+  openProgram: [13, { id: 0 }],
   getInfo: [15, { fd: 0, size: 4, info: 8 }],
   openRawTracepoint: [17, { name: 0, program: 8 }],
   loadBtf: [18, { btf: 0, log: 8, size: 16, logSize: 20, logLevel: 24 }],

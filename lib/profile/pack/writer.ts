@@ -1,7 +1,7 @@
 import { ObjscopeError, unlessUnreachable } from "../../bytes/error.ts";
 import { type ByteSource, memorySource } from "../../bytes/source.ts";
 import { encodeText } from "../../bytes/text.ts";
-import { internalsOf } from "../../dso/dso.ts";
+import { type Dso, internalsOf } from "../../dso/dso.ts";
 import type { Found } from "../../dso/search/search.ts";
 import { SourceFiles } from "../../dso/sources/source_files.ts";
 import { startsLikeElf } from "../../elf/header.ts";
@@ -58,16 +58,21 @@ class Contents {
     return { keys, buildId, staleBecause: internalsOf(dso).request.staleBecause, trust, files, search };
   }
 
-  #addFound({ key }: Binary, { rule, candidate, elf }: Found): string | undefined {
+  #addFound({ key, dso }: Binary, { rule, candidate, elf }: Found): string | undefined {
     // These symbols are inside the binary.
     if (rule === "gnu-debugdata") return undefined;
     const from = normalize(candidate?.path ?? key.path);
     // Paths serve as search patterns, in which a brace would start a field.
     const path = elf ? from.replaceAll("{", "(") : key.kind === "kernel" ? PACKED_KALLSYMS : from;
-    this.files.set(path, elf ? elfSource(elf) : this.log.files.get(from)!);
-    if (candidate && elf) candidate.host.realPath(candidate.path);
+    this.files.set(path, elf ? elfSource(elf) : this.log.files.get(from) ?? readAgain(dso, candidate));
+    if (candidate && elf) unlessUnreachable(() => candidate.host.realPath(candidate.path));
     return path;
   }
+}
+
+/** A text table from outside the recording's tree: a container's perf map, or the host's kallsyms. */
+function readAgain(dso: Dso, candidate: Found["candidate"]): ByteSource {
+  return internalsOf(dso).request.source ?? memorySource(candidate!.host.readFile(candidate!.path));
 }
 
 /** Replays the recording, and writes it with every file that gave a name, a line or an unwind table. */
@@ -86,7 +91,7 @@ export function writePack(source: ProfileSource, path: string, options: PackOpti
   readSampleTable(session, { frames: "address" });
   const used = [...session.binaries.all()].filter((binary) =>
     // The others have their symbols in the recording or in a jitdump.
-    binary.isOpen && !internalsOf(binary.dso).request.symbols && !internalsOf(binary.dso).request.source
+    binary.isOpen && !internalsOf(binary.dso).request.symbols && !binary.key.mappedAs.startsWith("kept:")
   );
   const contents = new Contents(log);
   const binaries = used.map((binary) => contents.addBinary(binary));

@@ -1,6 +1,6 @@
 import { architectureNamed } from "../../arch/machines.ts";
-import { unlessUnreachable } from "../../bytes/error.ts";
-import { memorySource } from "../../bytes/source.ts";
+import { tolerate, unlessUnreachable } from "../../bytes/error.ts";
+import { type ByteSource, memorySource } from "../../bytes/source.ts";
 import { Dso, internalsOf } from "../../dso/dso.ts";
 import { type DsoKind, type DsoRequest, kindOfName, type SearchOptions } from "../../dso/search/request.ts";
 import { type Evidence, refusalOf } from "../../dso/trust.ts";
@@ -12,7 +12,10 @@ import type {
   RecordingFacts,
 } from "../../recording/stream/events.ts";
 import { DsoCache, type Image } from "../../space/dso_cache.ts";
+import type { ZipMember } from "../../space/zip_members.ts";
 import { Binary, type BinaryKey, keyText } from "./binary.ts";
+import { ofHostKernel } from "./containers.ts";
+import { MappedZips, placeInKey } from "./mapped_zips.ts";
 import type { Identity, IdentityCheck } from "./identity.ts";
 import { PACKED_KALLSYMS, type PackedBinary } from "../model/pack_manifest.ts";
 
@@ -42,6 +45,7 @@ interface Identified {
 /** The binaries of one recording, each made once however many processes map it. */
 export class Binaries {
   readonly cache: DsoCache;
+  readonly zips: MappedZips = new MappedZips(this);
   readonly #byKey = new Map<string, Binary>();
   readonly #byImage = new Map<Image, Binary>();
   readonly #byIdentity = new Map<string, Binary>();
@@ -76,13 +80,14 @@ export class Binaries {
     }
   }
 
-  /** A program or library that perf saw mapped. */
-  mapped(map: MapEvent): Binary {
-    const { path, node } = map;
+  /** A program or library that perf saw mapped. `member` is the library, if the mapped file is a zip file. */
+  mapped(map: MapEvent, member?: ZipMember): Binary {
+    const { node } = map;
+    const path = member?.path ?? map.path;
     const contentId = this.identity.contentIdOf(map);
     const mappedAs = contentId ? CONTENT_KEY + contentId : map.buildId ??
       (node ? [node.major, node.minor, node.inode, node.generation].join(":") : "");
-    return this.#binary({ kind: "user", path, mappedAs }, () => {
+    return this.#binary({ kind: "user", path, mappedAs: mappedAs + placeInKey(member) }, () => {
       // perf's cache holds hard links, so the file may be there with its inode after it has left its path.
       const isLinked = (dso: Dso) => {
         const { runtime } = internalsOf(dso).found;
@@ -117,6 +122,14 @@ export class Binaries {
     return this.#binary(isRefused ? refusedKey : { kind: "jit", path, mappedAs: "" }, () => ({ request }));
   }
 
+  /** The perf map of a process in a container, which is read from that container's own /tmp. */
+  containerPerfMap(path: string, source: ByteSource): Binary {
+    const key = { kind: "jit", path, mappedAs: "" } as const;
+    const open = () => new Dso({ kind: "jit", path, source }, this.options, this.host);
+    return this.#byKey.get(keyText(key)) ??
+      this.#add(new Binary(key, this.cache.adopt(path, open, () => ({ isOwnJitMap: true }))));
+  }
+
   /** A perf map that is kept in the recording. */
   keptPerfMap(path: string, { since, text }: KeptJitMap): Binary {
     const open = () =>
@@ -141,18 +154,23 @@ export class Binaries {
     path: string,
     symbols: NonNullable<DsoRequest["symbols"]>,
     isConfirmed: boolean,
+    details?: () => Pick<DsoRequest, "lines" | "code"> | undefined,
   ): Binary {
     const key = { kind, path, mappedAs: `${symbols[0]?.address}+${symbols[0]?.size}` };
-    const open = () => new Dso({ kind, path, symbols }, this.options, this.host);
+    const open = () => new Dso({ kind, path, symbols, ...details?.() }, this.options, this.host);
     return this.#byKey.get(keyText(key)) ??
       this.#add(
         new Binary(key, this.cache.adopt(path, open, () => ({ isConfirmedByRecording: isConfirmed }))),
       );
   }
 
-  kernelSymbol({ name, start, size, isBpf }: KernelSymbolEvent): Binary {
+  kernelSymbol(symbol: KernelSymbolEvent): Binary {
+    const { name, start, size, isBpf } = symbol;
+    const { bpfPrograms, warnings } = this.facts;
     const kind = !isBpf ? "ool" : kindOfName(name) === "bpf-image" ? "bpf-image" : "bpf-program";
-    return this.described(kind, name, [{ name, address: start, size }], true);
+    const details = () =>
+      tolerate(warnings, () => ({ code: bpfPrograms.codeOf(symbol), lines: bpfPrograms.linesOf(symbol) }));
+    return this.described(kind, name, [{ name, address: start, size }], true, details);
   }
 
   #listedId(kind: DsoKind, path: string): string | undefined {
@@ -214,8 +232,9 @@ export class Binaries {
   /** With no build id to go by, a file for another CPU can still be told from the one that ran. */
   #open(request: DsoRequest): Dso {
     const dso = new Dso(request, this.options, this.host);
+    if (request.kind !== "user") return ofHostKernel(dso, this.options) ?? dso;
     const { machine } = architectureNamed(this.options.arch ?? "");
-    if (request.buildId || request.kind !== "user" || machine === "EM_NONE" || !dso.elf) return dso;
+    if (request.buildId || machine === "EM_NONE" || !dso.elf) return dso;
     if (familyOf(dso.elf.machine) === familyOf(machine)) return dso;
     const staleBecause = refusalOf({ otherMachine: { ofFile: dso.elf.machine, ofRecording: machine } });
     return new Dso({ ...request, staleBecause }, this.options, this.host);

@@ -9,6 +9,7 @@ import { parseJitMap } from "../../symbol/text_tables.ts";
 import type { Binaries } from "./binaries.ts";
 import type { Binary } from "./binary.ts";
 import { type Arrival, CodeHistory } from "./code_history.ts";
+import { fileInContainer } from "./containers.ts";
 import type { JitSource } from "./jit_code.ts";
 import { JitOwners, type ProcessStart } from "./jit_owners.ts";
 
@@ -24,7 +25,7 @@ export class PerfMaps {
     this.#keptByPid = Map.groupBy(binaries.facts.kept?.jitMaps ?? [], ({ pid }) => pid);
   }
 
-  /** The map of a process that is running at `time`: the one kept in the recording, or else the one in /tmp. */
+  /** The map of a process that is running at `time`: the one kept in the recording, or else the one in its /tmp. */
   of(process: ProcessStart, time: number): Binary {
     const { pid, startedAt } = process;
     const path = `/tmp/perf-${pid}.map`;
@@ -34,7 +35,12 @@ export class PerfMaps {
     if (!kept) {
       return this.#inTemporaryFolder.getOrInsertComputed(
         `${pid} ${startedAt}`,
-        () => this.binaries.perfMap(path, startedAt, this.owners.identityOf(path, process)),
+        () => {
+          const inContainer = fileInContainer(this.binaries, pid, (inner) => `/tmp/perf-${inner}.map`);
+          return inContainer
+            ? this.binaries.containerPerfMap(path, inContainer)
+            : this.binaries.perfMap(path, startedAt, this.owners.identityOf(path, process));
+        },
       );
     }
     const binary = this.binaries.keptPerfMap(path, kept);

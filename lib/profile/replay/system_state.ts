@@ -9,6 +9,7 @@ import {
   type RawSample,
   type RecordedEvent,
 } from "../../recording/stream/events.ts";
+import { isJitDumpPath } from "../../recording/jitdump.ts";
 import { mapKernel, mapModule } from "../../space/kernel/kernel.ts";
 import { requestOfReported } from "../../space/mapping_kind.ts";
 import { SpaceState } from "../../space/state.ts";
@@ -35,7 +36,7 @@ export class SystemState {
   constructor(readonly binaries: Binaries, readonly jitSources: JitSources) {
     this.tasks = new Tasks(binaries.cache);
     this.kernel = new Process(KERNEL_PID, "kernel", new SpaceState("kernel", binaries.cache));
-    for (const symbol of binaries.facts.bpfSymbols) this.#kernelSymbol(symbol);
+    for (const symbol of binaries.facts.bpfPrograms.symbols) this.#kernelSymbol(symbol);
   }
 
   apply(event: Exclude<RecordedEvent, RawSample>): void {
@@ -95,7 +96,7 @@ export class SystemState {
   #mapUserCode(map: MapEvent): void {
     const { pid, path, end } = map;
     const process = this.#changing(pid);
-    if (/\/jit-\d+\.dump$/.test(path)) {
+    if (isJitDumpPath(path)) {
       process.jit = this.jitSources.at(path, process);
       process.lostJitDump = process.jit ? undefined : path;
       if (process.jit) process.jit.binary.runtime = process.runtime;
@@ -103,14 +104,16 @@ export class SystemState {
     }
     process.runtime ??= runtimeOfFile(path);
     const { binaries } = this;
-    process.space.map(requestOfReported(map, {
-      file: () => binaries.mapped(map).image,
+    const member = binaries.zips.memberOf(map);
+    const request = requestOfReported(map, {
+      file: () => binaries.mapped(map, member).image,
       jit: () => (process.jit?.binary ?? this.#mapPerfMap(process, map.time)).image,
       vdso: () => {
         const is32Bit = end <= 2n ** 32n && /64|390x/.test(binaries.facts.arch ?? "");
         return binaries.system("vdso", is32Bit ? "[vdso32]" : path, null).image;
       },
-    }));
+    });
+    process.space.map({ ...request, imageOffset: member?.offset });
   }
 
   #mapPerfMap(process: Process, time: number): Binary {

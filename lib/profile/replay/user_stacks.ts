@@ -49,7 +49,7 @@ export class UserStacks {
     if (!jit?.dump) return space.code;
     const tables = this.#jitTables.getOrInsertComputed(
       jit.dump,
-      (dump) => new JitTables(dump, architectureNamed(this.arch).machine),
+      (dump) => new JitTables(dump),
     );
     return tables.over(space.code, (address) => {
       const code = jit.history.find(BigInt(address), time);

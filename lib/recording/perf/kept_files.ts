@@ -41,5 +41,6 @@ export function readKeptFiles(cursor: Cursor): KeptFiles | null {
     growth: list(20, () => ({ after: seconds(), by: seconds(), size: cursor.u32() })),
     text: bytes(),
   }));
-  return { identities, jitMaps };
+  const readDump = () => ({ pid: cursor.i32(), path: decodeText(bytes()), bytes: bytes() });
+  return { identities, jitMaps, jitDumps: cursor.remaining > 0 ? list(12, readDump) : [] };
 }

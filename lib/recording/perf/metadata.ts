@@ -4,7 +4,6 @@ import { LIMITS } from "../../bytes/limits.ts";
 import { bytesToHex } from "../../bytes/text.ts";
 import { MODE_MASK, RecordingFacts } from "../stream/events.ts";
 import { type Attribute, readAttribute } from "./attributes.ts";
-import { readBpfSymbols } from "./bpf_programs.ts";
 import { readKeptFiles } from "./kept_files.ts";
 
 export const FEATURE = {
@@ -17,6 +16,7 @@ export const FEATURE = {
   sampleTime: 21,
   directory: 24,
   bpfPrograms: 25,
+  bpfBtf: 26,
   clock: 29,
   /** Our own. perf numbers its features upwards, and has used about 35 of the 256. */
   keptFiles: 250,
@@ -91,7 +91,10 @@ export class PerfMetadata {
         this.isDirectory = true;
         break;
       case FEATURE.bpfPrograms:
-        for (const symbol of readBpfSymbols(cursor)) facts.bpfSymbols.push(symbol);
+        facts.bpfPrograms.readPrograms(cursor);
+        break;
+      case FEATURE.bpfBtf:
+        facts.bpfPrograms.readBtf(cursor);
         break;
       case FEATURE.keptFiles:
         facts.kept = readKeptFiles(cursor);

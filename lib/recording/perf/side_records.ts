@@ -13,6 +13,7 @@ export const RECORD = {
   mmap2: 10,
   lostSamples: 13,
   ksymbol: 17,
+  bpf: 18,
   /** The kernel's newest type, as of Linux 7.2. */
   deferredChain: 22,
 } as const;

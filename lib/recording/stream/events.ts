@@ -1,4 +1,5 @@
 import type { ByteOrder } from "../../bytes/cursor.ts";
+import { BpfPrograms } from "./bpf_programs.ts";
 
 /**
  * Whose code an address is in. The values are perf's PERF_RECORD_MISC_ CPU modes, except for `named`: such an
@@ -205,6 +206,14 @@ export interface KeptJitMap {
 export interface KeptFiles {
   readonly identities: readonly KeptIdentity[];
   readonly jitMaps: readonly KeptJitMap[];
+  readonly jitDumps: readonly KeptJitDump[];
+}
+
+/** The jitdump of a process that ran in a container. `path` is the one that the process mapped. */
+export interface KeptJitDump {
+  readonly pid: number;
+  readonly path: string;
+  readonly bytes: Uint8Array;
 }
 
 /** What a recording says of itself and of the system that it was made on. */
@@ -212,8 +221,7 @@ export class RecordingFacts {
   readonly counters: Counter[] = [];
   /** By path, as read when the recording ended. Several files may have had one path. */
   readonly buildIds = new Map<string, RecordedBuildId[]>();
-  /** The BPF functions that were loaded when the recording began. */
-  readonly bpfSymbols: KernelSymbolEvent[] = [];
+  readonly bpfPrograms = new BpfPrograms();
   readonly warnings: string[] = [];
   /** What `objscope record` kept with its recording. */
   kept: KeptFiles | null = null;

@@ -6,6 +6,7 @@ import { Elf } from "../../elf/elf.ts";
 import { elfSource } from "../../elf/internals.ts";
 import { FILE_CLOCK_TICK, identityOfFile, lastWriteOf } from "../../host/file_identity.ts";
 import type { Host } from "../../host/host.ts";
+import { splitMemberPath } from "../../host/member_path.ts";
 import type { CoreMemory } from "./memory.ts";
 import type { MappedFile } from "./notes.ts";
 
@@ -31,7 +32,7 @@ export function evidenceOfCore(
 ): PathEvidence {
   const onDisk = unlessUnreachable(() => new Elf(host.open(path)));
   if (!onDisk) return {};
-  const file = coreTime === undefined ? undefined : identityOfFile(path);
+  const file = coreTime === undefined ? undefined : identityOfFile(path) ?? identityOfFile(splitMemberPath(path)?.[0] ?? "");
   // perf's cache links the files that have a build id, which moves their change time.
   const changedAt = file && (onDisk.buildId ? lastWriteOf(file) : file.touchedAt);
   return {

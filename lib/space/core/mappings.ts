@@ -13,6 +13,7 @@ import { AT_ENTRY, AT_EXECFN, AT_SYSINFO_EHDR, type CoreNotes, type MappedFile }
 import type { DsoCache, Image } from "../dso_cache.ts";
 import { LIBRARY_NAME } from "../image_names.ts";
 import { headerAt } from "../loaded_image.ts";
+import { ZipMembers } from "../zip_members.ts";
 
 const DELETED = / \(deleted\)$/;
 const VSYSCALL = 0xffffffffff600000n;
@@ -56,8 +57,11 @@ export function coreMappings(
   }
   for (const [path, parts] of Map.groupBy(files, (file) => file.path)) {
     const isProgram = parts.some(({ start, end }) => start <= entry && entry < end);
-    const image = fileImage(memory, parts, cache, isProgram ? executable : undefined, writtenAt);
+    const open = (own: readonly MappedFile[]) => fileImage(memory, own, cache, isProgram ? executable : undefined, writtenAt);
+    const zipped = isProgram ? undefined : zippedImages(memory, parts, cache, open);
+    const whole = zipped ? undefined : open(parts);
     for (const part of parts) {
+      const { image = whole, imageOffset } = zipped?.get(part) ?? {};
       // gdb writes no segment for what it expects to find in the file.
       const segment = memory.segmentAt(part.start);
       const facts = {
@@ -67,6 +71,7 @@ export function coreMappings(
       };
       requests.push({
         ...part,
+        imageOffset,
         path,
         permissions: segment && permissionsOf(segment),
         ...imageOfMapping(facts, { file: () => image, jit }),
@@ -75,6 +80,24 @@ export function coreMappings(
   }
   // The sort is stable, so a file replaces the segment that starts with it.
   return requests.sort((a, b) => compareBigints(a.start, b.start));
+}
+
+/** The libraries that are mapped from one file, by mapping. Undefined unless that file is a zip file. */
+function zippedImages(
+  memory: CoreMemory,
+  parts: readonly MappedFile[],
+  { host }: DsoCache,
+  open: (parts: readonly MappedFile[]) => Image | undefined,
+): Map<MappedFile, Pick<MapRequest, "image" | "imageOffset">> | undefined {
+  const [{ path }] = parts;
+  const startsWithElf = ({ start, fileOffset }: MappedFile) => fileOffset === 0n && startsLikeElf(memory.readSome(start, 4));
+  const zip = parts.some(startsWithElf) ? undefined : ZipMembers.of(path, () => host.open(path));
+  if (!zip) return undefined;
+  return new Map([...Map.groupBy(parts, ({ fileOffset }) => zip.at(fileOffset))].flatMap(([member, own]) => {
+    const inMember = (part: MappedFile) => ({ ...part, path: member!.path, fileOffset: part.fileOffset - member!.offset });
+    const image = member && open(own.map(inMember));
+    return own.map((part) => [part, { image, imageOffset: member?.offset }] as const);
+  }));
 }
 
 /** A process that a signal ended cannot have written its perf map after the core. */

@@ -6,12 +6,18 @@ import { refusalOf } from "../../dso/trust.ts";
 import { startsLikeElf } from "../../elf/header.ts";
 import { type Host, hostAt, openHost } from "../../host/host.ts";
 import { LiveProcess, type ProcessMapping } from "../../host/process.ts";
+import { isJitDumpPath } from "../../recording/jitdump.ts";
+import type { MapRequest } from "../areas.ts";
 import { DsoCache, type Image } from "../dso_cache.ts";
 import { LIBRARY_NAME } from "../image_names.ts";
+import { useJitDump } from "../jit_dump.ts";
 import { headerAt, imageFromMemory } from "../loaded_image.ts";
 import { imageOfMapping, isAnonymous, kindOfMapping } from "../mapping_kind.ts";
 import { Space } from "../space.ts";
 import { SpaceState } from "../state.ts";
+import { ZipMembers } from "../zip_members.ts";
+
+type MappedImage = Pick<MapRequest, "image" | "imageOffset">;
 
 /**
  * Opens a snapshot of a running process's address space, without stopping the process. Binaries are read
@@ -29,19 +35,21 @@ export function openProcess(pid: number, options: SearchOptions = {}): Space {
   space.isRunning = true;
   space.threads = { first: pid, ownIdOf: (id) => process.innerThreadId(id) };
   const files = Map.groupBy(process.mappings, ({ device, inode }) => `${device} ${inode}`);
-  const images = new Map<ProcessMapping, Image>();
+  const images = new Map<ProcessMapping, MappedImage>();
   for (const mappings of files.values()) {
     const image = fileImage(process, mappings, cache, space.warnings);
-    if (image) mappings.forEach((mapping) => images.set(mapping, image));
+    if (image) mappings.forEach((mapping) => images.set(mapping, { image }));
+    else for (const [mapping, member] of zippedImages(process, mappings, cache)) images.set(mapping, member);
   }
-  const jit = space.jit = jitImage(process, cache, space.warnings);
+  const jit = space.jit = jitImage(process, space);
   for (const mapping of process.mappings) {
     const { path, permissions, inode } = mapping;
-    const file = images.get(mapping);
+    const { image: file, imageOffset } = images.get(mapping) ?? {};
     const facts = { path, isExecutable: permissions.includes("x"), isBinary: file !== undefined };
     const hasOffset = inode !== 0 || kindOfMapping(facts) === "vdso";
     space.map({
       ...mapping,
+      imageOffset,
       fileOffset: hasOffset ? mapping.fileOffset : undefined,
       ...imageOfMapping(facts, {
         file: () => file,
@@ -63,14 +71,15 @@ function fileImage(
   const [first] = mappings;
   if (first.inode === 0 || isAnonymous(first.path)) return undefined;
   const path = process.innerPath(first);
-  if (!mappings.some(({ permissions }) => permissions.includes("x")) && !LIBRARY_NAME.test(path)) {
-    return undefined;
-  }
+  const isLikely = mappings.some(({ permissions }) => permissions.includes("x")) || LIBRARY_NAME.test(path);
+  // A program that has moved its code to huge pages maps only its data.
+  if (!isLikely && mappings.length === 1) return undefined;
   const source = process.openMapped(first);
   if (source) {
     const isElf = startsLikeElf(source.read(0, Math.min(source.size, 4)));
     return isElf ? cache.image({ kind: "user", path, source }) : undefined;
   }
+  if (!isLikely) return undefined;
   return cache.adopt(path, () => {
     process.checkAlive();
     const open = (request: Partial<DsoRequest>) =>
@@ -93,6 +102,21 @@ function fileImage(
   });
 }
 
+/** The libraries that are mapped from one file, if that is a zip file. */
+function* zippedImages(
+  process: LiveProcess,
+  mappings: readonly ProcessMapping[],
+  cache: DsoCache,
+): Generator<[ProcessMapping, MappedImage]> {
+  const code = mappings.find(({ permissions, inode }) => inode !== 0 && permissions.includes("x"));
+  const zip = code && ZipMembers.of(process.innerPath(code), () => process.openMapped(code));
+  for (const [member, own] of Map.groupBy(zip ? mappings : [], ({ fileOffset }) => zip!.at(fileOffset))) {
+    if (!member) continue;
+    const image = cache.image({ kind: "user", path: member.path, source: member.source });
+    for (const mapping of own) yield [mapping, { image, imageOffset: member.offset }];
+  }
+}
+
 function vdsoImage(process: LiveProcess, { start, end }: ProcessMapping, cache: DsoCache): Image {
   return cache.adopt("[vdso]", () => {
     const bytes = unlessUnreachable(() => process.readSome(start, Number(end - start)));
@@ -103,14 +127,21 @@ function vdsoImage(process: LiveProcess, { start, end }: ProcessMapping, cache: 
   });
 }
 
-/** The runtime writes its map in its own /tmp, under the id that it knows itself by. */
-function jitImage(process: LiveProcess, cache: DsoCache, warnings: string[]): Image {
+/** The runtime writes its map in its own /tmp, under the id that it knows itself by. Without a map, its jitdump serves. */
+function jitImage(process: LiveProcess, space: SpaceState): Image {
+  const { cache, warnings } = space;
   const places: [Host, string][] = [
     [hostAt(process.root), `/tmp/perf-${process.innerPid}.map`],
     [cache.options.userHost!, `/tmp/perf-${process.pid}.map`],
   ];
-  const [host, path] = places.find(([host, path]) => unlessUnreachable(() => host.realPath(path))) ??
-    places[0];
+  const found = places.find(([host, path]) => unlessUnreachable(() => host.realPath(path)));
+  const [host, path] = found ?? places[0];
+  const dump = process.mappings.findLast((mapping) => isJitDumpPath(process.innerPath(mapping)));
+  if (dump && (!found || process.isOlder(host.display(path)))) {
+    const dumpPath = process.innerPath(dump);
+    const open = () => process.openMapped(dump, { volatile: true }) ?? hostAt(process.root).open(dumpPath);
+    return useJitDump(space, dumpPath, open);
+  }
   return cache.adopt(path, () => {
     const staleBecause = refusalOf({ isOlderThanProcess: process.isOlder(host.display(path)) });
     if (staleBecause) addWarning(warnings, `${host.display(path)} is not used: ${staleBecause}`);

@@ -31,7 +31,7 @@ export function walk(bytes) {
       history.find(code.start, 2);
       dump.lineAt(code, code.size);
       dump.bytesOf(code);
-      new JitTables(dump, "EM_X86_64").rowAt(code, 4);
+      new JitTables(dump).rowAt(code, 4);
     }
   }
 }

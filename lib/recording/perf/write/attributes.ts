@@ -21,6 +21,8 @@ const FLAG_BITS = {
   mmap2: 23,
   commExec: 24,
   useClock: 25,
+  kernelSymbols: 29,
+  bpfEvents: 30,
   buildId: 34,
 } as const;
 

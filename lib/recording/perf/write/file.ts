@@ -27,6 +27,8 @@ export interface PerfFileFacts {
   /** One moment in nanoseconds, by the wall clock and by the samples' clock. */
   readonly clocks: readonly [wall: bigint, own: bigint];
   readonly kept: KeptFiles;
+  /** Feature sections that are already encoded, each with its bit. */
+  readonly otherFeatures?: readonly [number, Uint8Array][];
 }
 
 /** Writes a perf.data of one event. Until `finish`, it reads like a file whose recorder was killed. */
@@ -98,5 +100,6 @@ function featuresOf(facts: PerfFileFacts, attribute: PerfAttribute): [number, Ui
     [FEATURE.sampleTime, u64s(...facts.sampleTimes)],
     [FEATURE.clock, concatBytes([u32s(CLOCK_DATA_VERSION, CLOCK_MONOTONIC), u64s(...facts.clocks)])],
     [FEATURE.keptFiles, keptFilesSection(facts.kept)],
+    ...facts.otherFeatures ?? [],
   ];
 }

@@ -5,7 +5,7 @@ import { KEPT_FILES_MAGIC, KEPT_FILES_VERSION } from "../kept_files.ts";
 import { u32s, u64s } from "./records.ts";
 
 /** The section that `readKeptFiles` reads. */
-export function keptFilesSection({ identities, jitMaps }: KeptFiles): Uint8Array {
+export function keptFilesSection({ identities, jitMaps, jitDumps = [] }: KeptFiles): Uint8Array {
   const counted = (bytes: Uint8Array) => [u32s(bytes.length), bytes];
   const nanoseconds = (...times: number[]) => u64s(...times.map((time) => Math.round(time * 1e9)));
   return concatBytes([
@@ -25,5 +25,7 @@ export function keptFilesSection({ identities, jitMaps }: KeptFiles): Uint8Array
       ...growth.flatMap(({ after, by, size }) => [nanoseconds(after, by), u32s(size)]),
       ...counted(text),
     ]),
+    u32s(jitDumps.length),
+    ...jitDumps.flatMap(({ pid, path, bytes }) => [u32s(pid), ...counted(encodeText(path)), ...counted(bytes)]),
   ]);
 }

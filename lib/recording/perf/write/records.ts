@@ -1,7 +1,7 @@
 // The records that a recorder makes up itself, for what was there before it began. All are little-endian.
 import { concatBytes, viewOf } from "../../../bytes/source.ts";
 import { encodeText } from "../../../bytes/text.ts";
-import { MODE } from "../../stream/events.ts";
+import { type KernelSymbolEvent, MODE } from "../../stream/events.ts";
 import { SAMPLE } from "../attributes.ts";
 import { USER_RECORD } from "../metadata.ts";
 import { RECORD } from "../side_records.ts";
@@ -86,6 +86,18 @@ export function kernelMappingRecord(
   fileOffset: bigint,
 ): Uint8Array {
   return earlyRecord(RECORD.mmap, MODE.kernel, u32s(-1, 0), u64s(start, size, fileOffset), paddedText(name));
+}
+
+/** The time zero puts it before all samples. */
+export function kernelSymbolRecord({ name, start, size, isRemoved }: KernelSymbolEvent, time = 0n): Uint8Array {
+  const KSYMBOL_BPF = 1;
+  const fields = [u64s(start), u32s(size, KSYMBOL_BPF | Number(isRemoved) << 16), paddedText(name)];
+  return record(RECORD.ksymbol, 0, ...fields, u32s(0, 0), u64s(time, 0));
+}
+
+export function bpfLoadRecord(id: number, tag: Uint8Array): Uint8Array {
+  const PROGRAM_LOADED = 1;
+  return earlyRecord(RECORD.bpf, 0, u32s(PROGRAM_LOADED, id), tag);
 }
 
 export function lostRecord(count: number, time: bigint): Uint8Array {
