@@ -99,7 +99,10 @@ export class LiveProcess {
   }
 
   /** The very file behind a mapping, if there is a way to it: a path proves nothing, but an inode does. */
-  openMapped(mapping: ProcessMapping, { volatile }: Pick<FileOptions, "volatile"> = {}): ByteSource | undefined {
+  openMapped(
+    mapping: ProcessMapping,
+    { volatile }: Pick<FileOptions, "volatile"> = {},
+  ): ByteSource | undefined {
     const { start, end, device, inode } = mapping;
     const name = this.innerPath(mapping);
     const open = (path: string, isSame: (info: Deno.FileInfo) => boolean) =>

@@ -63,10 +63,12 @@ export class SpaceState {
 
   /** The unwinder's view of the mappings. It is valid until they change. */
   get code(): Code {
-    return this.#layout.code ??= this.withJitCode(new MappedCode(
-      this.areas,
-      this.memory && ((address, length) => this.readMemory(address, length)),
-    ));
+    return this.#layout.code ??= this.withJitCode(
+      new MappedCode(
+        this.areas,
+        this.memory && ((address, length) => this.readMemory(address, length)),
+      ),
+    );
   }
 
   /** Adds a mapping, which replaces whatever it overlaps. */

@@ -34,8 +34,10 @@ export class ZipMembers {
   /** Gives the same object for every offset in one member. */
   at(fileOffset: bigint): ZipMember & { readonly source: ByteSource } | undefined {
     const { entries } = this;
-    const entry = entries[countAtMost(entries.length, (index) => entries[index].headerOffset, Number(fileOffset)) - 1];
-    const member = entry && this.#found.getOrInsertComputed(entry, () => unlessUnreachable(() => this.#read(entry)));
+    const entry =
+      entries[countAtMost(entries.length, (index) => entries[index].headerOffset, Number(fileOffset)) - 1];
+    const member = entry &&
+      this.#found.getOrInsertComputed(entry, () => unlessUnreachable(() => this.#read(entry)));
     return member && holds(member, fileOffset) ? member : undefined;
   }
 

@@ -46,7 +46,9 @@ export function describeProgram(id: number, wanted: readonly ArrayName[]): BpfPr
   });
   const data = new Uint8Array(total);
   if (total === 0) return undefined;
-  for (const { pointer, offset } of places) view.setBigUint64(pointer, addressOf(data) + BigInt(offset), true);
+  for (const { pointer, offset } of places) {
+    view.setBigUint64(pointer, addressOf(data) + BigInt(offset), true);
+  }
   if (!fillInfo(program, info)) return undefined;
   let mask = 0n;
   for (const { bit, pointer, offset } of places) {

@@ -19,7 +19,17 @@ import { ALL_ARRAYS, describeProgram, programIdsAfter, readBtf } from "./bpf_inf
 const PROGRAM_LOADED = 1;
 const SYMBOL_REMOVED = 1;
 /** The 8-byte fields that a sample may have before its call chain. */
-const BEFORE_CHAIN = ["identifier", "ip", "tid", "time", "address", "id", "streamId", "cpu", "period"] as const;
+const BEFORE_CHAIN = [
+  "identifier",
+  "ip",
+  "tid",
+  "time",
+  "address",
+  "id",
+  "streamId",
+  "cpu",
+  "period",
+] as const;
 /** Entries of a call chain from this one up mark whose addresses follow. */
 const FIRST_MARK = 2n ** 64n - 4095n;
 const KERNEL_HALF = 2n ** 63n;
@@ -68,12 +78,16 @@ export class RecordedBpfPrograms {
   recordsBefore(): Uint8Array {
     if (this.#unknown.length === 0) return new Uint8Array();
     for (const id of programIdsAfter(this.#lastListed)) {
-      const program = this.#programs.has(this.#lastListed = id) ? undefined : describeProgram(id, ["addresses", "lengths"]);
+      const program = this.#programs.has(this.#lastListed = id)
+        ? undefined
+        : describeProgram(id, ["addresses", "lengths"]);
       if (program) this.#listed.set(id, Array.from(program.symbols(), rangeOf));
     }
     const unknown = this.#unknown;
     this.#unknown = [];
-    const sampled = [...this.#listed].filter(([, ranges]) => unknown.some((address) => ranges.some(covers(address))));
+    const sampled = [...this.#listed].filter(([, ranges]) =>
+      unknown.some((address) => ranges.some(covers(address)))
+    );
     return concatBytes(sampled.flatMap(([id]) => this.#announce(id)));
   }
 
@@ -106,7 +120,9 @@ export class RecordedBpfPrograms {
 
   #noteAddress(address: bigint): void {
     const [kernel] = this.kernelCode;
-    if (address < KERNEL_HALF || address >= FIRST_MARK || (address >= kernel.start && address < kernel.end)) return;
+    if (address < KERNEL_HALF || address >= FIRST_MARK || (address >= kernel.start && address < kernel.end)) {
+      return;
+    }
     if (this.#checked.has(address)) return;
     if (this.#checked.size >= LIMITS.records) this.#checked.clear();
     this.#checked.add(address);
@@ -139,6 +155,9 @@ export class RecordedBpfPrograms {
     const symbols = [...program.symbols(nameOf)];
     this.#found.set(id, symbols);
     for (const symbol of symbols) this.#named.set(symbol.start, rangeOf(symbol));
-    return [...symbols.map((symbol) => kernelSymbolRecord(symbol)), bpfLoadRecord(id, program.info.seek(INFO.tag).bytes(8))];
+    return [
+      ...symbols.map((symbol) => kernelSymbolRecord(symbol)),
+      bpfLoadRecord(id, program.info.seek(INFO.tag).bytes(8)),
+    ];
   }
 }

@@ -85,7 +85,9 @@ export function describeKernel(host: Host): KernelDescription | undefined {
   // kallsyms gives no size for the code that calls BPF programs. As perf does, we take each piece for a page.
   for (const [, digits, name] of symbols.includes("\t[bpf]") ? symbols.matchAll(BPF_IMAGE) : []) {
     const [start, size] = [BigInt(`0x${digits}`), 4096];
-    records.push(kernelSymbolRecord({ kind: "kernel-symbol", name, start, size, isBpf: true, isRemoved: false }));
+    records.push(
+      kernelSymbolRecord({ kind: "kernel-symbol", name, start, size, isBpf: true, isRemoved: false }),
+    );
   }
   return { records, buildIdRecords, buildId, kallsyms, ranges };
 }

@@ -23,7 +23,9 @@ export function fileInContainer(
     if (!isRecorded || (!process.root && process.innerPid === pid)) return undefined;
     const [tree, path] = [hostAt(process.root), pathOf(process.innerPid)];
     // The runtime may be appending to the file, so it is read in one go.
-    return process.isOlder(tree.display(path)) ? undefined : memorySource(tree.readFile(path), tree.display(path));
+    return process.isOlder(tree.display(path))
+      ? undefined
+      : memorySource(tree.readFile(path), tree.display(path));
   });
 }
 

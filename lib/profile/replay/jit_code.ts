@@ -59,7 +59,9 @@ export class JitSources {
   }
 
   *files(): Generator<[string, ByteSource]> {
-    for (const [path, source] of this.#byPath) if (source && !this.#kept.has(path)) yield [path, source.dump!.source];
+    for (const [path, source] of this.#byPath) {
+      if (source && !this.#kept.has(path)) yield [path, source.dump!.source];
+    }
   }
 
   #tryReading(path: string, open: () => ByteSource): JitSource | undefined {

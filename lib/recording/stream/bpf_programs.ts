@@ -79,18 +79,27 @@ export class BpfPrograms {
   readPrograms(cursor: Cursor): void {
     for (let programs = cursor.u32(); programs > 0; programs--) {
       const [infoBytes, dataBytes, mask] = [cursor.u32(), cursor.u32(), cursor.u64()];
-      const program = new BpfProgramInfo(cursor.sub(infoBytes, "BPF program"), mask, cursor.sub(dataBytes, "BPF program"));
+      const program = new BpfProgramInfo(
+        cursor.sub(infoBytes, "BPF program"),
+        mask,
+        cursor.sub(dataBytes, "BPF program"),
+      );
       let codeOffset = 0;
       for (const symbol of program.symbols()) {
         checkLimit("records", this.symbols.push(symbol), "the number of BPF functions", cursor.place);
         this.#functions.set(keyOf(symbol), { program, codeOffset });
+        // Newer kernels name a program's first function by the tag of the whole program.
+        const name = `bpf_prog_${bytesToHex(program.info.seek(INFO.tag).bytes(8))}`;
+        if (codeOffset === 0) this.#functions.set(keyOf({ ...symbol, name }), { program, codeOffset });
         codeOffset += symbol.size;
       }
     }
   }
 
   readBtf(cursor: Cursor): void {
-    for (let count = cursor.u32(); count > 0; count--) this.#btf.set(cursor.u32(), cursor.sub(cursor.u32(), "BTF"));
+    for (let count = cursor.u32(); count > 0; count--) {
+      this.#btf.set(cursor.u32(), cursor.sub(cursor.u32(), "BTF"));
+    }
   }
 
   /** The machine code that a function was compiled to, if the recording has it. */
@@ -114,7 +123,12 @@ export class BpfPrograms {
       if (address < (rows.at(-1)?.address ?? symbol.start) || address >= end) continue;
       // struct bpf_line_info starts with the number of the BPF instruction.
       const record = program.element("lines", index);
-      const [, file, text, place] = [record.u32(), strings.at(record.u32()), strings.at(record.u32()), record.u32()];
+      const [, file, text, place] = [
+        record.u32(),
+        strings.at(record.u32()),
+        strings.at(record.u32()),
+        record.u32(),
+      ];
       rows.push({ address, file, line: place >>> COLUMN_BITS, column: place & (1 << COLUMN_BITS) - 1, text });
     }
     return rows.map((row, index) => ({ ...row, end: rows[index + 1]?.address ?? end }));

@@ -32,7 +32,9 @@ export function evidenceOfCore(
 ): PathEvidence {
   const onDisk = unlessUnreachable(() => new Elf(host.open(path)));
   if (!onDisk) return {};
-  const file = coreTime === undefined ? undefined : identityOfFile(path) ?? identityOfFile(splitMemberPath(path)?.[0] ?? "");
+  const file = coreTime === undefined
+    ? undefined
+    : identityOfFile(path) ?? identityOfFile(splitMemberPath(path)?.[0] ?? "");
   // perf's cache links the files that have a build id, which moves their change time.
   const changedAt = file && (onDisk.buildId ? lastWriteOf(file) : file.touchedAt);
   return {

@@ -57,7 +57,8 @@ export function coreMappings(
   }
   for (const [path, parts] of Map.groupBy(files, (file) => file.path)) {
     const isProgram = parts.some(({ start, end }) => start <= entry && entry < end);
-    const open = (own: readonly MappedFile[]) => fileImage(memory, own, cache, isProgram ? executable : undefined, writtenAt);
+    const open = (own: readonly MappedFile[]) =>
+      fileImage(memory, own, cache, isProgram ? executable : undefined, writtenAt);
     const zipped = isProgram ? undefined : zippedImages(memory, parts, cache, open);
     const whole = zipped ? undefined : open(parts);
     for (const part of parts) {
@@ -90,11 +91,16 @@ function zippedImages(
   open: (parts: readonly MappedFile[]) => Image | undefined,
 ): Map<MappedFile, Pick<MapRequest, "image" | "imageOffset">> | undefined {
   const [{ path }] = parts;
-  const startsWithElf = ({ start, fileOffset }: MappedFile) => fileOffset === 0n && startsLikeElf(memory.readSome(start, 4));
+  const startsWithElf = ({ start, fileOffset }: MappedFile) =>
+    fileOffset === 0n && startsLikeElf(memory.readSome(start, 4));
   const zip = parts.some(startsWithElf) ? undefined : ZipMembers.of(path, () => host.open(path));
   if (!zip) return undefined;
   return new Map([...Map.groupBy(parts, ({ fileOffset }) => zip.at(fileOffset))].flatMap(([member, own]) => {
-    const inMember = (part: MappedFile) => ({ ...part, path: member!.path, fileOffset: part.fileOffset - member!.offset });
+    const inMember = (part: MappedFile) => ({
+      ...part,
+      path: member!.path,
+      fileOffset: part.fileOffset - member!.offset,
+    });
     const image = member && open(own.map(inMember));
     return own.map((part) => [part, { image, imageOffset: member?.offset }] as const);
   }));

@@ -26,6 +26,8 @@ export function keptFilesSection({ identities, jitMaps, jitDumps = [] }: KeptFil
       ...counted(text),
     ]),
     u32s(jitDumps.length),
-    ...jitDumps.flatMap(({ pid, path, bytes }) => [u32s(pid), ...counted(encodeText(path)), ...counted(bytes)]),
+    ...jitDumps.flatMap((
+      { pid, path, bytes },
+    ) => [u32s(pid), ...counted(encodeText(path)), ...counted(bytes)]),
   ]);
 }

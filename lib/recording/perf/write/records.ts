@@ -89,7 +89,10 @@ export function kernelMappingRecord(
 }
 
 /** The time zero puts it before all samples. */
-export function kernelSymbolRecord({ name, start, size, isRemoved }: KernelSymbolEvent, time = 0n): Uint8Array {
+export function kernelSymbolRecord(
+  { name, start, size, isRemoved }: KernelSymbolEvent,
+  time = 0n,
+): Uint8Array {
   const KSYMBOL_BPF = 1;
   const fields = [u64s(start), u32s(size, KSYMBOL_BPF | Number(isRemoved) << 16), paddedText(name)];
   return record(RECORD.ksymbol, 0, ...fields, u32s(0, 0), u64s(time, 0));
