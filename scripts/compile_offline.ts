@@ -25,12 +25,17 @@ function bundleCommands(scratch: string, outdir: string): void {
       entry,
       `import { dispatch } from ${from("cli/dispatch")};
       import { runToExit } from ${from("cli/exit")};
-      import { command } from ${from(name.replace(" ", "/").replaceAll("-", "_"))};
+      import { command } from ${from(moduleOfRoute(name))};
       runToExit(() => dispatch({ "${name}": async () => ({ command }) }, Deno.args));`,
     );
     bundle("--code-splitting", "--config", `${ROOT}/deno.json`, "--outdir", outdir, entry);
   }
   deferImports(outdir);
+}
+
+/** The file that a route imports, from lib/commands and without its ending. */
+function moduleOfRoute(name: string): string {
+  return /import\("\.\/(.+)\.ts"\)/.exec(String(ROUTES[name]))![1];
 }
 
 /** Before it starts, Deno reads every module that a literal `import()` names, whether or not it is used. */
