@@ -149,6 +149,8 @@ export const LIMITS = {
   bpfDiffEdits: 8192,
   /** Bytes of the packet or context given to `bpf test`. */
   bpfTestInputBytes: MiB,
+  /** Needed libraries, and folders of a run path, that are searched for the definition of a type. */
+  neededLibraries: 256,
   /** Bytes of one value or string that are read at once. */
   valueBytes: 64 * MiB,
   /** Nesting of a value that is printed or turned into plain data. */

@@ -1,3 +1,5 @@
+import { demangle } from "../demangle/mod.ts";
+import type { ElfSymbol } from "../elf/mod.ts";
 import type { Dso, LineMatch, SymbolMatch } from "../dso/mod.ts";
 import { formatTable } from "../render/table.ts";
 import type { Space, SpaceSymbol } from "../space/mod.ts";
@@ -27,7 +29,10 @@ function find(target: Target, name: string): Match[] {
 
 function whyMissingIn(space: Space, text: string): string {
   const [, dso, name] = IN_BINARY.exec(text) ?? [];
-  if (!dso) return `no mapped binary has ${text}`;
+  if (!dso) {
+    const owner = space.dsos().find((each) => symbolsNamed(each, text).some(isThreadLocal));
+    return owner ? `${owner.path}: ${whyNoAddress(owner, text)}` : `no mapped binary has ${text}`;
+  }
   const [binary] = space.dsos(dso);
   return binary
     ? `${dso}: ${whyMissing(binary, name)}`
@@ -48,12 +53,26 @@ function whyMissing(target: Dso, name: string): string {
   }`;
 }
 
+function isThreadLocal({ type, section }: ElfSymbol): boolean {
+  return type === "TLS" && section !== "UND";
+}
+
+/** Only thread-locals are demangled, since a large library has too many other names. */
+function symbolsNamed({ elf, debugElf }: Dso, name: string): ElfSymbol[] {
+  return [elf?.dynamicSymbols(), debugElf?.symbols()].flatMap((table) => table ?? []).filter((each) =>
+    each.name === name
+      ? each.type !== "FILE"
+      : each.type === "TLS" && `::${demangle(each.name)}`.endsWith(`::${name}`)
+  );
+}
+
 /** Explains a name that nm lists but that has no address here: an import, a thread-local or a constant. */
-function whyNoAddress({ elf, debugElf }: Dso, name: string): string | undefined {
-  const symbol = [elf?.dynamicSymbols(), debugElf?.symbols()].flatMap((table) => table ?? [])
-    .find((each) => each.name === name && each.type !== "FILE");
+function whyNoAddress(dso: Dso, name: string): string | undefined {
+  const [symbol] = symbolsNamed(dso, name);
   if (symbol?.section === "UND") return `${name} is only imported here; another binary defines it`;
-  if (symbol?.type === "TLS") return `${name} is thread-local, so each thread has it at another address`;
+  if (symbol?.type === "TLS") {
+    return `${name} is thread-local, so each thread has it at another address (try objscope print --thread ID '&${name}')`;
+  }
   return symbol?.section === "ABS" ? `${name} is a constant, not an address` : undefined;
 }
 

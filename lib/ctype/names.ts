@@ -4,7 +4,7 @@ import { globExpression } from "../symbol/name_search.ts";
 import { ObjscopeError } from "../bytes/error.ts";
 
 const INTEGER_WORDS = /\b(?:(?:unsigned|signed|long|short|int|char|__int128)\b ?)+/g;
-const HIDDEN_NAMESPACES = /\(anonymous namespace\)::|\b(?:__cxx11|__1|_V2)::/g;
+const HIDDEN_NAMESPACES = /\(anonymous namespace\)::|\b(?:__cxx11|__1|__ndk1|_V2)::/g;
 const MOST_LISTED = 8;
 
 /** One spelling for the many that compilers, demanglers and people have for a name. */

@@ -11,6 +11,7 @@ import { elfSource } from "../elf/internals.ts";
 import { sectionAddresses } from "../elf/placement.ts";
 import { baseName, type Host } from "../host/host.ts";
 import type { SymbolRange } from "../symbol/symbol_index.ts";
+import { matcherOf } from "../ctype/names.ts";
 import type { Type } from "../ctype/type.ts";
 import type { Types } from "../ctype/types.ts";
 import { evaluateIn, makeValue, typeIn, type Value, variableIn } from "../value/value.ts";
@@ -347,6 +348,11 @@ export class Dso {
    */
   variable(name: string): Value {
     return variableIn(fileScopeOf(this), name, {});
+  }
+
+  /** The names of the global, static and thread-local variables that match a name, a glob or a regular expression. */
+  variableNames(pattern: string | RegExp = "*"): string[] {
+    return fileScopeOf(this).variableNames(matcherOf(pattern));
   }
 
   /** The variable with this name, as `variable` finds it, or undefined if there is none. */

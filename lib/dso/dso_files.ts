@@ -16,7 +16,7 @@ import type { Neighbourhood } from "./tables/neighbourhood.ts";
 import type { DsoKind } from "./search/request.ts";
 import { runSearch } from "./search/run_search.ts";
 import type { Found, Search } from "./search/search.ts";
-import type { SearchScope } from "./search/scope.ts";
+import { SearchScope } from "./search/scope.ts";
 import { nearbySymbols, openLines, openSymbols, type SourceInput } from "./tables/sources.ts";
 import { judgeTrust, type SearchEvidence } from "./trust.ts";
 
@@ -80,6 +80,11 @@ export class DsoFiles implements SourceInput {
 
   get dwarf(): DwarfLines | undefined {
     return (this.#dwarf ??= [DwarfLines.of(this.scope, this.search)])[0];
+  }
+
+  /** The files of another binary of the same system. */
+  openBeside(path: string): DsoFiles {
+    return new DsoFiles(new SearchScope({ kind: "user", path }, this.scope.options, this.scope.host));
   }
 
   get data(): DsoData {

@@ -12,6 +12,7 @@ import type { DisassembleOptions, ListedInstruction } from "../dso/code/listing.
 import type { CodeSelection } from "../dso/code/selection.ts";
 import { spaceCallers, spaceListing } from "./disassembly.ts";
 import { elfSource } from "../elf/internals.ts";
+import { matcherOf } from "../ctype/names.ts";
 import type { Type } from "../ctype/type.ts";
 import type { Types } from "../ctype/types.ts";
 import type { VariableOptions } from "../value/scope.ts";
@@ -203,6 +204,11 @@ export class Space {
    */
   variable(name: string, options: VariableOptions = {}): Value {
     return variableIn(scopeOf(this), name, options);
+  }
+
+  /** The names of the global, static and thread-local variables that match a name, a glob or a regular expression. */
+  variableNames(pattern: string | RegExp = "*"): string[] {
+    return scopeOf(this).variableNames(matcherOf(pattern));
   }
 
   /** The variable with this name, as `variable` finds it, or undefined if there is none. */

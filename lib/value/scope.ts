@@ -28,6 +28,8 @@ export interface ValueScope {
   /** The classes of this name that the binary with a vtable at an address, or any other, describes. */
   classNamed(name: string, vtable: bigint): Type | undefined;
   findVariable(name: string, options: VariableOptions): Value | undefined;
+  /** The whole names of the variables that pass a test. */
+  variableNames(test: (name: string) => boolean): string[];
   /** The rest of a sentence on why there is no variable of this name: near matches, or missing debug files. */
   whyNoVariable(name: string, options: VariableOptions): string;
 }

@@ -1,5 +1,16 @@
 import { baseName } from "../../lib/host/host.ts";
-import type { BpfObject, Btf, BtfType, Dso, Elf, LoadedBpf, Profile, Space } from "../../lib/mod.ts";
+import type {
+  BpfObject,
+  Btf,
+  Dso,
+  Elf,
+  LoadedBpf,
+  Profile,
+  Space,
+  Type,
+  Types,
+  Value,
+} from "../../lib/mod.ts";
 
 type Lister = (handle: never, prefix: string) => string[];
 
@@ -16,9 +27,9 @@ function typeNames(btf: Btf, prefix: string): string[] {
 }
 
 /** The members of the type that the typed path leads to. Those of an unnamed member count as its parent's. */
-function memberPaths(type: BtfType, prefix: string): string[] {
+function memberPaths(type: Type, prefix: string): string[] {
   const path = prefix.slice(0, prefix.lastIndexOf(".") + 1);
-  const namesIn = (each: BtfType, depth: number): string[] =>
+  const namesIn = (each: Type, depth: number): string[] =>
     each.resolved.members().flatMap(({ name, type }) =>
       name ? [path + name] : depth < 8 ? namesIn(type, depth + 1) : []
     );
@@ -35,7 +46,40 @@ function symbolNames(space: Space, prefix: string): string[] {
   return image ? symbols : [...symbols, ...symbolNames(space, "")];
 }
 
-const SPACE_LISTERS = { "findSymbol findSymbols": symbolNames, "dsos {dso}": imageNames };
+/** The fields of the value that the typed path leads to, each after that path. */
+function fieldPaths(prefix: string, follow: (path: string) => Value): string[] {
+  const [, path = "", separator = ""] = /^(.*)(\.|->)\w*$/s.exec(prefix) ?? [];
+  return follow(path).fields().map((name) => path + separator + name);
+}
+
+/** With nothing typed, there would be every variable of every library to list. */
+function variablePaths(target: Dso | Space, prefix: string): string[] {
+  if (/(\.|->)\w*$/.test(prefix)) return fieldPaths(prefix, (path) => target.evaluate(path));
+  const [, marks, start] = /^([*&]*)(.*)$/s.exec(prefix)!;
+  return start === ""
+    ? []
+    : endings(target.variableNames(startingAnyPart(start)), start).map((name) => marks + name);
+}
+
+function dataTypeNames(types: Types, prefix: string): string[] {
+  const [, keyword = "", start] = /^((?:struct|class|union|enum) )?(.*)$/s.exec(prefix)!;
+  const found = start === "" ? [] : types.findTypes(startingAnyPart(start));
+  const fitting = found.filter((type) => !keyword || `${type.keyword} ` === keyword);
+  return endings(named(fitting), start).map((name) => keyword + name);
+}
+
+const startingAnyPart = (start: string) => new RegExp(`^(?:[\\w ()]+::)*${RegExp.escape(start)}`);
+
+/** Each name from the part that was typed on, since its outer namespaces may be left out. */
+function endings(names: string[], start: string): string[] {
+  return names.map((name) => name.startsWith(start) ? name : name.slice(name.indexOf(`::${start}`) + 2));
+}
+
+const DATA_LISTERS = {
+  "variable findVariable evaluate": variablePaths,
+  "type findType": (target: Dso | Space, prefix: string) => dataTypeNames(target.types, prefix),
+};
+const SPACE_LISTERS = { "findSymbol findSymbols": symbolNames, "dsos {dso}": imageNames, ...DATA_LISTERS };
 
 /** For each handle, the methods whose first argument is a name. `{x}` is the option `x` of any of them. */
 const LISTERS: Readonly<Record<string, Readonly<Record<string, Lister>>>> = {
@@ -44,6 +88,7 @@ const LISTERS: Readonly<Record<string, Readonly<Record<string, Lister>>>> = {
   },
   Dso: {
     "findSymbol findSymbols": (dso: Dso, prefix) => named(dso.findSymbols(startingWith(prefix))),
+    ...DATA_LISTERS,
     "addressInSection": (dso: Dso) => named(dso.elf?.sections() ?? []),
   },
   BpfObject: {
@@ -56,7 +101,10 @@ const LISTERS: Readonly<Record<string, Readonly<Record<string, Lister>>>> = {
     "run": (loaded: LoadedBpf) => loaded.programs.map(({ program }) => program),
   },
   Btf: { "type": typeNames, "findTypes": (btf: Btf) => named(btf.types()) },
-  BtfType: { "member": memberPaths },
+  BtfType: { "member findMember": memberPaths },
+  Type: { "member findMember": memberPaths },
+  Types: { "type findType findTypes": dataTypeNames },
+  Value: { "get findMember list": (value: Value, prefix) => fieldPaths(prefix, (path) => value.get(path)) },
   Space: SPACE_LISTERS,
   Core: SPACE_LISTERS,
   Profile: {
@@ -78,5 +126,6 @@ export function namesFor(
 
 /** Whether the method only looks a name up, so that completing what follows it may call it. */
 export function isLookup(type: string, method: string): boolean {
-  return Object.hasOwn(LISTERS, type) && /^(section|findSymbols?|program|map|type|member|dsos)$/.test(method);
+  return Object.hasOwn(LISTERS, type) &&
+    /^(section|findSymbols?|program|map|type|member|dsos|findType|variable|evaluate|get)$/.test(method);
 }

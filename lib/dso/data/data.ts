@@ -11,6 +11,7 @@ import type { Elf } from "../../elf/elf.ts";
 import { wordBytesOf } from "../../elf/internals.ts";
 import { biasOf, codeOf, debugSectionsOf } from "../debug_sections.ts";
 import type { DsoFiles } from "../dso_files.ts";
+import { neededLibraries } from "./needed.ts";
 
 const KERNEL_BTF = "/sys/kernel/btf/vmlinux";
 
@@ -22,7 +23,8 @@ function originOf(elf: Elf): TypeOrigin {
 export class DsoData {
   readonly types: Types;
   /** The binaries whose definitions complete this one's declarations. An address space puts its own here. */
-  neighbours: () => Iterable<DsoData> = () => [];
+  neighbours: () => Iterable<DsoData> = () => this.#needed ??= this.#openNeeded();
+  #needed?: DsoData[];
   readonly #files: DsoFiles;
   #dwarfTypes?: DwarfTypes;
   #btf?: [Btf | undefined];
@@ -86,6 +88,12 @@ export class DsoData {
   variableTypeAt(address: bigint): Type | undefined {
     const die = this.#files.dwarf?.variables.at(address);
     return die && this.dwarfTypes!.typeOf(die);
+  }
+
+  #openNeeded(): DsoData[] {
+    const { search: { runtime }, scope, path, kind } = this.#files;
+    const paths = runtime?.elf && kind === "user" ? neededLibraries(runtime.elf, path, scope.host) : [];
+    return paths.map((each) => this.#files.openBeside(each).data);
   }
 
   #readBtf(): Btf | undefined {

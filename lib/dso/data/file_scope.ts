@@ -16,6 +16,7 @@ import {
   nearVariables,
   type StaticVariable,
   symbolVariable,
+  variableNamesIn,
   whyNoVariable,
 } from "./variables.ts";
 
@@ -138,6 +139,7 @@ export function fileScopeOf(dso: Dso): ValueScope {
       const found = describedVariable(dso, name) ?? symbolVariable(dso, name);
       return found && makeValue(found.type, storageOf(dso, found), scope);
     },
+    variableNames: (test) => variableNamesIn(dso, test),
     whyNoVariable: (name) =>
       whyNoVariable(name, nearVariables(dso, name), internalsOf(dso).data.whyIncomplete()),
   };

@@ -130,6 +130,15 @@ export function nearVariables(dso: Dso, text: string): string[] {
   return keys.flatMap((key) => names!.withKey(key, true).take(4).map(qualifiedName).toArray());
 }
 
+/** The whole names of the described variables that pass a test. */
+export function variableNamesIn(dso: Dso, test: (name: string) => boolean): string[] {
+  const types = internalsOf(dso).data.dwarfTypes;
+  const names = types?.names.variables().flatMap((die) =>
+    tolerate(types.tree.warnings, () => [qualifiedName(die)]) ?? []
+  );
+  return [...new Set(names?.filter(test))];
+}
+
 export function whyNoVariable(name: string, near: readonly string[], missing: string | undefined): string {
   return [`no variable named "${name}"`, near.length > 0 && `near matches: ${listed(near)}`, missing].filter(
     Boolean,

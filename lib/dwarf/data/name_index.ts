@@ -137,6 +137,18 @@ export class NameIndex {
     }
   }
 
+  /** Every variable. Each entry is valid only until the next one is asked for. */
+  *variables(): Generator<Die> {
+    while (this.#scanNext());
+    let unit: DieUnit | undefined;
+    for (let row = 0, { data, length } = this.#rows; row < length; row += Row.Words) {
+      if (!this.#isVariable(row)) continue;
+      const base = this.#units[data[row + Row.Unit]];
+      if (unit?.base !== base) unit = this.tree.borrow(base);
+      yield unit.at(data[row + Row.Position]);
+    }
+  }
+
   #isVariable(row: number): boolean {
     const tag = this.#rows.data[row + Row.Tag];
     return ROLES[tag] === Role.Variable || tag === DW_TAG.member;

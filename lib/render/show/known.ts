@@ -3,6 +3,7 @@ import type { BpfInstruction } from "../../bpf/code/code.ts";
 import { hex } from "../../bytes/address.ts";
 import { printable } from "../../bytes/text.ts";
 import type { Frame, Location } from "../../dso/location.ts";
+import type { Value } from "../../value/mod.ts";
 import type { Paint } from "./layout.ts";
 
 /** Looks at no value, since a getter may do anything. */
@@ -12,6 +13,13 @@ function hasFields(value: unknown, ...names: string[]): boolean {
 
 export function isLocation(value: unknown): value is Location {
   return hasFields(value, "address", "dso", "symbol", "offset", "frames", "trust");
+}
+
+/** A `Value` is a handle, which is known by its methods. */
+export function isProgramValue(value: object): value is Value {
+  return ["containerOf", "toJs", "format"].every((name) =>
+    Object.hasOwn(Object.getPrototypeOf(value) ?? {}, name)
+  );
 }
 
 export function isInstruction(value: unknown): value is BpfInstruction {

@@ -5,6 +5,7 @@ import {
   isInstruction,
   isListing,
   isLocation,
+  isProgramValue,
   locationLines,
   paintListingLine,
 } from "./known.ts";
@@ -26,6 +27,12 @@ export function valueLines(value: unknown, layout: Layout, enclosing: unknown[] 
   if (isLazyList(value)) {
     const shown = Array.from({ length: Math.min(value.length, layout.rows) }, (_, index) => value.at(index));
     return listLines(shown, value.length - shown.length, layout);
+  }
+  if (isProgramValue(value)) {
+    return textLines(
+      value.format({ width: layout.columns, items: layout.rows > 50 ? layout.rows : undefined }),
+      layout,
+    );
   }
   if (hasSummary(value)) return textLines(String(value), layout);
   if (value instanceof Iterator) {

@@ -7,6 +7,7 @@ import {
   nearVariables,
   type StaticVariable,
   symbolVariable,
+  variableNamesIn,
   whyNoVariable,
 } from "../../dso/data/variables.ts";
 import { type Dso, internalsOf } from "../../dso/dso.ts";
@@ -135,6 +136,10 @@ class SpaceScope implements ValueScope {
       {};
     return found && makeValue(found.type, this.#storageOf(loaded!, found, options), this);
   };
+
+  variableNames = (
+    test: (name: string) => boolean,
+  ) => [...new Set(this.#loaded.flatMap(({ dso }) => variableNamesIn(dso, test)))];
 
   whyNoVariable = (text: string, options: VariableOptions) => {
     const { name, candidates } = this.#candidates(text, options);

@@ -1,74 +1,21 @@
 // The containers of GCC's C++ library. Members are found by name, so that other versions read too, or fall
 // back to their plain members.
 import { builtinType } from "../../ctype/builtin.ts";
-import { alignmentOf } from "../../ctype/parts.ts";
 import type { Type } from "../../ctype/type.ts";
-import { Cell } from "../cell.ts";
+import type { Cell } from "../cell.ts";
+import { chain, checkedCount, type ContentsReader, exactly, indexed, pointerTo, wordAt } from "./contents.ts";
 import {
-  chain,
-  checkedCount,
-  type Contents,
-  type ContentsReader,
-  contiguous,
-  exactly,
-  indexed,
-  pointerTo,
-  Visited,
-  wordAt,
-} from "./contents.ts";
-
-const wordBytesOf = (cell: Cell) => cell.type.origin.pointerSize;
-
-/** The value that a node holds after `headerBytes` of links. */
-export function payload(owner: Cell, type: Type, node: bigint, headerBytes: number): Cell {
-  const alignment = alignmentOf(type, owner.scope.machine);
-  return owner.at(type, node + BigInt(Math.ceil(headerBytes / alignment) * alignment));
-}
-
-/** A set's nodes hold keys, and a map's hold pairs. */
-export function keyed(count: number, nodes: () => Iterable<Cell>, isMap: boolean): Contents {
-  if (!isMap) return { kind: "list", count, items: nodes };
-  const half = (pair: Cell, name: string) =>
-    pair.member(name) ?? pair.unavailable(`${pair.type} is not a pair`);
-  const entries = () =>
-    Iterator.from(nodes()).map((pair) => [half(pair, "first"), half(pair, "second")] as const);
-  return { kind: "map", count, entries };
-}
-
-/** The elements from one pointer up to another. */
-export function between(owner: Cell, start?: Cell, finish?: Cell, limit?: Cell): Contents | undefined {
-  if (!start?.isPointer || !finish?.isPointer) return undefined;
-  const stride = BigInt(start.target().type.size || 1);
-  const bytes = finish.integer() - start.integer();
-  if (bytes % stride !== 0n) owner.unavailable("damaged: its ends are not a whole number of elements apart");
-  const capacity = limit && (limit.integer() - start.integer()) / stride;
-  return contiguous(start.target(), checkedCount(owner, bytes / stride, capacity));
-}
-
-/** The bits of a `vector<bool>`. */
-export function bitList(words: Cell, count: number): Contents {
-  const width = 8 * (words.target().type.size || 1);
-  const bool = builtinType("bool", words.type.origin)!;
-  return indexed(count, (index) => {
-    const bit = words.element(Math.floor(index / width)).integer() >> BigInt(index % width) & 1n;
-    return Cell.ofInteger(bool, bit, words.scope);
-  });
-}
-
-/** The nodes of a binary tree in order, given the offsets of a node's two children. */
-export function* inOrder(owner: Cell, root: bigint, leftAt: number, rightAt: number): Generator<bigint> {
-  const visited = new Visited();
-  const above: bigint[] = [];
-  for (let node = root; node !== 0n || above.length > 0; node = wordAt(owner, node + BigInt(rightAt))) {
-    for (; node !== 0n; node = wordAt(owner, node + BigInt(leftAt))) {
-      // A balanced tree of 2^47 nodes is not this deep.
-      if (!visited.add(node) || above.push(node) > 96) {
-        owner.unavailable("damaged: its nodes do not form a tree");
-      }
-    }
-    yield node = above.pop()!;
-  }
-}
+  between,
+  bitList,
+  inOrder,
+  keyed,
+  optionalOf,
+  payload,
+  singlyLinked,
+  view,
+  wordBytesOf,
+  wrapper,
+} from "./shapes.ts";
 
 const string: ContentsReader = (cell) => {
   const data = cell.path("_M_dataplus", "_M_p");
@@ -135,12 +82,6 @@ const list: ContentsReader = (cell, argumentsOf) => {
       .map((node) => payload(cell, type, node, 2 * wordBytesOf(cell)));
   return { kind: "list", count, items: () => count === null ? nodes() : exactly(cell, count, nodes()) };
 };
-
-/** The values of a chain whose nodes start with their link. */
-export function singlyLinked(cell: Cell, first: Cell, type: Type, headerWords = 1): IteratorObject<Cell> {
-  return chain(cell, first.integer(), (node) => wordAt(cell, node))
-    .map((node) => payload(cell, type, node, headerWords * wordBytesOf(cell)));
-}
 
 const forwardList: ContentsReader = (cell, argumentsOf) => {
   const [first, [type]] = [cell.path("_M_impl", "_M_head", "_M_next"), argumentsOf()];
@@ -211,17 +152,6 @@ const weakPointer: ContentsReader = (cell) => {
   return { kind: "pointer", pointer: owners ? pointer : pointerTo(cell, pointer.type.resolved.target!, 0n) };
 };
 
-/** A flag that is neither 0 nor 1 shows that the optional was never constructed, or was overwritten. */
-export function optionalOf(
-  cell: Cell,
-  flag: Cell | undefined,
-  inner: Cell | undefined,
-): Contents | undefined {
-  if (!flag || !inner) return undefined;
-  if (flag.integer() > 1n) cell.unavailable(`damaged: its flag is ${flag.integer()}`);
-  return { kind: "single", inner: flag.integer() ? inner : null };
-}
-
 const optional: ContentsReader = (cell) => {
   const stored = cell.path("_M_payload", "_M_payload");
   return optionalOf(cell, cell.path("_M_payload", "_M_engaged"), stored?.member("_M_value") ?? stored);
@@ -240,20 +170,6 @@ const variant: ContentsReader = (cell) => {
   const type = slot.type.templateArguments()[0]?.type;
   return type && { kind: "single", inner: slot.part(type, 0) };
 };
-
-/** A type that stands for one of its members. */
-export const wrapper = (...names: string[][]): ContentsReader => (cell) => {
-  const inner = names.map((path) => cell.path(...path)).find(Boolean);
-  return inner && { kind: "single", inner };
-};
-
-export const view =
-  (kind: "text" | "list", dataName: string, ...sizePath: string[]): ContentsReader => (cell) => {
-    const [data, size] = [cell.member(dataName), cell.path(...sizePath)];
-    if (!data?.isPointer || !size?.isInteger) return undefined;
-    const count = checkedCount(cell, size.integer());
-    return kind === "text" ? { kind, first: data.target(), count } : contiguous(data.target(), count);
-  };
 
 /** By the template's name within `std`. */
 export const LIBSTDCXX: Readonly<Record<string, ContentsReader | undefined>> = {

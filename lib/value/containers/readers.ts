@@ -2,6 +2,7 @@ import { canonicalName, withoutArguments } from "../../ctype/names.ts";
 import type { Type } from "../../ctype/type.ts";
 import type { Cell } from "../cell.ts";
 import type { Contents, ContentsReader } from "./contents.ts";
+import { LIBCXX } from "./libcxx.ts";
 import { LIBSTDCXX } from "./libstdcxx.ts";
 import { rustReaderOf } from "./rust.ts";
 
@@ -10,7 +11,10 @@ const readers = new WeakMap<Type, ContentsReader | null>();
 function readerOf(type: Type): ContentsReader | undefined {
   if (type.language === "Rust") return rustReaderOf(type);
   const name = /^std::(\w+)$/.exec(withoutArguments(canonicalName(type.name)))?.[1];
-  return name && Object.hasOwn(LIBSTDCXX, name) ? LIBSTDCXX[name] : undefined;
+  const library = type.name.startsWith("std::__1::") || type.name.startsWith("std::__ndk1::")
+    ? LIBCXX
+    : LIBSTDCXX;
+  return name && Object.hasOwn(library, name) ? library[name] : undefined;
 }
 
 /** Whether `contentsOf` may know the type. It reads no memory. */

@@ -15,7 +15,7 @@ import {
   indexed,
   pointerTo,
 } from "./contents.ts";
-import { wrapper } from "./libstdcxx.ts";
+import { wrapper } from "./shapes.ts";
 
 /** The integer inside layers of single-member wrappers. */
 function integerIn(cell: Cell | undefined): bigint | undefined {

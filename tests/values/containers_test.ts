@@ -1,0 +1,140 @@
+// Expected values are those of testdata/values/classes.cc and kinds.rs.
+import assert from "node:assert/strict";
+import { refusal } from "../support/errors.ts";
+import { testWith } from "../support/needs.ts";
+import { output, temporaryDirectory } from "../support/run.ts";
+import { crash, source } from "./support.ts";
+
+const SQUARE = { sides: 4, tag: 11n, edge: 3 };
+const CLASSES = {
+  "app::g_head->next->name": "two",
+  "*g_named": SQUARE,
+  "g_named->edge": 3,
+  "((Shape *)g_named)->sides": 4,
+  "*g_right": { top: 1, left: 2, right: 3, bottom: 4 },
+  "g_right->top": 1,
+  "g_ring": { slots: [8n, 9n], state: "Busy" },
+  "Ring<unsigned long, 2>::made": 6,
+  "counter": 23,
+  "hidden": 5,
+  "g_reference": 41,
+  "g_short": "short",
+  "g_long": "x".repeat(300),
+  "g_empty": "",
+  "g_wide": "wïde",
+  "g_view": "a view",
+  "g_vector": [1, 2, 3],
+  "g_bits": [true, false, true],
+  "g_nested": [["a", "b"], []],
+  "g_nested[0][1]": "b",
+  "g_array": [5, 6],
+  "g_deque": Array.from({ length: 300 }, (_, index) => 299 - index),
+  "g_list": [7, 8, 9],
+  "g_forward": [0.5, 1.5],
+  "g_ages": new Map([["ann", 31], ["bob", 42], ["cy", 5]]),
+  'g_ages["bob"]': 42,
+  "g_aligned[1].value": 10,
+  "g_multi": [[1, 2], [1, 3]],
+  "g_set": [1, 2, 3],
+  "g_hashed": new Map([[1, "one"], [2, "two"]]),
+  "g_words": ["only"],
+  "g_unique": SQUARE,
+  "g_no_unique": null,
+  "g_shared->other->other->id": 1,
+  "g_expired": null,
+  "g_some": "some",
+  "g_none": null,
+  "g_variant": "second",
+  "g_tuple": [1, "two", 3.5],
+  "g_atomic": 12n,
+};
+
+const COMPILERS = [
+  ["g++", "-O2"],
+  ["g++", "-gdwarf-4", "-fdebug-types-section", "-D_GLIBCXX_USE_CXX11_ABI=0"],
+  ["clang++-19", "-fstandalone-debug", "-fdebug-types-section", "-gsplit-dwarf"],
+  ["clang++-19", "-stdlib=libc++", "-fstandalone-debug"],
+];
+
+for (const compiler of COMPILERS) {
+  const needs = [
+    compiler[0],
+    "gdb",
+    ...compiler.includes("-stdlib=libc++") ? ["/usr/lib/llvm-19/include/c++/v1"] : [],
+  ];
+  testWith(needs, `C++ containers give their contents: ${compiler.join(" ")}`, async () => {
+    using directory = temporaryDirectory();
+    await output([...compiler, "-g", "-std=c++17", "-o", "classes", source("classes.cc")], {
+      cwd: directory.path,
+    });
+    const { core } = await crash(`${directory.path}/classes`);
+    for (const [path, value] of Object.entries(CLASSES)) {
+      assert.deepEqual(core.evaluate(path).toJs(), value, path);
+    }
+    assert.deepEqual([...core.variable("g_vector")].map(String), ["1", "2", "3"]);
+    assert.deepEqual([...core.variable("g_ages")].map(([name, age]) => `${name}${age}`), [
+      '"ann"31',
+      '"bob"42',
+      '"cy"5',
+    ]);
+    assert.match(String(core.variable("g_named")), /^\(app::Square \*\) 0x/);
+    assert.equal(core.variable("g_shared").toJs().other.other.cycle, core.variable("g_shared").toBigInt());
+    assert.deepEqual(core.variable("g_named").fields(), ["sides", "tag", "edge"]);
+
+    assert.equal(String(core.variable("g_overrun")), "<damaged: its length, 1002, is over its capacity, 2>");
+    assert.match(
+      String(core.variable("g_wild")),
+      /^\[<unreadable: nothing is mapped at 0x7000>, \.\.\. \d{13} more\]$/,
+    );
+    assert.throws(() => [...core.variable("g_wild")], refusal("not-found", /unreadable/));
+  });
+}
+
+for (const level of ["0", "2"]) {
+  testWith(
+    ["rustc", "gdb"],
+    `Rust's enums and containers give their contents: opt-level=${level}`,
+    async () => {
+      using directory = temporaryDirectory();
+      await output([
+        "rustc",
+        "-g",
+        `-Copt-level=${level}`,
+        "-o",
+        `${directory.path}/kinds`,
+        source("kinds.rs"),
+      ]);
+      const { core } = await crash(`${directory.path}/kinds`);
+      const state = core.variable("STATE");
+      assert.deepEqual(state.toJs(), {
+        string: "héllo",
+        text: "static",
+        numbers: [1, -2, 3],
+        slice: [4, 5],
+        words: ["a", ""],
+        some: 2n ** 64n - 1n,
+        none: null,
+        niche: "niche",
+        no_niche: null,
+        result: { Err: "bad" },
+        shapes: ["Point", { Circle: 1.5 }, { Box: { width: 2, height: 3 } }, { Pair: [-1, 1] }],
+        level: "High",
+        tuple: [1, true, "λ"],
+        links: { id: 1, next: { id: 2, next: null } },
+        shared: -6,
+        queue: [1, 2, 3],
+        ages: new Map([["ann", 31]]),
+        huge: 2n ** 100n,
+      });
+      assert.deepEqual(
+        ["tuple.2", "shapes[2].width", 'ages["ann"]', "niche"].map((path) => String(state.get(path))),
+        ["'λ'", "2", "31", 'Some("niche")'],
+      );
+      assert.deepEqual(state.get("links").list("next").map((link) => link.get("id").toJs()).toArray(), [
+        1,
+        2,
+      ]);
+      assert.throws(() => state.get("result.Ok"), refusal("not-found", /is Err, not Ok/));
+    },
+  );
+}
