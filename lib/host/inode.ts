@@ -8,19 +8,17 @@ const FUNCTIONS = {
   close: { parameters: ["i32"], result: "i32" },
 } as const;
 
+/** Null if it cannot be loaded. It stays loaded, since loading takes a millisecond. */
+let library: Deno.DynamicLibrary<typeof FUNCTIONS> | null | undefined;
+
 /** Undefined where there is no GNU C library, or a script may not call it. */
 function withLibc<T>(use: (libc: Deno.DynamicLibrary<typeof FUNCTIONS>["symbols"]) => T): T | undefined {
-  let library;
   try {
-    library = Deno.dlopen("libc.so.6", FUNCTIONS);
+    if (library === undefined) library = Deno.dlopen("libc.so.6", FUNCTIONS);
   } catch {
-    return undefined;
+    library = null;
   }
-  try {
-    return use(library.symbols);
-  } finally {
-    library.close();
-  }
+  return library ? use(library.symbols) : undefined;
 }
 
 function cString(path: string): Uint8Array<ArrayBuffer> {

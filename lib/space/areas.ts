@@ -140,6 +140,12 @@ export class Areas {
 
   #splice(first: number, after: number, pieces: Area[]): void {
     const chunks = this.#chunks;
+    // Most processes have one chunk, and a build maps files tens of thousands of times.
+    if (chunks.length === 1 && this.length + pieces.length <= CHUNK_AREAS) {
+      chunks[0].splice(first, after - first, ...pieces);
+      this.length = chunks[0].length;
+      return;
+    }
     const [from, to] = [this.#chunkOf(first), this.#chunkOf(after)];
     const joined = from === to ? chunks[from] : chunks.slice(from, to + 1).flat();
     joined.splice(first - this.#firsts[from], after - first, ...pieces);

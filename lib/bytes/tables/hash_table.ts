@@ -17,7 +17,7 @@ const SMALL_SLOTS = 1 << 16;
  */
 export class HashTable {
   /** Pairs of a key and its value. A slot is the index of a pair's key, and is empty if the value is 0. */
-  #pairs: Int32Array;
+  #pairs: Int32Array<ArrayBuffer>;
   #shift: number;
   #count = 0;
   /** Random, so that a file's author cannot choose keys that all fall in one slot. */
@@ -95,5 +95,7 @@ export class HashTable {
       pairs[slot] = old[from];
       pairs[slot + 1] = old[from + 1];
     }
+    // This frees a large table now, rather than whenever the collector next runs.
+    if (doublings === 1) old.buffer.transfer(0);
   }
 }

@@ -68,7 +68,7 @@ export class PrefixTree {
     const { size } = this;
     const [cells, branches] = [this.#cells, this.#branches];
     // The branches of one parent are a linked list.
-    const firstBranches = new HashTable();
+    const firstBranches = new HashTable(this.#branchesEnd / BRANCH);
     const nextBranches = new Int32Array(this.#branchesEnd / BRANCH);
     const parentBits = new Uint8Array((size >> 3) + 1);
     for (let at = BRANCH; at < this.#branchesEnd; at += BRANCH) {

@@ -35,6 +35,7 @@ export class Sites {
   readonly #outsides = new Map<Binary, number>();
 
   readonly #named = new Map<NamedLocation, number>();
+  readonly #alike = new Map<Binary, Binary>();
   readonly #binariesByDso = new Map<Dso, Binary[]>();
 
   routineOf(site: number): Routine {
@@ -42,7 +43,7 @@ export class Sites {
   }
 
   inBinary(own: Binary, address: bigint): number {
-    const binary = this.#firstAlike(own);
+    const binary = this.#alike.get(own) ?? this.#alike.getOrInsert(own, this.#firstAlike(own));
     const sites = this.#sites.getOrInsertComputed(binary, () => new Map());
     let site = sites.get(address);
     if (site !== undefined) return site;
@@ -132,7 +133,6 @@ export class Sites {
 
   /** Merged recordings have a binary each for one DSO. They share its sites if they trust it alike. */
   #firstAlike(binary: Binary): Binary {
-    if (this.#sites.has(binary)) return binary;
     const known = this.#binariesByDso.getOrInsert(binary.dso, []);
     const { trust, isKernelCode } = binary;
     return known.find((other) => other.trust === trust && other.isKernelCode === isKernelCode) ??

@@ -120,12 +120,18 @@ class ReportBuilder {
 /** Adds samples to the rows as they are read, and keeps no stack. See ChainTotals for what that gains. */
 function streamedReport(parts: readonly Session[], options: ReportOptions, builder: ReportBuilder): Report {
   const lost = { records: 0, samples: 0 };
+  const tellsThreadsApart = (["process", "thread", "comm"] as const).some((key) =>
+    builder.rows.keys.has(key)
+  );
   for (const session of parts) {
     const replay = new Replay(session, options, { bySite: false, onlyCounts: true });
     const accounts = new WeakMap<Task, Account[]>();
+    const ofAllThreads: Account[] = [];
     const accountOf = (task: Task, counter: number) => {
       const { name, unit } = session.recording.facts.counters[counter];
-      const byCounter = accounts.get(task) ?? accounts.getOrInsert(task, []);
+      const byCounter = tellsThreadsApart
+        ? accounts.get(task) ?? accounts.getOrInsert(task, [])
+        : ofAllThreads;
       return byCounter[counter] ??= builder.accountOf(
         { ...task, event: name, state: THREAD_STATES[0] },
         unit,

@@ -21,7 +21,8 @@ interface Lane {
 
 /**
  * Adds call chains to a report's rows in the reader's own buffer, with one lookup for each address. Decoding a
- * stack, resolving it and adding it up would be three passes over it.
+ * stack, resolving it and adding it up would be three passes over it. On a million samples in 270,000 stacks this
+ * takes a third of the CPU time that a sample table does.
  */
 export class ChainTotals implements ChainCounter {
   unnamedSamples = 0;
@@ -136,13 +137,16 @@ export class ChainTotals implements ChainCounter {
     if (lane === null) return;
     const userState = replay.contextOf(process);
     const kernelState = replay.contextOf(replay.state.kernel);
-    if (userState === lane.userState && kernelState === lane.kernelState) return;
-    lane.userContext = this.#contextFor(lane.userState = userState, lane.account.group);
-    lane.kernelContext = this.#contextFor(lane.kernelState = kernelState, lane.account.group);
+    const { group } = lane.account;
+    if (userState !== lane.userState) lane.userContext = this.#contextFor(lane.userState = userState, group);
+    if (kernelState !== lane.kernelState) {
+      lane.kernelContext = this.#contextFor(lane.kernelState = kernelState, group);
+    }
   }
 
   #contextFor(state: number, group: number): number {
+    // Groups count from 1. Most reports have one, whose keys are then small integers, which a Map finds faster.
     if (this.#contexts.size === CONTEXTS_KEPT) this.#contexts.clear();
-    return this.#contexts.getOrInsertComputed(group * 2 ** 32 + state, () => ++this.#contextCount << 4);
+    return this.#contexts.getOrInsertComputed((group - 1) * 2 ** 32 + state, () => ++this.#contextCount << 4);
   }
 }

@@ -42,9 +42,13 @@ export class PerfReader implements EventReader, Framing {
   }
 
   get progress(): number {
-    const total = this.parts.reduce((sum, { input }) => sum + (input.size ?? NaN), 0);
     const scanned = this.#scanners.reduce((sum, { offset }) => sum + offset, 0);
-    return Math.min(scanned, this.#order.bytesPassed) / total;
+    return Math.min(scanned, this.#order.bytesPassed) / this.#totalBytes();
+  }
+
+  /** NaN for a pipe. */
+  #totalBytes(): number {
+    return this.parts.reduce((sum, { input }) => sum + (input.size ?? NaN), 0);
   }
 
   sizeOf(view: DataView, at: number): number {
@@ -92,7 +96,9 @@ export class PerfReader implements EventReader, Framing {
   /** Moves on to a sample that was neither merged nor counted, and gives its event; or to another reason to stop. */
   #passSamples(): Attribute | "other" | "full" | "end" {
     const order = this.#order;
-    const repeats = this.mayMergeSamples ? this.#repeats ??= new Repeats(this.#littleEndian) : undefined;
+    const repeats = this.mayMergeSamples
+      ? this.#repeats ??= new Repeats(this.#littleEndian, this.#totalBytes() || Infinity)
+      : undefined;
     while (order.next()) {
       const { block, at, size } = order;
       if (block.view.getUint32(at, this.#littleEndian) !== RECORD.sample) return "other";

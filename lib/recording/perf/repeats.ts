@@ -8,6 +8,7 @@ const TRIAL_ENTRIES = 1 << 14;
 const MOST_SAMPLES = 1 << 20;
 const POOL_WORDS = 4 << 20;
 const LARGEST_ENTRY_WORDS = 1 << 15;
+const SMALLEST_SAMPLE_BYTES = 24;
 /** When a full table has saved little, this many samples pass it by before it is tried again. */
 const PAUSE_SAMPLES = 1 << 20;
 
@@ -25,24 +26,33 @@ const RECORD = 6;
  */
 export class Repeats {
   /** The merged samples, and of the one that `next` moved to: its record, event, count and summed period. */
-  readonly view = new DataView(new ArrayBuffer(4 * POOL_WORDS));
+  readonly view: DataView;
   at = 0;
   size = 0;
   counter = 0;
   count = 0;
   period = 0;
   isFull = false;
-  readonly words = new Int32Array(this.view.buffer);
-  readonly #doubles = new Float64Array(this.view.buffer);
+  readonly words: Int32Array;
+  readonly #doubles: Float64Array;
   /** Where each entry's record is, by its hash. It never grows, so an entry can keep its slot. */
-  readonly #records = new HashTable(MOST_ENTRIES);
+  readonly #records: HashTable;
+  readonly #mostEntries: number;
   #length = 0;
   #entries = 0;
   #samples = 0;
   #given = 0;
   #pause = 0;
 
-  constructor(readonly littleEndian: boolean) {}
+  /** A small recording gets a small table: large buffers for a thousand of them keep the collector busy. */
+  constructor(readonly littleEndian: boolean, recordingBytes = Infinity) {
+    const poolWords = Math.min(POOL_WORDS, 2 * Math.ceil(recordingBytes / 4) + 2 * LARGEST_ENTRY_WORDS);
+    this.#mostEntries = Math.min(MOST_ENTRIES, Math.ceil(recordingBytes / SMALLEST_SAMPLE_BYTES) + 1);
+    this.#records = new HashTable(this.#mostEntries);
+    this.words = new Int32Array(poolWords);
+    this.view = new DataView(this.words.buffer);
+    this.#doubles = new Float64Array(this.words.buffer);
+  }
 
   get isEmpty(): boolean {
     return this.#length === 0;
@@ -121,7 +131,7 @@ export class Repeats {
     this.#records.insertAt(slot, hash, record);
     this.#length = record + length;
     const isInVain = ++this.#entries === TRIAL_ENTRIES && this.#samples < 1.125 * TRIAL_ENTRIES;
-    if (isInVain || this.#entries === MOST_ENTRIES || this.#length > POOL_WORDS - LARGEST_ENTRY_WORDS) {
+    if (isInVain || this.#entries === this.#mostEntries || this.#length > pool.length - LARGEST_ENTRY_WORDS) {
       this.isFull = true;
     }
     return record;
