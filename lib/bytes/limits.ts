@@ -105,7 +105,7 @@ export const LIMITS = {
   // Recordings
   /** Largest decompression ratio of a recording, whose copied stacks compress very well. */
   recordingRatio: 5000,
-  /** Bytes of a compressed recording held to put it in time order. */
+  /** Bytes of a compressed recording held to put it in time order, or of deferred call chains read ahead. */
   reorderBytes: 128 * MiB,
   /** Runs of records held to put a recording in time order. */
   reorderRuns: 1_000_000,

@@ -2,6 +2,7 @@ import { ObjscopeError } from "../bytes/error.ts";
 import type { ByteSource } from "../bytes/source.ts";
 import { fileError, type FileOptions, fileSource, readText } from "./file.ts";
 import { identityOfFile } from "./file_identity.ts";
+import { isRoot } from "./local_system.ts";
 
 /** One line of /proc/PID/maps. */
 export interface ProcessMapping {
@@ -199,7 +200,9 @@ export class LiveProcess {
     }
     return new ObjscopeError(
       "denied",
-      `permission denied: reading the ${what} of process ${this.pid} takes its own user's rights, or root's`,
+      `permission denied: reading the ${what} of process ${this.pid} takes its own user's rights, or ${
+        isRoot() ? "CAP_SYS_PTRACE" : "root's"
+      }`,
     );
   }
 }

@@ -1,6 +1,7 @@
 // From a recording to reports. `replay/` applies the recording's mmap, fork and exec events to address spaces
 // and resolves each sample in them. `model/` holds the resolved samples as a `SampleTable`, and `reports/`
 // adds them up for `Profile`. `pack/` bundles a recording with its binaries, for another machine.
+// `identity/` tells whether a file on this machine is the one that a recorded process mapped or wrote.
 export type { CallTree, CallTreeOptions, CallTreeRow } from "./reports/call_tree.ts";
 export type { FunctionPattern, StackFilter } from "./model/stack_filter.ts";
 export type { RecordedSpan } from "./replay/merged.ts";

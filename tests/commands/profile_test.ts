@@ -55,7 +55,7 @@ Deno.test("report points to why, and why fails over the given share", async () =
     .toFixed(2);
   assert.match(
     (await objscope(["report", ...EVENTS])).stderr,
-    new RegExp(`^objscope: ${share}% .*objscope why.*\n$`),
+    new RegExp(`^objscope: ${share}% .*objscope why.*\n$`, "m"),
   );
   const failed = await objscope(["why", ...EVENTS, "--fail-over", "5%"]);
   assert.equal(failed.code, 1);

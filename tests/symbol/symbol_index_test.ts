@@ -94,6 +94,7 @@ for (
     const warnings = [];
     assert.ok(read(clean).length >= 2);
     assert.deepEqual(read(saved, warnings), read(clean));
+    assert.deepEqual(read(clean.replaceAll("\n", "\r"), warnings), read(clean));
     assert.deepEqual(read(clean.replace("\n", "\nnonsense\n"), warnings), read(clean));
     assert.deepEqual(warnings, ["table: line 2 is not a symbol"]);
   });

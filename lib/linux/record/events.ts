@@ -203,7 +203,7 @@ function afterFailedOpen(error: unknown, plan: SamplingPlan, attempt: Attempt, n
   if (!(error instanceof SystemError)) throw error;
   if (isRefusal(error) && event.only === "") {
     notes.push(
-      "only user code is sampled: the kernel's needs root, or kernel.perf_event_paranoid at 1 or less",
+      "only user code is sampled: the kernel's needs CAP_PERFMON, or kernel.perf_event_paranoid at 1 or less",
     );
     return { ...attempt, event: { ...event, only: "u" } };
   }

@@ -1,4 +1,5 @@
 import { ObjscopeError } from "../../bytes/error.ts";
+import { isRoot } from "../../host/local_system.ts";
 import { encodeAttribute, type PerfAttribute } from "../../recording/perf/write/attributes.ts";
 import { checked, Descriptor, ERRNO, syscall, SystemError } from "./libc.ts";
 import { kernelSetting } from "./proc.ts";
@@ -38,7 +39,9 @@ export function explainRefusal(error: unknown, highestLevel: number): unknown {
   }
   if (!isRefusal(error)) return error;
   const level = kernelSetting("perf_event_paranoid");
-  const advice = level !== undefined && level > highestLevel
+  const advice = isRoot()
+    ? `root too needs CAP_PERFMON, which a container may lack, or sysctl kernel.perf_event_paranoid=${highestLevel}`
+    : level !== undefined && level > highestLevel
     ? `run as root or with CAP_PERFMON, or lower it: sysctl kernel.perf_event_paranoid=${highestLevel}`
     : "another user's process needs root, and a container may need CAP_PERFMON";
   return new ObjscopeError(

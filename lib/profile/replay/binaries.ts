@@ -16,7 +16,7 @@ import type { ZipMember } from "../../space/zip_members.ts";
 import { Binary, type BinaryKey, keyText } from "./binary.ts";
 import { ofHostKernel } from "./containers.ts";
 import { MappedZips, placeInKey } from "./mapped_zips.ts";
-import type { Identity, IdentityCheck } from "./identity.ts";
+import type { Identity, IdentityCheck } from "../identity/check.ts";
 import { PACKED_KALLSYMS, type PackedBinary } from "../model/pack_manifest.ts";
 
 /** Starts the `mappedAs` of a file that is known by its content. */

@@ -6,7 +6,7 @@ import type { Binaries } from "./binaries.ts";
 import type { Binary } from "./binary.ts";
 import { type Arrival, CodeHistory } from "./code_history.ts";
 import { fileInContainer } from "./containers.ts";
-import type { ProcessStart } from "./jit_owners.ts";
+import type { ProcessStart } from "../identity/jit_owners.ts";
 import { PerfMaps } from "./perf_maps.ts";
 
 /** A process's JIT code. `binary` has all of its functions, whatever their time, for lookups by name. */

@@ -11,7 +11,7 @@ import type { Binary } from "./binary.ts";
 import { type Arrival, CodeHistory } from "./code_history.ts";
 import { fileInContainer } from "./containers.ts";
 import type { JitSource } from "./jit_code.ts";
-import { JitOwners, type ProcessStart } from "./jit_owners.ts";
+import { JitOwners, type ProcessStart } from "../identity/jit_owners.ts";
 
 export class PerfMaps {
   readonly owners: JitOwners;

@@ -8,7 +8,7 @@ import { localArchitecture } from "../../host/local_system.ts";
 import type { Recording } from "../../recording/stream/events.ts";
 import type { RecordingInput } from "../../recording/stream/input.ts";
 import { Binaries } from "./binaries.ts";
-import { IdentityCheck } from "./identity.ts";
+import { IdentityCheck } from "../identity/check.ts";
 import { JitSources } from "./jit_code.ts";
 import type { PackedBinary } from "../model/pack_manifest.ts";
 import { Sites } from "../model/sites.ts";

@@ -3,7 +3,7 @@ import { unlessUnreachable } from "../../bytes/error.ts";
 import { decodeText } from "../../bytes/text.ts";
 import { type Miss, MISSES } from "../model/misses.ts";
 import { type Binary, type Runtime, runtimeOfFile } from "../replay/binary.ts";
-import { isPackaged } from "../replay/mapped_file.ts";
+import { isPackaged } from "../identity/mapped_file.ts";
 import type { Session } from "../replay/session.ts";
 import type { StackFault } from "./stack_faults.ts";
 

@@ -2,7 +2,7 @@ import assert from "node:assert/strict";
 import { openCore, openDecoder, openDso, openElf } from "../../../lib/mod.ts";
 import { gdbStacks, lineMarks, ourStacks } from "../../space/support.ts";
 import { KERNEL_RELEASE, KERNEL_ROOT, testWith, VMLINUX } from "../../support/needs.ts";
-import { fixture, output, run, temporaryDirectory } from "../../support/run.ts";
+import { fixture, objscopeOutput, output, run, temporaryDirectory } from "../../support/run.ts";
 
 const SOURCE = fixture("space/faulty.c");
 const lineOf = lineMarks("faulty.c");
@@ -153,5 +153,23 @@ testWith(
       const { frames } = frame.locations[0];
       assert.deepEqual([frames[0].line, frames.at(-1).function], [Number(expected), "dummy_init_module"]);
     }
+  },
+);
+
+testWith(
+  ["g++", "nm"],
+  "decode qualifies the name of a method that has no linkage name in DWARF",
+  async () => {
+    using folder = temporaryDirectory();
+    const source =
+      "namespace { struct Worker { int run(int x) { return x; } }; } int main(int n, char **) { return Worker().run(n); }";
+    await output(["g++", "-g", "-x", "c++", "-", "-o", `${folder.path}/a`], { input: source });
+    const [, address, name] = /(\w+) t (.*Worker::run.*)/.exec(
+      await output(["nm", "-C", `${folder.path}/a`]),
+    );
+    const text = await objscopeOutput(["decode"], {
+      input: `#0 0x55550000 (${folder.path}/a+0x${address})\n`,
+    });
+    assert.ok(text.includes(`-> ${name} at `), text);
   },
 );

@@ -126,8 +126,47 @@ testWith(
       [],
     );
     assert.deepEqual(
-      labelsOf(all["perf.data"], ({ change, trust }) => change === "unchanged" && trust !== "verified"),
+      labelsOf(all["perf.data"], ({ change, trust }) => change === "unchanged" && trust === "mismatch"),
       [],
     );
+  },
+);
+
+testWith(NEEDS, "ordinary recordings by plain perf raise no doubt", async () => {
+  using folder = temporaryDirectory();
+  const record = "perf record -q --no-bpf-event -e cpu-clock";
+  // A program from an archive is older than its inode, like one that `cp -p` has overwritten.
+  const script = `gcc -pthread ${fixture("record/spin.c")} -o built; gcc -DNAME=other -pthread ${
+    fixture("record/spin.c")
+  } -o unpacked
+    touch -d yesterday unpacked
+    ${record} -o wrapped.data -- sh -c './built 20; ls -lR /usr/include >/dev/null'
+    ${record} -o unpacked.data -- ./unpacked 20
+    ${record} -o - -- ./built 20 >piped.data`;
+  await output(["sh", "-ec", script], { cwd: folder.path, env: { HOME: folder.path, PERF_BUILDID_DIR: "" } });
+  for (const name of ["wrapped", "unpacked", "piped"]) {
+    assert.deepEqual(
+      openProfile(`${folder.path}/${name}.data`, { buildIdCache: `${folder.path}/.debug` }).doubts(),
+      [],
+      name,
+    );
+  }
+});
+
+testWith(
+  NEEDS,
+  "a recorded cp -p from a newer file is doubted, although the file's times hide it",
+  async () => {
+    using folder = temporaryDirectory();
+    const script = `for name in ran never; do gcc -pthread -DNAME=$name ${
+      fixture("record/spin.c")
+    } -o $name; done
+    perf record -q --no-bpf-event -e cpu-clock:u -o perf.data -- sh -c './ran 20; cp -p never ran'`;
+    await output(["sh", "-ec", script], {
+      cwd: folder.path,
+      env: { HOME: folder.path, PERF_BUILDID_DIR: "" },
+    });
+    const profile = openProfile(`${folder.path}/perf.data`, { buildIdCache: `${folder.path}/.debug` });
+    assert.deepEqual(profile.doubts().map(({ dsos }) => dsos), [[`${folder.path}/ran`]]);
   },
 );

@@ -12,6 +12,10 @@ export interface LocalFile extends FileIdentity {
   /** The recording lists a build id for the mapping's path, which perf read when it ended. */
   readonly isListed: boolean;
   hasBuildId(): boolean;
+  /** It is a program that was running until the recording ended, and the kernel lets nobody write to such a file. */
+  ranToEnd(): boolean;
+  /** The recording shows that a program such as `cp` ran after the mapping. */
+  mayBeCopiedOver(): boolean;
 }
 
 /** Package managers give a new version a new inode, and never rewrite a file in place. */
@@ -68,6 +72,7 @@ function standingByTimes(map: MapEvent, file: LocalFile, clock: WallClock): Stan
       ? "replaced"
       : "unknown";
   }
+  if (isPackaged(map.path)) return "same";
   const wasBackdated = file.writtenAt < (file.createdAt ?? 0);
-  return PACKAGED.test(map.path) || (file.isListed && !wasBackdated) ? "same" : "unknown";
+  return file.isListed && (!(wasBackdated || file.mayBeCopiedOver()) || file.ranToEnd()) ? "same" : "unknown";
 }

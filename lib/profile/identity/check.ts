@@ -5,6 +5,7 @@ import { Elf } from "../../elf/elf.ts";
 import { fileSource } from "../../host/file.ts";
 import { type FileIdentity, identityOfFile, lastWriteOf } from "../../host/file_identity.ts";
 import type { FileNode, MapEvent, RecordedBuildId, Recording } from "../../recording/stream/events.ts";
+import { Lives } from "./lives.ts";
 import { type LocalFile, type Standing, standingOf } from "./mapped_file.ts";
 import { WallClock } from "./wall_clock.ts";
 
@@ -29,6 +30,7 @@ export class IdentityCheck {
   readonly clock: WallClock;
   /** By the place of the file, and by themselves: the recorder may put one where a mapping has its build id. */
   readonly #contentIds = new Map<string, string>();
+  #lives?: Lives;
   #lastNodes?: Map<string, FileNode>;
 
   /** `file` is the recording's own file. `isHere`: it was made on this machine, whose files are being read. */
@@ -41,6 +43,10 @@ export class IdentityCheck {
     for (const kept of recording.facts.kept?.identities ?? []) {
       this.#contentIds.set(versionOf(kept.path, kept), kept.contentId).set(kept.contentId, kept.contentId);
     }
+  }
+
+  get lives(): Lives {
+    return this.#lives ??= new Lives(this.recording);
   }
 
   /** The hash that the recorder took of a mapped file without a build id. */
@@ -77,8 +83,11 @@ export class IdentityCheck {
 
   #localFile(map: MapEvent, path: string): LocalFile | undefined {
     const file = this.isHere && map.node ? identityOfFile(path) : undefined;
+    const ranToEnd = () => this.lives.runsToEnd(map, this.recording.facts.lastSampleTime);
+    const mayBeCopiedOver = () => this.lives.lastCopyAt > map.time;
     const isListed = this.recording.facts.buildIds.has(map.path);
-    return file && { ...file, path, isListed, hasBuildId: () => Boolean(buildIdAt(path)) };
+    return file &&
+      { ...file, path, isListed, hasBuildId: () => Boolean(buildIdAt(path)), ranToEnd, mayBeCopiedOver };
   }
 
   /** `current` is not the mapped file. Undefined if the listed build id may still be the mapped file's. */
