@@ -36,7 +36,9 @@ export class ByteWriter {
   }
 
   #grow(extra: number): void {
-    const larger = new Uint8Array(Math.max(this.buffer.length * 2, this.length + extra));
+    // Pages that are never written take no memory, but each outgrown buffer does until the next collection.
+    const factor = this.buffer.length < 1 << 24 ? 8 : 2;
+    const larger = new Uint8Array(Math.max(this.buffer.length * factor, this.length + extra));
     larger.set(this.written());
     this.buffer = larger;
     this.view = new DataView(larger.buffer);

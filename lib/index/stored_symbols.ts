@@ -6,7 +6,7 @@ import { shownSymbol, type SymbolRange } from "../symbol/symbol_index.ts";
 import { BINDINGS, SYMBOL_TYPES } from "../symbol/symbol_list.ts";
 import type { OpenIndex, Part } from "./file.ts";
 import { SymbolField, SymbolFlag } from "./format.ts";
-import { MANY_ADDRESSES, StoredMap } from "./stored_map.ts";
+import { StoredMap } from "./stored_map.ts";
 
 const RECORD_BYTES = 4 * SymbolField.Count;
 
@@ -25,8 +25,8 @@ export class StoredSymbols implements SymbolLookup {
   readonly #symbols = new Map<number, SymbolRange>();
   readonly #openOriginal: () => SymbolLookup;
   #original?: SymbolLookup;
-  /** Whether every record and name has been read and checked. */
-  #isWhole = false;
+  /** 1 for each extent whose pages have been read, and whose record is sound. */
+  readonly #isLoaded: Uint8Array;
   #hasStarts = false;
   #hasGivenExtents = false;
 
@@ -38,6 +38,7 @@ export class StoredSymbols implements SymbolLookup {
     this.#records = file.part("symbolRecords");
     this.#names = file.part("symbolNames");
     const count = Math.min(this.#starts.size >>> 3, Math.floor(this.#records.size / RECORD_BYTES));
+    this.#isLoaded = new Uint8Array(count);
     this.#sizes = new Float64Array(file.bytes.buffer, this.#records.start, 2 * count);
     this.#startWords = new Uint32Array(file.bytes.buffer, this.#starts.start, 2 * count);
   }
@@ -52,8 +53,10 @@ export class StoredSymbols implements SymbolLookup {
   }
 
   startsOf(extents: Int32Array): Uint32Array {
-    if (this.#isWhole) return this.#startWords;
-    return extents.every((extent) => extent < 0 || this.#has(extent)) ? this.#startWords : this.starts;
+    for (let at = 0; at < extents.length; at++) {
+      if (extents[at] >= 0 && !this.#has(extents[at])) return this.starts;
+    }
+    return this.#startWords;
   }
 
   extentOf(address: bigint): number {
@@ -62,9 +65,11 @@ export class StoredSymbols implements SymbolLookup {
 
   extentsAt(halves: Uint32Array): Int32Array {
     const extents = this.#index.attempt(() => {
-      if (halves.length >= 2 * MANY_ADDRESSES && !this.#isWhole) this.#loadWhole();
       const found = this.#map.findAll(halves);
-      if (!this.#isWhole) { for (const miss of found) this.#load(miss < 0 ? -2 - miss : miss); }
+      for (let at = 0; at < found.length; at++) {
+        const extent = found[at] < 0 ? -2 - found[at] : found[at];
+        if (extent >= 0 && this.#isLoaded[extent] !== 1) this.#load(extent);
+      }
       return found;
     });
     this.#hasGivenExtents ||= extents !== undefined;
@@ -144,7 +149,7 @@ export class StoredSymbols implements SymbolLookup {
 
   /** Whether the index can answer for an extent, whose pages this reads. */
   #has(extent: number): boolean {
-    return this.#isWhole ? this.#isSound(extent) || this.#tryLoad(extent) : this.#tryLoad(extent);
+    return this.#isLoaded[extent] === 1 || this.#tryLoad(extent);
   }
 
   #tryLoad(extent: number): boolean {
@@ -152,7 +157,6 @@ export class StoredSymbols implements SymbolLookup {
   }
 
   #load(extent: number): void {
-    if (extent === -1) return;
     this.#starts.load(8 * extent, 8);
     const { words } = this.#records.load(RECORD_BYTES * extent, RECORD_BYTES);
     if (!this.#isSound(extent)) this.#index.file.fail("damaged: a symbol's record is impossible");
@@ -160,20 +164,14 @@ export class StoredSymbols implements SymbolLookup {
       words[extent * SymbolField.Count + SymbolField.NamesAt],
       this.#flags(extent) >>> SymbolFlag.Bits,
     );
-  }
-
-  #loadWhole(): void {
-    for (const part of [this.#starts, this.#records, this.#names]) part.load();
-    this.#isWhole = true;
+    this.#isLoaded[extent] = 1;
   }
 
   /** A file can be made with right checksums and wrong content. */
   #isSound(extent: number): boolean {
     const flags = this.#flags(extent);
-    const start = this.#records.words[extent * SymbolField.Count + SymbolField.NamesAt];
     return Number.isInteger(this.#sizes[2 * extent]) && (flags & SymbolFlag.TypeMask) < SYMBOL_TYPES.length &&
-      (flags >> SymbolFlag.BindingShift & 3) < BINDINGS.length && start >= 0 &&
-      start + (flags >>> SymbolFlag.Bits) <= this.#names.size;
+      (flags >> SymbolFlag.BindingShift & 3) < BINDINGS.length;
   }
 
   #fallback(): SymbolLookup {
