@@ -4,22 +4,12 @@ case ${0##*/} in
 *llvm-symbolizer*) set -- llvm-symbolizer "$@" ;;
 esac
 
-# V8's flags cannot be set once it runs.
-v8_flags=
-case "$1 $2" in
-# These runs are too short to repay V8's top-tier compiler.
-"symbols "* | "bpf list" | "bpf needs" | "bpf cfg") v8_flags=--no-turbofan ;;
-# Nor do these repay its helper threads, or the compiling of functions that are only warm.
-"bpf -d" | "bpf disasm" | "bpf check" | "btf "*)
-  v8_flags=--no-turbofan,--single-threaded,--invocation-count-for-maglev=700,--no-maglev-loop-peeling,--min-semi-space-size=4 ;;
-# With DWARF these repay neither, and their large buffers need not set off its collector.
-"symbolize "* | "addr2line "* | "llvm-symbolizer "*)
-  case " $* " in
-  *" --symbols-only "*) v8_flags=--no-osr-from-maglev,--invocation-count-for-turbofan=200000 ;;
-  *) v8_flags=--no-turbofan,--single-threaded,--initial-old-space-size=256 ;;
-  esac ;;
-# Only its hottest loops repay the top tier, and not unrolled. pprof's garbage would grow the young heap.
-"report "*)
-  v8_flags=--no-osr-from-maglev,--invocation-count-for-turbofan=30000,--max-semi-space-size=8
-  v8_flags=$v8_flags,--no-turbo-loop-peeling,--no-turboshaft-loop-unrolling ;;
+# The one set of V8 flags that `deno compile` builds in; scripts/compile.ts reads this line. Most runs are too
+# short to repay the top-tier compiler, so it is kept for the hottest functions.
+v8_flags=--no-osr-from-maglev,--invocation-count-for-turbofan=200000
+
+# A command gets other flags only where they gain over 15%. The benchmark sets this variable to go without.
+[ -n "${OBJSCOPE_AS_RELEASE-}" ] || case "$1 $2" in
+# These repay neither that compiler nor V8's helper threads.
+"btf "* | "bpf check" | "bpf -d" | "bpf disasm") v8_flags=--no-turbofan,--single-threaded ;;
 esac

@@ -1,9 +1,8 @@
 // Writes the executable with `deno compile`: `deno task compile [FILE]`.
 import { execute, outputPath, ROOT, writeApi, writeEngines } from "./build.ts";
 
-// An executable has one set of flags for short commands and long scripts alike: the top-tier compiler is kept,
-// but only for the hottest functions.
-const V8_FLAGS = "--no-osr-from-maglev,--invocation-count-for-turbofan=200000,--initial-old-space-size=256";
+// An executable has one set of flags, for short commands and long scripts alike.
+const V8_FLAGS = /^v8_flags=(.+)$/m.exec(Deno.readTextFileSync(`${ROOT}/bin/arguments.sh`))![1];
 
 Deno.mkdirSync(`${ROOT}/dist`, { recursive: true });
 writeApi(`${ROOT}/dist/api.json`);

@@ -27,8 +27,9 @@ unpack() (
 #@arguments.sh
 #@caller.sh
 
-# A command starts sooner from a bundle that holds only what it uses.
-case "$1 $2" in
+# A command starts sooner from a bundle that holds only what it uses. The benchmark stands this build in for
+# the one from `deno compile`, which has neither such bundles nor a code cache, by setting OBJSCOPE_AS_RELEASE.
+case "${OBJSCOPE_AS_RELEASE:+none }$1 $2" in
 #@routes
 esac
 
@@ -41,11 +42,11 @@ is_whole @PROGRAM@ "$files" || unpack @PROGRAM@ "$files" @PROGRAM_RANGE@ || exit
 case $entry in
 main | commands/record | commands/bpf-trace) ;;
 *)
-  v8_flags=--no-lazy,--no-enable-lazy-source-positions${v8_flags:+,$v8_flags}
+  v8_flags=--no-lazy,--no-enable-lazy-source-positions,$v8_flags
   export DENO_DIR="$cache/@PROGRAM@/$entry.cache"
   ;;
 esac
 
 export DENO_NO_UPDATE_CHECK=1
-exec "$cache/@RUNTIME@/deno" run --allow-all --quiet --no-config --no-lock ${v8_flags:+"--v8-flags=$v8_flags"} \
-  --import-map "$cache/@PROGRAM@/imports.json" "$cache/@PROGRAM@/$entry.js" "$@"
+exec "$cache/@RUNTIME@/deno" run --allow-all --quiet --no-config --no-lock "--v8-flags=$v8_flags" \
+  ${OBJSCOPE_AS_RELEASE:+--no-code-cache} --import-map "$cache/@PROGRAM@/imports.json" "$cache/@PROGRAM@/$entry.js" "$@"

@@ -26,14 +26,21 @@ export async function measure(command, { input = "/dev/null", cwd, env, status =
   return { cpu: childrenCpuMs() - cpuBefore, wall, memory: Number(messages.split("\n").at(-1)) / 1024 };
 }
 
-/** Medians over `runs` rounds, taking the sides in turn so that noise meets all alike. One round warms up. */
+/** No round starts after this long, which keeps the whole benchmark short. */
+const BUDGET_MS = 8000;
+
+/**
+ * Medians over at most `runs` rounds, taking the sides in turn so that noise meets all alike. One more round
+ * warms up, unless it uses up the budget: a run that long gains little from warming.
+ */
 export async function measureInTurn(sides, runs) {
   const samples = sides.map(() => []);
-  for (let round = 0; round <= runs; round++) {
+  const deadline = performance.now() + BUDGET_MS;
+  for (let round = 0; round <= runs && performance.now() < deadline; round++) {
     for (const [index, side] of sides.entries()) samples[index].push(await side());
   }
   const median = (values) => values.toSorted((a, b) => a - b)[values.length >> 1];
-  return samples.map(([, ...counted]) =>
+  return samples.map((all) => all.length > 1 ? all.slice(1) : all).map((counted) =>
     Object.fromEntries(Object.keys(counted[0]).map((key) => [key, median(counted.map((each) => each[key]))]))
   );
 }

@@ -44,20 +44,20 @@ export default async function ({ compare, objscope, scratch }) {
   for (const [name, path, addresses, targets] of batches) {
     const common = { peer: llvm(path), input: listOf(addresses) };
     await compare({
-      name: `symbolize, 100,000 ${name} addresses`,
+      name: `symbolize, 100,000 ${name} addresses${path === VMLINUX ? ", with lines and inlined calls" : ""}`,
       ours: ["symbolize", "-e", path],
       targets,
       ...common,
     });
     if (path !== VMLINUX) continue;
     await compare({
-      name: "llvm-symbolizer, the same",
+      name: "llvm-symbolizer, 100,000 vmlinux addresses",
       ours: ["llvm-symbolizer", "-e", path],
       targets,
       ...common,
     });
     await compare({
-      name: "symbolize --json, the same",
+      name: "symbolize --json, 100,000 vmlinux addresses",
       ours: ["symbolize", "--json", "-e", path],
       targets: { cpu: null },
       ...common,
@@ -77,7 +77,7 @@ export default async function ({ compare, objscope, scratch }) {
     (address) => new TextEncoder().encode(addressLines([address])),
   );
   await compare({
-    name: "llvm-symbolizer, 10,000 vmlinux addresses one at a time",
+    name: "llvm-symbolizer, 10,000 vmlinux addresses, one at a time",
     ours: () => converse([...objscope, "llvm-symbolizer", "-e", VMLINUX], lines, `${scratch}/times`),
     peer: () => converse(llvm(VMLINUX), lines, `${scratch}/times`),
     peerName: "llvm-symbolizer-19",

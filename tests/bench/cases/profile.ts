@@ -51,7 +51,7 @@ export default async function ({ compare, measure, objscope, scratch }) {
       ...place,
     });
     await compare({
-      name: "the same as folded stacks",
+      name: `report as folded stacks, 1,000,000 samples in about ${stacks} stacks`,
       ours: ["report", "--format", "folded"],
       peer: "perf script -i perf.data".split(" "),
       targets: { cpu: 0.6, megabytes: 300 },
@@ -62,10 +62,12 @@ export default async function ({ compare, measure, objscope, scratch }) {
   repeatRecording(`${scratch}/perf.data`, `${scratch}/ten.data`, 10);
   for (const format of ["text", "folded"]) {
     await compare({
-      name: `report as ${format}, the same ten times over`,
+      name: `report as ${
+        format === "text" ? "text" : "folded stacks"
+      }, ten copies of the 270,000-stack recording`,
       ours: ["report", "--format", format, "ten.data"],
       peer: () => measure([...objscope, "report", "--format", format], place),
-      peerName: "once",
+      peerName: "one copy",
       targets: { cpu: 10, megabytes: 300 },
       runs: 1,
       ...place,
@@ -75,7 +77,7 @@ export default async function ({ compare, measure, objscope, scratch }) {
   await build("frameless", "-fomit-frame-pointer");
   await record("perf.data", "./frameless", 20_000, "--call-graph", "dwarf,1024", "-m", "4096");
   await compare({
-    name: "folded stacks, unwinding 1,000,000 dwarf samples",
+    name: "report as folded stacks, unwinding 1,000,000 dwarf samples",
     ours: ["report", "--format", "folded"],
     peer: "perf script -i perf.data --no-inline".split(" "),
     targets: { cpu: 1, megabytes: 300 },

@@ -45,7 +45,14 @@ function writeAddresses(path, count, symbolCount) {
 export default async function ({ compare, measure, objscope, scratch }) {
   const run = (args, input) => () => measure([...objscope, ...args], { cwd: scratch, input });
   const tenfold = (name, ours, peer) =>
-    compare({ name, ours, peer, peerName: "a tenth", targets: { cpu: 10, memory: 10 }, runs: 3 });
+    compare({
+      name,
+      ours,
+      peer,
+      peerName: "a tenth of the input",
+      targets: { cpu: 10, memory: 10 },
+      runs: 3,
+    });
   writeProgram(`${scratch}/usual`, 200_000);
   writeProgram(`${scratch}/large`, 2_000_000);
   writeAddresses(`${scratch}/million`, 1_000_000, 200_000);
@@ -62,7 +69,7 @@ export default async function ({ compare, measure, objscope, scratch }) {
     symbolize("usual", "million"),
   );
   await tenfold(
-    "symbolize 10,000,000 addresses",
+    "symbolize, 10,000,000 addresses",
     symbolize("usual", "ten-million"),
     symbolize("usual", "million"),
   );
