@@ -68,6 +68,7 @@ export interface ReportDiff extends Report {
 }
 
 const NOTHING = { samples: 0, period: 0, totalSamples: 0, totalPeriod: 0, selfPercent: 0, totalPercent: 0 };
+const MATTERS_PERCENT = 5;
 /** Three names for the time spent on a CPU. The last is pprof's. */
 const CPU_TIME = ["cpu-clock", "task-clock", "cpu"];
 /** A wait is timed exactly, so one long wait is not as uncertain as one sample of that period would be. */
@@ -138,6 +139,7 @@ function seriesOf({ total, runs }: RunsEvent, sum: number, sumOfSquares: number)
 function compareEvent(
   event: RunsEvent,
   partner: RunsEvent | undefined,
+  { minPercent = MATTERS_PERCENT }: DiffOptions,
 ): { total: EventGrowth; rows: ReportDiffRow[] } {
   const { name, unit } = event.total;
   const alike = partner && measuresTheSame(event.total, partner.total) ? partner : undefined;
@@ -154,12 +156,13 @@ function compareEvent(
     baselineRuns: partner?.runs ?? [],
   };
   const totalNoise = total.before ? total.noise! / total.before : 0;
+  const judged = [...event.rows.values()].filter(({ row }) => row.selfPercent >= minPercent).length;
   const rows = pairRows(event.rows, partner?.rows ?? new Map()).map(([own, old]) => {
     const row = own?.row ?? { ...old!.row, ...NOTHING, event: name };
     const baseline = old?.row ?? NOTHING;
     const after = seriesOf(event, row.period, own?.sumOfSquares ?? 0);
     const before = alike && seriesOf(alike, baseline.period, old?.sumOfSquares ?? 0);
-    const share = (row.selfPercent + baseline.selfPercent) / 200;
+    const share = Math.min(1, (row.selfPercent + baseline.selfPercent) / 200);
     return {
       ...row,
       baselineSamples: baseline.samples,
@@ -169,7 +172,7 @@ function compareEvent(
       totalChange: row.totalPercent - baseline.totalPercent,
       before: before ? meanOf(before) : null,
       after: meanOf(after),
-      noise: before ? noiseOfFunction(before, after, Math.min(1, share), totalNoise) : null,
+      noise: before ? noiseOfFunction(before, after, { share, totalNoise, judged }) : null,
       totalBefore: before ? baseline.totalPeriod / before.runs : null,
       totalAfter: row.totalPeriod / after.runs,
     };
@@ -180,7 +183,7 @@ function compareEvent(
 function findRegressions(
   totals: readonly EventGrowth[],
   rows: readonly ReportDiffRow[],
-  { failOver, minPercent = 5 }: DiffOptions,
+  { failOver, minPercent = MATTERS_PERCENT }: DiffOptions,
 ): Regression[] {
   if (failOver === undefined) return [];
   if (!(failOver >= 0 && minPercent >= 0)) {
@@ -238,7 +241,7 @@ export function diffSessions(session: Session, baseline: Session, options: DiffO
     throw notSampled(wanted, session.sites.routines.map(({ frame }) => frame.name), session.source.path);
   }
   const partners = pairEvents(events, baselineEvents);
-  const compared = events.map((event, index) => compareEvent(event, partners[index]));
+  const compared = events.map((event, index) => compareEvent(event, partners[index], options));
   const [first, second] = options.order === "total"
     ? ["totalChange", "selfChange"] as const
     : ["selfChange", "totalChange"] as const;

@@ -13,8 +13,14 @@ export interface Series {
 
 /** Standard errors that a total must move by. Chance exceeds this in under 1% of comparisons. */
 const TOTAL_ERRORS = 2.4;
-/** The same for a function. Up to twenty are tested at once, and together they add under 1% more. */
-const FUNCTION_ERRORS = 3.3;
+
+/**
+ * The same for each of `count` functions that are judged at once, so that together they add about 0.5% more.
+ * From 1 to 100 functions this is within 0.1 of the normal distribution's quantile for 0.5% / `count`.
+ */
+function functionErrors(count: number): number {
+  return 2.6 + 0.3 * Math.log(Math.max(1, count));
+}
 
 export function meanOf({ sum, runs }: Series): number {
   return sum / runs;
@@ -39,10 +45,21 @@ export function noiseOfTotal(before: Series, after: Series): number {
   return noiseOf(before, after, TOTAL_ERRORS, 1);
 }
 
-/**
- * The same for a function that has `share` of the total, from 0 to 1. Its count of samples is binomial, and it
- * also moves with the total, whose noise is the fraction `totalNoise` of its mean.
- */
-export function noiseOfFunction(before: Series, after: Series, share: number, totalNoise: number): number {
-  return Math.max(noiseOf(before, after, FUNCTION_ERRORS, 1 - share), totalNoise * meanOf(before));
+/** What the noise of a function depends on, besides its own amounts. */
+export interface Surroundings {
+  /** The function's part of the total, from 0 to 1. Its count of samples is binomial. */
+  readonly share: number;
+  /** The total's noise, as a fraction of the total's mean. A function moves with the total. */
+  readonly totalNoise: number;
+  /** How many functions are judged. */
+  readonly judged: number;
+}
+
+/** The change in the mean of one function's amount that chance can explain. */
+export function noiseOfFunction(
+  before: Series,
+  after: Series,
+  { share, totalNoise, judged }: Surroundings,
+): number {
+  return Math.max(noiseOf(before, after, functionErrors(judged), 1 - share), totalNoise * meanOf(before));
 }

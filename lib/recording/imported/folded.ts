@@ -6,7 +6,7 @@ import type { RecordingInput } from "../stream/input.ts";
 import { namedRecording, type NamedSample, unnamedCode } from "./named_recording.ts";
 
 const CHUNK_BYTES = 1 << 16;
-const NEWLINE = 0x0a;
+const LINE_ENDS = [0x0a, 0x0d];
 const LINES_TRIED = 20;
 /** flamegraph.pl's marks for kernel, JIT and inlined frames. */
 const MARK = /_\[([kji])\]$/;
@@ -18,14 +18,14 @@ function* linesOf(input: RecordingInput): Generator<{ text: string; end: number 
   for (let offset = 0, isLast = false; !isLast;) {
     const length = input.readSome(buffer, offset, buffer.length);
     isLast = length < buffer.length;
-    const whole = isLast ? length : buffer.lastIndexOf(NEWLINE) + 1;
+    const whole = isLast ? length : buffer.findLastIndex((byte) => LINE_ENDS.includes(byte)) + 1;
     if (whole === 0 && !isLast) {
       checkLimit("lineBytes", length + 1, "length of a line", { path: input.name, offset });
       buffer = new Uint8Array(2 * length);
       continue;
     }
     offset += whole;
-    for (const line of decodeText(buffer.subarray(0, whole)).split("\n")) {
+    for (const line of decodeText(buffer.subarray(0, whole)).split(/[\r\n]/)) {
       const text = line.trim();
       if (text !== "" && text[0] !== "#") yield { text, end: offset };
     }

@@ -1,5 +1,6 @@
 // Measures how often `report --fail-over 10%` is wrong, on real runs. Each comparison draws its runs from a pool.
 import { openProfile } from "../../../lib/open/profile.ts";
+import { toPprof } from "../../../lib/render/mod.ts";
 import { seededRandom } from "../../support/random.ts";
 import { fixture, output } from "../../support/run.ts";
 
@@ -34,10 +35,13 @@ export default async function ({ objscope, scratch }) {
     }
   }
   const random = seededRandom(1);
+  // A pprof export has the same samples and periods, and spares each comparison the reading of kallsyms.
+  const exports = new Map();
+  const exportOf = (path) => exports.getOrInsertComputed(path, () => toPprof(openProfile(path).stacks()));
   const draw = (name, count) => {
     const runs = new Set();
     while (runs.size < count) runs.add(`${scratch}/${name}-${random(POOL)}.data`);
-    return openProfile([...runs]);
+    return openProfile([...runs].map(exportOf));
   };
   for (const [runs, baselines] of [[1, 1], [1, 3], [3, 3]]) {
     for (const name of Object.keys(PROGRAMS)) {

@@ -11,6 +11,7 @@ const CLEAN = "app;main;f(int, char) 3\napp;main;g_[i] 2\n";
 Deno.test("folded stacks read the same however they were saved", () => {
   const saved = [
     CLEAN,
+    CLEAN.replaceAll("\n", "\r"),
     `\ufeff${CLEAN.replaceAll("\n", " \r\n\r\n")}`,
     "# by a profiler\napp;main;g_[i]\t2\napp;main;f(int, char) 1\napp;main;f(int, char)  2.0",
   ].map(bytesOf);
