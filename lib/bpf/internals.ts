@@ -64,3 +64,12 @@ export function helperCallsOf(code: BpfCode): { instruction: number; id: number 
     .filter((index) => slots.source(index) === PSEUDO.HELPER && !relocated.has(index))
     .map((instruction) => ({ instruction, id: slots.immediate(instruction) }));
 }
+
+/** Keeps a fact about a function's code, which many programs may call and many kernels may be checked against. */
+export function perFunction<T>(compute: (code: BpfProgram) => T): (code: BpfProgram) => T {
+  const known = new WeakMap<BpfProgram, T>();
+  return (code) => {
+    if (!known.has(code)) known.set(code, compute(code));
+    return known.get(code)!;
+  };
+}

@@ -20,6 +20,8 @@ struct pair {
 };
 
 extern int bpf_dynptr_from_skb(struct __sk_buff *, __u64, struct bpf_dynptr *) __ksym __weak;
+extern struct task_struct *bpf_task_from_pid(int) __ksym __weak;
+extern void bpf_task_release(struct task_struct *) __ksym __weak;
 extern void bpf_preempt_disable(void) __ksym __weak;
 extern void bpf_preempt_enable(void) __ksym __weak;
 
@@ -56,6 +58,14 @@ SEC("tc") int since_4_2_guarded_kfunc(void *context) {
 	}
 	return 0;
 }
+
+#define FINDS_TASK(section, name) SEC(section) int name(void *context) { \
+	struct task_struct *task = bpf_task_from_pid(1); \
+	if (task) bpf_task_release(task); \
+	return 0; \
+}
+FINDS_TASK("tp/sched/sched_switch", since_6_12_kfunc_in_tracepoint)
+FINDS_TASK("socket", never_kfunc_in_socket_filter)
 
 __noinline int takes_number(int number) { return number + 1; }
 __noinline int takes_context(struct xdp_md *context) { return context->ingress_ifindex; }

@@ -4,11 +4,12 @@ import { type BtfKind, FUNC, HEAD_WORDS } from "../../btf/table/kinds.ts";
 import type { BtfType } from "../../btf/type.ts";
 import { memberNamed } from "../../ctype/parts.ts";
 import { encodeText } from "../../bytes/text.ts";
-import { fails, type Fault } from "./fault.ts";
+import { fails, type Fault, mayFail } from "./fault.ts";
 import { releaseOf } from "./release.ts";
 import type { Feature } from "../code/features.ts";
 import { essentialName, typesAreCompatible } from "../co_re/types.ts";
 import type { BpfExtern } from "../read/externs.ts";
+import { kfuncVersionIn } from "../abi/kfuncs_by_type.ts";
 import { helperVersionIn } from "../abi/helpers_by_type.ts";
 import { compareVersions, kfuncVersion, MAP_FLAGS } from "../abi/kernel_versions.ts";
 import { IMPLIED_ATTACH_TYPES } from "../abi/section_names.ts";
@@ -87,6 +88,15 @@ export class TargetKernel {
     if (!type || !name || id === 0) return undefined;
     const fault = this.featureFault([`${name} in ${type} programs`, helperVersionIn(type, id)]);
     return fault && { ...fault, kind: "helper" };
+  }
+
+  kfuncTypeFault(flavoured: string, type: string | null): Fault | undefined {
+    const name = essentialName(flavoured);
+    if (!type || !this.release || !kfuncVersion(name)) return undefined;
+    const fault = this.featureFault([`${name} in ${type} programs`, kfuncVersionIn(type, name)]);
+    if (fault) return { ...fault, kind: "kfunc" };
+    if (!name.startsWith("bpf_xdp_metadata_")) return undefined;
+    return mayFail("kfunc", `${name} needs the application to bind the program to a device`);
   }
 
   mapFault(map: BpfMap): Fault | undefined {

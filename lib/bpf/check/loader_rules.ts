@@ -2,7 +2,7 @@
 import { isGplCompatible, isGplOnly } from "../abi/license.ts";
 import { isLibbpfSection } from "../abi/section_names.ts";
 import { linkOrder } from "../code/link.ts";
-import { contentsOf, notesOf, objectOf, slotsOf } from "../internals.ts";
+import { contentsOf, notesOf, objectOf, perFunction, slotsOf } from "../internals.ts";
 import type { BpfObject } from "../object.ts";
 import type { BpfProgram } from "../program.ts";
 import { basicBlocks } from "../code/flow.ts";
@@ -60,7 +60,7 @@ export function programRuleFaults(program: BpfProgram, object: BpfObject): (Faul
 }
 
 /** The verifier refuses these before it follows any path. */
-function structureFault(code: BpfProgram): Fault | undefined {
+const structureFault = perFunction((code): Fault | undefined => {
   const slots = slotsOf(code);
   const fault = (what: string) => fails("control-flow", `${code.name} ${what}`);
   const blocks = basicBlocks(code);
@@ -78,7 +78,7 @@ function structureFault(code: BpfProgram): Fault | undefined {
   for (const index of reached) for (const { block } of blocks[index].successors) reached.add(block);
   const dead = blocks.find((_, index) => !reached.has(index));
   return dead && fault(`has an instruction that no path leads to, number ${dead.start}`);
-}
+});
 
 export function licenseFault(object: BpfObject, kind: string, name: string): Fault | undefined {
   if (!isGplOnly(kind, name) || isGplCompatible(object.license)) return undefined;

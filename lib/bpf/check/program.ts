@@ -101,7 +101,9 @@ export class ProgramCheck {
       const { isPresent, fault, callFault } = this.kernel.statusOf(contents.externNamed(name)!);
       this.#report(fault, instruction);
       if (this.#slots.opcode(instruction) === OPCODE.CALL) {
-        this.#addHazard(callFault ?? licenseFault(objectOf(this.program), "kfunc", name), instruction);
+        const refusal = callFault ?? licenseFault(objectOf(this.program), "kfunc", name) ??
+          this.kernel.kfuncTypeFault(name, this.program.type);
+        this.#addHazard(refusal, instruction);
       }
       const address = isPresent === undefined
         ? settable(`the presence of ${name}`)

@@ -1,5 +1,6 @@
 import { type BpfCallChain, stackUse } from "../code/call_chains.ts";
 import { linkOrder } from "../code/link.ts";
+import { perFunction } from "../internals.ts";
 import type { BpfProgram } from "../program.ts";
 import { fails, type Fault, mayFail } from "./fault.ts";
 import type { TargetKernel } from "./kernel.ts";
@@ -7,9 +8,11 @@ import type { TargetKernel } from "./kernel.ts";
 /** From Linux 6.13, some CPUs' JITs give each function of such a program a stack of its own. */
 const PRIVATE_STACK_TYPES = /^(kprobe|tracepoint|perf_event|raw_tracepoint|tracing|lsm|struct_ops)$/;
 
+const stackUseOf = perFunction((program) => stackUse([program], linkOrder([program])));
+
 /** By the name of a function: what is wrong with the stack if the verifier gets to that function. */
 export function stackFaults(program: BpfProgram, kernel: TargetKernel): Map<string, Fault> {
-  const { limit, chains, tailCallLimit, tailCallChains } = stackUse([program], linkOrder([program]));
+  const { limit, chains, tailCallLimit, tailCallChains } = stackUseOf(program);
   const bytesOf = (chain: BpfCallChain) => kernel.isBefore("6.9") ? chain.bytesOnOlderKernels : chain.bytes;
   const faults = new Map<string, Fault>();
   for (const chain of chains) {

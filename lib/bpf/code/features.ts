@@ -8,14 +8,14 @@ import { PROGRAM_FLAG } from "../abi/section_names.ts";
 import { sleepableHookVersion } from "../abi/sleeping.ts";
 import { adjacency, basicBlocks } from "./flow.ts";
 import { findLoops } from "./loops.ts";
-import { contentsOf, helperCallsOf, notesOf, objectOf } from "../internals.ts";
+import { contentsOf, helperCallsOf, notesOf, objectOf, perFunction } from "../internals.ts";
 import type { BpfProgram } from "../program.ts";
 
 export type Feature = readonly [name: string, since: string | null];
 
 /** BPF_MAXINSNS, which bound every program until Linux 5.2. */
 const OLD_MOST_INSTRUCTIONS = 4096;
-export const TAIL_CALL_HELPER = 12;
+const TAIL_CALL_HELPER = 12;
 const ARGUMENT_REGISTERS = 5;
 
 /** By attach type or else by program type, the first release in which such a program may sleep. */
@@ -77,7 +77,7 @@ function hasMoreInstructions(program: BpfProgram, bound: number): boolean {
 }
 
 /** What one function's code needs, even where the code is dead. */
-export function codeFeatures(code: BpfProgram): Feature[] {
+export const codeFeatures: (code: BpfProgram) => readonly Feature[] = perFunction((code) => {
   const kinds = new Set(notesOf(code).relocations.map(({ kind }) => kind));
   const features: Feature[] = [];
   if (kinds.has("global") || kinds.has("string") || kinds.has("kconfig")) {
@@ -91,7 +91,7 @@ export function codeFeatures(code: BpfProgram): Feature[] {
   const { successors, predecessors } = adjacency(basicBlocks(code));
   if (findLoops(successors, predecessors).length > 0) features.push(["bounded loops", "5.3"]);
   return features;
-}
+});
 
 export function makesTailCall(code: BpfProgram): boolean {
   return helperCallsOf(code).some(({ id }) => id === TAIL_CALL_HELPER);

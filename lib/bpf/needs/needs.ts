@@ -1,5 +1,6 @@
 import { type BpfStackUse, stackUse } from "../code/call_chains.ts";
 import { essentialName } from "../co_re/types.ts";
+import { kfuncVersionIn } from "../abi/kfuncs_by_type.ts";
 import { helperVersionIn } from "../abi/helpers_by_type.ts";
 import { contentsOf, helperCallsOf, notesOf, objectOf, slotsOf } from "../internals.ts";
 import { groupOf, type InstructionGroup } from "../isa/groups.ts";
@@ -91,12 +92,13 @@ export function needsOf(object: BpfObject, chosen?: readonly BpfProgram[]): BpfN
       ? required.flatMap(unguardedKfuncs)
       : [],
   );
+  const isGuarded = (kfunc: string) => contentsOf(object).externNamed(kfunc)!.isWeak && !unguarded.has(kfunc);
   for (const entry of entries) addProgramNeeds(entry, needOf(entry.name, !loaded.has(entry)));
-  for (const each of functions) addCodeNeeds(each, needOf(each.name, !loaded.has(each)), levels, unguarded);
+  for (const each of functions) addCodeNeeds(each, needOf(each.name, !loaded.has(each)), levels, isGuarded);
   for (const [type, ofType] of Map.groupBy(entries, ({ type }) => type)) {
     const loadedOfType = new Set(linkOrder(ofType.filter((entry) => loaded.has(entry))));
     for (const each of linkOrder(type ? ofType : [])) {
-      addHelperNeeds(each, type!, needOf(each.name, !loadedOfType.has(each)));
+      addNeedsOfType(each, type!, needOf(each.name, !loadedOfType.has(each)), isGuarded);
     }
   }
   const stack = stackUse(entries, functions);
@@ -138,8 +140,20 @@ function addProgramNeeds(program: BpfProgram, need: Need): void {
   for (const feature of programFeatures(program)) need("feature", ...feature);
 }
 
-/** A helper often came to one type of program later than to the kernel. */
-function addHelperNeeds(code: BpfProgram, type: string, need: Need): void {
+/** A helper or kfunc often came to one type of program later than to the kernel. */
+function addNeedsOfType(
+  code: BpfProgram,
+  type: string,
+  need: Need,
+  isGuarded: (kfunc: string) => boolean,
+): void {
+  for (const { name: flavoured } of notesOf(code).relocations.filter(({ kind }) => kind === "kfunc")) {
+    const name = essentialName(flavoured);
+    const since = kfuncVersionIn(type, name);
+    if (since !== kfuncVersion(name)) {
+      need("feature", `${name} in ${type} programs`, since, isGuarded(flavoured));
+    }
+  }
   for (const id of new Set(helperCallsOf(code).map(({ id }) => id))) {
     const since = helperVersionIn(type, id);
     if (since !== helperVersion(id)) need("feature", `${helperName(id)} in ${type} programs`, since);
@@ -168,7 +182,7 @@ function addCodeNeeds(
   code: BpfProgram,
   need: Need,
   levels: Set<InstructionGroup["level"]>,
-  unguarded: ReadonlySet<string>,
+  isGuarded: (kfunc: string) => boolean,
 ): void {
   const slots = slotsOf(code);
   const contents = contentsOf(objectOf(code));
@@ -183,7 +197,7 @@ function addCodeNeeds(
   for (const { kind, name } of notesOf(code).relocations) {
     const extern = contents.externNamed(name);
     if (kind === "kfunc") {
-      const isOptional = extern?.isWeak && !unguarded.has(name);
+      const isOptional = isGuarded(name);
       // libbpf looks a kfunc up without its ___flavour.
       need("kfunc", name, kfuncVersion(essentialName(name)), isOptional);
       need("feature", "kfunc calls", "5.13", isOptional);

@@ -46,7 +46,7 @@ export function unguardedKfuncs(program: BpfProgram): string[] {
   const met = calls.filter(({ instruction }) => reached.has(instruction));
   const forced = [...Map.groupBy(met, ({ name }) => name)].filter(([, each]) => isForced(each));
   // Where settings only choose between kfuncs, the oldest choice is needed.
-  const newestFirst = met.toSorted((a, b) => compareVersions(b.since, a.since));
-  const fallback = newestFirst.find((_, index) => isForced(newestFirst.slice(0, index + 1)));
+  const fallback = [...Map.groupBy(met, ({ since }) => since)].sort(([a], [b]) => compareVersions(b, a))
+    .find(([release]) => isForced(met.filter(({ since }) => compareVersions(since, release) >= 0)))?.[1][0];
   return [...forced.map(([name]) => name), ...fallback ? [fallback.name] : []];
 }

@@ -3,7 +3,7 @@ import { formatBpfCheck } from "../../render/bpf/check.ts";
 import { defineCommand, JSON_FLAG } from "../cli/command.ts";
 import { print, printJson, tellWarnings } from "../cli/output.ts";
 import { globalValues } from "./load_flags.ts";
-import { openOperand } from "./operand.ts";
+import { COMPILE_FLAGS, compileOptions, openOperand } from "./operand.ts";
 
 const RUNNING_KERNEL = "/sys/kernel/btf";
 
@@ -24,6 +24,7 @@ export const command = defineCommand({
       repeats: true,
     },
     relocations: { help: "Also list every CO-RE relocation with its value", short: "r" },
+    ...COMPILE_FLAGS,
     ...JSON_FLAG,
   },
   details:
@@ -38,7 +39,7 @@ The exit status is 1 if a program cannot load. "unknown" means that BTF cannot t
     "objscope bpf check trace.bpf.o --set use_ringbuf=0 --btf btfhub-archive/ubuntu",
   ],
   run(flags, [path, ...moreTargets]) {
-    const object = openOperand(path);
+    const object = openOperand(path, compileOptions(flags));
     const targets = [...flags.btf, ...moreTargets];
     const programs = flags.program.length > 0 ? flags.program : undefined;
     const check = checkBpf(object, targets.length > 0 ? targets : [RUNNING_KERNEL], {

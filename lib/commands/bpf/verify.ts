@@ -68,7 +68,18 @@ The exit status is 1 unless every program is accepted or, with --baseline, if th
         programs: result.programs.map(({ log, ...rest }) => logLevel ? { ...rest, log } : rest),
       }));
       printJson({ ...isMany ? { ok, objects: shown } : shown[0], ...baseline && { baseline } });
-    } else if (baseline) print(`\n${formatCostComparison(baseline, isMany)}`);
+    } else if (baseline) {
+      const grown = baseline.programs.filter(({ change, isRegression }) => isRegression && change === "grew");
+      for (const { path, program } of flags.cost ? [] : grown) {
+        const index = objects.findIndex((object) => object.path === path);
+        print(
+          formatCosts(
+            verifyBpf(objects[index], { ...own[index], programs: [program], costs: true }).programs[0],
+          ),
+        );
+      }
+      print(`\n${formatCostComparison(baseline, isMany)}`);
+    }
     return (baseline?.ok ?? ok) ? 0 : 1;
   },
 });

@@ -3,6 +3,7 @@ import type { BpfObject } from "../../bpf/mod.ts";
 import { ObjscopeError } from "../../bytes/error.ts";
 import { filesUnder, isFolder } from "../../host/folder.ts";
 import type { BpfLoadOptions } from "../../open/bpf_live.ts";
+import { openElf } from "../../open/elf.ts";
 import { chosenPrograms } from "./operand.ts";
 
 const OBJECT_FILE = /\.(o|elf)$/;
@@ -16,12 +17,17 @@ export function splitOperands(operands: readonly string[]) {
     index === 0 || /\.(o|elf|c)$/.test(word) || (/[./]/.test(word) && exists(word));
   const given = operands.filter(isObject);
   const paths = given.flatMap((path) => {
-    const found = exists(path) && isFolder(path) ? filesUnder(path, OBJECT_FILE) : [path];
+    const found = exists(path) && isFolder(path) ? filesUnder(path, OBJECT_FILE).filter(isForBpf) : [path];
     if (found.length > 0) return found;
-    throw new ObjscopeError("not-found", "has no file whose name ends in .o or .elf", { path });
+    throw new ObjscopeError("not-found", "has no BPF object whose name ends in .o or .elf", { path });
   });
   const names = operands.filter((word, index) => !isObject(word, index));
   return { paths, names, isMany: given.length > 1 || paths[0] !== given[0] };
+}
+
+/** A build folder also has the application's own objects. */
+function isForBpf(path: string): boolean {
+  return openElf(path).machine === "EM_BPF";
 }
 
 function exists(path: string): boolean {

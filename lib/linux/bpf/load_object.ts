@@ -4,6 +4,7 @@ import type { BpfProgram } from "../../bpf/program.ts";
 import { ObjscopeError } from "../../bytes/error.ts";
 import { checkInterrupt } from "../../bytes/interrupt.ts";
 import { ObjectState } from "./load/object_state.ts";
+import { isPrivileged } from "./refusal.ts";
 import type { BpfLoadOptions } from "./options.ts";
 import { meaningOf } from "./load/program_kind.ts";
 import { ProgramLoader } from "./load/program_loader.ts";
@@ -27,7 +28,7 @@ export function verifyObject(object: BpfObject, options: BpfLoadOptions): BpfVer
     state = new ObjectState(object, options, owner);
   } catch (error) {
     const isOfObject = error instanceof ObjscopeError &&
-      !["usage", "denied", "not-found"].includes(error.code);
+      !["usage", "not-found"].includes(error.code) && isPrivileged();
     if (!options.keepGoing || !isOfObject) throw error;
     const programs = chosen.map((program) =>
       verdictOf({ program, code: program.linked(), type: program.type }, "unloadable", "", {

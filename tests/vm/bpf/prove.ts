@@ -6,6 +6,7 @@ import { basename } from "node:path";
 import { parseArgs } from "node:util";
 import { helperVersionIn } from "../../../lib/bpf/abi/helpers_by_type.ts";
 import { helperName } from "../../../lib/bpf/abi/kernel_names.ts";
+import { kfuncVersionIn } from "../../../lib/bpf/abi/kfuncs_by_type.ts";
 import { compareVersions } from "../../../lib/bpf/abi/kernel_versions.ts";
 import { filesUnder } from "../../../lib/host/folder.ts";
 import { checkBpf, ObjscopeError, openBpf, openBtf } from "../../../lib/mod.ts";
@@ -18,7 +19,7 @@ const UNSAFE =
   /invalid (mem )?access|invalid (indirect )?(read|write|access)|invalid bpf_context|!read_ok|R\d+ .*(expected|prohibited|unbounded|outside|must be|not allowed)|infinite loop|too large\. Processed|too complex|back-edge|pointer arithmetic|math between|At program exit|Unreleased reference|dereference of modified|cannot pass map_type|division by zero|leaks addr/;
 /** Whether these calls are allowed depends on the attach type or on the configuration, which the probe does not vary. */
 const UNPROBED =
-  /^(bpf_(override_return|rc_.*|skb_get_xfrm_state|tcp_send_ack|seq_.*|d_path|ima_.*) in|bpf_(.etsockopt|get_local_storage) in lsm|bpf_.et_retval in|bpf_copy_from_user(_task)? in|bpf_skb_pull_data in lwt_seg6local)/;
+  /^(bpf_(override_return|rc_.*|xdp_metadata_.*|skb_get_xfrm_state|tcp_send_ack|seq_.*|d_path|ima_.*) in|bpf_(.etsockopt|get_local_storage) in lsm|bpf_.et_retval in|bpf_copy_from_user(_task)? in|bpf_skb_pull_data in lwt_seg6local)/;
 
 const { values: options, positionals: folders } = parseArgs({
   args: Deno.args,
@@ -52,13 +53,13 @@ function kfuncNames() {
 }
 
 async function askKernel(kernel, folder) {
-  const programs = ["load_each", "probe_helpers"].map((name) => `${options.results}/${name}`);
+  const programs = ["load_each", "probe_calls"].map((name) => `${options.results}/${name}`);
   for (const program of programs.filter((path) => !existsSync(path))) {
     const libbpf = [`-I${options.libbpf}/include`, `${options.libbpf}/lib/libbpf.a`, "-lelf", "-lz"];
     await output(["gcc", "-O1", `${import.meta.dirname}/${basename(program)}.c`, ...libbpf, "-o", program]);
   }
   const command = `mkdir /out; ulimit -l unlimited; for object in *; do load_each $object; done >/out/loads
-    probe_helpers ${
+    probe_calls ${
     kfuncNames().join(" ")
   } >/out/helpers; uname -r >/out/release; cp /sys/kernel/btf/vmlinux /out; tar c -C /out . | gzip -1`;
   const { bytes } = await runInMachine({ kernel, command, programs, folder: OBJECTS, seconds: 1800 });
@@ -78,7 +79,7 @@ function readAnswers(folder) {
   return {
     release: /^\d+\.\d+/.exec(lines("release")[0])![0],
     btf: openBtf(`${folder}/vmlinux`),
-    refusedHelpers: lines("helpers").map((line) => line.split(" ")),
+    refusedCalls: lines("helpers").map((line) => line.split(" ")),
     // A file that libbpf cannot open has one line for all its programs.
     outcomeOf: (file, name) => loads.get(`${file} ${name}`) ?? loads.get(`${file} *`),
   };
@@ -97,7 +98,7 @@ function* everyProgram() {
 
 function compare(kernel, newest) {
   const counts = { "ok": 0, "ok, unsafe": 0, "unknown": 0, "fails": 0, "fails to attach": 0, "wrong": 0 };
-  const others = { "minimums met": 0, "too low": 0, "helper pairs": 0, "wrong pairs": 0 };
+  const others = { "minimums met": 0, "too low": 0, "calls": 0, "wrong calls": 0 };
   const complain = (text) => console.log(`${kernel.release}: ${text}`);
   const isAvailable = (since) => since !== null && compareVersions(since, kernel.release) <= 0;
   for (const { file, object, name } of everyProgram()) {
@@ -132,13 +133,19 @@ function compare(kernel, newest) {
     others[loads ? "minimums met" : "too low"]++;
     if (!loads) complain(`${file} ${name}: needs says ${minimumKernel}; libbpf: ${outcome}`);
   }
-  for (const [type, ...refused] of kernel.refusedHelpers) {
+  // A kfunc that no probed type may call is missing from this configuration, or is for struct_ops.
+  const kfuncs = kfuncNames().filter((name) =>
+    kernel.refusedCalls.some((refused) => !refused.includes(name))
+  );
+  for (const [type, ...refused] of kernel.refusedCalls) {
+    const calls = kfuncs.map((name) => ({ name, key: name, since: kfuncVersionIn(type, name) }));
     for (let id = 1; helperName(id); id++) {
-      const pair = `${helperName(id)} in ${type}`;
-      if (UNPROBED.test(pair)) continue;
-      const isRight = isAvailable(helperVersionIn(type, id)) !== refused.includes(String(id));
-      others[isRight ? "helper pairs" : "wrong pairs"]++;
-      if (!isRight) complain(`${pair}: the table says ${helperVersionIn(type, id)}`);
+      calls.push({ name: helperName(id)!, key: String(id), since: helperVersionIn(type, id) });
+    }
+    for (const { name, key, since } of calls.filter(({ name }) => !UNPROBED.test(`${name} in ${type}`))) {
+      const isRight = isAvailable(since) !== refused.includes(key);
+      others[isRight ? "calls" : "wrong calls"]++;
+      if (!isRight) complain(`${name} in ${type}: the table says ${since}`);
     }
   }
   return { kernel: kernel.release, ...counts, ...others };
@@ -154,4 +161,4 @@ for (const [index, kernel] of options.kernel.entries()) {
 kernels.sort((a, b) => compareVersions(a.release, b.release));
 const rows = kernels.map((kernel) => compare(kernel, kernels.at(-1)));
 console.log(formatTable(Object.keys(rows[0]), rows.map(Object.values)));
-Deno.exit(rows.some((row) => row.wrong + row["too low"] + row["wrong pairs"] > 0) ? 1 : 0);
+Deno.exit(rows.some((row) => row.wrong + row["too low"] + row["wrong calls"] > 0) ? 1 : 0);

@@ -70,6 +70,7 @@ testWith(KERNEL, "--baseline fails on growth over the limit, with one object or 
     objscope(["bpf", "verify", "--baseline", baseline, "--max-growth", limit, NEW, LINES]);
   const [strict, lax] = [await gate("50%"), await gate("100%")];
   assert.match(strict.stdout, /costlier +22 +42 +\+90.9% +REGRESSION: over 50%/);
+  assert.match(strict.stdout, /^Costliest lines of costlier:\n.*\n.*\/\/ costly$/m);
   assert.deepEqual([saved.code, strict.code, lax.code], [1, 1, 0]);
 });
 
