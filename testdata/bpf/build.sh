@@ -21,6 +21,7 @@ compile kinds-big.bpf.o kinds.bpf.c -g -target bpfeb
 compile legacy.bpf.o legacy.bpf.c
 compile legacy-btf.bpf.o legacy.bpf.c -g
 compile releases.bpf.o releases.bpf.c -g
+compile releases_maps.bpf.o releases_maps.bpf.c -g
 compile review.bpf.o review.bpf.c -g
 compile review-new.bpf.o review.bpf.c -g -DNEW
 compile v4.bpf.o v4.bpf.c -g -mcpu=v4

@@ -99,6 +99,8 @@ SEC("xdp") int since_7_1_void_function(struct xdp_md *context) {
 	return 0;
 }
 
+SEC("tc") int since_5_16_context_field(struct __sk_buff *packet) { return *(__u64 *)((void *)packet + 184) & 1; }
+
 SEC("xdp") int since_6_10_pid_in_xdp(void *context) { return bpf_get_current_pid_tgid() & 1; }
 SEC("kprobe") int never_packet_helper_in_kprobe(void *context) { return bpf_xdp_adjust_head(context, 0); }
 SEC("uprobe") int never_sleeping_helper(void *context) {

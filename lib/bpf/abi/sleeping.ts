@@ -3,6 +3,12 @@ import { versionTable } from "./kernel_versions.ts";
 /** The helpers that only a sleepable program may call. */
 export const SLEEPING_HELPERS = /^bpf_(copy_from_user(_task)?|ima_(inode|file)_hash)$/;
 
+/** The types of map that a sleepable program may use. */
+export const sleepableMapVersion = versionTable(`
+  5.10: array hash lru_hash 5.12: array_of_maps hash_of_maps lru_percpu_hash percpu_array percpu_hash 5.13: ringbuf
+  5.17: inode_storage sk_storage task_storage 6.1: user_ringbuf 6.2: cgrp_storage 6.9: arena queue stack
+  6.19: insn_array 7.0: prog_array 7.2: lpm_trie rhash`);
+
 /** The LSM hooks that take a sleepable program in Linux 7.2. A hook counts from 5.11 if it always did. */
 export const sleepableHookVersion = versionTable(`
   5.11: bdev_alloc_security bdev_setintegrity bpf bpf_map bpf_map_create bpf_map_free bpf_prog bpf_prog_load

@@ -85,7 +85,7 @@ function programFaults(program: BpfProgram, object: BpfObject, kernel: TargetKer
     missing,
     ...programRuleFaults(program, object),
     ...faults.map((fault) =>
-      isTolerated && fault?.cause.includes("sleepable")
+      isTolerated && fault?.cause.includes(`sleepable ${program.attachKind} programs`)
         ? mayFail("feature", `${fault.cause}; the program loads, but must not sleep`)
         : fault
     ),
@@ -115,6 +115,9 @@ function objectFaults(
     ...object.externs().filter(({ kind }) => kind === "kfunc" || kind === "ksym").map((each) =>
       kernel.statusOf(each).fault
     ),
+    object.structOps().some(({ section }) => section === ".struct_ops.link")
+      ? kernel.featureFault(["section .struct_ops.link", "6.4"])
+      : undefined,
     ...object.structOps().filter(({ section }) => !section.startsWith("?")).map((ops) =>
       kernel.structOpsFault(ops)
     ),

@@ -5,9 +5,10 @@ import { PROGRAM_FLAG } from "../abi/section_names.ts";
 import { SLEEPING_HELPERS } from "../abi/sleeping.ts";
 import { groupOf, reusesOpcode } from "../isa/groups.ts";
 import { prototypeFeatures } from "../code/features.ts";
+import { contextAccesses, possibleLateFields } from "./context.ts";
 import type { DataAddresses } from "./data.ts";
 import { fails, type Fault } from "./fault.ts";
-import { type Flow, followConstants } from "./flow.ts";
+import { followConstants } from "./flow.ts";
 import { flowInputOf } from "./flow_input.ts";
 import type { TargetKernel } from "./kernel.ts";
 import { licenseFault } from "./loader_rules.ts";
@@ -15,7 +16,7 @@ import { stackFaults } from "./stack.ts";
 import { ARGUMENT_BYTES, type HookArguments, hookArguments } from "./targets.ts";
 import { reachOf } from "./reach.ts";
 import type { BpfCheckedRelocation, BpfProblem } from "./records.ts";
-import { constant, CONTEXT, NOT_NULL, RUN_TIME, settable, type Value } from "./values.ts";
+import { constant, NOT_NULL, RUN_TIME, settable, type Value } from "./values.ts";
 import type { BpfCode } from "../code/code.ts";
 import type { CoreResult } from "../co_re/resolve.ts";
 import { accessText, parseAccess } from "../co_re/access.ts";
@@ -23,7 +24,7 @@ import { patchCore } from "../co_re/patch.ts";
 import type { BpfProgram } from "../program.ts";
 import { itemAtOrBefore } from "../read/ranges.ts";
 import type { BpfRelocation } from "../read/relocations.ts";
-import { CLASS, OPCODE, PSEUDO, SLOT_BYTES, Slots } from "../isa/slots.ts";
+import { OPCODE, PSEUDO, SLOT_BYTES, Slots } from "../isa/slots.ts";
 
 /** One program against one kernel: what the loader would do to its instructions, and then the verifier. */
 export class ProgramCheck {
@@ -135,11 +136,17 @@ export class ProgramCheck {
       for (const { instruction } of calls) this.#addHazard(fault, instruction);
     }
     const hook = hookArguments(program, kernel);
-    if (this.#hazards.size === 0 && !hook) return;
+    const lateFields = [...possibleLateFields(program.type, this.#slots)]
+      .filter(([, [, since]]) => kernel.isBefore(since!));
+    if (this.#hazards.size + lateFields.length === 0 && !hook) return;
     const flow = followConstants(
       flowInputOf(program, code, this.#slots, this.#loaded, this.addresses, kernel.verifiesUncalledFunctions),
     );
-    if (hook) this.#checkArguments(flow, hook);
+    const accesses = contextAccesses(flow, this.#slots);
+    if (hook) this.#checkArguments(accesses, hook);
+    for (const [instruction, field] of lateFields) {
+      if (accesses.has(instruction)) this.#addHazard(kernel.featureFault(field), instruction);
+    }
     for (const [instruction, reach] of reachOf(flow, new Set(this.#hazards.keys()))) {
       const fault = this.#hazards.get(instruction)!;
       const cause = `${fault.cause}; ${reach}`;
@@ -179,13 +186,10 @@ export class ProgramCheck {
     }
   }
 
-  #checkArguments({ nodes }: Flow, { count, description }: HookArguments): void {
-    const slots = this.#slots;
-    for (const { instruction, state } of nodes) {
-      if (instruction < 0 || (slots.opcode(instruction) & 7) !== CLASS.LDX) continue;
-      const { region, offset } = state.registers[slots.source(instruction)];
-      const number = Math.floor((offset! + slots.offset(instruction)) / ARGUMENT_BYTES) + 1;
-      if (region !== CONTEXT.region || number <= count) continue;
+  #checkArguments(accesses: ReadonlyMap<number, number>, { count, description }: HookArguments): void {
+    for (const [instruction, offset] of accesses) {
+      const number = Math.floor(offset / ARGUMENT_BYTES) + 1;
+      if (number <= count) continue;
       this.#addHazard(
         fails("argument", `${description}, but the program reads number ${number}`),
         instruction,

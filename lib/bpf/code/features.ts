@@ -5,8 +5,9 @@ import type { BtfType } from "../../btf/type.ts";
 import { HOOK_TYPES } from "../abi/hook_types.ts";
 import { iteratorVersion } from "../abi/kernel_versions.ts";
 import { PROGRAM_FLAG } from "../abi/section_names.ts";
-import { sleepableHookVersion } from "../abi/sleeping.ts";
+import { sleepableHookVersion, sleepableMapVersion } from "../abi/sleeping.ts";
 import { adjacency, basicBlocks } from "./flow.ts";
+import { linkOrder } from "./link.ts";
 import { findLoops } from "./loops.ts";
 import { contentsOf, helperCallsOf, notesOf, objectOf, perFunction } from "../internals.ts";
 import type { BpfProgram } from "../program.ts";
@@ -46,6 +47,17 @@ const ARGUMENT_TAGS_SINCE: Readonly<Record<string, string | undefined>> = {
 const CONTEXT_STRUCTS =
   /^(__sk_buff|xdp_md|sk_msg_md|sk_reuseport_md|(user_)?pt_regs|user_regs_struct|bpf_(sock(_addr|_ops|opt)?|sk_lookup|sysctl|cgroup_dev_ctx|nf_ctx|perf_event_data|raw_tracepoint_args))$/;
 
+/** These programs may interrupt any code, so the kernel keeps locks from them. */
+const INTERRUPTING_TYPES = /^(kprobe|tracepoint|perf_event|raw_tracepoint(_writable)?)$/;
+const OBJECTS_WHEN_INTERRUPTING: ReadonlyMap<string, string | null> = new Map([
+  ["bpf_spin_lock", null],
+  ["bpf_res_spin_lock", null],
+  ["bpf_list_head", null],
+  ["bpf_rb_root", null],
+  ["bpf_timer", "7.0"],
+  ["bpf_wq", "7.0"],
+]);
+
 /** What an entry point needs as a whole. */
 export function programFeatures(program: BpfProgram): Feature[] {
   const { type, attachType, attachKind, attachTarget, flags } = program;
@@ -62,7 +74,32 @@ export function programFeatures(program: BpfProgram): Feature[] {
     features.push([`the ${attachTarget} iterator`, iteratorVersion(attachTarget)]);
   }
   if (hasMoreInstructions(program, OLD_MOST_INSTRUCTIONS)) features.push(["over 4096 instructions", "5.2"]);
-  return features;
+  return [...features, ...mapFeatures(program)];
+}
+
+/** Some programs may use only some maps, even from dead code. */
+function mapFeatures(program: BpfProgram): Feature[] {
+  const { type, flags } = program;
+  const isInterrupting = INTERRUPTING_TYPES.test(type ?? "");
+  if (!isInterrupting && type !== "socket_filter" && !(flags & PROGRAM_FLAG.SLEEPABLE)) return [];
+  const contents = contentsOf(objectOf(program));
+  const maps = linkOrder([program]).flatMap((code) => notesOf(code).relocations).filter(({ kind }) =>
+    kind === "map"
+  )
+    .map(({ section, offset }) => contents.mapAt(section!, offset!)!);
+  return [...new Set(maps)].flatMap((map) => {
+    const held = contents.file.tolerate(() =>
+      map.valueType?.members().map(({ type }) => type.resolved.name)
+    ) ?? [];
+    const features = held
+      .filter((name) => isInterrupting || (type === "socket_filter" && name.endsWith("spin_lock")))
+      .filter((name) => OBJECTS_WHEN_INTERRUPTING.has(name))
+      .map((
+        name,
+      ): Feature => [`maps with a ${name} in ${type} programs`, OBJECTS_WHEN_INTERRUPTING.get(name)!]);
+    const since = flags & PROGRAM_FLAG.SLEEPABLE ? sleepableMapVersion(map.type) : "5.10";
+    return since === "5.10" ? features : [...features, [`${map.type} maps in sleepable programs`, since]];
+  });
 }
 
 /** Stops at the bound, so that many programs over one large library cost little each. */

@@ -23,7 +23,7 @@ import type { BpfObject } from "../object.ts";
 import type { BpfProgram } from "../program.ts";
 import { IMPLIED_ATTACH_TYPES } from "../abi/section_names.ts";
 import { codeFeatures, programFeatures, prototypeFeatures } from "../code/features.ts";
-import { unguardedKfuncs } from "./weak_kfuncs.ts";
+import { unguardedUses } from "./unguarded.ts";
 
 /** One thing that a kernel must have. */
 export interface BpfRequirement {
@@ -87,11 +87,12 @@ export function needsOf(object: BpfObject, chosen?: readonly BpfProgram[]): BpfN
   const required = chosen ?? entries.filter(({ autoload }) => autoload);
   const loaded = new Set(linkOrder(required));
   const levels = new Set<InstructionGroup["level"]>(["v1"]);
-  const unguarded = new Set(
-    object.externs().some(({ kind, isWeak }) => kind === "kfunc" && isWeak)
-      ? required.flatMap(unguardedKfuncs)
-      : [],
-  );
+  const unguarded = new Set<string>();
+  for (const entry of required) {
+    const { weakKfuncs, contextFields } = unguardedUses(entry);
+    for (const name of weakKfuncs) unguarded.add(name);
+    for (const field of contextFields) needOf(entry.name)("feature", ...field);
+  }
   const isGuarded = (kfunc: string) => contentsOf(object).externNamed(kfunc)!.isWeak && !unguarded.has(kfunc);
   for (const entry of entries) addProgramNeeds(entry, needOf(entry.name, !loaded.has(entry)));
   for (const each of functions) addCodeNeeds(each, needOf(each.name, !loaded.has(each)), levels, isGuarded);

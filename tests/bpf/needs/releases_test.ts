@@ -19,6 +19,14 @@ Deno.test("each program's minimum kernel is the release in its name", () => {
   );
 });
 
+Deno.test("sleepable and tracing programs got some maps late, and others never", () => {
+  const withMaps = bpfFixture("releases_maps.bpf.o");
+  for (const { name } of withMaps.entryPoints()) {
+    const { minimumKernel, requirements } = withMaps.needs({ programs: [name] });
+    assert.equal(requirements.every(({ since }) => since) ? minimumKernel : undefined, releaseOf(name), name);
+  }
+});
+
 Deno.test("a helper that a type of program never had is a need without a release", () => {
   const undated = needsOf("never_packet_helper_in_kprobe").requirements.filter(({ since }) => !since);
   assert.deepEqual(undated.map(({ name }) => name), ["bpf_xdp_adjust_head in kprobe programs"]);
