@@ -33,6 +33,7 @@ const OPENED_AS: Partial<Record<FileKind, Kind[]>> = {
   "pack": ["profile"],
   "kallsyms": ["dso"],
   "jit-map": ["dso"],
+  "index": ["dso"],
 };
 
 /** What a file can be opened as, by its content. */

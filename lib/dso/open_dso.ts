@@ -5,6 +5,7 @@ import type { ByteSource } from "../bytes/source.ts";
 import { readLayout, startsLikeElf } from "../elf/header.ts";
 import { sourceOf } from "../host/file.ts";
 import { baseName, directoryName, type Host, openHost } from "../host/host.ts";
+import { IndexFile, startsLikeIndex } from "../index/file.ts";
 import { textTableKind } from "../symbol/text_tables.ts";
 import { Dso } from "./dso.ts";
 import { type DsoKind, type DsoRequest, kindOfName, type SearchOptions } from "./search/request.ts";
@@ -28,7 +29,7 @@ export interface DsoOptions extends SearchOptions {
 
 /**
  * Opens a binary together with its debug files. `file` is the path or the bytes of an ELF file (a module may
- * be compressed), or the path of a kallsyms, System.map or perf map file. It can also be a name:
+ * be compressed), or the path of an index, kallsyms, System.map or perf map file. It can also be a name:
  * `[kernel.kallsyms]`, `[vdso]`, or a module such as `[ext4]`.
  *
  * @example
@@ -51,6 +52,9 @@ export function openDso(file: string | Uint8Array, options: DsoOptions = {}): Ds
   // /proc/kallsyms claims to be empty.
   if (path === "/proc/kallsyms") return open({ kind: "kernel", path }, { kallsyms: path });
   const source = host.open(path);
+  if (startsLikeIndex(source)) {
+    return open({ ...namedElf(new IndexFile(source).part("elf"), path, "user"), isIndex: true });
+  }
   const start = source.read(0, Math.min(source.size, 4096));
   const table = startsLikeElf(start) ? undefined : kind === "jit" ? kind : textTableKind(start);
   if (table === "jit") return open({ kind: "jit", path });

@@ -7,6 +7,7 @@ import type { ByteSource } from "../bytes/source.ts";
 import { decodeText } from "../bytes/text.ts";
 import { readLayout, startsLikeElf } from "../elf/header.ts";
 import { sourceOf } from "../host/file.ts";
+import { startsLikeIndex } from "../index/file.ts";
 import { hwpmcByteOrder } from "../recording/hwpmc/layout.ts";
 import { isFolded } from "../recording/imported/folded.ts";
 import { isPprof } from "../recording/imported/pprof.ts";
@@ -17,7 +18,7 @@ import { textTableKind } from "../symbol/text_tables.ts";
 /**
  * What a file holds, and so which function opens it: `elf` (`openElf`, `openDso`), `core` (`openCore`), `bpf`
  * (`openBpf`), `btf` (`openBtf`), `archive` and `zip` (`openArchive`), `recording` and `pack` (`openProfile`),
- * and `kallsyms` and `jit-map` (`openDso`). No function opens a `linker-script` or an `unknown` file.
+ * and `kallsyms`, `jit-map` and `index` (`openDso`). No function opens a `linker-script` or an `unknown` file.
  */
 export type FileKind =
   | "elf"
@@ -30,6 +31,7 @@ export type FileKind =
   | "pack"
   | "kallsyms"
   | "jit-map"
+  | "index"
   | "linker-script"
   | "unknown";
 
@@ -61,6 +63,7 @@ function kindOf(source: ByteSource): FileKind {
     const { type, machine } = readLayout(source).header;
     return type === "CORE" ? "core" : machine === "EM_BPF" ? "bpf" : "elf";
   }
+  if (startsLikeIndex(source)) return "index";
   const format = archiveFormat(start);
   if (format) return format === "zip" ? "zip" : "archive";
   if (btfByteOrder(start)) return "btf";

@@ -99,3 +99,7 @@ Deno.test("an index alone finds the code of each line that the DWARF finds", () 
   assert(ranges(direct).flat().length > 20);
   assert.deepEqual(ranges(alone), ranges(direct));
 });
+
+Deno.test("an index can be opened in place of its binary", () => {
+  assertLlvmFrames(openDso(fixture("index/version-1.index"), { demangle: false }), "gcc-cxx");
+});

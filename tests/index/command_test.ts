@@ -67,4 +67,7 @@ Deno.test("a recording's indexes stand in for its binaries in a report", async (
   // Without the binaries their layout is inferred, as from a debug file, and a last line says so.
   const indexed = await samples("--root", folder.path, "--debug-dir", "/indexes");
   assert.equal(indexed.replace(/\nNot verified.*\n$/, ""), direct);
+  const pack = `${folder.path}/pack.tar`;
+  await objscopeOutput(["pack", recording, "--root", folder.path, "--debug-dir", "/indexes", "-o", pack]);
+  assert.equal(await objscopeOutput(["report", pack, "--by", "line"]), indexed);
 });

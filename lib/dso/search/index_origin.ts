@@ -9,13 +9,13 @@ import type { Search } from "./search.ts";
 const LINE_SECTIONS = /^\.z?debug_(info|line|abbrev|str)$/;
 
 /** The build id or, for a Go program without one, the id that Go's linker notes. */
-export function indexIdOf({ buildId, runtime }: Search): string | undefined {
+export function indexIdOf({ buildId, runtime, symbols }: Search): string | undefined {
   if (buildId) return buildId;
-  const note = runtime?.elf?.section(".note.go.buildid");
+  const elf = (runtime ?? symbols)?.elf;
+  const note = elf?.section(".note.go.buildid");
   // The note's header and its owner's name take 16 bytes.
-  return note && note.size > 48 && note.size <= 128
-    ? bytesToHex(runtime!.elf!.sectionData(note).subarray(16))
-    : undefined;
+  if (note?.type !== "NOTE" || note.size <= 48 || note.size > 128) return undefined;
+  return bytesToHex(elf!.sectionData(note).subarray(16));
 }
 
 /** Changes when the search finds another symbol table, or finds or loses the binary with its .dynsym and PLT. */

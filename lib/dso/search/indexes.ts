@@ -23,9 +23,9 @@ const looseIndexes = new WeakMap<readonly string[], LooseIndex[]>();
  * binaries have none, so only the indexes that exist are listed as attempts.
  */
 export function searchIndex(search: Search, scope: SearchScope): boolean {
-  const id = scope.options.index === false || search.list
-    ? undefined
-    : unlessUnreachable(() => indexIdOf(search));
+  const { index, prefersDwarf } = scope.options;
+  if (index === false || search.list || (prefersDwarf && search.dwarf)) return false;
+  const id = unlessUnreachable(() => indexIdOf(search));
   if (!id) return false;
   for (const candidate of candidates(scope, id)) {
     if (search.index) break;
@@ -39,16 +39,23 @@ export function searchIndex(search: Search, scope: SearchScope): boolean {
   return search.index !== undefined;
 }
 
+/** Where a debug package would install an index, and where a pack has it. */
+export function systemIndexPath(id: string): string {
+  return `/usr/lib/debug/.build-id/${id.slice(0, 2)}/${id.slice(2)}.index`;
+}
+
 function warn(search: Search, cause: string): void {
   addWarning(search.warnings, `${cause}; the index is not used`);
 }
 
 function* candidates(scope: SearchScope, id: string): Generator<Candidate> {
   const { buildId: ids, buildIdPath } = buildIdFields(id) as Record<string, string[]>;
+  if (scope.request.isIndex) yield { rule: "index", host: scope.host, path: scope.request.path };
   const cache = indexCache();
   for (const each of cache ? ids : []) {
     yield { rule: "index-cache", host: hostAt(), path: `${cache}/${each}.index` };
   }
+  for (const each of ids) yield { rule: "index", host: scope.host, path: systemIndexPath(each) };
   const { debugDirs = [] } = scope.options;
   if (debugDirs.length === 0) return;
   for (const directory of debugDirs) {

@@ -39,6 +39,8 @@ export interface SearchOptions {
   readonly index?: boolean;
   /** False keeps names mangled. */
   readonly demangle?: boolean;
+  /** @internal An index is used only if no DWARF is found. */
+  readonly prefersDwarf?: boolean;
   /** @internal Stands for `root` as the tree of the user's own paths and caches. */
   readonly userHost?: Host;
 }
@@ -56,6 +58,8 @@ export interface DsoRequest {
   readonly guest?: boolean;
   /** The binary's actual bytes, such as the file behind a live mapping. `path` then only guides the search. */
   readonly source?: ByteSource;
+  /** `path` is an index, and `source` is the ELF file within it. */
+  readonly isIndex?: boolean;
   /** The user named `source`, so damage to it is an error rather than a miss. */
   readonly isNamed?: boolean;
   /** Why the file at `path` must not be used: it was deleted, say, or its inode is not the recorded one. */

@@ -2,6 +2,7 @@ import { ObjscopeError, unlessUnreachable } from "../../bytes/error.ts";
 import { type ByteSource, memorySource } from "../../bytes/source.ts";
 import { encodeText } from "../../bytes/text.ts";
 import { type Dso, internalsOf } from "../../dso/dso.ts";
+import { systemIndexPath } from "../../dso/search/indexes.ts";
 import type { Found } from "../../dso/search/search.ts";
 import { SourceFiles } from "../../dso/sources/source_files.ts";
 import { startsLikeElf } from "../../elf/header.ts";
@@ -50,7 +51,8 @@ class Contents {
 
   addBinary(binary: Binary): PackedBinary {
     const { dso, keys, trust } = binary;
-    const { runtime, symbols, dwarf, buildId } = internalsOf(dso).found;
+    const { runtime, symbols, dwarf, index, buildId } = internalsOf(dso).found;
+    if (index?.open.isUsable) this.files.set(systemIndexPath(index.open.file.origin.id), index.source);
     const found = [runtime, dwarf, symbols].filter((each) => each !== undefined);
     const files = [...new Set(found.flatMap((each) => this.#addFound(binary, each) ?? []))];
     const { attempts, reason, explanation, advice } = binary.search();
@@ -59,8 +61,8 @@ class Contents {
   }
 
   #addFound({ key, dso }: Binary, { rule, candidate, elf }: Found): string | undefined {
-    // These symbols are inside the binary.
-    if (rule === "gnu-debugdata") return undefined;
+    // These symbols are inside the binary, or inside its index.
+    if (rule === "gnu-debugdata" || rule === "index" || rule === "index-cache") return undefined;
     const from = normalize(candidate?.path ?? key.path);
     // Paths serve as search patterns, in which a brace would start a field.
     const path = elf ? from.replaceAll("{", "(") : key.kind === "kernel" ? PACKED_KALLSYMS : from;
@@ -86,7 +88,7 @@ export function writePack(source: ProfileSource, path: string, options: PackOpti
   const session = new Session({
     ...source,
     host: log.watch(source.host),
-    options: { ...source.options, userHost, index: false },
+    options: { ...source.options, userHost, prefersDwarf: true },
   });
   readSampleTable(session, { frames: "address" });
   const used = [...session.binaries.all()].filter((binary) =>
