@@ -1,8 +1,10 @@
 import { parseHex } from "../bytes/address.ts";
-import { ObjscopeError } from "../bytes/error.ts";
+import { ObjscopeError, unlessUnreachable } from "../bytes/error.ts";
+import { printable } from "../bytes/text.ts";
 import type { Instruction } from "../disasm/mod.ts";
 import type { ListedInstruction } from "../dso/mod.ts";
 import { outputScreen } from "../host/terminal.ts";
+import { fileKind } from "../open/file_kind.ts";
 import { openSources } from "../open/sources.ts";
 import { listingText } from "../render/code/listing.ts";
 import { describePlace } from "../render/locations/text.ts";
@@ -44,6 +46,9 @@ export const command = defineCommand({
     const { exe, pid, core, vmlinux, kallsyms, kernel } = flags;
     const hasTarget = kernel || (exe ?? pid ?? core ?? vmlinux ?? kallsyms) !== undefined;
     const [file, selections] = hasTarget ? [exe, operands] : [operands.at(0), operands.slice(1)];
+    if (file !== undefined && core === undefined && unlessUnreachable(() => fileKind(file)) === "archive") {
+      return await printArchive(file, selections, flags);
+    }
     const target = await openTarget({ ...flags, exe: file });
     if (!isSpace(target) && target.machine === "EM_BPF") return await runBpf(file!, selections, flags);
     if (flags.callers === undefined) await printListings(target, selections, flags);
@@ -62,7 +67,46 @@ async function runBpf(path: string, names: string[], flags: Flags): Promise<numb
   return await command.run({ source, opcodes, json }, [path, ...names]);
 }
 
-async function printListings(target: Target, selections: string[], flags: Flags): Promise<void> {
+/** Lists every member of a static library or, with WHAT or --callers, the members that have something to show. */
+async function printArchive(path: string, selections: string[], flags: Flags): Promise<void> {
+  const { openArchive } = await import("../open/archive.ts");
+  const wanted = flags.callers !== undefined
+    ? [flags.callers]
+    : selections.length > 0
+    ? selections
+    : [undefined];
+  const missing = new Set(wanted);
+  for (const member of openArchive(path).members().filter(({ isElf }) => isElf)) {
+    const dso = await openTarget({ ...flags, exe: member.path });
+    const hasSome = (what?: string) =>
+      flags.callers === undefined ? !dso.eachInstruction(what!).next().done : dso.callers(what!).length > 0;
+    const own = wanted.filter((what) => unlessNotFound(() => hasSome(what)));
+    if (own.length === 0) continue;
+    if (!flags.json) print(`${missing.size < wanted.length ? "\n" : ""}${printable(member.path)}:\n`);
+    own.forEach((what) => missing.delete(what));
+    const origin = { dso: member.path };
+    if (flags.callers !== undefined) printCallers(dso, flags.callers, flags, origin);
+    else await printListings(dso, selections.filter((what) => own.includes(what)), flags, origin);
+    tellWarnings(dso.warnings);
+  }
+  if (missing.size === 0) return;
+  const what = flags.callers === undefined
+    ? [...missing].join(", ") || "code"
+    : `a direct call of ${flags.callers}`;
+  throw new ObjscopeError("not-found", `no member has ${what}`, { path });
+}
+
+function unlessNotFound<T>(find: () => T): T | undefined {
+  try {
+    return find();
+  } catch (error) {
+    if (error instanceof ObjscopeError && error.code === "not-found") return undefined;
+    throw error;
+  }
+}
+
+/** `origin` has the fields to add to each line of JSON. */
+async function printListings(target: Target, selections: string[], flags: Flags, origin = {}): Promise<void> {
   const screen = outputScreen();
   const sources = openSources(sourceOptions(flags));
   const options = { syntax: flags.syntax, source: flags.source, sources };
@@ -75,7 +119,7 @@ async function printListings(target: Target, selections: string[], flags: Flags)
     }
     let instructions = target.eachInstruction(what!, options) as IteratorObject<ListedInstruction>;
     if (flags.source) instructions = instructions.map((each) => (hasLines ||= each.source !== null, each));
-    if (flags.json) instructions.forEach((instruction) => printJsonLine(instruction));
+    if (flags.json) instructions.forEach((instruction) => printJsonLine({ ...origin, ...instruction }));
     else {
       const style = {
         paint: painter(screen.isColored),
@@ -105,9 +149,9 @@ function markOf(what: string | undefined): ((instruction: Instruction) => boolea
     : ({ address, size }) => address <= wanted && wanted < address + BigInt(size);
 }
 
-function printCallers(target: Target, name: string, flags: Flags): void {
+function printCallers(target: Target, name: string, flags: Flags, origin = {}): void {
   const sites = target.callers(name);
-  if (flags.json) return sites.forEach((site) => printJsonLine(site));
+  if (flags.json) return sites.forEach((site) => printJsonLine({ ...origin, ...site }));
   if (sites.length === 0) {
     return tell(`nothing calls ${name} directly; it may be inlined, or called through a pointer`);
   }

@@ -54,12 +54,12 @@ function arm64Accesses({ mnemonic, operands, target }: Instruction): MemoryAcces
   const access = ATOMIC.test(mnemonic) ? "read-write" : { ld: "read", st: "write" }[mnemonic.slice(0, 2)];
   const plain = { base: null, index: null, scale: 1, indexExtension: null, displacement: 0n, segment: null };
   if (mnemonic === "dc" && operands.startsWith("zva")) {
-    return [{ ...plain, access: "write", size: null, base: operands.split(", ")[1] }];
+    return [{ access: "write", size: null, ...plain, base: operands.split(", ")[1] }];
   }
   if (!access) return [];
   const address = ARM64_ADDRESS.exec(operands);
   const size = arm64Size(mnemonic, operands.slice(0, address?.index ?? operands.lastIndexOf(" ")));
-  const common = { ...plain, access: access as MemoryAccess["access"], size };
+  const common = { access: access as MemoryAccess["access"], size, ...plain };
   if (!address) return target === null ? [] : [{ ...common, displacement: target }];
   const [, base, minus, constant = "0", inVectors, index = null, extension = "", shift = "0"] = address;
   // An offset in SVE vectors depends on the CPU.

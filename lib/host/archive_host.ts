@@ -27,6 +27,7 @@ export function archiveHost(
   };
   return {
     isLocal: false,
+    isPack: true,
     display,
     realPath,
     open,

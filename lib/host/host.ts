@@ -14,6 +14,8 @@ export interface DirectoryEntry {
 export interface Host {
   /** Whether the tree is this machine's own, so that its kernel release and CPU apply. */
   readonly isLocal: boolean;
+  /** Whether the tree is a pack, whose paths must never be opened on this machine. */
+  readonly isPack?: boolean;
   /** How a path of this tree is shown to the user. */
   display(path: string): string;
   /** The path within this tree once its symbolic links are followed. */

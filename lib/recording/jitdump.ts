@@ -69,6 +69,8 @@ export class JitDump {
         cursor.skip(4);
         const isAsBefore = cursor.data[cursor.offset] === 0xff;
         const name = cursor.string();
+        // Node 20 may write freed memory as the name, and the entries after it are then out of step.
+        if (!isAsBefore && (name === "" || /[\p{Cc}\ufffd]/u.test(name))) return undefined;
         if (!isAsBefore) file = name;
         // The code before the first entry is the function's prologue.
         if (start > address && found) break;

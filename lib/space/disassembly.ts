@@ -61,7 +61,7 @@ function* mappedListing(
       : null;
   };
   const isInMemory = memory(range.start, 1).length > 0;
-  if (region && isUsable(region) && (isInMemory || internalsOf(region.image.dso).code)) {
+  if (region && isUsable(region) && (isInMemory || codeOf(region.image.dso).hasBytes)) {
     const { image: { dso }, bias } = region;
     const placement: Placement = {
       bias,

@@ -53,6 +53,7 @@ export class SymbolIndex implements SymbolLookup {
   #addresses?: AddressMap;
   #names?: NameSearch;
   #sievings = 0;
+  #sieved?: { readonly word: string; readonly search: NameSearch };
   #extentOfRow?: Uint32Array;
 
   constructor(list: SymbolList, options: IndexOptions = {}) {
@@ -160,9 +161,16 @@ export class SymbolIndex implements SymbolLookup {
 
   /** Most runs look up a name or two, and decoding every name for that would be most of their time. */
   #searchFor(pattern: string | RegExp): NameSearch {
-    if (!this.#names && isPlainWord(pattern) && this.#sievings++ < MOST_SIEVINGS) {
-      const rows = this.#list.rowsLike(pattern);
-      if (rows.length < this.#list.count) return new NameSearch(this.#list, rows);
+    // The rows that hold `parse` include those of its clones and parts, such as `parse.cold`.
+    const word = typeof pattern === "string"
+      ? pattern.replace(/(\.(cold|part|isra|constprop|\d+))+$/, "")
+      : pattern;
+    if (this.#sieved?.word === word) return this.#sieved.search;
+    if (!this.#names && isPlainWord(word) && this.#sievings++ < MOST_SIEVINGS) {
+      const rows = this.#list.rowsLike(word);
+      if (rows.length < this.#list.count) {
+        return (this.#sieved = { word, search: new NameSearch(this.#list, rows) }).search;
+      }
     }
     return this.#names ??= new NameSearch(this.#list);
   }

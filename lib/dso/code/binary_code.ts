@@ -69,10 +69,15 @@ export class BinaryCode {
       : undefined;
   }
 
+  /** Whether a file holds the code or, for a BPF program, the recording does. */
+  get hasBytes(): boolean {
+    return Boolean(this.#inside.code ?? this.#inside.request.code);
+  }
+
   /** Throws, with the reason, unless a file that may be trusted holds the code. */
   checkFile(): void {
     const { path, trust } = this.#dso;
-    if (trust !== "mismatch" && this.#inside.code) return void this.cpu();
+    if (trust !== "mismatch" && this.hasBytes) return void this.cpu();
     const { explanation } = this.#inside.diagnosis ?? {};
     const cause = explanation ??
       (this.#dso.debugElf ? "only its debug file was found, which has no code" : "no file holds its code");

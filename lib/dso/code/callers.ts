@@ -62,7 +62,7 @@ function calleeOf(dso: Dso, what: AddressLike): { entries: Set<bigint>; names: S
     .filter((start, index) => index === 0 || !/\.cold(\.\d+)?$/.test(symbols.symbolAt(start)?.rawName ?? ""));
   const spellings = (symbol: SymbolRange | undefined) =>
     symbol && symbol.binding !== "local" ? [symbol.name, ...symbol.aliases] : [];
-  const isPpc64 = code!.machine === "EM_PPC64";
+  const isPpc64 = code?.machine === "EM_PPC64";
   return {
     entries: new Set(starts.flatMap((start) => isPpc64 ? [start, start + PPC64_LOCAL_ENTRY] : [start])),
     names: new Set(starts.flatMap((start) => spellings(symbols.symbolAt(start)))),
@@ -71,7 +71,8 @@ function calleeOf(dso: Dso, what: AddressLike): { entries: Set<bigint>; names: S
 
 /** The imports that have this name, mangled or not, as a listing shows them. */
 export function importsNamed(dso: Dso, typed: string): string[] {
-  const elf = internalsOf(dso).code!;
+  const elf = internalsOf(dso).code;
+  if (!elf) return [];
   const { names } = codeOf(dso);
   return (elf.header.type === "REL" ? elf.symbols() : elf.dynamicSymbols()).flatMap(({ name, section }) => {
     const readable = section === "UND" ? names.readable(name) : undefined;

@@ -56,11 +56,10 @@ export class ContentMarks {
 /** The linker's stubs are Arm code. The program's own is taken to be like its entry point. */
 function armDefaults(elf: Elf): Mark[] {
   const { entry } = elf.header;
-  const marks = codeRanges(elf).map(({ name, start, end }): Mark => ({
+  return codeRanges(elf).map(({ name, start, end }): Mark => ({
     address: start,
     content: name === ".text" && entry & 1n && entry >= start && entry < end ? "thumb" : "code",
   }));
-  return entry === 0n ? marks : [...marks, { address: entry & ~1n, content: entry & 1n ? "thumb" : "code" }];
 }
 
 function marksOf(elf: Elf, type: "SYMTAB" | "DYNSYM"): Mark[] {

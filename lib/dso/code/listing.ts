@@ -54,7 +54,12 @@ export function* dsoListing(
 ): Generator<ListedInstruction[]> {
   const settings = completed(options, internalsOf(dso).options.root);
   codeOf(dso).checkFile();
-  const sections = codeRanges(internalsOf(dso).code!);
+  const { code, request } = internalsOf(dso);
+  const sections = code ? codeRanges(code) : request.symbols!.map(({ name, address, size }) => ({
+    name,
+    start: address,
+    end: address + BigInt(size),
+  }));
   const named = sections.filter(({ name }) => what === undefined || name === what);
   if (what === undefined && !named.some(({ start, end }) => start < end)) {
     throw new ObjscopeError("not-found", "it has no code", { path: dso.path });
@@ -113,6 +118,10 @@ export function sourceOfFrame(
   origin: SourceOrigin,
 ): InstructionSource | null {
   if (!frame?.file || !frame.line) return null;
+  // A BPF program's BTF has the text of each line that it uses.
+  const { text } = internalsOf(origin.dso).request.lines
+    ?.find(({ file, line }) => line === frame.line && file === frame.file) ?? {};
+  if (text) return { text, state: "verified" };
   const { lines, state } = sources.file(frame.file, origin);
   return { text: lines[frame.line - 1] ?? null, state };
 }

@@ -209,7 +209,7 @@ export class SourceFiles {
         if (root !== undefined) yield [hostAt(), place];
       }
     }
-    if (mapped === undefined) yield [this.#host, path];
+    if (mapped === undefined && (!ownTree?.isPack || root !== undefined)) yield [this.#host, path];
   }
 
   #mapped(file: string): string | undefined {

@@ -24,7 +24,7 @@ interface Context {
   readonly table: SampleTable;
   readonly events: readonly EventTotal[];
   readonly eventPositions: readonly number[];
-  readonly arch: string;
+  readonly session: Session;
   readonly listing: ListingSettings;
 }
 
@@ -54,7 +54,7 @@ export function annotate(session: Session, name: string | undefined, options: An
   const table = readSampleTable(session, { ...options, frames: "address" });
   if (table.size === 0) throw new ObjscopeError("not-found", "there are no samples to annotate", { path });
   const { events, positions } = eventsOf(table, recording.facts.counters.map(({ name }) => name));
-  const context = { table, events, eventPositions: positions, arch: session.arch, listing };
+  const context = { table, events, eventPositions: positions, session, listing };
   const all = routinesByHeat(table, events, positions);
   const candidates = name === undefined ? all.filter(isFunction) : routinesNamed(table, all, name, path);
   if (candidates.length === 0) {
@@ -65,7 +65,7 @@ export function annotate(session: Session, name: string | undefined, options: An
   return { events, functions, warnings: [...hotter, ...listing.sources!.warnings] };
 }
 
-/** With `wantsCode`, a few functions whose code is missing do not count towards `limit`. */
+/** With `wantsCode`, this goes a little past `limit` while no function has had code to show. */
 function annotateFirst(
   context: Context,
   routines: Routine[],
@@ -74,16 +74,16 @@ function annotateFirst(
 ): AnnotatedFunction[] {
   const functions: AnnotatedFunction[] = [];
   const done = new Map<object, Set<bigint>>();
-  let spare = wantsCode ? MOST_WITHOUT_CODE - 1 : 0;
   for (const sampled of routines) {
-    if (limit === 0) break;
+    const goesOn = wantsCode && functions.length < MOST_WITHOUT_CODE &&
+      functions.every(({ problem }) => problem);
+    if (functions.length >= limit && !goesOn) break;
     const routine = parentOfColdPart(sampled);
     const ranges = rangesOf(routine);
     const starts = done.getOrInsert(ownerOf(routine)!, new Set());
     if (starts.has(ranges[0].start)) continue;
     starts.add(ranges[0].start);
     functions.push(annotateFunction(context, routine, ranges));
-    if (functions.at(-1)!.problem === null || spare-- <= 0) limit--;
   }
   return functions;
 }
@@ -162,12 +162,12 @@ function annotateFunction(
 }
 
 function codeOrProblem(
-  { arch, listing }: Context,
+  { session, listing }: Context,
   routine: Routine,
   ranges: readonly AddressRange[],
 ): { instructions: ListedInstruction[]; problem: string | null } {
   try {
-    return { instructions: instructionsOf(routine, ranges, arch, listing), problem: null };
+    return { instructions: instructionsOf(routine, ranges, session, listing), problem: null };
   } catch (error) {
     if (!(error instanceof ObjscopeError)) throw error;
     return { instructions: [], problem: error.message };

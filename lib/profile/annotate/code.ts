@@ -12,7 +12,10 @@ import {
 import { withOffset } from "../../dso/code/names.ts";
 import { withColdParts } from "../../dso/code/selection.ts";
 import { internalsOf } from "../../dso/dso.ts";
+import { KERNEL_PID } from "../../recording/stream/events.ts";
 import type { Routine } from "../model/sites.ts";
+import type { Session } from "../replay/session.ts";
+import { spaceAtEnd } from "../reports/processes.ts";
 
 /** The link addresses of a function: its own, then those of its cold part. */
 export function rangesOf({ binary, symbol, bounds, jit }: Routine): AddressRange[] {
@@ -24,10 +27,10 @@ export function rangesOf({ binary, symbol, bounds, jit }: Routine): AddressRange
 export function instructionsOf(
   routine: Routine,
   ranges: readonly AddressRange[],
-  arch: string,
+  session: Session,
   options: ListingSettings,
 ): ListedInstruction[] {
-  if (routine.jit?.source.dump) return jitInstructions(routine.jit, arch, options);
+  if (routine.jit?.source.dump) return jitInstructions(routine.jit, session.arch, options);
   const { dso, key, trust } = routine.binary!;
   const refuse = (cause: string) => new ObjscopeError("not-found", cause, { path: dso.path });
   if (trust === "mismatch") throw refuse("it is not the file that ran");
@@ -43,7 +46,24 @@ export function instructionsOf(
     if (internalsOf(dso).request.symbols) throw refuse("the recording does not have this code");
     codeOf(dso).checkFile();
   }
-  return listInstructions(ranges.values().flatMap((range) => rangeListing(dso, range, options)), dso.path);
+  const own = listInstructions(
+    ranges.values().flatMap((range) => rangeListing(dso, range, options)),
+    dso.path,
+  );
+  return key.kind.startsWith("bpf") ? withKernelNames(own, session) : own;
+}
+
+/** A BPF program's code has the run-time addresses of the helpers and the other programs that it calls. */
+function withKernelNames(instructions: ListedInstruction[], session: Session): ListedInstruction[] {
+  const kernel = spaceAtEnd(session, KERNEL_PID);
+  return instructions.map((instruction) => {
+    const { target, targetName } = instruction;
+    const place = target === null || targetName !== null
+      ? undefined
+      : kernel?.symbolize(target, { symbolsOnly: true });
+    if (!place?.symbol) return instruction;
+    return { ...instruction, targetName: withOffset(place.symbol.name, BigInt(place.offset!)) };
+  });
 }
 
 function jitInstructions(

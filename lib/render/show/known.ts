@@ -4,6 +4,8 @@ import { hex } from "../../bytes/address.ts";
 import { printable } from "../../bytes/text.ts";
 import type { Frame, Location } from "../../dso/location.ts";
 import type { Value } from "../../value/mod.ts";
+import type { ListedInstruction } from "../../dso/mod.ts";
+import type { Annotation } from "../../profile/mod.ts";
 import type { Paint } from "./layout.ts";
 
 /** Looks at no value, since a getter may do anything. */
@@ -24,6 +26,29 @@ export function isProgramValue(value: object): value is Value {
 
 export function isInstruction(value: unknown): value is BpfInstruction {
   return hasFields(value, "index", "text", "opcode", "imm64", "relocation");
+}
+
+/** A record of `disassemble`. One with more to say, such as its samples, is better shown in a table. */
+export function isMachineInstruction(value: unknown): value is ListedInstruction {
+  return hasFields(
+    value,
+    "address",
+    "size",
+    "bytes",
+    "mnemonic",
+    "operands",
+    "kind",
+    "target",
+    "targetName",
+  ) &&
+    hasFields(value, "isIndirect", "symbol", "offset") && !hasFields(value, "samples");
+}
+
+export function isAnnotation(value: unknown): value is Annotation {
+  if (!hasFields(value, "events", "functions", "warnings")) return false;
+  const functions = Object.getOwnPropertyDescriptor(value, "functions")!.value;
+  return Array.isArray(functions) && functions.length > 0 &&
+    functions.every((each) => hasFields(each, "costs", "lines", "instructions", "loops"));
 }
 
 const lastPart = (path: string) => path.slice(path.lastIndexOf("/") + 1);

@@ -1,10 +1,14 @@
 import { bytesToHex, printable } from "../../bytes/text.ts";
+import { annotationLines } from "../code/annotation.ts";
+import { listingText } from "../code/listing.ts";
 import { fieldNames, firstItems, hasSummary, inline, isRecord, itemsOf } from "./inline.ts";
 import {
   instructionLine,
+  isAnnotation,
   isInstruction,
   isListing,
   isLocation,
+  isMachineInstruction,
   isProgramValue,
   locationLines,
   paintListingLine,
@@ -23,6 +27,7 @@ export function valueLines(value: unknown, layout: Layout, enclosing: unknown[] 
   if (typeof value !== "object" || value === null) return [inline(value)];
   if (value instanceof Uint8Array) return dumpLines(value, layout);
   if (isLocation(value)) return locationLines(value, layout.paint);
+  if (isAnnotation(value)) return annotationLines(value, layout);
   if (value instanceof Date || value instanceof Promise) return [inline(value)];
   if (isLazyList(value)) {
     const shown = Array.from({ length: Math.min(value.length, layout.rows) }, (_, index) => value.at(index));
@@ -110,6 +115,10 @@ function listLines(
   const more = leftOut(remaining, "row", layout);
   if (items.every(isInstruction)) {
     return textLines(items.map(instructionLine).join("\n"), layout).concat(more);
+  }
+  if (items.every(isMachineInstruction)) {
+    const text = [...listingText(items, { paint: layout.paint })].join("");
+    return text.trimEnd().split("\n").concat(more);
   }
   if (items.every(isLocation)) {
     const width = items.reduce((most, { address }) => Math.max(most, inline(address).length), 0);

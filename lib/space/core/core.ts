@@ -106,7 +106,8 @@ export class Core extends Space {
    * openCore("core.4121").faultingInstruction()
    */
   faultingInstruction(options: DisassembleOptions = {}): ListedInstruction | null {
-    const address = this.#threads[0]?.registers[registerSetOf(this.machine)?.programCounter ?? ""];
+    const set = registerSetOf(this.machine);
+    const address = set && this.#threads[0]?.registers[set.names[set.programCounter]];
     const { name = "", senderPid = null } = this.signal ?? {};
     // After x86's int3 the program counter is past it. Other CPUs stop at their trap.
     const isFault = /^SIG(SEGV|BUS|ILL|FPE)$/.test(name) || (name === "SIGTRAP" && !/86/.test(this.machine));
