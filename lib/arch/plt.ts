@@ -10,6 +10,7 @@ export interface PltSection {
   /** DT_PLTGOT, which position-independent i386 stubs are relative to. */
   readonly got: bigint;
   readonly wordBytes: number;
+  readonly isLittleEndian: boolean;
 }
 
 /**
@@ -26,6 +27,7 @@ const DECODERS: Record<
   EM_ARM: { step: 4, slotAt: armSlot },
   EM_RISCV: { step: 16, slotAt: riscvSlot },
   EM_S390: { step: 32, slotAt: s390Slot },
+  EM_MIPS: { step: 4, slotAt: mipsSlot },
 };
 
 /** Header and entry bytes, where stub `i` belongs to relocation `i`. */
@@ -105,4 +107,11 @@ function riscvSlot(section: PltSection, offset: number): bigint | undefined {
 function s390Slot(section: PltSection, offset: number): bigint | undefined {
   if (word(section, offset, false) >>> 16 !== 0xc010) return undefined;
   return section.address + BigInt(offset + 2 * (word(section, offset + 2, false) | 0));
+}
+
+/** `lui $15, high; lw $25, low($15)`, or `ld` in 64-bit code. */
+function mipsSlot(section: PltSection, offset: number): bigint | undefined {
+  const [upper, load] = [0, 4].map((at) => word(section, offset + at, section.isLittleEndian));
+  if (upper >>> 16 !== 0x3c0f || ![0x8df9, 0xddf9].includes(load >>> 16)) return undefined;
+  return BigInt((upper << 16) + (load << 16 >> 16));
 }

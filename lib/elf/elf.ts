@@ -153,7 +153,7 @@ export class Elf {
     return [...this.#dynamic ??= readDynamic(this)];
   }
 
-  /** Every relocation in the file, or only those in the given REL, RELA or RELR section. */
+  /** Every relocation in the file, or only those in the given REL, RELA, CREL or RELR section. */
   relocations(section?: Section | string): Relocation[] {
     return listRelocations(this, section === undefined ? undefined : this.#required(section));
   }

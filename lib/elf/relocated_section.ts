@@ -2,6 +2,7 @@ import { type DataRelocation, dataRelocation } from "../arch/data_relocations.ts
 import { relocationName } from "../arch/relocation_names.ts";
 import { addWarning } from "../bytes/error.ts";
 import { viewOf } from "../bytes/source.ts";
+import { fixedSizeRelocations } from "./compact_relocations.ts";
 import type { Elf } from "./elf.ts";
 import { cursorOver, wordBytesOf } from "./internals.ts";
 import { readInfo } from "./relocations.ts";
@@ -10,7 +11,7 @@ import { symbolTableOf } from "./symbols.ts";
 
 /**
  * A data section of a relocatable object as a linker would leave it, given the address of each section and
- * the REL or RELA sections that patch this one.
+ * the REL, RELA or CREL sections that patch this one.
  */
 export function relocatedData(
   elf: Elf,
@@ -27,8 +28,8 @@ export function relocatedData(
   const values = new Map<number, bigint>();
   for (const table of tables) {
     const warn = (cause: string) => addWarning(warnings, `${elf.path}: ${table.name}: ${cause}`);
-    const cursor = cursorOver(elf, elf.sectionData(table), table.name);
-    const hasAddends = table.type === "RELA";
+    const { data: entries, hasAddends } = fixedSizeRelocations(elf, table);
+    const cursor = cursorOver(elf, entries, table.name);
     while (cursor.remaining >= word * (hasAddends ? 3 : 2)) {
       const offset = cursor.amount(word);
       const [symbol, type] = readInfo(elf, cursor);

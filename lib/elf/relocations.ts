@@ -3,6 +3,7 @@ import type { Cursor } from "../bytes/cursor.ts";
 import { addWarning, ObjscopeError, tolerate } from "../bytes/error.ts";
 import { checkInterrupt } from "../bytes/interrupt.ts";
 import { checkLimit } from "../bytes/limits.ts";
+import { fixedSizeRelocations } from "./compact_relocations.ts";
 import { dynamicTable, dynamicValue } from "./dynamic.ts";
 import type { Elf } from "./elf.ts";
 import { cursorOver, elfSource, sectionAt, statedEntries, wordBytesOf } from "./internals.ts";
@@ -55,14 +56,16 @@ export function* allRelocations(elf: Elf): Generator<Relocation> {
  * have no symbol, and are then skipped.
  */
 export function relocationsOfSection(elf: Elf, section: Section, places?: Set<number>): Iterable<Relocation> {
-  if (["CREL", "ANDROID_REL", "ANDROID_RELA"].includes(section.type)) {
+  if (["ANDROID_REL", "ANDROID_RELA"].includes(section.type)) {
     addWarning(elf.warnings, `${elf.path}: ${section.name}: ${section.type} relocations are not supported`);
   }
   const format = section.type.replace("ANDROID_RELR", "RELR");
-  if (!FORMATS.includes(format) || (places && format === "RELR")) return [];
+  if (![...FORMATS, "CREL"].includes(format) || (places && format === "RELR")) return [];
   const linked = sectionAt(elf, section.link)?.type;
   const symbols = linked === "SYMTAB" || linked === "DYNSYM" ? symbolTableOf(elf, linked) : undefined;
-  return readTable(elf, cursorOver(elf, elf.sectionData(section), section.name), format, symbols, places);
+  const { data, hasAddends } = fixedSizeRelocations(elf, section);
+  const layout = format === "RELR" ? format : hasAddends ? "RELA" : "REL";
+  return readTable(elf, cursorOver(elf, data, section.name), layout, symbols, places);
 }
 
 /** The relocations of one section, or of the whole file. */

@@ -4,6 +4,7 @@ import type { BtfType } from "../../btf/type.ts";
 import { addWarning, ObjscopeError, tolerate } from "../../bytes/error.ts";
 import { checkLimit, LIMITS } from "../../bytes/limits.ts";
 import { viewOf } from "../../bytes/source.ts";
+import { fixedSizeRelocations } from "../../elf/compact_relocations.ts";
 import type { Elf } from "../../elf/elf.ts";
 import { elfSource, sectionAt, statedEntries } from "../../elf/internals.ts";
 import type { Section } from "../../elf/sections.ts";
@@ -46,7 +47,7 @@ export class ObjectFile {
     const named = this.symbols.filter(({ type, name }) => type !== "SECTION" && name !== "");
     named.sort((a, b) => this.offsetOf(a) - this.offsetOf(b));
     this.#symbolsBySection = Map.groupBy(named, (symbol) => symbol.sectionIndex);
-    const tables = elf.sections().filter(({ type }) => type === "REL" || type === "RELA");
+    const tables = elf.sections().filter(({ type }) => ["REL", "RELA", "CREL"].includes(type));
     this.#relocationSections = Map.groupBy(tables, (section) => section.info);
   }
 
@@ -142,11 +143,12 @@ export class ObjectFile {
     const little = this.elf.byteOrder === "little";
     const [low, high] = little ? [0, 4] : [4, 0];
     for (const table of this.#relocationSections.get(section.index) ?? []) {
-      const stride = table.type === "RELA" ? 24 : 16;
       const checkCount = (count: number) =>
         checkLimit("records", count, "the number of relocations", { path: this.elf.path });
-      checkCount(statedEntries(this.elf, table, stride));
-      const view = viewOf(this.tolerate(() => this.elf.sectionData(table)) ?? new Uint8Array());
+      checkCount(statedEntries(this.elf, table, table.type === "RELA" ? 24 : 16));
+      const entries = this.tolerate(() => fixedSizeRelocations(this.elf, table));
+      const stride = entries?.hasAddends ? 24 : 16;
+      const view = viewOf(entries?.data ?? new Uint8Array());
       this.spend(view.byteLength, table);
       checkCount(view.byteLength / stride);
       for (let at = 0, end = view.byteLength - stride; at <= end; at += stride) {

@@ -147,7 +147,8 @@ function descriptorReader(runtime: Elf): (address: bigint) => bigint | undefined
   const places = sectionAddresses(runtime);
   if (runtime.header.type === "REL") {
     const symbols = symbolTableOf(runtime, "SYMTAB");
-    const relocations = runtime.section(".rela.opd") && symbols ? runtime.relocations(".rela.opd") : [];
+    const table = runtime.section(".rela.opd") ?? runtime.section(".crel.opd");
+    const relocations = table && symbols ? runtime.relocations(table) : [];
     const targets = new Map(
       relocations.filter(({ symbolIndex }) => symbolIndex < symbols!.count).map((
         { address, symbolIndex, addend },

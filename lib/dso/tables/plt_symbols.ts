@@ -1,5 +1,6 @@
-import { COUNTED_PLTS, decodePlt } from "../../arch/plt.ts";
-import { hex } from "../../bytes/address.ts";
+import { COUNTED_PLTS, decodePlt, type PltSection } from "../../arch/plt.ts";
+import { decodePowerPcStubs, POWERPC_STUB_BYTES } from "../../arch/powerpc_stubs.ts";
+import { compareBigints, hex } from "../../bytes/address.ts";
 import { viewOf } from "../../bytes/source.ts";
 import { dynamicValue } from "../../elf/dynamic.ts";
 import type { Elf } from "../../elf/elf.ts";
@@ -15,10 +16,16 @@ type IfuncNamer = (resolver: bigint) => string | undefined;
 
 /** `puts@plt` for each stub, and `.plt` for the code that binds them. `ifuncAt` names an IFUNC by its resolver. */
 export function pltSymbols(elf: Elf, ifuncAt: IfuncNamer): NamedRange[] {
+  if (elf.header.type === "REL") return [];
   if (elf.machine === "EM_PPC64") return glinkSymbols(elf, ifuncAt);
+  if (elf.machine === "EM_PPC") return powerPcStubs(elf).map((stub) => named(stub, ifuncAt));
+  return [...sectionSymbols(elf, ifuncAt), ...elf.machine === "EM_MIPS" ? mipsLazyStubs(elf) : []];
+}
+
+function sectionSymbols(elf: Elf, ifuncAt: IfuncNamer): NamedRange[] {
   const sections = PLT_NAMES.flatMap((name) => elf.section(name) ?? [])
     .filter(({ type, flags }) => type === "PROGBITS" && flags.includes("X"));
-  if (sections.length === 0 || elf.header.type === "REL") return [];
+  if (sections.length === 0) return [];
   const stubs = elf.machine in COUNTED_PLTS ? countedStubs(elf, sections[0]) : decodedStubs(elf, sections);
   const symbols = stubs.map((stub) => named(stub, ifuncAt));
   const [{ name, address, size }] = sections;
@@ -61,6 +68,37 @@ function glinkSymbols(elf: Elf, ifuncAt: IfuncNamer): NamedRange[] {
   });
 }
 
+/** Position-independent MIPS code has no PLT. An undefined function's value is the stub that binds it lazily. */
+function mipsLazyStubs(elf: Elf): NamedRange[] {
+  const section = elf.section(".MIPS.stubs");
+  if (!section) return [];
+  const end = section.address + BigInt(section.size);
+  const stubs = elf.dynamicSymbols().map(({ name, address }) => ({ name: `${name}@plt`, address: address & ~1n }))
+    .filter(({ address }) => address >= section.address && address < end)
+    .sort((a, b) => compareBigints(a.address, b.address));
+  const size = Number((stubs[1]?.address ?? end) - (stubs[0]?.address ?? end));
+  return stubs.map((stub) => ({ ...stub, size }));
+}
+
+function powerPcStubs(elf: Elf): Stub[] {
+  const text = elf.section(".text");
+  if (text?.type !== "PROGBITS" || !elf.section(".rela.plt")) return [];
+  const stubs = decodePowerPcStubs(codeOf(elf, text)).map(({ offset, slot }) => (
+    { address: text.address + BigInt(offset), size: POWERPC_STUB_BYTES, slot }
+  ));
+  return withRelocations(elf, stubs).filter(({ relocation }) => relocation.section === ".rela.plt");
+}
+
+function codeOf(elf: Elf, section: Section): PltSection {
+  return {
+    code: viewOf(elf.sectionData(section)),
+    address: section.address,
+    got: dynamicValue(elf.dynamic(), "PLTGOT") ?? 0n,
+    wordBytes: wordBytesOf(elf),
+    isLittleEndian: elf.byteOrder === "little",
+  };
+}
+
 function countedStubs(elf: Elf, plt: Section): Stub[] {
   const [header, size] = COUNTED_PLTS[elf.machine];
   const table = elf.section(".rela.plt");
@@ -69,20 +107,19 @@ function countedStubs(elf: Elf, plt: Section): Stub[] {
 }
 
 function decodedStubs(elf: Elf, sections: Section[]): Stub[] {
-  const got = dynamicValue(elf.dynamic(), "PLTGOT") ?? 0n;
   const stubs = sections.flatMap((section) => {
-    const code = viewOf(elf.sectionData(section));
-    const found = decodePlt(elf.machine, {
-      code,
-      address: section.address,
-      got,
-      wordBytes: wordBytesOf(elf),
-    });
+    const plt = codeOf(elf, section);
+    const found = decodePlt(elf.machine, plt);
     return found.map(({ offset, slot }, index) => {
-      const size = (found[index + 1]?.offset ?? code.byteLength) - offset;
+      const size = (found[index + 1]?.offset ?? plt.code.byteLength) - offset;
       return { address: section.address + BigInt(offset), size, slot };
     });
   });
+  return withRelocations(elf, stubs);
+}
+
+/** The stubs whose slot the loader fills, each with that relocation. */
+function withRelocations(elf: Elf, stubs: readonly { address: bigint; size: number; slot: bigint }[]): Stub[] {
   const places = new Set(stubs.map(({ slot }) => Number(slot & 0xffffffffn)));
   const tables = [".rela.dyn", ".rel.dyn", ".rela.plt", ".rel.plt", ".rela.iplt"].flatMap((name) =>
     elf.section(name) ?? []
