@@ -149,7 +149,7 @@ export const LIMITS = {
   bpfDiffEdits: 8192,
   /** Bytes of the packet or context given to `bpf test`. */
   bpfTestInputBytes: MiB,
-  /** Needed libraries, and folders of a run path, that are searched for the definition of a type. */
+  /** Libraries that are followed from a file's needs, and folders of a run path that are searched for each. */
   neededLibraries: 256,
   /** Bytes of one value or string that are read at once. */
   valueBytes: 64 * MiB,

@@ -27,7 +27,7 @@ export const command = defineCommand({
   operands: ["[FILE]"],
   details:
     "Text passes through unchanged, from standard input if there is no FILE. It knows kernel oopses and " +
-    "warnings, glibc's backtrace_symbols, sanitizer reports, Android tombstones and path+0xoffset. An oops's Code: line is disassembled. With no " +
+    "warnings, glibc's backtrace_symbols, sanitizer reports, Go panics, Android tombstones and path+0xoffset. An oops's Code: line is disassembled. With no " +
     "target, binaries are found by the paths, build ids and kernel release in the text.",
   flags: {
     ...FLAGS,
@@ -68,5 +68,9 @@ export const command = defineCommand({
         told = decoder.warnings.length;
       }
     }
+    const count = decoder.undecodedLines;
+    if (count === 0) return;
+    const lines = count === 1 ? "1 line looks like a frame and was" : `${count} lines look like frames and were`;
+    tellWarnings([`${lines} not decoded${target ? "" : ": if the report names no binary, give it with -e"}`]);
   },
 });

@@ -11,7 +11,7 @@ import type { Elf } from "../../elf/elf.ts";
 import { wordBytesOf } from "../../elf/internals.ts";
 import { biasOf, codeOf, debugSectionsOf } from "../debug_sections.ts";
 import type { DsoFiles } from "../dso_files.ts";
-import { neededLibraries } from "./needed.ts";
+import { neededLibraries } from "../search/needed.ts";
 
 const KERNEL_BTF = "/sys/kernel/btf/vmlinux";
 

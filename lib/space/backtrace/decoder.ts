@@ -11,7 +11,8 @@ import { openHost } from "../../host/host.ts";
 import { Image } from "../dso_cache.ts";
 import type { Syntax } from "../../disasm/instruction.ts";
 import { architectureIn, decodeCodeLine, type DecodedCode } from "./code_line.ts";
-import { type FrameText, parseFrames, parseKernelIdentity, plainText } from "./frame_text.ts";
+import { type FrameText, looksLikeBareFrame, parseFrames, parseKernelIdentity, plainText } from "./frame_text.ts";
+import { GoTraceback } from "./go_traceback.ts";
 import { withKernelSize } from "../kernel/sizes.ts";
 import { ReportBinaries } from "./report_binaries.ts";
 import type { Space } from "../space.ts";
@@ -28,7 +29,7 @@ export interface DecoderOptions extends SearchOptions {
 export interface DecodedFrame {
   /** The frame as the report spells it. */
   readonly text: string;
-  readonly format: "kernel" | "glibc" | "sanitizer" | "android" | "offset";
+  readonly format: "kernel" | "glibc" | "sanitizer" | "android" | "offset" | "go";
   readonly dso: string;
   /** The address is a return address, so it was looked up one byte earlier, in the call. */
   readonly isReturnAddress: boolean;
@@ -39,7 +40,7 @@ export interface DecodedFrame {
 
 /**
  * Opens a decoder for backtraces in text. It reads kernel oopses, glibc backtraces, sanitizer reports,
- * Android tombstones and `path+0xoffset`.
+ * Go panics, Android tombstones and `path+0xoffset`.
  *
  * @example
  * openDecoder().decode("/bin/ls(+0x4031)[0x55d0c8a04031]")
@@ -63,6 +64,8 @@ export class Decoder {
   /** The instruction that was running. A kernel's call trace may list it again. */
   #running: string | undefined;
   #isAfterSignalFrame = false;
+  #undecodedLines = 0;
+  readonly #go = new GoTraceback();
   /** The CPU of the report, and where it trapped, for its `Code:` line. */
   #architecture: string | undefined;
   #trap: { readonly dso: Dso; readonly address: bigint } | undefined;
@@ -83,11 +86,23 @@ export class Decoder {
     this.#architecture = architecture ?? this.#architecture;
     // A report goes on with the user-mode registers and their code, which are not at the kernel's trap.
     if (/\b[RE]IP: |\bsegfault at |end trace|cut here/.test(text)) this.#trap = undefined;
-    return parseFrames(text).flatMap((frame) => {
+    const goFrames = this.#go.framesIn(text);
+    const decoded = (goFrames ?? parseFrames(text)).flatMap((frame) => {
       const owner = frame.format === "offset" ? this.#binaries.withSymbol(frame.paths[0]) : undefined;
       const dso = owner ?? this.#binaries.of(frame);
       return dso ? [this.#decodeIn(dso, owner ? { ...frame, symbol: frame.paths[0] } : frame)] : [];
     });
+    const looksLikeFrame = goFrames ? goFrames.length > 0 : looksLikeBareFrame(text);
+    if (looksLikeFrame && decoded.length === 0) this.#undecodedLines++;
+    return decoded;
+  }
+
+  /**
+   * How many of the lines so far look like a frame, and gave none: their form is not known, or they name no
+   * binary and the decoder has no `target`.
+   */
+  get undecodedLines(): number {
+    return this.#undecodedLines;
   }
 
   /**
@@ -119,7 +134,7 @@ export class Decoder {
   #decodeIn(dso: Dso, frame: FrameText): DecodedFrame {
     const { text, format, symbol } = frame;
     const trust = this.#trustIn(dso, frame);
-    const places = typeof trust === "object" ? trust : placesOf(dso, frame);
+    const places = typeof trust === "object" ? trust : format === "go" ? this.#go.placesOf(dso, frame) : placesOf(dso, frame);
     const addresses = "problem" in places ? [] : places;
     const isReturnAddress = this.#isReturnAddress(frame, dso, addresses[0]);
     const all = addresses.map((address) => dso.symbolize(address, { returnAddress: isReturnAddress }));
@@ -182,6 +197,7 @@ export class Decoder {
   }
 
   #isReturnAddress(frame: FrameText, dso: Dso, address: bigint | undefined): boolean {
+    if (frame.format === "go") return this.#go.isReturnAddress(dso, frame, address);
     if (frame.format === "kernel") {
       // On 32-bit ARM a warning is a call. Elsewhere it is a trap, which a later line reports too.
       if (frame.isWarning) return frame.isReturnAddress || dso.machine === "EM_ARM";

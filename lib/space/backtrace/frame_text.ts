@@ -2,7 +2,7 @@ import { LIMITS } from "../../bytes/limits.ts";
 
 /** A frame as some report spells it. It names a symbol, a file or both. */
 export interface FrameText {
-  readonly format: "kernel" | "glibc" | "sanitizer" | "android" | "offset";
+  readonly format: "kernel" | "glibc" | "sanitizer" | "android" | "offset" | "go";
   readonly text: string;
   /** What the file may be called, likeliest last word first: a log's prefix cannot be told from a path. */
   readonly paths: readonly string[];
@@ -13,6 +13,10 @@ export interface FrameText {
   readonly size?: number;
   readonly module?: string;
   readonly buildId?: string;
+  /** The report marks the file `(deleted)`. */
+  readonly wasDeleted?: boolean;
+  /** The source line that the report gives itself, as Go does. */
+  readonly source?: { readonly file: string; readonly line: number };
   /** It is in the head of a kernel warning. */
   readonly isWarning?: boolean;
   /** Undefined where the format does not say. */
@@ -33,6 +37,11 @@ const OFFSET = /(?<![^\s([<"'=:,])([^\s()[\]<>"'=:,]+) ?\+ ?0x([0-9a-f]{1,16})\b
 const KERNEL_EXACT =
   /\b(?:[REN]?IP|e?pc|ERA|Krnl PSW)\b(?: is at)?[\s:]*(?:[0-9a-f]{4}:)?(?:(?:\[<?)?[0-9a-f]{8,16}(?:>?\])?\s*)*\(?$|\bWARNING: .* at (?:\S+:\d+ )?$/i;
 
+/** A numbered frame, or an address in the brackets of the kernel or of glibc. */
+const FRAME_SHAPE = /(?<!\S)#\d+:? +(?:pc +)?(?:0x[0-9a-f]+|[0-9a-f]{8,16})\b|\[<[0-9a-f]{8,16}>\]|(?<!\w)\[0x[0-9a-f]{5,16}\]\s*$/i;
+/** What /proc puts after the path of a file that has been removed or replaced. */
+const DELETED = " (deleted)";
+
 const number = (digits: string) => BigInt(`0x${digits}`);
 
 export function plainText(line: string): string {
@@ -42,6 +51,20 @@ export function plainText(line: string): string {
 /** The frames that a line of a log mentions, behind whatever prefix it has. */
 export function parseFrames(line: string): FrameText[] {
   if (!/0x|pc /i.test(line)) return [];
+  const [before, ...after] = line.split(DELETED);
+  if (after.length === 0) return framesIn(line);
+  return framesIn(before + after.join("")).map((frame) => {
+    const path = frame.paths.find((each) => before.endsWith(each));
+    return path ? { ...frame, text: frame.text.replace(path, () => path + DELETED), wasDeleted: true } : frame;
+  });
+}
+
+/** Whether a line has the shape of a frame, and lacks the source line that decoding would add. */
+export function looksLikeBareFrame(line: string): boolean {
+  return FRAME_SHAPE.test(line) && !/\w:\d+\b/.test(line.slice(line.search(FRAME_SHAPE)));
+}
+
+function framesIn(line: string): FrameText[] {
   for (const parse of [androidFrames, sanitizerFrames, glibcFrames, kernelFrames]) {
     const frames = parse(line);
     if (frames.length > 0) return frames;

@@ -2,9 +2,11 @@ import { unlessUnreachable } from "../../bytes/error.ts";
 import { Dso, internalsOf } from "../../dso/dso.ts";
 import { spanWithAddress } from "../../dso/tables/file_layout.ts";
 import { moduleName } from "../../dso/search/modules.ts";
+import { loadedLibraries } from "../../dso/search/needed.ts";
 import type { DsoRequest, SearchOptions } from "../../dso/search/request.ts";
 import { isSameBuildId } from "../../dso/search/search.ts";
 import { pathInRoot } from "../../dso/search/scope.ts";
+import { refusalOf } from "../../dso/trust.ts";
 import { baseName, directoryName, type Host, hostAt } from "../../host/host.ts";
 import type { FrameText, KernelIdentity } from "./frame_text.ts";
 import { LIBRARY_NAME } from "../image_names.ts";
@@ -29,6 +31,8 @@ export class ReportBinaries {
   readonly #space: Space | undefined;
   readonly #opened = new Map<string, Dso>();
   readonly #releases = new WeakMap<Dso, string | undefined>();
+  #needed?: ReadonlyMap<string, string>;
+  #go?: [Dso | undefined];
 
   constructor(target: Dso | Space | undefined, readonly options: SearchOptions) {
     this.#host = hostAt(options.root);
@@ -38,6 +42,7 @@ export class ReportBinaries {
 
   /** The binary that a frame is in. Undefined if the text only looks like a frame. */
   of(frame: FrameText): Dso | undefined {
+    if (frame.format === "go") return this.#goProgram();
     if (frame.format !== "kernel") {
       return frame.paths.length > 0 ? this.#userBinary(frame) : this.#fixedProgramWith(frame.offset);
     }
@@ -83,6 +88,17 @@ export class ReportBinaries {
     return built.debugSearch().dwarfFile || (isFound(built) && !isFound(installed)) ? built : installed;
   }
 
+  /** A Go traceback names no file. */
+  #goProgram(): Dso | undefined {
+    return (this.#go ??= [this.#given ?? this.#space?.dsos().find((dso) => internalsOf(dso).isGo)])[0];
+  }
+
+  /** The path of a library that the given program needs, by its base name. */
+  #neededPath(name: string): string | undefined {
+    const elf = isUserCode(this.#given) && !name.includes("/") ? this.#given.elf : null;
+    return elf ? (this.#needed ??= loadedLibraries(elf, this.#given!.path, this.#host)).get(name) : undefined;
+  }
+
   /** A bare run-time address can be looked up only in a non-PIE program, where it is the link address. */
   #fixedProgramWith(address: bigint): Dso | undefined {
     const dso = this.#given ?? (this.#space && stateOf(this.#space).locate(address).image?.dso);
@@ -90,7 +106,7 @@ export class ReportBinaries {
     return isFixed && spanWithAddress(internalsOf(dso).spans, address) ? dso : undefined;
   }
 
-  #userBinary({ paths, buildId, format }: FrameText): Dso | undefined {
+  #userBinary({ paths, buildId, format, wasDeleted }: FrameText): Dso | undefined {
     const given = this.#given;
     const isGivenBuild = (id: string | null | undefined) =>
       id && given?.buildId && isSameBuildId(id, given.buildId);
@@ -106,7 +122,9 @@ export class ReportBinaries {
       format !== "offset" || path.includes("/") || LIBRARY_NAME.test(path) ||
       unlessUnreachable(() => this.#host.open(path))
     );
-    const tried = likely.map((path) => this.#open({ kind: "user", path, buildId }));
+    const staleBecause = refusalOf({ wasDeleted });
+    const tried = [...likely.flatMap((name) => this.#neededPath(name) ?? []), ...likely]
+      .map((path) => this.#open({ kind: "user", path, buildId, staleBecause }));
     const found = tried.find(isFound) ?? tried.find(({ trust }) => trust === "mismatch");
     if (found) return isGivenBuild(found.buildId) ? given : found;
     // A backtrace has one program, so a given one stands for whichever is missing.
@@ -116,7 +134,7 @@ export class ReportBinaries {
   }
 
   #open(request: DsoRequest, release = this.options.release, moduleFolders: string[] = []): Dso {
-    const key = [request.kind, request.buildId, release, moduleFolders.length, request.path].join("\0");
+    const key = [request.kind, request.buildId, request.staleBecause, release, moduleFolders.length, request.path].join("\0");
     let dso = this.#opened.get(key);
     if (!dso) {
       if (this.#opened.size >= CACHED_BINARIES) this.#opened.clear();

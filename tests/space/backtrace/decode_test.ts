@@ -1,6 +1,7 @@
 import assert from "node:assert/strict";
 import { openDecoder, openDso, openElf } from "../../../lib/mod.ts";
-import { fixture, OBJSCOPE, objscope, temporaryDirectory } from "../../support/run.ts";
+import { testWith } from "../../support/needs.ts";
+import { fixture, OBJSCOPE, objscope, output, temporaryDirectory } from "../../support/run.ts";
 import { lineMarks, ROOT_OF_CORES as root } from "../support.ts";
 
 // Every offset here is from `objdump -d`. Each function of kernel.c has a call that ends at +0xb.
@@ -227,4 +228,57 @@ Deno.test("decode answers each line before the next arrives", async () => {
   await writer.close();
   await child.status;
   assert.match(text, /-> report at/);
+});
+
+Deno.test("a path marked (deleted) gives lines only by its build id, or from the given program", () => {
+  const { address } = openDso(root + PROGRAM).findSymbol("leaf");
+  const offset = address.toString(16);
+  const reports = [
+    `#0 0x55d0c8a01234 (${PROGRAM} (deleted)+0x${offset})`,
+    `#00 pc ${offset.padStart(16, "0")}  ${PROGRAM} (deleted)`,
+    `${PROGRAM} (deleted)(+0x${(address + 1n).toString(16)})[0x55d0c8a01234]`,
+    `at ${PROGRAM} (deleted)+0x${offset}`,
+  ];
+  const decode = (line, options) => openDecoder({ root, ...options }).decode(line)[0];
+  for (const line of reports) {
+    assert.match(decode(line).problem, /had been deleted/, line);
+    const frame = decode(line, { target: openDso(root + PROGRAM) });
+    assert.equal(frame.locations[0].symbol.name, "leaf", line);
+    assert.ok(line.includes(frame.text), frame.text);
+  }
+  assert.equal(decode(`${reports[0]} (BuildId: ${BUILD_ID})`).locations[0].symbol.name, "leaf");
+});
+
+Deno.test("lines that look like frames and give none are counted, unless they have a source line", () => {
+  const counts = {
+    "    #3 0x7f12345678 (<unknown module>)": 1,
+    "#01 pc 0000000000001234  <anonymous:7f00>": 1,
+    " [<ffffffff81000123>] 0xffffffff81000123": 1,
+    "[0x7f1234567890]": 1,
+    "    #0 0x4011a9 in main /src/a.c:3:5": 0,
+    "issue #12 was fixed; table[0x10000]": 0,
+  };
+  for (const [line, count] of Object.entries(counts)) {
+    const decoder = openDecoder();
+    decoder.decode(line);
+    assert.equal(decoder.undecodedLines, count, line);
+  }
+});
+
+testWith(["gcc"], "a library's base name is found through the program's needs and their run paths", async () => {
+  using directory = temporaryDirectory();
+  const { path } = directory;
+  Deno.mkdirSync(`${path}/lib/deep`, { recursive: true });
+  const build = (source, ...flags) => output(["gcc", "-xc", "-", "-xnone", ...flags], { cwd: path, input: source });
+  await build("int deep(void) { return 1; }", "-shared", "-Wl,-soname,libdeep.so.1", "-o", "lib/deep/libdeep.so.1.2");
+  Deno.symlinkSync("libdeep.so.1.2", `${path}/lib/deep/libdeep.so.1`);
+  const near = ["-shared", "lib/deep/libdeep.so.1", "-Wl,-rpath,$ORIGIN/deep", "-o", "lib/libnear.so"];
+  await build("int deep(void); int near(void) { return deep(); }", ...near);
+  await build("int near(void); int main(void) { return near(); }", "-Llib", "-lnear", "-Wl,-rpath,$ORIGIN/lib", "-o", "app");
+  const decoder = openDecoder({ target: openDso(`${path}/app`) });
+  const found = (name) => decoder.decode(`    #1 <null> <null> (${name}+0x1000)`)[0].dso;
+  const deep = `${path}/lib/deep/libdeep.so.1`;
+  assert.deepEqual(["libnear.so", "libdeep.so.1", "libdeep.so.1.2"].map(found), [`${path}/lib/libnear.so`, deep, deep]);
+  assert.match(found("libc.so.6"), /^\/.*\/libc\.so\.6$/);
+  assert.equal(found("libm.so.6"), "libm.so.6");
 });
