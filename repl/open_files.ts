@@ -34,6 +34,7 @@ const OPENED_AS: Partial<Record<FileKind, Kind[]>> = {
   "kallsyms": ["dso"],
   "jit-map": ["dso"],
   "index": ["dso"],
+  "gsym": ["dso"],
 };
 
 /** What a file can be opened as, by its content. */

@@ -41,8 +41,9 @@ export function decodePowerPcStubs({ code, address, isLittleEndian }: PltSection
     const instruction = word(at);
     if (READ_ADDRESS.includes(instruction)) [r30, pending] = [NaN, Number(address) + at + 4];
     else if (instruction >>> 16 === UPPER.addisR30R30) pending += instruction << 16;
-    else if (instruction >>> 16 === UPPER.addiR30R30 && pending) [r30, pending] = [pending + lowHalf(instruction), NaN];
-    else if (instruction >>> 26 === BRANCH_OPCODE && r30) {
+    else if (instruction >>> 16 === UPPER.addiR30R30 && pending) {
+      [r30, pending] = [pending + lowHalf(instruction), NaN];
+    } else if (instruction >>> 26 === BRANCH_OPCODE && r30) {
       const stub = at + (instruction << 6 >> 8 << 2);
       if (!fromR30.has(stub)) continue;
       const slot = (r30 + fromR30.get(stub)!) >>> 0;

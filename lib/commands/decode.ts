@@ -70,7 +70,9 @@ export const command = defineCommand({
     }
     const count = decoder.undecodedLines;
     if (count === 0) return;
-    const lines = count === 1 ? "1 line looks like a frame and was" : `${count} lines look like frames and were`;
+    const lines = count === 1
+      ? "1 line looks like a frame and was"
+      : `${count} lines look like frames and were`;
     tellWarnings([`${lines} not decoded${target ? "" : ": if the report names no binary, give it with -e"}`]);
   },
 });

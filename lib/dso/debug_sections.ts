@@ -141,6 +141,9 @@ function relocator(
       addresses[index] = addresses[before.index] + BigInt(size);
     });
   }
-  const tables = Map.groupBy(elf.sections().filter(({ type }) => /^(RELA?|CREL)$/.test(type)), ({ info }) => info);
+  const tables = Map.groupBy(
+    elf.sections().filter(({ type }) => /^(RELA?|CREL)$/.test(type)),
+    ({ info }) => info,
+  );
   return (section) => relocatedData(elf, section, tables.get(section.index) ?? [], addresses, warnings);
 }

@@ -209,6 +209,16 @@ export class Dso {
   }
 
   /**
+   * Whether `fetchDebugInfo` has anything to fetch: no DWARF was found, or the DWARF refers to a supplementary
+   * file or to split DWARF that was not found.
+   */
+  lacksDwarf(): boolean {
+    if (this.debugSearch().dwarfFile === null) return true;
+    const { supplementaryId, lacksSplitUnits } = this.#internals.missingDwarf;
+    return Boolean(supplementaryId ?? lacksSplitUnits);
+  }
+
+  /**
    * Decompresses the debug information now, which takes less time than leaving it to the first lookup.
    * Calling it is optional and changes no answer.
    *
@@ -501,7 +511,8 @@ export class Dso {
   }
 
   #architecture(): { machine: string; byteOrder: ByteOrder | null } {
-    const { source, isNamed, kind } = this.#scope.request;
+    const { source, isNamed, isGsym, kind } = this.#scope.request;
+    if (isGsym) return { machine: "EM_NONE", byteOrder: null };
     if (source && isNamed && kind !== "jit" && !this.#currentLocator) {
       return readLayout(uncompressed(source)).header;
     }

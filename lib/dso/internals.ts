@@ -100,7 +100,7 @@ export class DsoInternals {
   }
 
   /** The files that the search accepted, by role, and the build id that it asked for. */
-  get found(): Readonly<Pick<Search, "runtime" | "symbols" | "dwarf" | "index" | "buildId">> {
+  get found(): Readonly<Pick<Search, "runtime" | "symbols" | "dwarf" | "lines" | "index" | "buildId">> {
     return this.#files().search;
   }
 
@@ -133,6 +133,15 @@ export class DsoInternals {
   goRowAt(address: bigint): UnwindRow | undefined {
     const { go } = this.#files().search;
     return go && goRowAt(go, address);
+  }
+
+  /** The files that the DWARF refers to, and that were not found. */
+  get missingDwarf(): { readonly supplementaryId?: string; readonly lacksSplitUnits?: boolean } {
+    const { dwarf } = this.#files();
+    return {
+      supplementaryId: dwarf?.companions.missingSupplementaryId(),
+      lacksSplitUnits: dwarf?.lacksSplitUnits(),
+    };
   }
 
   /** Whether the binary holds Go code. */

@@ -3,6 +3,7 @@ import { uncompressed } from "../bytes/compress/compressed_file.ts";
 import { ObjscopeError } from "../bytes/error.ts";
 import type { ByteSource } from "../bytes/source.ts";
 import { readLayout, startsLikeElf } from "../elf/header.ts";
+import { gsymByteOrder } from "../gsym/file.ts";
 import { sourceOf } from "../host/file.ts";
 import { baseName, directoryName, type Host, openHost } from "../host/host.ts";
 import { IndexFile, startsLikeIndex } from "../index/file.ts";
@@ -29,8 +30,8 @@ export interface DsoOptions extends SearchOptions {
 
 /**
  * Opens a binary together with its debug files. `file` is the path or the bytes of an ELF file (a module may
- * be compressed), or the path of an index, kallsyms, System.map or perf map file. It can also be a name:
- * `[kernel.kallsyms]`, `[vdso]`, or a module such as `[ext4]`.
+ * be compressed) or a GSYM file, or the path of an index, kallsyms, System.map or perf map file. It can also
+ * be a name: `[kernel.kallsyms]`, `[vdso]`, or a module such as `[ext4]`.
  *
  * @example
  * openDso("/bin/ls").findSymbol("malloc@plt")
@@ -44,7 +45,7 @@ export function openDso(file: string | Uint8Array, options: DsoOptions = {}): Ds
   };
   const open = (request: DsoRequest, extra?: SearchOptions) =>
     new Dso({ ...known, ...request }, { ...options, ...extra }, host);
-  if (typeof file !== "string") return open(namedElf(sourceOf(file), "<bytes>", options.kind ?? "user"));
+  if (typeof file !== "string") return open(namedFile(sourceOf(file), "<bytes>", options.kind ?? "user"));
   const kind = options.kind ?? kindOfName(file);
   if (/^\[.*\]\w*$/.test(file) || known.symbols || /^(bpf|ool)/.test(kind)) return open({ kind, path: file });
   const path = pathInRoot(file, options.root);
@@ -53,19 +54,26 @@ export function openDso(file: string | Uint8Array, options: DsoOptions = {}): Ds
   if (path === "/proc/kallsyms") return open({ kind: "kernel", path }, { kallsyms: path });
   const source = host.open(path);
   if (startsLikeIndex(source)) {
-    return open({ ...namedElf(new IndexFile(source).part("elf"), path, "user"), isIndex: true });
+    return open({ ...namedFile(new IndexFile(source).part("elf"), path, "user"), isIndex: true });
   }
   const start = source.read(0, Math.min(source.size, 4096));
-  const table = startsLikeElf(start) ? undefined : kind === "jit" ? kind : textTableKind(start);
+  const table = startsLikeElf(start) || gsymByteOrder(start)
+    ? undefined
+    : kind === "jit"
+    ? kind
+    : textTableKind(start);
   if (table === "jit") return open({ kind: "jit", path });
   if (table === "kallsyms") return open({ kind: "kernel", path }, { kallsyms: path, vmlinux: undefined });
   if (baseName(path) === "kcore") {
     return open({ kind: "kernel", path }, { kallsyms: kallsymsBeside(host, path), vmlinux: undefined });
   }
-  return open(namedElf(source, path, options.kind ?? (/^vmlinux/.test(baseName(path)) ? "kernel" : kind)));
+  return open(namedFile(source, path, options.kind ?? (/^vmlinux/.test(baseName(path)) ? "kernel" : kind)));
 }
 
-function namedElf(source: ByteSource, path: string, kind: DsoKind): DsoRequest {
+function namedFile(source: ByteSource, path: string, kind: DsoKind): DsoRequest {
+  if (gsymByteOrder(source.read(0, Math.min(source.size, 4)))) {
+    return { kind: "user", path, source, isNamed: true, isGsym: true };
+  }
   // A compressed file is unpacked only when it is first used.
   if (kind !== "module") readLayout(uncompressed(source));
   return { kind, path, source, isNamed: true };

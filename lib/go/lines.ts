@@ -1,8 +1,6 @@
 import { halvesOf } from "../bytes/address.ts";
-import { tolerate } from "../bytes/error.ts";
 import { checkInterrupt } from "../bytes/interrupt.ts";
 import { LIMITS } from "../bytes/limits.ts";
-import { NameReader } from "../bytes/text.ts";
 import { FrameTable, NO_FRAME } from "../symbol/frame_table.ts";
 import { LineFinder } from "../symbol/line_finder.ts";
 import type { LineCode, LineLookup } from "../symbol/lookup.ts";
@@ -35,8 +33,9 @@ export class GoLines implements LineLookup {
     this.#table = table;
     this.#trees = new InlineTrees(table);
     this.#decoded = new Array(table.count);
-    this.#nameAt = this.#idsOf(table.names);
-    this.#pathAt = this.#idsOf(table.paths);
+    const place = { path: table.image.elf.path, section: ".gopclntab" };
+    this.#nameAt = this.#strings.idsOf(table.names, place, table.warnings);
+    this.#pathAt = this.#strings.idsOf(table.paths, place, table.warnings);
   }
 
   frames(addresses: BigUint64Array): FrameTable {
@@ -96,16 +95,6 @@ export class GoLines implements LineLookup {
     const files = table.values(index, table.field(index, FIELD.files)).slice();
     for (let at = 0; at < files.length; at += 2) files[at] = this.#pathAt(table.pathOffset(index, files[at]));
     return files;
-  }
-
-  /** Gives the string at an offset of `bytes` its id in the pool, on first use. */
-  #idsOf(bytes: Uint8Array): (offset: number) => number {
-    const { warnings, image } = this.#table;
-    const reader = new NameReader(bytes, { path: image.elf.path, section: ".gopclntab" });
-    const ids = new Map<number, number>([[-1, NO_STRING]]);
-    const add = (offset: number) =>
-      tolerate(warnings, () => this.#strings.add(bytes, offset, reader.end(offset))) ?? NO_STRING;
-    return (offset) => ids.getOrInsertComputed(offset, add);
   }
 }
 

@@ -6,6 +6,7 @@ import { isDamage } from "../bytes/error.ts";
 import type { ByteSource } from "../bytes/source.ts";
 import { decodeText } from "../bytes/text.ts";
 import { readLayout, startsLikeElf } from "../elf/header.ts";
+import { gsymByteOrder } from "../gsym/file.ts";
 import { sourceOf } from "../host/file.ts";
 import { startsLikeIndex } from "../index/file.ts";
 import { hwpmcByteOrder } from "../recording/hwpmc/layout.ts";
@@ -18,7 +19,8 @@ import { textTableKind } from "../symbol/text_tables.ts";
 /**
  * What a file holds, and so which function opens it: `elf` (`openElf`, `openDso`), `core` (`openCore`), `bpf`
  * (`openBpf`), `btf` (`openBtf`), `archive` and `zip` (`openArchive`), `recording` and `pack` (`openProfile`),
- * and `kallsyms`, `jit-map` and `index` (`openDso`). No function opens a `linker-script` or an `unknown` file.
+ * and `kallsyms`, `jit-map`, `gsym` and `index` (`openDso`). No function opens a `linker-script` or an
+ * `unknown` file.
  */
 export type FileKind =
   | "elf"
@@ -32,6 +34,7 @@ export type FileKind =
   | "kallsyms"
   | "jit-map"
   | "index"
+  | "gsym"
   | "linker-script"
   | "unknown";
 
@@ -66,6 +69,7 @@ function kindOf(source: ByteSource): FileKind {
   if (startsLikeIndex(source)) return "index";
   const format = archiveFormat(start);
   if (format) return format === "zip" ? "zip" : "archive";
+  if (gsymByteOrder(start)) return "gsym";
   if (btfByteOrder(start)) return "btf";
   if (isPerfData(start) || hwpmcByteOrder(start)) return "recording";
   if (isTar(start)) return decodeText(start).includes('"objscope-pack"') ? "pack" : "unknown";

@@ -1,5 +1,6 @@
+import { type ErrorPlace, tolerate } from "../bytes/error.ts";
 import { HashTable } from "../bytes/tables/hash_table.ts";
-import { decodeText } from "../bytes/text.ts";
+import { decodeText, NameReader } from "../bytes/text.ts";
 import { ByteWriter } from "../bytes/writer.ts";
 import { IntList } from "../bytes/tables/int_list.ts";
 import type { StringTable } from "./lookup.ts";
@@ -55,6 +56,17 @@ export class StringPool implements StringTable {
     const first = this.#text.length;
     this.#append(bytes, start, end);
     return this.#intern(first);
+  }
+
+  /** Gives the string at each offset of a string table an id, on first use. An offset outside it gives none. */
+  idsOf(table: Uint8Array, place: ErrorPlace, warnings: string[]): (offset: number) => number {
+    const reader = new NameReader(table, place);
+    const ids = new Map<number, number>();
+    const add = (offset: number) =>
+      table[offset]
+        ? tolerate(warnings, () => this.add(table, offset, reader.end(offset))) ?? NO_STRING
+        : NO_STRING;
+    return (offset) => ids.getOrInsertComputed(offset, add);
   }
 
   /** Adds the string that starts at `start`, which the caller knows to be new. Returns -1 if `end` cuts it. */

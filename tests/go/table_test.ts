@@ -23,12 +23,17 @@ for (const release of ["1.16", "1.26"]) {
   for (const [variant, file] of Object.entries(files)) {
     Deno.test(`Go ${release}${variant}: lines are go tool addr2line's, and inlined calls the runtime's`, () => {
       const dso = openDso(file);
-      for (const row of linesOf(`${path}.addr2line`).filter((row) => !row.endsWith(":-1") && !row.endsWith(":0"))) {
+      for (
+        const row of linesOf(`${path}.addr2line`).filter((row) => !row.endsWith(":-1") && !row.endsWith(":0"))
+      ) {
         const [address] = row.split(" ");
         const { symbol, frames: [innermost] } = dso.symbolize(address);
         assert.equal(`${address} ${symbol?.name} ${innermost?.file}:${innermost?.line}`, row);
       }
-      assert.deepEqual(dso.symbolize(BigInt(returnAddress), { returnAddress: true }).frames.map(frameText), callers);
+      assert.deepEqual(
+        dso.symbolize(BigInt(returnAddress), { returnAddress: true }).frames.map(frameText),
+        callers,
+      );
       assert.deepEqual([dso.type, dso.debugSearch().reason, dso.warnings], ["gopclntab", null, []]);
     });
   }
@@ -48,10 +53,17 @@ for (const release of ["1.16", "1.26"]) {
     };
     const [fault, caller] = decode(openDso(bytes), "Jan 02 03:04:05 db-1 app[41]: ");
     const interrupted = BigInt(/pc=(\w+)/.exec(linesOf(`${path}.panic`)[1])[1]);
-    assert.deepEqual([fault.format, fault.isReturnAddress, fault.locations[0].address], ["go", false, interrupted]);
+    assert.deepEqual([fault.format, fault.isReturnAddress, fault.locations[0].address], [
+      "go",
+      false,
+      interrupted,
+    ]);
     assert.deepEqual(caller.locations[0].frames.map(frameText), callers);
     const other = openDso(fixture(`go/calls-go${release === "1.16" ? "1.26" : "1.16"}.xz`));
-    assert.match(decode(other).map(({ problem }) => problem).join(), /does not have calls\.go:\d+ at main\..*another build/);
+    assert.match(
+      decode(other).map(({ problem }) => problem).join(),
+      /does not have calls\.go:\d+ at main\..*another build/,
+    );
   });
 }
 

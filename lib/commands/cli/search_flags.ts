@@ -53,7 +53,7 @@ export function searchOptions(flags: FlagValues<typeof SEARCH_FLAGS>): SearchOpt
 export async function fetchMissing(dsos: Iterable<Dso>): Promise<void> {
   for (const dso of dsos) {
     if (dso.buildId === null) continue;
-    if (dso.debugSearch().dwarfFile === null) await fetchOne(dso, "debuginfo");
+    if (dso.lacksDwarf()) await fetchOne(dso, "debuginfo");
     if (dso.elf === null && dso.debugElf !== null && !dso.path.startsWith("[")) {
       await fetchOne(dso, "executable");
     }

@@ -3,6 +3,7 @@ import { type ByteSource, memorySource } from "../../bytes/source.ts";
 import { Elf } from "../../elf/elf.ts";
 import { contentIdOf, keptContentPath } from "../../host/content_id.ts";
 import { tryGoTable } from "./go.ts";
+import { tryGsym } from "./gsym.ts";
 import { type DsoType, type Fields, patternsFor } from "./patterns.ts";
 import { type Attempt, compressedRule, type Found, Search, verdictOf } from "./search.ts";
 import { buildIdFields, type Candidate, pathFields, type SearchScope } from "./scope.ts";
@@ -21,6 +22,7 @@ export function searchBinary(scope: SearchScope, rule: DsoType): Search {
   }
   searchDebugFiles(search, scope, request.path, own);
   tryGoTable(search);
+  tryGsym(search, scope);
   return search;
 }
 

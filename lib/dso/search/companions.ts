@@ -43,6 +43,12 @@ export class CompanionSearch implements SplitFinder {
     return (this.#supplementary ??= [this.#searchSupplementary()])[0];
   }
 
+  /** The build id of the supplementary file, if the debug file names one that was not found. */
+  missingSupplementaryId(): string | undefined {
+    const link = unlessUnreachable(() => gnuLink(this.debug.elf));
+    return link?.id && !this.findSupplementary() ? link.id : undefined;
+  }
+
   /** Whether a file that was missing may now be at hand. */
   exists([name, directory]: Companion): boolean {
     if (name === undefined) return this.findSupplementary() !== undefined;
@@ -59,7 +65,19 @@ export class CompanionSearch implements SplitFinder {
       const { host, path } = this.scope.given("split-package", named);
       return [host, path];
     });
-    this.#first("split-package", [...given, ...places, ...loose], (elf) => this.#judgeSplit(elf, accept));
+    // Only a file that is there is tried, since few servers give a package.
+    const downloaded = [
+      ...this.scope.candidates(["split-package", BY_BUILD_ID[1]], buildIdFields(this.search.buildId)),
+    ]
+      .filter(({ host, path }) =>
+        unlessUnreachable(() => new Elf(host.open(path)).section(".debug_cu_index"))
+      )
+      .map(({ host, path }): Place => [host, path]);
+    this.#first(
+      "split-package",
+      [...given, ...places, ...loose, ...downloaded],
+      (elf) => this.#judgeSplit(elf, accept),
+    );
   }
 
   findObject(name: string, directory: string, accept: (sections: DwarfSections) => boolean): void {

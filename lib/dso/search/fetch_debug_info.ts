@@ -1,4 +1,4 @@
-import { ObjscopeError, unlessUnreachable } from "../../bytes/error.ts";
+import { type ErrorPlace, ObjscopeError, unlessUnreachable } from "../../bytes/error.ts";
 import { LIMITS } from "../../bytes/limits.ts";
 import { Elf } from "../../elf/elf.ts";
 import { download } from "../../host/debuginfod.ts";
@@ -31,12 +31,39 @@ type Artifact = NonNullable<FetchOptions["artifact"]>;
 
 /**
  * Downloads the debug file for a DSO or a build id from a debuginfod server, and returns its path. The file
- * goes into the cache that gdb uses, and the DSO uses it from then on. This is the only call that uses the
+ * goes into the cache that gdb uses, and the DSO uses it from then on. The supplementary file that dwz makes is fetched too. This is the only call that uses the
  * network.
  */
 export async function fetchDebugInfo(target: Dso | string, options: FetchOptions = {}): Promise<string> {
-  const place = { path: typeof target === "string" ? undefined : target.path };
-  const buildId = typeof target === "string" ? target.toLowerCase() : target.buildId;
+  if (typeof target === "string") return fetchArtifact(target.toLowerCase(), options, {});
+  const internals = internalsOf(target);
+  const fetch = async (buildId: string | null, mayBePackage?: boolean) => {
+    const path = await fetchArtifact(buildId, options, { path: target.path }, mayBePackage);
+    internals.searchAgain();
+    return path;
+  };
+  if (options.artifact === "executable") return fetch(target.buildId);
+  const before = internals.missingDwarf;
+  if (before.supplementaryId && !before.lacksSplitUnits) return fetch(before.supplementaryId);
+  const path = await fetch(target.buildId, before.lacksSplitUnits);
+  const { supplementaryId } = internals.missingDwarf;
+  // Without the supplementary file there are still lines, and the DSO warns that it is missing.
+  await (supplementaryId && fetch(supplementaryId).catch((error) => {
+    if (!(error instanceof ObjscopeError)) throw error;
+  }));
+  return path;
+}
+
+/**
+ * The protocol has no request for split DWARF. By LLVM's convention, a server may give a binary's .dwp as its
+ * debug file; `mayBePackage` accepts one, which has no build id but is checked unit by unit when it is read.
+ */
+async function fetchArtifact(
+  buildId: string | null,
+  options: FetchOptions,
+  place: ErrorPlace,
+  mayBePackage = false,
+): Promise<string> {
   if (buildId === null) {
     throw new ObjscopeError("not-found", "it has no build id to ask a debuginfod server for", place);
   }
@@ -47,14 +74,14 @@ export async function fetchDebugInfo(target: Dso | string, options: FetchOptions
   if (!cache) throw new ObjscopeError("usage", "Cannot keep a download: set HOME or DEBUGINFOD_CACHE_PATH");
   const artifact = options.artifact === "executable" ? "executable" : "debuginfo";
   const destination = `${cache}/${buildId}/${artifact}`;
-  if (!unlessUnreachable(() => verify(destination, destination, buildId, artifact))) {
+  if (!unlessUnreachable(() => verify(destination, destination, buildId, artifact, mayBePackage))) {
     // The cache is shared with other clients, so its misses are those of DEBUGINFOD_URLS alone.
     const sharesMisses = options.urls === undefined;
     if (sharesMisses && isRecentMiss(cache, destination)) {
       const cause = `no server had its ${artifact} a short while ago: delete ${destination} to ask again now`;
       throw new ObjscopeError("not-found", cause, place);
     }
-    const failures = await downloadFromAny(artifact, destination, buildId, options);
+    const failures = await downloadFromAny(artifact, destination, buildId, options, mayBePackage);
     if (failures) {
       const code = failures.find((failure) => failure.code !== "not-found")?.code ?? "not-found";
       if (sharesMisses && code === "not-found") rememberMiss(destination);
@@ -65,7 +92,6 @@ export async function fetchDebugInfo(target: Dso | string, options: FetchOptions
       );
     }
   }
-  if (typeof target !== "string") internalsOf(target).searchAgain();
   return destination;
 }
 
@@ -75,6 +101,7 @@ export async function downloadFromAny(
   destination: string,
   buildId: string,
   options: FetchOptions,
+  mayBePackage = false,
 ): Promise<ObjscopeError[] | undefined> {
   const settings = debuginfodSettings();
   const servers = serversOf(options.urls ?? settings.urls);
@@ -104,7 +131,8 @@ export async function downloadFromAny(
       maxBytes: maxBytes ?? LIMITS.downloadBytes,
       onProgress: options.onProgress,
       verify: (path) =>
-        (artifact === "debuginfo" || artifact === "executable") && verify(path, name, buildId, artifact),
+        (artifact === "debuginfo" || artifact === "executable") &&
+        verify(path, name, buildId, artifact, mayBePackage),
     });
   };
   const failures = new Map<Server, ObjscopeError>();
@@ -124,13 +152,23 @@ export async function downloadFromAny(
 }
 
 /** Opening reads the section headers, which end the file, so a cut-off one fails too. */
-function verify(path: string, name: string, buildId: string, artifact: Artifact): true {
+function verify(
+  path: string,
+  name: string,
+  buildId: string,
+  artifact: Artifact,
+  mayBePackage: boolean,
+): true {
   const elf = new Elf(fileSource(path, { name }));
+  if (mayBePackage && elf.section(".debug_cu_index")) return true;
   const wrong = (cause: string) => new ObjscopeError("malformed", `wrong content: ${cause}`, { path: name });
   if (!elf.buildId || !isSameBuildId(elf.buildId, buildId)) {
     throw wrong(`its build id is ${elf.buildId ?? "absent"}`);
   }
   // The stripped binary has the same build id. If it were cached, the real debug file would never be fetched.
-  if (artifact === "debuginfo" && !hasSymtab(elf) && !hasDwarf(elf)) throw wrong("it is stripped");
+  // A supplementary file may have nothing but strings.
+  if (artifact === "debuginfo" && !hasSymtab(elf) && !hasDwarf(elf) && !elf.section(".debug_str")) {
+    throw wrong("it is stripped");
+  }
   return true;
 }

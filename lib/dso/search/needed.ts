@@ -64,7 +64,9 @@ function needsOf(
   const runPath = foldersIn("RUNPATH").slice(0, LIMITS.neededLibraries);
   const folders = [...runPath.length > 0 ? runPath : handedOn, ...systemFolders];
   return texts("NEEDED").slice(0, LIMITS.neededLibraries).filter(isWanted).flatMap((name) => {
-    for (const place of name.startsWith("/") ? [name] : folders.map((folder) => normalize(`${folder}/${name}`))) {
+    for (
+      const place of name.startsWith("/") ? [name] : folders.map((folder) => normalize(`${folder}/${name}`))
+    ) {
       const library = unlessUnreachable(() => new Elf(host.open(place)));
       const fits = library?.machine === elf.machine && library.header.bits === elf.header.bits;
       if (fits) return { elf: library, path: place, inherited: handedOn };
@@ -75,10 +77,14 @@ function needsOf(
 
 /** The usual folders, and then those that ldconfig is told of. Distributions include one folder's files. */
 function systemFolders({ machine }: Elf, host: Host): string[] {
-  const usual = ["/usr/lib", "/lib"].flatMap((base) => [`${base}/${MULTIARCH[machine] ?? ""}`, `${base}64`, base]);
+  const usual = ["/usr/lib", "/lib"].flatMap((
+    base,
+  ) => [`${base}/${MULTIARCH[machine] ?? ""}`, `${base}64`, base]);
   const included = (unlessUnreachable(() => host.list(`${CONFIGURATION}.d`)) ?? [])
     .map(({ name }) => `${CONFIGURATION}.d/${name}`).filter((path) => path.endsWith(".conf")).sort();
-  const configured = [...included, CONFIGURATION].flatMap((path) => textOf(host, path)?.match(/^\/[^\s#]+/gm) ?? []);
+  const configured = [...included, CONFIGURATION].flatMap((path) =>
+    textOf(host, path)?.match(/^\/[^\s#]+/gm) ?? []
+  );
   return [...new Set([...usual, ...configured])];
 }
 

@@ -24,6 +24,7 @@ export type DsoType =
   | "openembedded-debuginfo"
   | "gnu-debugdata"
   | "gopclntab"
+  | "gsym"
   | "debuginfod-cache"
   | "custom-debuginfo"
   | "index"

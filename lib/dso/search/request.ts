@@ -62,6 +62,8 @@ export interface DsoRequest {
   readonly isIndex?: boolean;
   /** The user named `source`, so damage to it is an error rather than a miss. */
   readonly isNamed?: boolean;
+  /** `source` is a GSYM file rather than ELF. */
+  readonly isGsym?: boolean;
   /** Why the file at `path` must not be used: it was deleted, say, or its inode is not the recorded one. */
   readonly staleBecause?: string;
   /** Symbols from elsewhere than a file: BPF programs, jitdump. */

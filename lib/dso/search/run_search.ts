@@ -2,6 +2,7 @@ import { imageOfCode } from "../../elf/code_image.ts";
 import { SymbolList } from "../../symbol/symbol_list.ts";
 import { parseJitMap } from "../../symbol/text_tables.ts";
 import { searchBinary } from "./binary.ts";
+import { searchNamedGsym } from "./gsym.ts";
 import { searchIndex } from "./indexes.ts";
 import { searchKernel } from "./kernel.ts";
 import { searchModule } from "./modules.ts";
@@ -12,7 +13,7 @@ import type { SearchScope } from "./scope.ts";
 import { searchVdso } from "./vdso.ts";
 
 const SEARCHES: Record<DsoKind, (scope: SearchScope) => Search> = {
-  "user": (scope) => searchBinary(scope, "system-path-dso"),
+  "user": (scope) => scope.request.isGsym ? searchNamedGsym(scope) : searchBinary(scope, "system-path-dso"),
   "kernel": (scope) =>
     scope.request.source
       ? searchBinary(scope, scope.request.guest ? "guest-vmlinux" : "vmlinux")

@@ -6,6 +6,7 @@ import type { ByteSource } from "../../bytes/source.ts";
 import { Elf } from "../../elf/elf.ts";
 import { elfSource } from "../../elf/internals.ts";
 import type { GoTable } from "../../go/table.ts";
+import type { GsymFile } from "../../gsym/file.ts";
 import type { OpenIndex } from "../../index/file.ts";
 import { blocksOf } from "../../host/content_id.ts";
 import type { SymbolList } from "../../symbol/symbol_list.ts";
@@ -90,6 +91,7 @@ export class Search {
   go?: GoTable;
   /** The index that answers in place of the symbol table and the DWARF. */
   index?: Found & { readonly source: ByteSource; readonly open: OpenIndex };
+  gsym?: GsymFile;
   /** Symbols that came from text or from the request. */
   list?: SymbolList;
   /** The code of listed symbols: the kcore that came with kallsyms, or what a recording has of a BPF program. */

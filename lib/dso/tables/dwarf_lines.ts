@@ -14,6 +14,9 @@ import { debugShift } from "./elf_symbols.ts";
 import type { Found, Search } from "../search/search.ts";
 import type { SearchScope } from "../search/scope.ts";
 
+/** So many units are searched for a skeleton. */
+const SKELETON_SEARCH = 16;
+
 /** A binary's DWARF as a `LineLookup`, in the binary's own addresses. */
 export class DwarfLines implements LineLookup {
   readonly variables: VariablesByAddress;
@@ -48,6 +51,21 @@ export class DwarfLines implements LineLookup {
       }, warnings);
       return new DwarfLines(dwarf, bias, companions, () => inflateDebugSections(elf, inflated));
     });
+  }
+
+  /** Whether the first skeleton unit's .dwo file or package is missing. Start-up files may come before that unit. */
+  lacksSplitUnits(): boolean {
+    const { units, splitUnits, context } = this.dwarf;
+    return tolerate(context.warnings, () => {
+      for (
+        let position = 0, header;
+        position < SKELETON_SEARCH && (header = units.headerAt(position));
+        position++
+      ) {
+        const unit = units.at(header.offset);
+        if (unit.splitId !== undefined) return !splitUnits.of(unit);
+      }
+    }) ?? false;
   }
 
   frames(addresses: BigUint64Array): FrameTable {

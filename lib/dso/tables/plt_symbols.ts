@@ -73,7 +73,10 @@ function mipsLazyStubs(elf: Elf): NamedRange[] {
   const section = elf.section(".MIPS.stubs");
   if (!section) return [];
   const end = section.address + BigInt(section.size);
-  const stubs = elf.dynamicSymbols().map(({ name, address }) => ({ name: `${name}@plt`, address: address & ~1n }))
+  const stubs = elf.dynamicSymbols().map(({ name, address }) => ({
+    name: `${name}@plt`,
+    address: address & ~1n,
+  }))
     .filter(({ address }) => address >= section.address && address < end)
     .sort((a, b) => compareBigints(a.address, b.address));
   const size = Number((stubs[1]?.address ?? end) - (stubs[0]?.address ?? end));
@@ -119,7 +122,10 @@ function decodedStubs(elf: Elf, sections: Section[]): Stub[] {
 }
 
 /** The stubs whose slot the loader fills, each with that relocation. */
-function withRelocations(elf: Elf, stubs: readonly { address: bigint; size: number; slot: bigint }[]): Stub[] {
+function withRelocations(
+  elf: Elf,
+  stubs: readonly { address: bigint; size: number; slot: bigint }[],
+): Stub[] {
   const places = new Set(stubs.map(({ slot }) => Number(slot & 0xffffffffn)));
   const tables = [".rela.dyn", ".rel.dyn", ".rela.plt", ".rel.plt", ".rela.iplt"].flatMap((name) =>
     elf.section(name) ?? []

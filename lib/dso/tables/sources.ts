@@ -1,6 +1,7 @@
 // Where a binary's names come from. To add a format, add a function to one of the two lists.
 import { addWarning, tolerate } from "../../bytes/error.ts";
 import { GoLines } from "../../go/lines.ts";
+import { GsymLines } from "../../gsym/lines.ts";
 import { StoredLines } from "../../index/stored_lines.ts";
 import { StoredSymbols } from "../../index/stored_symbols.ts";
 import { ListedLines } from "../../symbol/listed_lines.ts";
@@ -31,7 +32,7 @@ type LineSource = (input: SourceInput) => LineLookup | undefined;
 
 // Sources are asked in order. One returns undefined if the binary lacks its format, and the next is asked.
 const SYMBOL_SOURCES: readonly SymbolSource[] = [listSymbols, elfSymbols];
-const LINE_SOURCES: readonly LineSource[] = [({ dwarf }) => dwarf, goLines, listedLines];
+const LINE_SOURCES: readonly LineSource[] = [({ dwarf }) => dwarf, goLines, gsymLines, listedLines];
 
 /** The binary's symbols, from its index if that holds the same ones. The lookup is empty when no source has any. */
 export function openSymbols(input: SourceInput): SymbolLookup {
@@ -74,10 +75,15 @@ function listSymbols({ scope, search }: SourceInput): SymbolLookup | undefined {
 
 function elfSymbols({ scope, search }: SourceInput): SymbolLookup | undefined {
   const { runtime, symbols, warnings } = search;
-  if (!runtime?.elf && !symbols?.elf) return undefined;
+  if (!runtime?.elf && !symbols?.elf && !search.gsym) return undefined;
   const list = gatherSymbols(runtime?.elf, symbols?.elf ? [symbols.elf] : [], warnings);
-  // A stripped Go program that uses cgo has exports and PLT stubs besides its Go functions.
-  if (symbols?.rule === "gopclntab") tolerate(warnings, () => search.go!.addSymbols(list));
+  // Go's table and GSYM list only functions. The stripped binary adds its exports and PLT stubs.
+  const table = symbols?.rule === "gopclntab"
+    ? search.go
+    : symbols?.rule === "gsym"
+    ? search.gsym
+    : undefined;
+  tolerate(warnings, () => table?.addSymbols(list));
   return indexOf(list, scope);
 }
 
@@ -88,6 +94,10 @@ function listedLines({ scope: { request } }: SourceInput): LineLookup | undefine
 
 function goLines({ search }: SourceInput): LineLookup | undefined {
   return search.go && new GoLines(search.go);
+}
+
+function gsymLines({ search }: SourceInput): LineLookup | undefined {
+  return search.gsym && new GsymLines(search.gsym, search.warnings);
 }
 
 function indexOf(list: SymbolList, { options, request }: SearchScope): SymbolLookup {

@@ -51,9 +51,9 @@ class Contents {
 
   addBinary(binary: Binary): PackedBinary {
     const { dso, keys, trust } = binary;
-    const { runtime, symbols, dwarf, index, buildId } = internalsOf(dso).found;
+    const { runtime, symbols, dwarf, lines, index, buildId } = internalsOf(dso).found;
     if (index?.open.isUsable) this.files.set(systemIndexPath(index.open.file.origin.id), index.source);
-    const found = [runtime, dwarf, symbols].filter((each) => each !== undefined);
+    const found = [runtime, dwarf, symbols, lines].filter((each) => each !== undefined);
     const files = [...new Set(found.flatMap((each) => this.#addFound(binary, each) ?? []))];
     const { attempts, reason, explanation, advice } = binary.search();
     const search = reason ? { attempts, reason, explanation, advice } : undefined;

@@ -11,7 +11,13 @@ import { openHost } from "../../host/host.ts";
 import { Image } from "../dso_cache.ts";
 import type { Syntax } from "../../disasm/instruction.ts";
 import { architectureIn, decodeCodeLine, type DecodedCode } from "./code_line.ts";
-import { type FrameText, looksLikeBareFrame, parseFrames, parseKernelIdentity, plainText } from "./frame_text.ts";
+import {
+  type FrameText,
+  looksLikeBareFrame,
+  parseFrames,
+  parseKernelIdentity,
+  plainText,
+} from "./frame_text.ts";
 import { GoTraceback } from "./go_traceback.ts";
 import { withKernelSize } from "../kernel/sizes.ts";
 import { ReportBinaries } from "./report_binaries.ts";
@@ -134,7 +140,11 @@ export class Decoder {
   #decodeIn(dso: Dso, frame: FrameText): DecodedFrame {
     const { text, format, symbol } = frame;
     const trust = this.#trustIn(dso, frame);
-    const places = typeof trust === "object" ? trust : format === "go" ? this.#go.placesOf(dso, frame) : placesOf(dso, frame);
+    const places = typeof trust === "object"
+      ? trust
+      : format === "go"
+      ? this.#go.placesOf(dso, frame)
+      : placesOf(dso, frame);
     const addresses = "problem" in places ? [] : places;
     const isReturnAddress = this.#isReturnAddress(frame, dso, addresses[0]);
     const all = addresses.map((address) => dso.symbolize(address, { returnAddress: isReturnAddress }));

@@ -38,7 +38,8 @@ const KERNEL_EXACT =
   /\b(?:[REN]?IP|e?pc|ERA|Krnl PSW)\b(?: is at)?[\s:]*(?:[0-9a-f]{4}:)?(?:(?:\[<?)?[0-9a-f]{8,16}(?:>?\])?\s*)*\(?$|\bWARNING: .* at (?:\S+:\d+ )?$/i;
 
 /** A numbered frame, or an address in the brackets of the kernel or of glibc. */
-const FRAME_SHAPE = /(?<!\S)#\d+:? +(?:pc +)?(?:0x[0-9a-f]+|[0-9a-f]{8,16})\b|\[<[0-9a-f]{8,16}>\]|(?<!\w)\[0x[0-9a-f]{5,16}\]\s*$/i;
+const FRAME_SHAPE =
+  /(?<!\S)#\d+:? +(?:pc +)?(?:0x[0-9a-f]+|[0-9a-f]{8,16})\b|\[<[0-9a-f]{8,16}>\]|(?<!\w)\[0x[0-9a-f]{5,16}\]\s*$/i;
 /** What /proc puts after the path of a file that has been removed or replaced. */
 const DELETED = " (deleted)";
 
@@ -55,7 +56,9 @@ export function parseFrames(line: string): FrameText[] {
   if (after.length === 0) return framesIn(line);
   return framesIn(before + after.join("")).map((frame) => {
     const path = frame.paths.find((each) => before.endsWith(each));
-    return path ? { ...frame, text: frame.text.replace(path, () => path + DELETED), wasDeleted: true } : frame;
+    return path
+      ? { ...frame, text: frame.text.replace(path, () => path + DELETED), wasDeleted: true }
+      : frame;
   });
 }
 

@@ -40,29 +40,43 @@ export class GoTraceback {
   /** A traceback has no build id, but a function with the reported line at the reported offset is the one. */
   placesOf(dso: Dso, frame: FrameText): bigint[] | { problem: string } {
     const { symbol, offset, source } = frame;
-    const fitting = this.#named(dso, symbol!).filter(({ size }) => offset <= size).map(({ address }) => address + offset)
+    const fitting = this.#named(dso, symbol!).filter(({ size }) => offset <= size).map(({ address }) =>
+      address + offset
+    )
       .filter((address) => [true, false].some((isReturn) => hasReportedLine(dso, frame, address, isReturn)));
     if (fitting.length > 0) return fitting;
     const reported = `${baseName(source!.file)}:${source!.line} at ${symbol}+${hex(offset)}`;
-    return { problem: `${internalsOf(dso).namesPath} does not have ${reported}, so the report is of another build` };
+    return {
+      problem: `${internalsOf(dso).namesPath} does not have ${reported}, so the report is of another build`,
+    };
   }
 
   isReturnAddress(dso: Dso, frame: FrameText, address: bigint | undefined): boolean {
     if (address === undefined) return frame.offset > 0n;
-    const wasInterrupted = this.#interrupted !== undefined && ((this.#interrupted ^ address) & IN_PAGE) === 0n;
-    return wasInterrupted ? !hasReportedLine(dso, frame, address, false) : hasReportedLine(dso, frame, address, true);
+    const wasInterrupted = this.#interrupted !== undefined &&
+      ((this.#interrupted ^ address) & IN_PAGE) === 0n;
+    return wasInterrupted
+      ? !hasReportedLine(dso, frame, address, false)
+      : hasReportedLine(dso, frame, address, true);
   }
 
   /** Go prints `[...]` for a function's type arguments, and a symbol table marks assembly with `.abi0`. */
   #named(dso: Dso, name: string): SymbolMatch[] {
     return this.#functions.getOrInsertComputed(dso, () => new Map()).getOrInsertComputed(name, () => {
       const [before, ...after] = name.split("[...]").map(RegExp.escape);
-      return dso.findSymbols(new RegExp(`^${before}${after.length > 0 ? `\\[.*\\]${after.at(-1)}` : ""}(\\.abi0)?$`));
+      return dso.findSymbols(
+        new RegExp(`^${before}${after.length > 0 ? `\\[.*\\]${after.at(-1)}` : ""}(\\.abi0)?$`),
+      );
     });
   }
 }
 
-function hasReportedLine(dso: Dso, { source, offset }: FrameText, address: bigint, returnAddress: boolean): boolean {
+function hasReportedLine(
+  dso: Dso,
+  { source, offset }: FrameText,
+  address: bigint,
+  returnAddress: boolean,
+): boolean {
   if (returnAddress && offset === 0n) return false;
   const outermost = dso.symbolize(address, { returnAddress }).frames.at(-1);
   return outermost?.line === source!.line && baseName(outermost.file ?? "") === baseName(source!.file);

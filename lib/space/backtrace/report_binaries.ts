@@ -134,7 +134,14 @@ export class ReportBinaries {
   }
 
   #open(request: DsoRequest, release = this.options.release, moduleFolders: string[] = []): Dso {
-    const key = [request.kind, request.buildId, request.staleBecause, release, moduleFolders.length, request.path].join("\0");
+    const key = [
+      request.kind,
+      request.buildId,
+      request.staleBecause,
+      release,
+      moduleFolders.length,
+      request.path,
+    ].join("\0");
     let dso = this.#opened.get(key);
     if (!dso) {
       if (this.#opened.size >= CACHED_BINARIES) this.#opened.clear();

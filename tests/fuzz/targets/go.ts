@@ -12,7 +12,12 @@ export function seeds() {
     const start = Number(elf.section(".gopclntab").fileOffset);
     const { header } = internalsOf(openDso(bytes)).found.go;
     // The header, and the start of each table: those are the parts that the first functions use.
-    const parts = [header.unitFiles, header.pcValues, header.functions, header.functions + 16 * header.functionCount];
+    const parts = [
+      header.unitFiles,
+      header.pcValues,
+      header.functions,
+      header.functions + 16 * header.functionCount,
+    ];
     const module = elf.section(".go.module") ?? elf.section(".noptrdata");
     const regions = [
       { offset: 0, size: 512 },
@@ -21,7 +26,11 @@ export function seeds() {
       { offset: Number(module.fileOffset), size: module.size },
     ];
     const text = elf.section(".text").address;
-    return { bytes, regions, addresses: Array.from({ length: 200 }, (_, index) => text + BigInt(97 * index)) };
+    return {
+      bytes,
+      regions,
+      addresses: Array.from({ length: 200 }, (_, index) => text + BigInt(97 * index)),
+    };
   });
 }
 

@@ -265,20 +265,42 @@ Deno.test("lines that look like frames and give none are counted, unless they ha
   }
 });
 
-testWith(["gcc"], "a library's base name is found through the program's needs and their run paths", async () => {
-  using directory = temporaryDirectory();
-  const { path } = directory;
-  Deno.mkdirSync(`${path}/lib/deep`, { recursive: true });
-  const build = (source, ...flags) => output(["gcc", "-xc", "-", "-xnone", ...flags], { cwd: path, input: source });
-  await build("int deep(void) { return 1; }", "-shared", "-Wl,-soname,libdeep.so.1", "-o", "lib/deep/libdeep.so.1.2");
-  Deno.symlinkSync("libdeep.so.1.2", `${path}/lib/deep/libdeep.so.1`);
-  const near = ["-shared", "lib/deep/libdeep.so.1", "-Wl,-rpath,$ORIGIN/deep", "-o", "lib/libnear.so"];
-  await build("int deep(void); int near(void) { return deep(); }", ...near);
-  await build("int near(void); int main(void) { return near(); }", "-Llib", "-lnear", "-Wl,-rpath,$ORIGIN/lib", "-o", "app");
-  const decoder = openDecoder({ target: openDso(`${path}/app`) });
-  const found = (name) => decoder.decode(`    #1 <null> <null> (${name}+0x1000)`)[0].dso;
-  const deep = `${path}/lib/deep/libdeep.so.1`;
-  assert.deepEqual(["libnear.so", "libdeep.so.1", "libdeep.so.1.2"].map(found), [`${path}/lib/libnear.so`, deep, deep]);
-  assert.match(found("libc.so.6"), /^\/.*\/libc\.so\.6$/);
-  assert.equal(found("libm.so.6"), "libm.so.6");
-});
+testWith(
+  ["gcc"],
+  "a library's base name is found through the program's needs and their run paths",
+  async () => {
+    using directory = temporaryDirectory();
+    const { path } = directory;
+    Deno.mkdirSync(`${path}/lib/deep`, { recursive: true });
+    const build = (source, ...flags) =>
+      output(["gcc", "-xc", "-", "-xnone", ...flags], { cwd: path, input: source });
+    await build(
+      "int deep(void) { return 1; }",
+      "-shared",
+      "-Wl,-soname,libdeep.so.1",
+      "-o",
+      "lib/deep/libdeep.so.1.2",
+    );
+    Deno.symlinkSync("libdeep.so.1.2", `${path}/lib/deep/libdeep.so.1`);
+    const near = ["-shared", "lib/deep/libdeep.so.1", "-Wl,-rpath,$ORIGIN/deep", "-o", "lib/libnear.so"];
+    await build("int deep(void); int near(void) { return deep(); }", ...near);
+    await build(
+      "int near(void); int main(void) { return near(); }",
+      "-Llib",
+      "-lnear",
+      "-Wl,-rpath,$ORIGIN/lib",
+      "-o",
+      "app",
+    );
+    const decoder = openDecoder({ target: openDso(`${path}/app`) });
+    const found = (name) => decoder.decode(`    #1 <null> <null> (${name}+0x1000)`)[0].dso;
+    const deep = `${path}/lib/deep/libdeep.so.1`;
+    assert.deepEqual(["libnear.so", "libdeep.so.1", "libdeep.so.1.2"].map(found), [
+      `${path}/lib/libnear.so`,
+      deep,
+      deep,
+    ]);
+    assert.match(found("libc.so.6"), /^\/.*\/libc\.so\.6$/);
+    assert.equal(found("libm.so.6"), "libm.so.6");
+  },
+);
