@@ -151,7 +151,8 @@ export class Cell {
     const implicit = this.gap?.target;
     if (implicit) return cellsOfValues.get(implicit());
     try {
-      return new Cell(this.scope, type, this.integer());
+      const address = this.integer();
+      return new Cell(address === 0n ? behindNull(this.scope) : this.scope, type, address);
     } catch (error) {
       if (error instanceof Unavailable) return this.absent(type, error.reason);
       throw error;
@@ -219,6 +220,11 @@ export class Cell {
     if (this.bitSize !== null) return Math.ceil((this.bitOffset % 8 + this.bitSize) / 8);
     return this.type.size ?? this.unavailable(whyNoSize(this.type));
   }
+}
+
+/** What NULL leads to has addresses, as `offsetof` needs, but no contents: a file has its headers at 0. */
+function behindNull(scope: ValueScope): ValueScope {
+  return { ...scope, memory: { read: (address) => address === 0n ? "unreadable: NULL" : `unreadable: NULL + ${address}` } };
 }
 
 /** Set by `Value`, which alone can see a value's cell. */

@@ -41,6 +41,7 @@ export function wholeObject(cell: Cell): Cell {
   if (slot.absence) return cell;
   const vtable = slot.integer();
   const wordBytes = BigInt(type.origin.pointerSize);
+  if (vtable < 2n * wordBytes) return cell;
   // A class with no virtual functions points at the very end of its vtable.
   const name = /^vtable for (.*)$/s.exec(scope.symbolAt(vtable - wordBytes)?.name ?? "")?.[1];
   const own = canonicalName(type.resolved.name);

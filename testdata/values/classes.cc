@@ -1,7 +1,11 @@
 // Classes and the standard library's containers. It aborts once they are filled.
+// With -DCLASSES_ONLY it compiles in a fraction of the time.
+#include <cstdlib>
+#include <string>
+#include <vector>
+#ifndef CLASSES_ONLY
 #include <array>
 #include <atomic>
-#include <cstdlib>
 #include <deque>
 #include <forward_list>
 #include <list>
@@ -9,12 +13,11 @@
 #include <memory>
 #include <optional>
 #include <set>
-#include <string>
 #include <tuple>
 #include <unordered_map>
 #include <unordered_set>
 #include <variant>
-#include <vector>
+#endif
 
 namespace app {
 struct Node { int id; std::string name; Node *next; };
@@ -27,7 +30,6 @@ struct Right : virtual Top { int right = 3; };
 struct Bottom : Left, Right { int bottom = 4; };
 template <typename T, int N> struct Ring { T slots[N]; static int made; enum class State : unsigned char { Idle, Busy = 200 } state; };
 template <typename T, int N> int Ring<T, N>::made = 6;
-struct Peer { int id; std::shared_ptr<Peer> other; };
 struct alignas(32) Wide { int value; };
 
 Node *g_head;
@@ -49,6 +51,9 @@ std::string_view g_view = "a view";
 std::vector<int> g_vector = { 1, 2, 3 }, g_wild, g_overrun = { 1, 2 };
 std::vector<bool> g_bits = { true, false, true };
 std::vector<std::vector<std::string>> g_nested = { { "a", "b" }, {} };
+
+#ifndef CLASSES_ONLY
+namespace app { struct Peer { int id; std::shared_ptr<Peer> other; }; }
 std::array<short, 2> g_array = { 5, 6 };
 std::deque<int> g_deque;
 std::list<int> g_list = { 7, 8, 9 };
@@ -66,6 +71,7 @@ std::optional<std::string> g_some = "some", g_none;
 std::variant<int, std::string> g_variant = std::string("second");
 std::tuple<int, std::string, double> g_tuple = { 1, "two", 3.5 };
 std::atomic<long> g_atomic{ 12 };
+#endif
 
 static inline __attribute__((always_inline)) int weight(int value) { return value * hidden; }
 
@@ -73,11 +79,13 @@ int main(int count, char **) {
   app::g_head = new app::Node{ 1, "one", new app::Node{ 2, "two", nullptr } };
   g_named = new app::Square;
   g_right = &g_bottom;
+#ifndef CLASSES_ONLY
   g_unique = std::make_unique<app::Square>();
   g_shared = std::make_shared<app::Peer>(app::Peer{ 1, std::make_shared<app::Peer>(app::Peer{ 2, nullptr }) });
   g_shared->other->other = g_shared;
   g_expired = std::make_shared<int>(1);
   for (int index = 0; index < 300; index++) g_deque.push_front(index);
+#endif
   app::counter += weight(count) + decltype(g_ring)::made;
   // Each vector is three pointers: its start, its end and the end of its room.
   auto *wild = reinterpret_cast<volatile unsigned long *>(&g_wild);

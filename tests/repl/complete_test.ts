@@ -2,7 +2,7 @@ import assert from "node:assert/strict";
 import { complete } from "../../repl/complete/complete.ts";
 import { Session } from "../../repl/evaluate/session.ts";
 import { testWith } from "../support/needs.ts";
-import { fixture } from "../support/run.ts";
+import { fixture, objscopeOutput } from "../support/run.ts";
 
 const FOLDER = fixture("examples");
 const session = new Session();
@@ -31,6 +31,21 @@ Deno.test("Tab completes names and members, and past a call by its declared type
     ".sa": [".save "],
   };
   for (const [before, expected] of Object.entries(cases)) assert.deepEqual(words(before), expected, before);
+});
+
+Deno.test("Tab completes variables, types and the fields of a value, and a value prints as its contents", async () => {
+  await session.evaluate(`const data = openDso("${fixture("values/bin/plain")}"), first = data.variable("g_first")`);
+  const cases = {
+    'data.variable("g_fi': ['g_first"'],
+    'data.evaluate("g_first.next->n': ["g_first.next->name", "g_first.next->next"],
+    'data.findType("struct ho': ['struct holes"'],
+    'first.get("next.i': ['next.id"'],
+    'data.variable("g_packet").get("o': ['octets"'],
+    "first.toJ": ["toJs", "toJsonValue"],
+  };
+  for (const [before, expected] of Object.entries(cases)) assert.deepEqual(words(before), expected, before);
+  const printed = await objscopeOutput(["eval", `openDso("${fixture("values/bin/plain")}").evaluate("g_first.next")`]);
+  assert.match(printed, /<g_last> -> \{id = 2, name = "last", next = NULL\}\n$/);
 });
 
 Deno.test("Tab completes paths, and the names that a call takes", () => {

@@ -172,7 +172,7 @@ testWith(["gcc"], "a running process gives them too, fresh each time", async () 
     checkRunning(process, [...Deno.readDirSync(`/proc/${child.pid}/task`)].map(({ name }) => Number(name)));
     const ticks = process.variable("g_ticks");
     const before = ticks.toBigInt();
-    await waitUntil(() => ticks.toBigInt() > before);
+    await waitUntil("the counter has moved", () => ticks.toBigInt() > before);
     const { stdout } = await objscope(["print", "--pid", `${child.pid}`, "g_head->next->name", "--json"]);
     const { path, type, value } = JSON.parse(stdout);
     assert.deepEqual([path, type, value], ["g_head->next->name", "char[12]", "node2"]);

@@ -37,12 +37,12 @@ Deno.test("C++ types are found as people type them, with bases, templates and vt
 });
 
 testWith(
-  ["g++", "dwz", "dwp", "llvm-dwp-19"],
+  ["g++", "clang++-19", "dwz", "dwp", "llvm-dwp-19"],
   "so they are through type units, split DWARF, packages and dwz",
   async () => {
     using directory = temporaryDirectory();
     const shell = (script) => output(["sh", "-ec", script], { cwd: directory.path });
-    const compile = `g++ -g -std=c++17 ${source("classes.cc")}`;
+    const compile = `g++ -g -std=c++17 -DCLASSES_ONLY ${source("classes.cc")}`;
     const builds = {
       "dwz": `${compile} -o dwz; cp dwz twin; dwz -m $PWD/shared dwz twin`,
       "split-4": `${compile} -gdwarf-4 -gsplit-dwarf -fdebug-types-section -o split-4`,
@@ -61,8 +61,8 @@ testWith(
         "C++",
       ]]);
       const calls = dso.inlinedAt("weight");
-      assert.deepEqual(calls.map(({ caller, line }) => [caller, line]), [["main", 81]], name);
-      assert.equal(dso.symbolize(calls[0].address).frames.at(-1).line, 81);
+      assert.deepEqual(calls.map(({ caller, line }) => [caller, line]), [["main", 89]], name);
+      assert.equal(dso.symbolize(calls[0].address).frames.at(-1).line, 89);
       assert.deepEqual(dso.warnings, []);
     }
   },

@@ -31,6 +31,9 @@ interface Patch {
 
 const WORD_RELOCATION = /_(64|32|ABS64|ABS32|ADDR64|ADDR32|GLOB_DAT|64_ABS64)$/;
 
+/** An object without code has data at address 0. Pointers to it are given from here, so that none is NULL. */
+const START_ALIAS = 0x70000000n;
+
 /** The patches of a file's data, as if it were loaded at its link addresses. */
 function patchesOf(elf: Elf): Patch[] {
   const isObject = elf.header.type === "REL";
@@ -63,7 +66,8 @@ function patchesOf(elf: Elf): Patch[] {
             isNarrow ? 4 : size,
           );
         }
-        return patch(symbol!.address + (isObject ? home : 0n) + (addend ?? 0n));
+        const start = symbol!.address + (isObject ? home : 0n);
+      return patch((isObject && start === 0n ? START_ALIAS : start) + (addend ?? 0n));
       },
     )
   ).sort((a, b) => compareBigints(a.address, b.address));
@@ -78,6 +82,7 @@ class InitialMemory implements ValueMemory {
   read(address: bigint, length: number): Uint8Array | string {
     const { dso } = this;
     if (!dso.elf) return "not in the file: a debug file has no data, and the binary was not found";
+    if (dso.elf.header.type === "REL" && address >= START_ALIAS) address -= START_ALIAS;
     const stored = unlessUnreachable(() => dso.readAddress(address, length));
     if (!stored) {
       return spanWithAddress(internalsOf(dso).spans, address)

@@ -31,6 +31,7 @@ export default async function ({ compare, scratch }) {
     "gcc",
     "-g",
     "-O2",
+    "-no-pie",
     "-pthread",
     "-o",
     program,
