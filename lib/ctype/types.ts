@@ -1,6 +1,6 @@
-import { ObjscopeError } from "../bytes/error.ts";
+import { ObjscopeError, unlessUnreachable } from "../bytes/error.ts";
 import { checkInterrupt } from "../bytes/interrupt.ts";
-import { checkLimit } from "../bytes/limits.ts";
+import { checkLimit, LIMITS } from "../bytes/limits.ts";
 import { printsAsSummary } from "../bytes/summary.ts";
 import { builtinType } from "./builtin.ts";
 import { canonicalName, isGlob, listed, matcherOf, TypedName } from "./names.ts";
@@ -84,7 +84,7 @@ export class Types {
 
   /**
    * Every defined type whose name matches a name, a glob or a regular expression. Types that share a name and
-   * a size are listed once.
+   * a layout are listed once.
    *
    * @example
    * openTypes("/sys/kernel/btf/vmlinux").findTypes(/_ops$/).length
@@ -92,16 +92,20 @@ export class Types {
   findTypes(pattern: string | RegExp): Type[] {
     const [keyword, rest] = typeof pattern === "string" ? splitKeyword(pattern.trim()) : [undefined, pattern];
     const test = matcherOf(rest);
-    const found = new Map<string, Type>();
+    const found = new Map<string, Type[]>();
     for (const source of this.#places.sources()) {
       const isName = typeof rest === "string" && !isGlob(rest);
       for (const type of isName ? source.withKey(new TypedName(rest).key) : source.matching(test)) {
         if (type.kind === "fwd" || !hasKeyword(type, keyword) || !test(type.name)) continue;
         const identity = `${type.kind} ${canonicalName(type.name)} ${type.kind === "typedef" || type.size}`;
-        if (!found.has(identity)) found.set(identity, type);
+        const alike = found.get(identity) ?? [];
+        if (alike.length < LIMITS.aliases && !alike.some((each) => shapeOf(each) === shapeOf(type))) {
+          alike.push(type);
+        }
+        found.set(identity, alike);
       }
     }
-    return [...found.values()];
+    return [...found.values()].flat();
   }
 
   /**
@@ -185,6 +189,12 @@ export class Types {
     ];
     throw new ObjscopeError("not-found", clauses.filter(Boolean).join("; "), { path: this.#places.path });
   }
+}
+
+/** Tells apart the structs of one name and size that two source files define. */
+function shapeOf(type: Type): string {
+  const members = type.kind === "typedef" ? [] : unlessUnreachable(() => type.members()) ?? [];
+  return members.map(({ name, bitOffset }) => `${name} ${bitOffset}`).join();
 }
 
 function splitKeyword(text: string): [keyword: string | undefined, name: string] {

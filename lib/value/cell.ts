@@ -224,7 +224,10 @@ export class Cell {
 
 /** What NULL leads to has addresses, as `offsetof` needs, but no contents: a file has its headers at 0. */
 function behindNull(scope: ValueScope): ValueScope {
-  return { ...scope, memory: { read: (address) => address === 0n ? "unreadable: NULL" : `unreadable: NULL + ${address}` } };
+  return {
+    ...scope,
+    memory: { read: (address) => address === 0n ? "unreadable: NULL" : `unreadable: NULL + ${address}` },
+  };
 }
 
 /** Set by `Value`, which alone can see a value's cell. */

@@ -34,7 +34,9 @@ Deno.test("Tab completes names and members, and past a call by its declared type
 });
 
 Deno.test("Tab completes variables, types and the fields of a value, and a value prints as its contents", async () => {
-  await session.evaluate(`const data = openDso("${fixture("values/bin/plain")}"), first = data.variable("g_first")`);
+  await session.evaluate(
+    `const data = openDso("${fixture("values/bin/plain")}"), first = data.variable("g_first")`,
+  );
   const cases = {
     'data.variable("g_fi': ['g_first"'],
     'data.evaluate("g_first.next->n': ["g_first.next->name", "g_first.next->next"],
@@ -44,7 +46,10 @@ Deno.test("Tab completes variables, types and the fields of a value, and a value
     "first.toJ": ["toJs", "toJsonValue"],
   };
   for (const [before, expected] of Object.entries(cases)) assert.deepEqual(words(before), expected, before);
-  const printed = await objscopeOutput(["eval", `openDso("${fixture("values/bin/plain")}").evaluate("g_first.next")`]);
+  const printed = await objscopeOutput([
+    "eval",
+    `openDso("${fixture("values/bin/plain")}").evaluate("g_first.next")`,
+  ]);
   assert.match(printed, /<g_last> -> \{id = 2, name = "last", next = NULL\}\n$/);
 });
 

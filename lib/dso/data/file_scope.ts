@@ -67,7 +67,7 @@ function patchesOf(elf: Elf): Patch[] {
           );
         }
         const start = symbol!.address + (isObject ? home : 0n);
-      return patch((isObject && start === 0n ? START_ALIAS : start) + (addend ?? 0n));
+        return patch((isObject && start === 0n ? START_ALIAS : start) + (addend ?? 0n));
       },
     )
   ).sort((a, b) => compareBigints(a.address, b.address));

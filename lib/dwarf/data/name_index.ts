@@ -1,7 +1,7 @@
 import { tolerate } from "../../bytes/error.ts";
 import { checkLimit, LIMITS } from "../../bytes/limits.ts";
-import { HashTable } from "../../bytes/tables/hash_table.ts";
 import { IntList } from "../../bytes/tables/int_list.ts";
+import { encodeText } from "../../bytes/text.ts";
 import { keyOf } from "../../ctype/names.ts";
 import { NO_STRING } from "../../symbol/string_pool.ts";
 import { DW_AT, DW_FORM, DW_TAG, languageName } from "../die/codes.ts";
@@ -10,36 +10,14 @@ import { Shape } from "../die/shapes.ts";
 import type { DieTree } from "../die/tree.ts";
 import type { DieUnit } from "../die/unit.ts";
 import { FORM } from "../read/forms.ts";
+import type { Scanner } from "../read/scanner.ts";
 import type { Unit } from "../read/unit.ts";
+import { Identities } from "./identities.ts";
+import { Field, Role, ROLES, rolesOf } from "./roles.ts";
 import { isStaticVariable } from "./variables.ts";
 
-/** What the scan does with an entry. */
-const enum Role {
-  Skip,
-  /** A function or block, which may hold types and static variables. */
-  Enter,
-  Namespace,
-  /** A type that may hold other types. */
-  Class,
-  Enum,
-  OtherType,
-  Variable,
-  Import,
-}
-
-const ROLES = new Uint8Array(0x10000);
-for (
-  const [role, ...tags] of [
-    [Role.Enter, DW_TAG.compile_unit, DW_TAG.partial_unit, DW_TAG.type_unit, DW_TAG.skeleton_unit],
-    [Role.Enter, DW_TAG.subprogram, DW_TAG.lexical_block],
-    [Role.Namespace, DW_TAG.namespace, DW_TAG.module],
-    [Role.Class, DW_TAG.structure_type, DW_TAG.class_type, DW_TAG.union_type],
-    [Role.Enum, DW_TAG.enumeration_type],
-    [Role.OtherType, DW_TAG.typedef, DW_TAG.base_type],
-    [Role.Variable, DW_TAG.variable, DW_TAG.constant],
-    [Role.Import, DW_TAG.imported_unit],
-  ]
-) for (const tag of tags) ROLES[tag] = role;
+/** Marks an identity whose name is an offset in .debug_str. No tag that is listed has this bit. */
+const BY_OFFSET = 0x80;
 
 /** The words of one row. */
 const enum Row {
@@ -48,34 +26,6 @@ const enum Row {
   Name,
   Tag,
   Words,
-}
-
-/** Numbers each distinct type and scope, from 1. */
-class Identities {
-  readonly #ids = new HashTable();
-  readonly #words = new IntList(1024);
-
-  get count(): number {
-    return this.#words.length / 4;
-  }
-
-  idOf(scope: number, name: number, lineAndTag: number, size: number): number {
-    const ids = this.#ids;
-    const hash =
-      Math.imul(Math.imul(scope, 0x2c1b3c6d) ^ name, 0x01000193) + Math.imul(lineAndTag, 31) + size | 0;
-    let slot = ids.find(hash);
-    for (let id; (id = ids.valueAt(slot)) !== 0; slot = ids.findNext(slot)) {
-      const { data } = this.#words;
-      const at = 4 * id - 4;
-      if (
-        data[at] === scope && data[at + 1] === name && data[at + 2] === lineAndTag && data[at + 3] === size
-      ) return id;
-    }
-    this.#words.pushPair(scope, name);
-    this.#words.pushPair(lineAndTag, size);
-    ids.insertAt(slot, hash, this.count);
-    return this.count;
-  }
 }
 
 /**
@@ -90,8 +40,10 @@ export class NameIndex {
   readonly #imports: Unit[] = [];
   readonly #units: Unit[] = [];
   readonly #rows = new IntList(1024);
-  readonly #rowsByKey = new Map<string, number[]>();
+  /** For each row, the hash of its key. Searching this is quicker than decoding every name for a map. */
+  readonly #hashes = new IntList(1024);
   readonly #seen = new Identities();
+  readonly #roles = new IntList();
   readonly #scopes = new Int32Array(LIMITS.depth + 2);
   // What `#readAttributes` found.
   #nameForm = 0;
@@ -105,21 +57,26 @@ export class NameIndex {
 
   /** The variables, or else the types, that are filed under a key. */
   *withKey(key: string, wantsVariables: boolean): Generator<Die> {
-    let given = 0;
-    do {
-      for (const rows = this.#rowsByKey.get(key) ?? []; given < rows.length; given++) {
-        if (this.#isVariable(rows[given]) === wantsVariables) yield this.#dieOf(rows[given]);
+    const hash = hashOf(encodeText(key));
+    for (let next = 0; next < this.#hashes.length || this.#scanNext();) {
+      const { data, length } = this.#hashes;
+      const found = data.subarray(0, length).indexOf(hash, next);
+      next = found < 0 ? length : found + 1;
+      const row = found * Row.Words;
+      if (found >= 0 && this.#isVariable(row) === wantsVariables && this.#keyOf(row) === key) {
+        yield this.#dieOf(row);
       }
-    } while (this.#scanNext());
+    }
   }
 
   keys(wantsVariables: boolean): string[] {
     while (this.#scanNext());
-    const keys: string[] = [];
-    for (const [key, rows] of this.#rowsByKey) {
-      if (key !== "" && rows.some((row) => this.#isVariable(row) === wantsVariables)) keys.push(key);
+    const keys = new Set<string>();
+    for (let row = 0; row < this.#rows.length; row += Row.Words) {
+      if (this.#isVariable(row) === wantsVariables) keys.add(this.#keyOf(row));
     }
-    return keys;
+    keys.delete("");
+    return [...keys];
   }
 
   /**
@@ -149,6 +106,10 @@ export class NameIndex {
     }
   }
 
+  #keyOf(row: number): string {
+    return keyOf(this.tree.dwarf.context.strings.text(this.#rows.data[row + Row.Name]));
+  }
+
   #isVariable(row: number): boolean {
     const tag = this.#rows.data[row + Row.Tag];
     return ROLES[tag] === Role.Variable || tag === DW_TAG.member;
@@ -173,12 +134,16 @@ export class NameIndex {
     const scopes = this.#scopes;
     // C has no types inside types.
     const isC = languageName(unit.base.language) === "C";
+    const roles = rolesOf(unit, isC, this.#roles);
     const end = bytes.length;
+    const isInMainFile = unit.base.file === this.tree.dwarf.units.file;
+    // Entries deeper than this are in a function.
+    let codeDepth: number = LIMITS.depth;
     for (let at = unit.base.header.rootAt, depth = 0; at < end;) {
       const position = at;
       const code = bytes[at++];
       if (code === 0) {
-        if (depth > 0) depth--;
+        if (depth > 0 && --depth <= codeDepth) codeDepth = LIMITS.depth;
         continue;
       }
       let shape = code < 0x80 ? starts[code] : undefined;
@@ -187,25 +152,40 @@ export class NameIndex {
         at = scanner.at;
         if (shape < 0) continue;
       }
-      const tag = words[shape + Shape.Tag];
-      const role = ROLES[tag];
+      const role = roles[shape];
       const attributesAt = at;
       let scope = scopes[depth];
-      if (role >= Role.Namespace && role <= Role.OtherType) {
+      if (role >= Role.Class && role <= Role.OtherType && roles[shape + Field.Name] >= 0 && isInMainFile) {
+        // Most entries are repeats, so where the name's offset tells them apart, the name is not looked up.
+        const tag = words[shape + Shape.Tag];
+        const count = this.#seen.count;
+        const name = fieldAt(scanner, at, roles[shape + Field.Name]);
+        const line = fieldAt(scanner, at, roles[shape + Field.Line]);
+        scope = this.#seen.idOf(
+          scope,
+          name | 0,
+          line << 8 | BY_OFFSET | tag,
+          fieldAt(scanner, at, roles[shape + Field.Size]) | 0,
+        );
+        if (scope > count) this.#addRow(position, this.#nameId(unit, FORM.strp, name), tag);
+        at += words[shape + Shape.Size];
+      } else if (role >= Role.Namespace && role <= Role.OtherType) {
         at = this.#readAttributes(unit, shape, at);
-        scope = this.#addType(unit, position, tag, scope, at);
+        scope = this.#addType(unit, position, words[shape + Shape.Tag], scope, at);
       } else {
         const size = words[shape + Shape.Size];
         at = size >= 0 ? at + size : unit.endOfAttributes(shape, at);
-        if (role === Role.Variable || (tag === DW_TAG.member && !isC)) {
-          if (mayBeStatic(unit, shape, depth > 1 && isC)) this.#addVariable(unit.at(position));
-        } else if (role === Role.Import) this.#addImport(unit.at(position));
+        if (role === Role.Import) this.#addImport(unit.at(position));
+        else if (role === Role.Variable || (role === Role.Constant && depth <= codeDepth)) {
+          this.#addVariable(unit.at(position), depth > codeDepth);
+        }
       }
       if (words[shape + Shape.HasChildren] === 0) continue;
       const isEntered = role === Role.Enter || role === Role.Namespace || (role === Role.Class && !isC);
       const sibling = isEntered ? -1 : unit.siblingOf(shape, attributesAt);
       if (sibling >= at) at = sibling;
       else {
+        if (words[shape + Shape.Tag] === DW_TAG.subprogram && depth < codeDepth) codeDepth = depth;
         if (++depth > LIMITS.depth) checkLimit("depth", depth, "the nesting of entries", unit.base.info);
         scopes[depth] = scope;
       }
@@ -247,10 +227,10 @@ export class NameIndex {
   /** Lists the type or namespace just read, unless it is a repeat. Returns the scope of its children. */
   #addType(unit: DieUnit, position: number, tag: number, scope: number, childrenAt: number): number {
     const form = this.#nameForm;
+    const count = this.#seen.count;
     let name = form === 0 ? NO_STRING : this.#nameId(unit, form, this.#nameValue);
     if (ROLES[tag] === Role.Namespace) return this.#seen.idOf(scope, name, tag, 0);
     let mark = name;
-    const count = this.#seen.count;
     if (name === NO_STRING && this.#size >= 0) {
       const die = unit.at(position);
       // A definition in a type unit takes its name and scope from a declaration, so it counts as new.
@@ -273,8 +253,8 @@ export class NameIndex {
     return base.file.context.strings.add(bytes, value, bytes.indexOf(0, value));
   }
 
-  #addVariable(die: Die): void {
-    const name = isStaticVariable(die) && die.holderOf(DW_AT.name)?.stringId(DW_AT.name);
+  #addVariable(die: Die, isInCode: boolean): void {
+    const name = isStaticVariable(die, isInCode) && die.holderOf(DW_AT.name)?.stringId(DW_AT.name);
     if (name) this.#addRow(die.position, name, die.tag);
   }
 
@@ -292,22 +272,30 @@ export class NameIndex {
     data[row + Row.Position] = position;
     data[row + Row.Name] = name;
     data[row + Row.Tag] = tag;
-    const key = keyOf(this.tree.dwarf.context.strings.text(name));
-    const rows = this.#rowsByKey.get(key);
-    if (rows) rows.push(row);
-    else this.#rowsByKey.set(key, [row]);
+    const { strings } = this.tree.dwarf.context;
+    const [start, end] = [strings.start(name), strings.end(name)];
+    const isKey = isIdentifier(strings.bytes, start, end);
+    this.#hashes.push(isKey ? hashOf(strings.bytes, start, end) : hashOf(encodeText(this.#keyOf(row))));
   }
 }
 
-/** Decides from the abbreviation alone, since most variables are locals and most members are not static. */
-function mayBeStatic({ shapes: { words } }: DieUnit, shape: number, isLocal: boolean): boolean {
-  for (let next = shape + Shape.Attributes; words[next] !== 0; next++) {
-    const code = words[next] >> 8;
-    const form = words[next] & 0xff;
-    if (code === DW_AT.location) return form === FORM.exprloc || form === FORM.block1;
-    if (code === DW_AT.const_value) return !isLocal;
-    if (code === DW_AT.declaration && isLocal) return false;
-    if (form === FORM.implicitConst) next++;
+function fieldAt(scanner: Scanner, attributesAt: number, place: number): number {
+  if (place < 0) return ~place;
+  scanner.at = attributesAt + (place >> 3);
+  return (place & 7) === 0 ? 0 : scanner.unsigned(place & 7);
+}
+
+function hashOf(bytes: Uint8Array, start = 0, end = bytes.length): number {
+  let hash = 0;
+  for (let at = start; at < end; at++) hash = Math.imul(hash ^ bytes[at], 0x01000193);
+  return hash;
+}
+
+/** Such a name is its own key. */
+function isIdentifier(bytes: Uint8Array, start: number, end: number): boolean {
+  for (let at = start; at < end; at++) {
+    const byte = bytes[at];
+    if (byte < 0x30 || (byte > 0x39 && byte < 0x41) || byte > 0x7a) return false;
   }
-  return false;
+  return true;
 }

@@ -64,17 +64,11 @@ export function constantBytesOf(die: Die, size: number): Uint8Array | undefined 
 }
 
 /** Whether a variable or static member outlives any call: it has a fixed place, or is a constant outside code. */
-export function isStaticVariable(die: Die): boolean {
-  const expression = die.block(DW_AT.location);
-  if (!expression) return die.has(DW_AT.const_value) && !isInCode(die);
-  // The optimizer may have split a global into pieces.
-  return fixedPlaceOf(die) !== undefined || (ADDRESS_OPERATIONS.includes(expression[0]) && !isInCode(die));
-}
-
-function isInCode({ parent }: Die): boolean {
-  return [DW_TAG.subprogram, DW_TAG.lexical_block, DW_TAG.inlined_subroutine].some((tag) =>
-    tag === parent?.tag
-  );
+export function isStaticVariable(die: Die, isInCode: boolean): boolean {
+  const first = die.block(DW_AT.location)?.[0];
+  if (first === undefined) return !isInCode && die.has(DW_AT.const_value);
+  // The optimizer may have split a global into pieces, or shrunk it.
+  return !isInCode || ((first <= OP.const8u || first >= OP.addrx) && fixedPlaceOf(die) !== undefined);
 }
 
 /** The variables that have a fixed address, by that address. The first lookup reads every entry. */

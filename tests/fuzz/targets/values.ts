@@ -16,8 +16,13 @@ export function seeds() {
   ];
   return groups.flatMap(([dso, type], number) =>
     [1, 3].map((spacing) => {
-      const wordAt = (index) => index % 4 === spacing ? BigInt(index % 5) : START + 8n * BigInt((index * 3 + number) % WORDS);
-      return { bytes: new Uint8Array(BigUint64Array.from({ length: WORDS }, (_, index) => wordAt(index)).buffer), dso, type };
+      const wordAt = (index) =>
+        index % 4 === spacing ? BigInt(index % 5) : START + 8n * BigInt((index * 3 + number) % WORDS);
+      return {
+        bytes: new Uint8Array(BigUint64Array.from({ length: WORDS }, (_, index) => wordAt(index)).buffer),
+        dso,
+        type,
+      };
     })
   );
 }
@@ -31,8 +36,18 @@ export function walk(bytes, { dso, type }) {
   const gaps = [{ bitOffset: 8 * (bytes[0] & 31), bitSize: 9, reason: "optimized out" }];
   for (const storage of [{ address: START }, { bytes: bytes.subarray(0, 40), gaps }]) {
     const value = makeValue(type, storage, scope);
-    toJson([String(value), value.format({ follow: 2 }), value.format({ raw: true }), value.toJsonValue({ items: 1000 })]);
-    const steps = [() => value.items().take(1000).toArray(), () => value.at(1), () => value.toText(), () => value.list().toArray()];
+    toJson([
+      String(value),
+      value.format({ follow: 2 }),
+      value.format({ raw: true }),
+      value.toJsonValue({ items: 1000 }),
+    ]);
+    const steps = [
+      () => value.items().take(1000).toArray(),
+      () => value.at(1),
+      () => value.toText(),
+      () => value.list().toArray(),
+    ];
     steps.forEach(unlessUnreachable);
   }
 }

@@ -1,5 +1,5 @@
 # Run by gdb on a stopped program: prints each integer, float and pointer that the globals of the main source
-# file lead to, as JSON from its path to its value.
+# file lead to, as JSON from its path to its values. A struct's own path has null.
 import json
 
 leaves = {}
@@ -27,6 +27,8 @@ def walk(value, path, hops):
                 attempt(lambda: value[field][field.type.fields()[0]], "%s.%s" % (path, field.name), hops)
             elif not (field.name or "").startswith("_vptr"):
                 is_named = field.name and not field.is_base_class
+                if is_named and field.type.strip_typedefs().code == gdb.TYPE_CODE_STRUCT:
+                    leaves.setdefault("%s.%s" % (path, field.name), []).append(None)
                 attempt(lambda: value[field], "%s.%s" % (path, field.name) if is_named else path, hops)
 
 
