@@ -1,5 +1,6 @@
 import { ObjscopeError } from "../bytes/error.ts";
 import { LIMITS } from "../bytes/limits.ts";
+import { builtinType } from "../ctype/builtin.ts";
 import { Type } from "../ctype/type.ts";
 import { Cell, cellsOfValues } from "./cell.ts";
 import { type Bounds, describe, type View } from "./describe.ts";
@@ -255,7 +256,7 @@ export class Value {
     const isRustReference = cell.isPointer && cell.type.language === "Rust";
     const found = readText(cell, characters) ??
       (isRustReference ? readText(cell.target(), characters) : undefined) ??
-      (isRun ? readCString(cell, cell.scope.types.type("uint8_t"), characters) : undefined);
+      (isRun ? readCString(cell, builtinType("uint8_t", cell.type.origin)!, characters) : undefined);
     if (!found) navigate.refuse(cell, `Cannot use a ${cell.type} as text`);
     return found.isCut ? cell.unavailable("it is longer than the valueBytes limit allows") : found.text;
   }

@@ -1,6 +1,6 @@
 // Expected values are those of testdata/values/plain.c and library.c.
 import assert from "node:assert/strict";
-import { openDso, openProcess, toJson } from "../../lib/mod.ts";
+import { openCore, openDso, openElf, openProcess, toJson } from "../../lib/mod.ts";
 import { refusal } from "../support/errors.ts";
 import { testWith } from "../support/needs.ts";
 import { objscope, output, temporaryDirectory } from "../support/run.ts";
@@ -155,8 +155,17 @@ for (
     `a core gives globals, statics and thread-locals: ${compiler.join(" ")}`,
     async () => {
       using directory = temporaryDirectory();
-      const { core } = await crash(await buildPlain(directory.path, compiler));
+      const { core, path } = await crash(await buildPlain(directory.path, compiler));
       checkRunning(core, core.threads().map(({ id }) => id));
+      const { address } = core.variable("g_small");
+      const { fileOffset } = openElf(path).segments().find((each) =>
+        each.address <= address && address - each.address < each.memorySize
+      );
+      const bytes = Deno.readFileSync(path);
+      // gdb writes the notes last, so the data is dropped by emptying its segment rather than by cutting the file.
+      const headers = new BigUint64Array(bytes.buffer, 64, 7 * openElf(path).segments().length);
+      headers[headers.findIndex((word, at) => at % 7 === 1 && word === fileOffset) + 3] = 0n;
+      assert.equal(openCore(bytes).variable("g_small").reason, "not in the core");
     },
   );
 }
@@ -186,6 +195,21 @@ testWith(["gcc"], "a running process gives them too, fresh each time", async () 
     await child.status;
   }
 });
+
+testWith(
+  ["clang-19", "gdb"],
+  "statics that the optimizer split or shrank are put together again",
+  async () => {
+    using directory = temporaryDirectory();
+    await output(["clang-19", "-g", "-O2", "-o", `${directory.path}/shrunk`, source("shrunk.c")]);
+    const { core } = await crash(`${directory.path}/shrunk`);
+    checkValues(core, {
+      level: 900,
+      parts: { used: 7, unused: { unavailable: "optimized out" }, also_used: -9 },
+    });
+    assert.equal(core.variable("level").address, null);
+  },
+);
 
 Deno.test("print goes on after a path that fails, and ends with status 1", async () => {
   const { code, stdout, stderr } = await objscope([

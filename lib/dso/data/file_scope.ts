@@ -114,6 +114,7 @@ class InitialMemory implements ValueMemory {
 
 /** A thread-local's initial value is in the template that each thread's block is copied from. */
 function storageOf(dso: Dso, { type, place }: StaticVariable): Storage {
+  if ("compute" in place) return place.compute(fileScopeOf(dso).memory, 0n);
   if (!("threadOffset" in place)) return place;
   const template = (dso.elf ?? dso.debugElf)?.segments().find(({ type }) => type === "TLS");
   if (!template) return { reason: "not in the file: a thread-local is placed only by linking" };

@@ -8,15 +8,19 @@ import { DW_AT } from "../../dwarf/die/codes.ts";
 import type { Die } from "../../dwarf/die/die.ts";
 import { ObjscopeError } from "../../bytes/error.ts";
 import { demangle } from "../../demangle/mod.ts";
-import type { Storage } from "../../value/scope.ts";
+import type { Storage, ValueMemory } from "../../value/scope.ts";
 import { type Dso, internalsOf } from "../dso.ts";
+import { computedStorage } from "./computed.ts";
 import { spanWithAddress } from "../tables/file_layout.ts";
 
 /** A global or static variable of one binary. */
 export interface StaticVariable {
   readonly type: Type;
   /** An `address` here is a link address. */
-  readonly place: Storage | { readonly threadOffset: bigint };
+  readonly place: Storage | { readonly threadOffset: bigint } | {
+    /** `bias` is what the binary was moved by. */
+    compute(memory: ValueMemory, bias: bigint): Storage;
+  };
   /** The symbol's name, if the variable is visible to other binaries. */
   readonly exportedAs?: string;
 }
@@ -47,7 +51,11 @@ export function describedVariable(dso: Dso, text: string): StaticVariable | unde
   const placeOf = (die: Die): StaticVariable["place"] => {
     const fixed = fixedPlaceOf(die);
     if (fixed?.isThreadLocal) return { threadOffset: fixed.address };
-    const bytes = constantBytesOf(die, types.typeOf(die).size ?? 0);
+    const size = types.typeOf(die).size ?? 0;
+    if (!fixed && die.block(DW_AT.location)?.length) {
+      return { compute: (memory, bias) => computedStorage(die, size, memory, bias - debugInfo!.bias) };
+    }
+    const bytes = constantBytesOf(die, size);
     if (!fixed) return bytes ? { bytes } : { reason: "optimized out" };
     const address = BigInt.asUintN(64, fixed.address - debugInfo!.bias);
     // A linker leaves 0 or -1 as the address of a variable that it dropped. The kernel's per-CPU data is at 0.

@@ -1,5 +1,6 @@
 import { Cursor } from "../../bytes/cursor.ts";
 import { checkLimit } from "../../bytes/limits.ts";
+import { exactLeb as lebValue } from "../die/shapes.ts";
 
 /** The stopped program. Each call gives undefined for what is not known. */
 export interface ExpressionContext {
@@ -8,6 +9,15 @@ export interface ExpressionContext {
   readonly bias: bigint;
   register(number: number): bigint | undefined;
   memory(address: bigint, bytes: number): bigint | undefined;
+  /** An entry of the unit's part of .debug_addr. */
+  indexedAddress?(index: number): bigint;
+}
+
+/** A part of a variable: at an address, a value that is nowhere, or absent. The only part has no size. */
+export interface Piece {
+  readonly kind: "address" | "value" | "absent";
+  readonly value: bigint;
+  readonly size?: number;
 }
 
 // Operands are signed; `unsigned` gives the other reading.
@@ -52,9 +62,7 @@ const CONSTANTS: Readonly<Record<number, (cursor: Cursor) => bigint | number>> =
 function exactLeb(cursor: Cursor, signed: boolean): bigint {
   const start = cursor.offset;
   cursor.uleb();
-  const groups = cursor.data.subarray(start, cursor.offset);
-  const value = groups.reduceRight((sum, byte) => sum << 7n | BigInt(byte & 0x7f), 0n);
-  return signed ? BigInt.asIntN(groups.length * 7, value) : value;
+  return lebValue(cursor.data.subarray(start, cursor.offset), signed);
 }
 
 /**
@@ -66,6 +74,19 @@ export function evaluate(
   context: ExpressionContext,
   initial?: bigint,
 ): bigint | undefined {
+  const pieces = locate(expression, context, initial);
+  if (!pieces || (pieces.length === 1 && pieces[0].kind === "address")) return pieces?.[0].value;
+  return expression.fail("an expression gives no address");
+}
+
+/** Like `evaluate`, for the location of a variable that needs no frame, which may be in pieces. */
+export function locate(
+  expression: Cursor,
+  context: ExpressionContext,
+  initial?: bigint,
+): Piece[] | undefined {
+  const pieces: Piece[] = [];
+  let kind: Piece["kind"] = "address";
   const cursor = new Cursor(expression.data, expression.byteOrder, expression.place);
   const { addressBytes } = context;
   const unsigned = (value: bigint) => BigInt.asUintN(addressBytes * 8, value);
@@ -138,8 +159,24 @@ export function evaluate(
         if (bytes < 1 || bytes > addressBytes) cursor.fail(`an expression reads ${bytes} bytes at once`);
         return context.memory(unsigned(pop()), bytes);
       }
+      case 0x93: // piece
+        pieces.push({
+          kind: stack.length > 0 ? kind : "absent",
+          value: unsigned(stack.pop() ?? 0n),
+          size: cursor.uleb(),
+        });
+        kind = "address";
+        return null;
       case 0x96: // nop
         return null;
+      case 0x9f: // stack_value
+        kind = "value";
+        return null;
+      case 0xa1: // addrx
+      case 0xfb: { // GNU_addr_index
+        const address = context.indexedAddress?.(cursor.uleb());
+        return address === undefined ? undefined : address + context.bias;
+      }
       default:
         return cursor.fail(`expression operation 0x${opcode.toString(16)} is not supported`, "unsupported");
     }
@@ -151,5 +188,5 @@ export function evaluate(
     if (value === undefined) return undefined;
     if (value !== null) stack.push(signed(value));
   }
-  return unsigned(pop());
+  return pieces.length > 0 ? pieces : [{ kind, value: unsigned(pop()) }];
 }

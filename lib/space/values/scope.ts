@@ -177,6 +177,11 @@ class SpaceScope implements ValueScope {
       this.#threadLocals ??= new ThreadLocals(this.#space, this.#state, this, this.#loaded[0]);
       return this.#threadLocals.storageOf(loaded, place.threadOffset, options.thread);
     }
+    if ("compute" in place) {
+      const [{ bias }, ...others] = loaded.regions;
+      const isMovedAsOne = others.every((region) => region.bias === bias);
+      return isMovedAsOne ? place.compute(this.memory, bias) : { reason: "optimized out" };
+    }
     if (!("address" in place)) return place;
     // The program's copy of a library's variable, such as `environ`, is the one that all code uses.
     const [program] = this.#loaded;
