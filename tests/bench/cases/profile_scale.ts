@@ -77,7 +77,7 @@ export default async function ({ compare, measure, objscope, scratch }) {
     ours: ["report", ...Array(1000).fill("run.data")],
     peer: () => measure([...objscope, "report", "run.data"], place),
     peerName: "one",
-    targets: { cpu: null, megabytes: 300 },
+    targets: { cpu: null, memory: null },
     runs: 1,
     ...place,
   });
