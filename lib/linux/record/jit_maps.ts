@@ -27,7 +27,8 @@ interface Watched {
   readonly leftOver?: Uint8Array;
   readonly growth: { after: number; by: number; size: number }[];
   lookedAt: number;
-  hasExited?: boolean;
+  /** By the wall clock. */
+  exitedAt?: number;
 }
 
 /** Seconds between two looks at a map's size. */
@@ -48,10 +49,13 @@ export class RecordedJitMaps implements Disposable {
       if (!this.#watched.has(event.pid) && kindOfMapping(factsOfReported(event)) === "jit") {
         this.#watch(event.pid, event.time);
       }
-    } else if (event.kind === "exit" && event.pid === event.tid) {
-      this.#starts.delete(event.pid);
+    } else if (event.kind === "exit") {
       const watched = this.#watched.get(event.pid);
-      if (watched) watched.hasExited = true;
+      if (event.pid === event.tid) this.#starts.delete(event.pid);
+      // The other threads may outlive the first.
+      if (watched && (event.pid === event.tid || watched.exitedAt)) {
+        watched.exitedAt = wallTimeOf(event.time!);
+      }
     } else if (
       (event.kind === "fork" && event.pid === event.tid) || (event.kind === "name" && event.isExec)
     ) {
@@ -63,7 +67,7 @@ export class RecordedJitMaps implements Disposable {
   look(): void {
     for (const watched of this.#watched.values()) {
       // A process that has not been waited for is still listed, with its first thread.
-      if (watched.hasExited && threadsOf(watched.pid).length <= 1) this.#take(watched);
+      if (watched.exitedAt && threadsOf(watched.pid).length <= 1) this.#take(watched);
       else if (recordTimeNow() - watched.lookedAt >= LOOK_INTERVAL) noteSize(watched);
     }
   }
@@ -96,8 +100,8 @@ export class RecordedJitMaps implements Disposable {
     this.#watched.set(pid, { pid, since, began, path, folder, leftOver: earlier, growth: [], lookedAt: 0 });
   }
 
-  /** `ended` is given if another program now has the process's id, and may have written the map since. */
-  #take(watched: Watched, ended = Infinity): void {
+  /** A map that was written after `ended` is another program's. */
+  #take(watched: Watched, ended = watched.exitedAt ?? Infinity): void {
     const { pid, since, began, path, leftOver = new Uint8Array() } = watched;
     using _folder = watched.folder;
     this.#watched.delete(pid);
@@ -106,7 +110,7 @@ export class RecordedJitMaps implements Disposable {
     if (!whole) return;
     const skipped = leftOver.every((byte, at) => byte === whole[at]) ? leftOver.length : 0;
     // The runtime may be in the middle of a line.
-    const text = whole.subarray(skipped, watched.hasExited ? undefined : whole.lastIndexOf(10) + 1);
+    const text = whole.subarray(skipped, watched.exitedAt ? undefined : whole.lastIndexOf(10) + 1);
     if ((this.#room -= text.length) < 0) {
       return this.warn(`the JIT map of process ${pid} is too large to keep in the recording`);
     }
