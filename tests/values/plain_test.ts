@@ -1,9 +1,9 @@
 // Expected values are those of testdata/values/plain.c and library.c.
 import assert from "node:assert/strict";
-import { openCore, openDso, openElf, openProcess, toJson } from "../../lib/mod.ts";
+import { openCore, openDso, openElf, openKernel, openProcess, toJson } from "../../lib/mod.ts";
 import { refusal } from "../support/errors.ts";
 import { testWith } from "../support/needs.ts";
-import { objscope, output, temporaryDirectory } from "../support/run.ts";
+import { fixture, objscope, output, temporaryDirectory } from "../support/run.ts";
 import { waitUntil } from "../support/wait.ts";
 import { buildPlain, crash, source } from "./support.ts";
 
@@ -210,6 +210,13 @@ testWith(
     assert.equal(core.variable("level").address, null);
   },
 );
+
+Deno.test("a kernel's variable is never taken from vmlinux, which has only its first value", () => {
+  const vmlinux = fixture("space/kernel/vmlinux");
+  const { address } = openDso(vmlinux).symbols().find(({ fileOffset }) => fileOffset !== null);
+  assert.equal(openDso(vmlinux).valueAt(address, "int").reason, null);
+  assert.match(openKernel({ vmlinux }).valueAt(address, "int").reason, /\/proc\/kcore/);
+});
 
 Deno.test("print goes on after a path that fails, and ends with status 1", async () => {
   const { code, stdout, stderr } = await objscope([

@@ -1,6 +1,7 @@
 import { tolerate } from "../../bytes/error.ts";
 import { builtinType } from "../../ctype/builtin.ts";
 import { listed, TypedName } from "../../ctype/names.ts";
+import { withoutAliases } from "../../ctype/parts.ts";
 import type { Type } from "../../ctype/type.ts";
 import { qualifiedName } from "../../dwarf/data/names.ts";
 import { constantBytesOf, fixedPlaceOf } from "../../dwarf/data/variables.ts";
@@ -89,10 +90,20 @@ export function describedVariable(dso: Dso, text: string): StaticVariable | unde
   }
   const { die, place } = chosen;
   return {
-    type: types.typeOf(die),
+    type: withSymbolLength(dso, types.typeOf(die), place),
     place,
     exportedAs: isExternal(die) ? die.linkageName ?? die.name : undefined,
   };
+}
+
+/** A weak or assembled array may be described without its length, which its symbol tells. */
+function withSymbolLength(dso: Dso, type: Type, place: StaticVariable["place"]): Type {
+  const { length, target } = withoutAliases(type);
+  if (length !== 0 || !target?.size || !("address" in place)) return type;
+  const symbol = internalsOf(dso).symbols.symbolAt(place.address);
+  return symbol?.address === place.address && !symbol.isSizeInferred
+    ? target.array(Math.floor(symbol.size / target.size))
+    : type;
 }
 
 /** A symbol that the DWARF does not describe: a function, a variable with a type in BTF, or else plain bytes. */

@@ -12,24 +12,15 @@ import {
 } from "../../dso/data/variables.ts";
 import { type Dso, internalsOf } from "../../dso/dso.ts";
 import { baseName } from "../../host/host.ts";
-import { unmappedReason } from "../../value/cell.ts";
-import {
-  PagedMemory,
-  type Storage,
-  type ValueMemory,
-  type ValueScope,
-  type VariableOptions,
-} from "../../value/scope.ts";
+import type { Storage, ValueMemory, ValueScope, VariableOptions } from "../../value/scope.ts";
 import { makeValue } from "../../value/value.ts";
 import type { Region } from "../areas.ts";
 import { splitImageName } from "../image_names.ts";
 import { linkAddressIn, regionsOf } from "../regions.ts";
 import type { Space } from "../space.ts";
 import type { SpaceState } from "../state.ts";
+import { memoryOf } from "./memory.ts";
 import { ThreadLocals } from "./thread_locals.ts";
-
-/** Pages of a running program are read again once they are this old. */
-const FRESH_MILLISECONDS = 5;
 
 const scopes = new WeakMap<Space, SpaceScope>();
 
@@ -41,41 +32,6 @@ export function scopeOf(space: Space): ValueScope {
 
 /** Set by `Space`, which imports this file. */
 export const stateOfSpace = { get: (_space: Space): SpaceState => undefined as never };
-
-function memoryOf(space: Space, state: SpaceState): ValueMemory {
-  const whyMissing = (address: bigint, length: number) => {
-    const missing = state.isMapped(address) ? address + BigInt(length - 1) : address;
-    if (!state.memory) return state.whyNoMemory ?? `unreadable: ${state.name} has no memory to read`;
-    if (!state.isMapped(missing)) return unmappedReason(missing);
-    return state.isRunning ? `unreadable: the memory at ${hex(address)} cannot be read` : "not in the core";
-  };
-  const slow: ValueMemory = {
-    read(address, length) {
-      if (address + BigInt(length) > 2n ** 64n) return unmappedReason(address);
-      try {
-        return state.readMemory(address, length) ?? space.readAddress(address, length);
-      } catch (error) {
-        if (!(error instanceof ObjscopeError)) throw error;
-        return error.message.endsWith("not there to read")
-          ? whyMissing(address, length)
-          : `unreadable: ${error.message}`;
-      }
-    },
-  };
-  if (!state.isRunning) return new PagedMemory(new PagedMemory(slow, 1 << 16, 1024), 1 << 12, 1 << 14);
-  const pages = new PagedMemory(slow, 1 << 12, 1 << 12);
-  let readAt = 0;
-  return {
-    read(address, length) {
-      const now = performance.now();
-      if (now - readAt > FRESH_MILLISECONDS) {
-        pages.clear();
-        readAt = now;
-      }
-      return pages.read(address, length);
-    },
-  };
-}
 
 /** A binary where it is loaded. */
 export interface Loaded {
@@ -97,7 +53,7 @@ class SpaceScope implements ValueScope {
     this.#space = space;
     this.#state = state;
     this.path = space.name;
-    this.memory = memoryOf(space, state);
+    this.memory = memoryOf(state);
     this.#loaded = loadedBinaries(state);
     const [program] = this.#loaded;
     this.machine = program?.dso.machine ?? "EM_NONE";

@@ -47,9 +47,11 @@ for (const { compiler, names, build, levels = [0, 2] } of PROGRAMS) {
           `python NAMES = ${JSON.stringify(names)}`,
           `source ${import.meta.dirname}/leaves.py`,
         ]);
+        const all = Object.entries(JSON.parse(printed.slice(printed.indexOf("{"))));
         // Two bases may have members of one name, which one path cannot tell apart.
-        const leaves = Object.entries(JSON.parse(printed.slice(printed.indexOf("{")))).filter(([, values]) =>
-          new Set(values).size === 1 && values[0] !== null
+        const ambiguous = all.filter(([, values]) => new Set(values).size > 1).map(([path]) => path);
+        const leaves = all.filter(([path, [value]]) =>
+          value != null && !ambiguous.some((each) => path.includes(each))
         );
         const differing = leaves.flatMap(([path, [theirs]]) => {
           const value = core.evaluate(path);
