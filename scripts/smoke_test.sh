@@ -45,6 +45,10 @@ ln -s objscope llvm-symbolizer
 expect "a link's name" "as llvm-symbolizer"
 ./objscope bpf -d clock.bpf.o >out
 expect "bpf -d" "call bpf_ktime_get_ns#5"
+./objscope disasm weak >out
+expect "disasm" "ret"
+./objscope eval 'disassemble(Uint8Array.of(0xc0, 3, 0x5f, 0xd6), { machine: "aarch64" })' >out
+expect "the engine for other CPUs, from the library" "ret"
 
 printf 'const size: number = dso.findSymbol("extra").size\nsize + 1000\nhelp(openElf)\n' | ./objscope repl weak >out
 expect "piped prompt" "1048"

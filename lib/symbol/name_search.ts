@@ -15,14 +15,29 @@ export function isPlainWord(pattern: string | RegExp): pattern is string {
 /** Marks each offset of a string table at which a name starts that holds the word. Names may share tails. */
 export function offsetsHolding(table: Uint8Array, word: string): Uint8Array {
   const marks = new Uint8Array(table.length);
-  const first = word.charCodeAt(0);
-  for (let at = table.indexOf(first); at >= 0; at = table.indexOf(first, at + 1)) {
-    let length = 1;
+  // The scan stops at each occurrence of one letter, and a mangled name's first letter is among the commonest.
+  const anchor = rarestPosition(table, word);
+  const letter = word.charCodeAt(anchor);
+  for (let hit = table.indexOf(letter, anchor); hit >= 0; hit = table.indexOf(letter, hit + 1)) {
+    const at = hit - anchor;
+    let length = 0;
     while (length < word.length && table[at + length] === word.charCodeAt(length)) length++;
     if (length < word.length) continue;
     for (let start = at; table[start] && !marks[start]; start--) marks[start] = 1;
   }
   return marks;
+}
+
+/** The position in `word` of the letter that a sample of the table has least often. */
+function rarestPosition(table: Uint8Array, word: string): number {
+  const counts = new Uint32Array(256);
+  for (let at = 0, step = (table.length >> 12) + 1; at < table.length; at += step) counts[table[at]]++;
+  const countAt = (position: number) => counts[word.charCodeAt(position)];
+  let rarest = 0;
+  for (let position = 1; position < word.length; position++) {
+    if (countAt(position) < countAt(rarest)) rarest = position;
+  }
+  return rarest;
 }
 
 /** Finds the rows of a symbol list by name, in either spelling. */

@@ -1,6 +1,7 @@
 // Installs and builds as users do. These need the npm registry and a minute, so they run only when CI is set.
 import assert from "node:assert/strict";
 import { Buffer } from "node:buffer";
+import { ENGINE_FILES, readEngine } from "../../lib/host/engines.ts";
 import manifest from "../../package.json" with { type: "json" };
 import { has, testWith } from "../support/needs.ts";
 import { fixture, output, ROOT, run, temporaryDirectory } from "../support/run.ts";
@@ -130,6 +131,7 @@ testInCi([], "deno compile embeds every module, package and the API's descriptio
   assert(apiAt > 0, "api.json");
   const embedded = executable.subarray(Math.max(0, apiAt - added), apiAt + added);
   assert(embedded.includes('\\"objscope\\": \\"./lib/mod.ts'), "the import map");
+  for (const name of Object.keys(ENGINE_FILES)) assert(embedded.includes(readEngine(name)), name);
   assert(embedded.includes('"--no-osr-from-maglev"'), "V8's flags");
   const { modules, roots } = JSON.parse(
     await output([Deno.execPath(), "info", "--json", "main.ts"], { cwd: ROOT }),

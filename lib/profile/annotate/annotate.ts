@@ -51,6 +51,11 @@ export function annotate(session: Session, name: string | undefined, options: An
     ...completed({ source: true, syntax, sources }, session.source.options.root),
     builtAt: recordedAt(session.source),
   };
+  if (recording.format === "folded" || recording.format === "pprof") {
+    const cause =
+      "folded stacks and pprof profiles cannot be annotated: use the recording that they were made from";
+    throw new ObjscopeError("unsupported", cause, { path });
+  }
   const table = readSampleTable(session, { ...options, frames: "address" });
   if (table.size === 0) throw new ObjscopeError("not-found", "there are no samples to annotate", { path });
   const { events, positions } = eventsOf(table, recording.facts.counters.map(({ name }) => name));
