@@ -8,7 +8,11 @@ import { onStrayError } from "./runtime.ts";
 
 export async function readFromEditor(prompt: Prompt): Promise<void> {
   const { scope, interrupts } = prompt.session;
-  const editor = new Editor({ needsMore, complete: (before) => complete(before, scope) });
+  const editor = new Editor({
+    needsMore,
+    complete: (before) => complete(before, scope),
+    whileCtrlCIsIgnored: (run) => interrupts.ignoredDuring(run),
+  });
   onStrayError((error) => editor.interject(() => prompt.report(error)));
   write("objscope: help() lists the API, Tab completes, Ctrl-D leaves.\n");
   for (let input; (input = await editor.read(() => interrupts.listen())) !== undefined;) {

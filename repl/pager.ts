@@ -14,16 +14,15 @@ export function page(value: unknown, interrupts: Interrupts): void {
   try {
     Deno.writeFileSync(path, encodeText(text));
     const pager = Deno.env.get("PAGER") || '"$(command -v less || command -v more || echo cat)"';
-    interrupts.ignore();
-    new Deno.Command("/bin/sh", {
+    const command = new Deno.Command("/bin/sh", {
       // Ctrl-C is the pager's own key, so the shell that waits for it must outlive it.
       args: ["-c", `trap : INT; exec <"$0"; ${pager}`, path],
       env: { LESS: Deno.env.get("LESS") ?? "FRSX" },
       stdout: "inherit",
       stderr: "inherit",
-    }).outputSync();
+    });
+    interrupts.ignoredDuring(() => command.outputSync());
   } finally {
-    interrupts.reset();
     Deno.removeSync(path);
   }
 }

@@ -37,6 +37,8 @@ export class Prompt {
 
   constructor() {
     stopAtFailedOutput();
+    // The frame of a loaded file may lie under many of the library's.
+    Error.stackTraceLimit = 50;
     const help = (...topics: unknown[]) => this.#help(topics);
     Object.assign(this.session.builtIns, {
       help,
@@ -100,12 +102,14 @@ export class Prompt {
           argument ? (await this.session.evaluate(argument))[0] : this.session.builtIns._,
           this.session.interrupts,
         );
+      case "edit":
+        throw new ObjscopeError("usage", ".edit needs a terminal, and takes no argument (.load runs a file)");
       case "load":
         return await this.#load(path());
       case "save":
         return this.#save(path());
     }
-    const hint = didYouMean(command, ["exit", "help", "page", "load", "save"]).replace('"', '".');
+    const hint = didYouMean(command, ["edit", "exit", "help", "page", "load", "save"]).replace('"', '".');
     throw new ObjscopeError("usage", `unknown command .${command}${hint} (see .help)`);
   }
 

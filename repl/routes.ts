@@ -4,6 +4,7 @@ import { ROUTES, type Routes } from "../lib/commands/routes.ts";
 export const ALL_ROUTES: Routes = {
   "repl": () => import("./commands/repl.ts"),
   "run": () => import("./commands/run.ts"),
+  "test": () => import("./commands/test.ts"),
   "eval": () => import("./commands/eval.ts"),
   "init": () => import("./commands/init.ts"),
   ...ROUTES,

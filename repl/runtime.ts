@@ -1,4 +1,5 @@
-import { encodeText } from "../lib/bytes/text.ts";
+import type { SourceMapPayload } from "node:module";
+import { decodeText, encodeText } from "../lib/bytes/text.ts";
 import { writeOutput } from "../lib/host/terminal.ts";
 
 /** Loading any node: module takes longer than Deno's own start, so each waits for its first use. */
@@ -38,4 +39,10 @@ export function stopAtFailedOutput(): void {
 export function onStrayError(report: (error: unknown) => void): void {
   addEventListener("error", (event) => (event.preventDefault(), report(event.error)));
   addEventListener("unhandledrejection", (event) => (event.preventDefault(), report(event.reason)));
+}
+
+/** Takes apart what `stripTypeScriptTypes` gives when it is asked for a source map. */
+export function splitSourceMap(output: string): { code: string; map: SourceMapPayload } {
+  const map = JSON.parse(decodeText(Uint8Array.fromBase64(output.slice(output.lastIndexOf(",") + 1))));
+  return { code: output.slice(0, output.lastIndexOf("//# sourceMappingURL=")), map };
 }

@@ -1,8 +1,13 @@
 import { ObjscopeError } from "../lib/bytes/error.ts";
-import { decodeText, encodeText, printable } from "../lib/bytes/text.ts";
+import { encodeText } from "../lib/bytes/text.ts";
 import { tell } from "../lib/commands/cli/output.ts";
 import { readText } from "../lib/host/file.ts";
-import { fileUrl, isOwnModule, nodeModule, onStrayError, pathOfUrl, stopAtFailedOutput } from "./runtime.ts";
+import { fileUrl, nodeModule, onStrayError, splitSourceMap, stopAtFailedOutput } from "./runtime.ts";
+import { failureText, placedMessage } from "./script/failure.ts";
+import { TestRegistry } from "./script/test_registry.ts";
+
+/** An import of anything but the library and `node:` modules. A file's own imports may lead to a package. */
+const OTHER_IMPORT = /\b(from|import)\s*["'](?!objscope["']|node:)|\bimport\s*\(/;
 
 /** Runs a file as if Deno had started with it. A failure ends the process, as it would there. */
 export async function runScript(path: string, args: string[]): Promise<void> {
@@ -19,12 +24,21 @@ export async function runScript(path: string, args: string[]): Promise<void> {
   // The script's own frame may lie under many of the library's.
   Error.stackTraceLimit = 50;
   onStrayError((error) => fail(error, url));
+  const tests = new TestRegistry();
   try {
+    if (OTHER_IMPORT.test(source)) new (await import("./script/modules.ts")).Modules();
     // A loader hook takes as long as Deno's own start, so it is for the scripts that need one.
     const needsHook = source.includes("import.meta") || !/\.m?[jt]s$/.test(url) ||
       url.includes("/node_modules/");
     if (needsHook) serveAsMain(url, source);
     await import(url);
+    // Tests that were declared and never run would look as if they had passed.
+    if (tests.definitions.length > 0) {
+      const { TestRun } = await import("./script/test_run.ts");
+      const run = new TestRun({ report: (line) => console.error("%s", line) });
+      await run.runFile(path, tests);
+      if (!run.finish()) Deno.exitCode = 1;
+    }
   } catch (error) {
     fail(error, url);
   }
@@ -56,30 +70,13 @@ function mainModuleCode(url: string, source: string): string {
       stack: `SyntaxError: ${cause.replace("file:///stripTypeScriptTypes.ts", () => url)}`,
     });
   }
-  const mapStart = output.lastIndexOf(",") + 1;
-  const map = JSON.parse(decodeText(Uint8Array.fromBase64(output.slice(mapStart))));
-  const movedMap = JSON.stringify({ ...map, sources: [url], mappings: `;${map.mappings}` });
-  return `import.meta.main = true;\n${output.slice(0, mapStart)}${encodeText(movedMap).toBase64()}`;
+  const { code, map } = splitSourceMap(output);
+  const movedMap = encodeText(JSON.stringify({ ...map, sources: [url], mappings: `;${map.mappings}` }));
+  return `import.meta.main = true;\n${code}//# sourceMappingURL=data:application/json;base64,${movedMap.toBase64()}`;
 }
 
 function fail(error: unknown, scriptUrl: string): never {
-  const isUsers = (frame: string) => frame.includes("file://") && !isOwnModule(frame);
-  const asPaths = (text: string) => text.replace(/file:\/\/\/[^\s"')?#]+/g, pathOfUrl);
-  const lines = (error instanceof Error && error.stack || `Uncaught ${Deno.inspect(error)}`).split("\n");
-  const isFrame = (line: string) => line.startsWith("    at ");
-  const frames = lines.filter(isFrame);
-  if (error instanceof ObjscopeError) {
-    const place = frames.find(isUsers)?.match(/file:\/\/\S+:\d+:\d+/)?.[0] ?? scriptUrl;
-    tell(`${asPaths(place)}: ${error.message}`);
-  } else {
-    // Our frames below the script's only say how it was started; those above may show a bug of ours.
-    const shown = [
-      ...lines.filter((line) => !isFrame(line)),
-      ...frames.slice(0, frames.findLastIndex(isUsers) + 1),
-    ];
-    // deno-lint-ignore no-control-regex
-    const plain = (line: string) => printable(asPaths(line.replace(/\x1b\[[\d;]*m/g, "")));
-    console.error("%s", shown.map(plain).join("\n").replace(/^TypeError: (?=SyntaxError)/, ""));
-  }
+  if (error instanceof ObjscopeError) tell(placedMessage(error, scriptUrl));
+  else console.error("%s", failureText(error));
   Deno.exit(1);
 }

@@ -70,6 +70,37 @@ expect "script's status" "status 1"
 ./objscope init tools 2>/dev/null
 ./objscope run tools/main.ts weak >out
 expect "init" "table"
+BINARY=weak ./objscope test tools >out
+expect "init's test" "1 passed, 0 failed"
+echo 'import test from "node:test"; test("fails", () => { throw new Error("no") });' >failing_test.ts
+./objscope test failing_test.ts >out || echo "status $?" >>out
+expect "a failing test" "status 1"
+
+# Each form of import, which every build must resolve alike.
+mkdir -p node_modules/modern node_modules/@old/style/node_modules/inner
+echo '{ "type": "module", "exports": { ".": { "import": "./main.js" }, "./part": "./part.js" } }' >node_modules/modern/package.json
+echo 'import { old } from "@old/style"; export const modern = await Promise.resolve("modern+" + old);' >node_modules/modern/main.js
+echo 'export default "part";' >node_modules/modern/part.js
+echo '{ "main": "index.js" }' >node_modules/@old/style/package.json
+echo 'exports.old = "old+" + require("inner");' >node_modules/@old/style/index.js
+echo 'module.exports = "inner";' >node_modules/@old/style/node_modules/inner/index.js
+echo '{ "answer": 42 }' >data.json
+cat >imports.ts <<'END'
+import { sep } from "node:path";
+import { modern } from "modern";
+import part from "npm:modern@1/part";
+import whole from "@old/style";
+import data from "./data.json" with { type: "json" };
+import { twice } from "./twice.ts";
+const { hex } = await import("objscope");
+console.log(sep, modern, part, whole.old, data.answer, hex(twice(8)));
+await import("jsr:@std/path");
+END
+./objscope run imports.ts >out 2>&1 || true
+expect "a script's imports" "/ modern+old+inner part old+inner 42 0x10"
+expect "an import that would be fetched" "nothing is fetched"
+printf 'import { modern } from "modern"\nmodern\n' | ./objscope >out
+expect "a package at the prompt" "modern+old+inner"
 
 await() {
   tries=0

@@ -14,6 +14,10 @@ export function toAddress(input: AddressLike): bigint {
   if (typeof input === "number" && !Number.isSafeInteger(input)) {
     throw new ObjscopeError("usage", "Cannot use an inexact number as an address: add n, or quote it");
   }
+  if (typeof input === "object" && input !== null) {
+    const advice = "address" in input ? "pass its .address" : "expected a bigint, a number or a hex string";
+    throw new ObjscopeError("usage", `Cannot use an object as an address: ${advice}`);
+  }
   const address = typeof input === "string"
     ? parseHex(input)
     : typeof input === "number"

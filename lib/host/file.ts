@@ -52,7 +52,11 @@ export function fileSource(path: string, { name = path, volatile = false }: File
   // The working directory may change between reads.
   const absolute = path.startsWith("/") ? path : `${Deno.cwd()}/${path}`;
   const changed = () =>
-    new ObjscopeError("changed", "the file changed while it was being read", { path: name });
+    new ObjscopeError(
+      "changed",
+      "the file has changed since it was opened: open it again for the new content, or copy a file before rebuilding it to keep the old",
+      { path: name },
+    );
   const source: ByteSource = {
     name,
     size: first.size,

@@ -6,3 +6,4 @@ export { cfgToDot, cfgToSvg } from "./bpf/cfg.ts";
 export { type FlameGraphOptions, toFlameGraph } from "./profile/flame_graph.ts";
 export { type FoldedOptions, toFolded } from "./profile/folded.ts";
 export { type PprofOptions, toPprof } from "./profile/pprof.ts";
+export { summaryOf } from "./show/summary.ts";

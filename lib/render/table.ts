@@ -1,5 +1,6 @@
 import { hex } from "../bytes/address.ts";
 import { printable } from "../bytes/text.ts";
+import { padded, widthOf } from "./width.ts";
 
 export type Cell = string | number | bigint | boolean | null | undefined;
 
@@ -21,7 +22,7 @@ export function formatTable(
   const isText: boolean[] = [];
   for (const line of lines) {
     line.forEach((text, column) => {
-      widths[column] = Math.max(widths[column] ?? 0, Math.min(text.length, WIDEST_PADDING));
+      widths[column] = Math.max(widths[column] ?? 0, Math.min(widthOf(text), WIDEST_PADDING));
     });
   }
   for (const row of rows) {
@@ -30,8 +31,7 @@ export function formatTable(
         !/^([-+]?[\d.]+%)?$/.test(cell)
     );
   }
-  const pad = (text: string, column: number) =>
-    isText[column] ? text.padEnd(widths[column]) : text.padStart(widths[column]);
+  const pad = (text: string, column: number) => padded(text, widths[column], !isText[column]);
   return lines.map((line) => `${line.map(pad).join("  ").trimEnd()}\n`).join("");
 }
 

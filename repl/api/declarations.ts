@@ -1,7 +1,7 @@
 import type { Api, Documented } from "./model.ts";
 
 /** The text of a .d.ts file for the module "objscope". */
-export function declarationsText(api: Api): string {
+export function declarationsText(api: Api, heading = "The API of objscope."): string {
   const blocks = api.map((declaration) => {
     const { isExported, signature, members } = declaration;
     const isType = /^(interface|type) /.test(signature);
@@ -14,7 +14,7 @@ export function declarationsText(api: Api): string {
     }}\n`;
   });
   // Without the empty export, a .d.ts file exports all that it declares.
-  const preface = '// Written by "objscope init". Run it again after an upgrade.\n// deno-lint-ignore-file\n';
+  const preface = `// ${heading}\n// deno-lint-ignore-file\n`;
   return [`${preface}// deno-fmt-ignore-file\nexport {};\n`, ...blocks].join("\n");
 }
 

@@ -8,10 +8,11 @@ const PROMPT_HELP = `At the prompt:
   help(x)         Describe a function, a handle, a method, a record or a name: help(openElf), help("Section")
   show(x)         Print all of a value; page(x) or .page [CODE] does so in $PAGER
   _, _error       The last value, and the last error
+  .edit           Edit the last input in $EDITOR; Ctrl-X Ctrl-E edits the one being typed
   .load FILE      Run a file here
   .save FILE      Write the inputs that worked as a script for "objscope run"
   .exit           Leave, as Ctrl-D does
-  Tab completes, Ctrl-R searches the history, Alt-Enter adds a line, Ctrl-C stops what is running.`;
+  Tab completes, Ctrl-R searches the history, Ctrl-_ undoes, Alt-Enter adds a line, Ctrl-C stops.`;
 
 /** Every function in a line, every type by name, and the prompt's own commands. */
 export function overviewText(api: Api, { columns, paint }: Layout): string {

@@ -26,18 +26,32 @@ if (import.meta.main) {
 }
 `;
 
+const SAMPLE_TEST = `// Run with: objscope test
+import assert from "node:assert/strict";
+import { largestSymbols } from "./main.ts";
+
+Deno.test("the largest symbols come first", () => {
+  const [first, second] = largestSymbols(Deno.env.get("BINARY") ?? "/bin/ls", 2);
+  assert.ok(first.size >= second.size && first.size > 0);
+});
+`;
+
 export const command = defineCommand({
-  summary: "Set up a folder for scripts: type declarations, a deno.json and a starter script",
+  summary: "Set up a folder for scripts: type declarations, a deno.json, a starter script and its test",
   operands: ["[DIR]"],
   flags: { force: { help: "Overwrite files without asking", short: "f" } },
   details: "An editor and `deno check` then know the API. Run it again after an upgrade, to renew " +
     "objscope.d.ts. It asks before overwriting a file; with no terminal it keeps the file, and exits 1.",
-  examples: ["objscope init tools", "objscope run tools/main.ts /bin/ls"],
+  examples: ["objscope init tools", "objscope run tools/main.ts /bin/ls", "objscope test tools"],
   async run({ force }, [folder = "."]) {
     const files = {
-      "objscope.d.ts": declarationsText(loadApi()),
+      "objscope.d.ts": declarationsText(
+        loadApi(),
+        'Written by "objscope init". Run it again after an upgrade.',
+      ),
       "deno.json": CONFIGURATION,
       "main.ts": STARTER,
+      "main_test.ts": SAMPLE_TEST,
     };
     onFile(folder, () => Deno.mkdirSync(folder, { recursive: true }));
     const canAsk = Deno.stdin.isTerminal() && Deno.stderr.isTerminal();

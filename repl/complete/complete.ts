@@ -4,6 +4,7 @@ import { publicNames } from "../api/model.ts";
 import type { Completions } from "../editor/editor.ts";
 import type { Scope } from "../evaluate/session.ts";
 import { namesFor } from "./names.ts";
+import { optionKeys } from "./options.ts";
 import { attempt, pathsStartingWith } from "./paths.ts";
 import { type Known, Resolver } from "./resolve.ts";
 import { chainBefore, nameAtEnd, openBracket, type Scan, scan } from "./scan.ts";
@@ -11,7 +12,7 @@ import { chainBefore, nameAtEnd, openBracket, type Scan, scan } from "./scan.ts"
 const KEYWORDS =
   "async await class const false for function import let new null return true typeof undefined using while"
     .split(" ");
-const DOT_COMMANDS = [".exit", ".help", ".load ", ".page ", ".save "];
+const DOT_COMMANDS = [".edit", ".exit", ".help", ".load ", ".page ", ".save "];
 
 /** What could follow `before`. It runs none of the user's code, and changes nothing. */
 export function complete(before: string, scope: Scope): Completions {
@@ -23,6 +24,8 @@ export function complete(before: string, scope: Scope): Completions {
   if (scanned.openQuote !== undefined) return completeString(scanned, scanned.openQuote, resolver);
   const prefix = nameAtEnd(scanned.blanked);
   const rest = scanned.blanked.slice(0, scanned.blanked.length - prefix.length).trimEnd();
+  const keys = optionKeys(scanned, scanned.blanked.length - prefix.length, resolver);
+  if (keys) return matching(prefix, keys.map((key) => `${key}: `));
   const names = rest.endsWith(".") && !rest.endsWith("...")
     ? resolver.memberNames(resolveBefore(scanned, rest.replace(/\??\.$/, "").length, resolver))
     : [

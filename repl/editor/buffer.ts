@@ -8,6 +8,9 @@ export class EditBuffer {
   text = "";
   cursor = 0;
   #killed = "";
+  /** The states before each change, oldest first. */
+  #undoable: { text: string; cursor: number }[] = [];
+  #isInWord = false;
 
   get before(): string {
     return this.text.slice(0, this.cursor);
@@ -19,6 +22,26 @@ export class EditBuffer {
 
   get lineBefore(): string {
     return this.before.slice(this.before.lastIndexOf("\n") + 1);
+  }
+
+  /** Starts a new input, which has nothing to undo. */
+  clear(): void {
+    this.set("");
+    this.#undoable = [];
+  }
+
+  /** Makes what `change` does one step for `undo`. The letters of a word that is typed in one go share a step. */
+  track(change: () => void, typed = ""): void {
+    const { text, cursor } = this;
+    change();
+    const isInWord = /^[\p{L}\p{N}_$]+$/u.test(typed);
+    if (this.text !== text && !(isInWord && this.#isInWord)) this.#undoable.push({ text, cursor });
+    this.#isInWord = isInWord;
+  }
+
+  undo(): void {
+    Object.assign(this, this.#undoable.pop());
+    this.#isInWord = false;
   }
 
   set(text: string): void {

@@ -1,4 +1,7 @@
+import { ObjscopeError } from "../../lib/bytes/error.ts";
+import { tell } from "../../lib/commands/cli/output.ts";
 import { EditBuffer } from "./buffer.ts";
+import { editExternally } from "./external.ts";
 import { History } from "./history.ts";
 import { type Key, KeyReader } from "./keys.ts";
 import { Screen, write } from "./screen.ts";
@@ -16,6 +19,8 @@ export interface Language {
   /** Whether Enter starts another line. `following` is the next one, if it has been sent already. */
   needsMore(text: string, following: string): boolean;
   complete(before: string): Completions;
+  /** Runs another program at the terminal, to which Ctrl-C then belongs. */
+  whileCtrlCIsIgnored<T>(run: () => T): T;
 }
 
 /**
@@ -37,7 +42,7 @@ export class Editor {
 
   /** One input, or undefined at Ctrl-D. The terminal stays raw until `ready` settles. */
   async read(ready: () => Promise<void>): Promise<string | undefined> {
-    this.#buffer.set("");
+    this.#buffer.clear();
     this.#setRaw(true);
     try {
       this.#screen.startOnFreshRow();
@@ -66,7 +71,12 @@ export class Editor {
       if (this.#keys.pending === "") this.#draw();
       let key = await this.#keys.next();
       if (key?.name === "ctrl-r") key = await this.#searchHistory();
+      if (key?.name === "ctrl-x") key = await this.#secondKey();
       if (!key) return undefined;
+      if (key.name === "enter" && buffer.text.trim() === ".edit") {
+        buffer.set(this.#history.inputs.at(-1) ?? "");
+        key = { name: "edit", text: "" };
+      }
       if (key.name === "ctrl-d" && buffer.text === "") return void this.#screen.finish(PROMPT, "");
       if (
         key.name === "enter" && !this.language.needsMore(buffer.text, this.#keys.pending.split(/[\r\n]/)[0])
@@ -76,7 +86,30 @@ export class Editor {
         this.#recall = undefined;
         return buffer.text;
       }
-      this.#apply(key);
+      const pressed = key;
+      if (pressed.name === "undo") buffer.undo();
+      else buffer.track(() => this.#apply(pressed), pressed.name === "text" ? pressed.text : "");
+    }
+  }
+
+  /** After Ctrl-X, as in bash: Ctrl-E edits the input in an editor, and Ctrl-U undoes. */
+  async #secondKey(): Promise<Key | undefined> {
+    const key = await this.#keys.next();
+    return key && { name: { "ctrl-e": "edit", "ctrl-u": "undo" }[key.name] ?? "unknown", text: "" };
+  }
+
+  /** What was saved comes back as the input, and Enter then runs it. */
+  #editExternally(): void {
+    this.#screen.draw("", "", 0);
+    this.#setRaw(false);
+    try {
+      this.#buffer.set(this.language.whileCtrlCIsIgnored(() => editExternally(this.#buffer.text)));
+    } catch (error) {
+      if (!(error instanceof ObjscopeError)) throw error;
+      tell(error.message);
+    } finally {
+      this.#setRaw(true);
+      this.#screen.startOnFreshRow();
     }
   }
 
@@ -101,6 +134,8 @@ export class Editor {
       case "ctrl-c":
         this.#screen.finish(PROMPT, buffer.text, buffer.text === "" ? "(Ctrl-D or .exit leaves)" : "^C");
         return buffer.set("");
+      case "edit":
+        return this.#editExternally();
       case "ctrl-l":
         write("\x1b[H\x1b[2J");
         return this.#screen.forget();

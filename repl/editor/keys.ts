@@ -33,6 +33,8 @@ const CONTROLS: Readonly<Record<string, string>> = {
   "\t": "tab",
   "\b": "backspace",
   "\x7f": "backspace",
+  // Terminals send this for both Ctrl-_ and Ctrl-/.
+  "\x1f": "undo",
   [ESCAPE]: "escape",
 };
 

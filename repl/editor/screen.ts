@@ -1,6 +1,8 @@
 import { printable } from "../../lib/bytes/text.ts";
 import { flush, print } from "../../lib/commands/cli/output.ts";
-import { terminalSize } from "../../lib/host/terminal.ts";
+import { outputScreen, terminalSize } from "../../lib/host/terminal.ts";
+import { fitting, padded, widthOf } from "../../lib/render/width.ts";
+import { stylesOf } from "./colours.ts";
 
 export const CONTINUATION_PROMPT = "... ";
 
@@ -8,19 +10,6 @@ interface Row {
   text: string;
   /** The row goes on from a full one. The terminal wraps there by itself, so that copying gives one line. */
   readonly isWrapped: boolean;
-}
-
-const WIDE =
-  /[\u1100-\u115f\u2e80-\ua4cf\uac00-\ud7a3\uf900-\ufaff\ufe30-\ufe6f\uff00-\uff60\u{20000}-\u{3fffd}\p{Emoji_Presentation}]/u;
-
-function cellsOf(shown: string): number {
-  return shown.charCodeAt(0) < 0x300
-    ? shown.length
-    : /[\p{M}\p{Cf}]/u.test(shown)
-    ? 0
-    : WIDE.test(shown)
-    ? 2
-    : 1;
 }
 
 export function write(text: string): void {
@@ -37,7 +26,9 @@ export class Screen {
   /** `cursor` is an index into `text`. An input taller than the terminal is cut, unless `isWhole`. */
   draw(prompt: string, text: string, cursor: number, isWhole = false): void {
     const { columns, rows: height } = terminalSize();
-    const { rows, row, column } = layOut(prompt + text, prompt.length + cursor, columns);
+    const styles = outputScreen().isColored ? stylesOf(text) : [];
+    const styleAt = (index: number) => styles[index - prompt.length] ?? 0;
+    const { rows, row, column } = layOut(prompt + text, prompt.length + cursor, columns, styleAt);
     const first = isWhole ? 0 : Math.max(0, row - height + 1);
     const shown = rows.slice(first, isWhole ? undefined : first + height);
     const drawing = shown.map((each, index) => (index === 0 || each.isWrapped ? "" : "\r\n") + each.text)
@@ -77,18 +68,25 @@ export class Screen {
   list(words: readonly string[]): void {
     const { columns, rows } = terminalSize();
     const room = Math.max(4, rows >> 1);
-    const cells = words.slice(0, room * columns >> 2).map((word) => printable(word).slice(0, columns - 1));
-    const width = Math.max(...cells.map((cell) => cell.length)) + 2;
+    const cells = words.slice(0, room * columns >> 2).map((word) => fitting(printable(word), columns - 1));
+    const width = Math.max(...cells.map(widthOf)) + 2;
     const across = Math.max(1, Math.floor(columns / width));
     const count = Math.min(cells.length, across * room);
     for (let start = 0; start < count; start += across) {
-      write(`${cells.slice(start, start + across).map((cell) => cell.padEnd(width)).join("").trimEnd()}\r\n`);
+      write(
+        `${cells.slice(start, start + across).map((cell) => padded(cell, width)).join("").trimEnd()}\r\n`,
+      );
     }
     if (count < words.length) write(`... ${words.length - count} more\r\n`);
   }
 }
 
-function layOut(text: string, cursor: number, columns: number): { rows: Row[]; row: number; column: number } {
+function layOut(
+  text: string,
+  cursor: number,
+  columns: number,
+  styleAt: (index: number) => number,
+): { rows: Row[]; row: number; column: number } {
   const rows: Row[] = [{ text: "", isWrapped: false }];
   const place = { row: 0, column: 0 };
   let column = 0;
@@ -100,12 +98,14 @@ function layOut(text: string, cursor: number, columns: number): { rows: Row[]; r
   for (const character of [...text, ""]) {
     const isEnd = character === "" || character === "\n";
     const shown = isEnd ? "" : character === "\t" ? "  " : printable(character);
-    const cells = isEnd ? 0 : cellsOf(shown);
+    const cells = isEnd ? 0 : widthOf(shown);
     if (column + cells > columns) startRow("", column === columns);
     else if (isEnd && index === cursor && column === columns) startRow("", false);
     if (index === cursor) Object.assign(place, { row: rows.length - 1, column });
     if (character === "\n") startRow(CONTINUATION_PROMPT, false);
-    rows.at(-1)!.text += shown;
+    // Each character ends its own style, so that any row can be the first one drawn.
+    const style = shown && styleAt(index);
+    rows.at(-1)!.text += style ? `\x1b[${style}m${shown}\x1b[0m` : shown;
     column += cells;
     index += character.length;
   }

@@ -50,9 +50,14 @@ export class Interrupts {
     });
   }
 
-  /** Until `reset`, Ctrl-C is another program's key. */
-  ignore(): void {
+  /** While `run` has another program at the terminal, Ctrl-C is that program's key. */
+  ignoredDuring<T>(run: () => T): T {
     Atomics.store(this.#presses, 0, -1);
+    try {
+      return run();
+    } finally {
+      this.reset();
+    }
   }
 
   reset(): void {

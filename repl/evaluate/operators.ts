@@ -1,62 +1,85 @@
 // At the prompt, addresses (bigints) meet plain numbers as the user means them to.
 // deno-lint-ignore-file no-explicit-any
+import { calculate, NATIVE, type Operator } from "../../lib/bytes/arithmetic.ts";
 
-/** Notes that the operation at this position of the input met a bigint and something else. */
-type OnMixed = (site: number) => void;
-type Operation = (a: any, b: any) => unknown;
+/**
+ * How an operation in the input has behaved so far, as bits, which tells `.save` what to write for it. An
+ * operation is known by its site: the position in the input at which its right operand starts.
+ */
+export const BEHAVIOUR = {
+  /** It gave what JavaScript gives. */
+  plain: 1,
+  /** It gave what JavaScript gives once both operands are bigints. */
+  widened: 2,
+  /** Only `calculate` gives the same. */
+  special: 4,
+} as const;
 
-const ARITHMETIC: Readonly<Record<string, Operation>> = {
-  "+": (a, b) => a + b,
-  "-": (a, b) => a - b,
-  "*": (a, b) => a * b,
-  "/": (a, b) => a / b,
-  "%": (a, b) => a % b,
-  "&": (a, b) => a & b,
-  "|": (a, b) => a | b,
-  "^": (a, b) => a ^ b,
-  "<<": (a, b) => a << b,
-  ">>": (a, b) => a >> b,
-};
+export type Sites = number[];
+type Operation = (a: any, b: any, site: number, hasBigintLiteral?: boolean) => unknown;
 
-export const OPERATORS: readonly string[] = ["===", "!==", ...Object.keys(ARITHMETIC)];
+export function isOperator(text: string): text is Operator {
+  return Object.hasOwn(NATIVE, text);
+}
 
 /** Methods that compare their argument strictly with what a collection holds. */
 export const SEARCH_METHODS: readonly string[] = ["includes", "indexOf", "lastIndexOf", "has", "get"];
 
-export function mixedOperators(onMixed: OnMixed): Record<string, (a: any, b: any, site: number) => unknown> {
-  const looksLikeAddress = (value: unknown) =>
-    typeof value === "number" || typeof value === "string" && /^0x[\da-f]+$/i.test(value);
-  const equal = (a: any, b: any, site: number) => {
-    if (typeof a === "bigint" ? !looksLikeAddress(b) : typeof b !== "bigint" || !looksLikeAddress(a)) {
-      return a === b;
-    }
-    onMixed(site);
-    return a == b;
+/** The operators that rewritten input calls. They fill in `sites`, and warn when a result is not exact. */
+export function promptOperators(sites: Sites, warn: (message: string) => void): Record<string, Operation> {
+  const operation = (operator: Operator): Operation => {
+    const native = NATIVE[operator];
+    const isBitwise = /[&|^<>]/.test(operator);
+    const canRound = /^[-+*]/.test(operator);
+    const isShift = /[<>]/.test(operator);
+    // Loops over plain numbers should not pay for bigints.
+    const staysPlain = (a: number, b: number) => !isBitwise || !isShift && (a | 0) === a && (b | 0) === b;
+    return (a, b, site, hasBigintLiteral) => {
+      const areNumbers = typeof a === "number" && typeof b === "number";
+      const result = areNumbers && staysPlain(a, b) ? native(a, b) : calculate(a, operator, b);
+      if (typeof a !== "bigint" && typeof b !== "bigint") {
+        sites[site] |= !isBitwise || result === native(a, b) ? BEHAVIOUR.plain : BEHAVIOUR.special;
+        if (areNumbers && canRound && wasRounded(a, operator, b, result)) {
+          warn(
+            `the result of ${operator} is past 2^53, and was rounded: for an exact one, add n to a number`,
+          );
+        }
+      } else if (operator === ">>>" || operator === "/" && typeof a !== typeof b) {
+        sites[site] |= BEHAVIOUR.special;
+      } else if (typeof a !== typeof b) {
+        const other = typeof a === "bigint" ? b : a;
+        sites[site] |= Number.isSafeInteger(other) ? BEHAVIOUR.widened : BEHAVIOUR.special;
+      } else if (operator === "/" && !hasBigintLiteral && BigInt(a) % b !== 0n) {
+        warn("dividing two bigints drops the fraction: for a ratio, use Number(a) / Number(b)");
+      }
+      return result;
+    };
   };
-  const widened = (operate: Operation) => (a: any, b: any, site: number) => {
-    // A number past 2^53 was rounded, so it is left to fail.
-    if (
-      typeof a === "bigint" ? !Number.isSafeInteger(b) : typeof b !== "bigint" || !Number.isSafeInteger(a)
-    ) {
-      return operate(a, b);
-    }
-    onMixed(site);
-    return operate(BigInt(a), BigInt(b));
-  };
-  return {
-    ...Object.fromEntries(Object.entries(ARITHMETIC).map(([name, operate]) => [name, widened(operate)])),
-    "===": equal,
-    "!==": (a, b, site) => !equal(a, b, site),
-  };
+  return Object.fromEntries(Object.keys(NATIVE).filter(isOperator).map((each) => [each, operation(each)]));
+}
+
+function wasRounded(a: number, operator: Operator, b: number, result: number): boolean {
+  if (Math.abs(result) <= Number.MAX_SAFE_INTEGER || !Number.isInteger(a) || !Number.isInteger(b)) {
+    return false;
+  }
+  // Far past 64 bits, a number is a floating-point quantity, of which nobody expects every digit.
+  if (Math.abs(result) > 2 ** 65 || operator === "**" && b < 0) return false;
+  return NATIVE[operator](BigInt(a), BigInt(b)) !== BigInt(result);
+}
+
+/** `x | 0` and `x >>> 0` are how JavaScript asks for 32 bits, so they keep that meaning. */
+export function to32Bits(sites: Sites, value: any, operator: "|" | ">>>", site: number): number {
+  sites[site] |= typeof value === "bigint" ? BEHAVIOUR.widened : BEHAVIOUR.plain;
+  return NATIVE[operator](typeof value === "bigint" ? Number(BigInt.asUintN(32, value)) : value, 0);
 }
 
 /** `sort` refuses a comparison that gives a bigint, as `a.address - b.address` does. */
-export function comparator(onMixed: OnMixed, compare: Operation, site: number): Operation {
+export function comparator(sites: Sites, compare: (a: any, b: any) => unknown, site: number): typeof compare {
   if (typeof compare !== "function") return compare;
   return (a, b) => {
     const order = compare(a, b);
     if (typeof order !== "bigint") return order;
-    onMixed(site);
+    sites[site] |= BEHAVIOUR.widened;
     return Number(order);
   };
 }

@@ -1,5 +1,5 @@
 import * as acorn from "acorn";
-import { nodeModule } from "../runtime.ts";
+import { nodeModule, splitSourceMap } from "../runtime.ts";
 
 /** One input, as a tree. */
 export interface Parsed {
@@ -8,6 +8,8 @@ export interface Parsed {
   readonly code: string;
   /** The same with its types, where stripping them moved nothing. */
   readonly typed: string;
+  /** The input's line for a place in `code`. The two differ where an enum or the like had to be compiled. */
+  lineOf(line: number, column: number): number;
 }
 
 /** More lines could make the input whole. */
@@ -61,28 +63,39 @@ function parseTypeScript(source: string): Parsed {
     try {
       return parseJavaScript(source, source);
     } catch (error) {
-      if (error instanceof IncompleteInput) throw error;
+      // A quoted string cannot go on in the next line, whatever brackets are open around it.
+      if (error instanceof IncompleteInput || /^Unterminated string/.test((error as Error).message)) {
+        throw error;
+      }
     }
   }
   let stripped: string;
   try {
     stripped = nodeModule().stripTypeScriptTypes(source);
   } catch {
-    const code = transform(source);
-    return parseJavaScript(code, code);
+    const { code, lineOf } = transform(source);
+    return { ...parseJavaScript(code, code), lineOf };
   }
   return parseJavaScript(stripped, stripped.length === source.length ? source : stripped);
 }
 
 /** For enums and the like, and for a syntax error's cause, which stripping does not give. */
-function transform(source: string): string {
-  const { stripTypeScriptTypes } = nodeModule();
+function transform(source: string): Pick<Parsed, "code" | "lineOf"> {
+  const { SourceMap, stripTypeScriptTypes } = nodeModule();
   // Transforming drops the imports that only later inputs use.
   const imports = source.match(IMPORT_STATEMENT) ?? [];
   const rest = source.replace(IMPORT_STATEMENT, (statement) => statement.replace(/./g, " "));
   try {
-    const code = stripTypeScriptTypes(rest, { mode: "transform" }).replace(/^export \{ ?\};$/m, "");
-    return [...imports.map((statement) => stripTypeScriptTypes(statement)), code].join("\n");
+    const { code, map } = splitSourceMap(stripTypeScriptTypes(rest, { mode: "transform", sourceMap: true }));
+    const head = imports.map((statement) => `${stripTypeScriptTypes(statement)}\n`).join("");
+    const headLines = head.split("\n").length;
+    return {
+      code: head + code.replace(/^export \{ ?\};$/m, ""),
+      lineOf(line, column) {
+        const entry = new SourceMap(map).findEntry(line - headLines, column - 1);
+        return "originalLine" in entry ? entry.originalLine + 1 : 1;
+      },
+    };
   } catch (error) {
     const { message } = error as Error;
     const cause = message.split("\n")[0].replace(/^SyntaxError: |\. Expected .*, .*/g, "");
@@ -96,7 +109,7 @@ function transform(source: string): string {
 
 function parseJavaScript(code: string, typed: string): Parsed {
   try {
-    return { program: new InputParser(OPTIONS, code).parse(), code, typed };
+    return { program: new InputParser(OPTIONS, code).parse(), code, typed, lineOf: (line) => line };
   } catch (error) {
     if (!(error instanceof SyntaxError)) throw error;
     const { pos } = error as SyntaxError & { pos: number };

@@ -1,15 +1,19 @@
 import type { AnyNode, ExpressionStatement, Program } from "acorn";
-import { OPERATORS, SEARCH_METHODS } from "./operators.ts";
+import { isOperator, SEARCH_METHODS } from "./operators.ts";
 import type { Parsed } from "./parse.ts";
 import {
+  asksFor32Bits,
   comparatorOf,
   descendants,
   importedNames,
   importOptions,
   isFunction,
   isLongInteger,
+  isSimpleTarget,
   namesBoundBy,
   namesDeclaredBy,
+  negationSite,
+  templateSite,
   withChildren,
 } from "./tree.ts";
 
@@ -51,9 +55,14 @@ export function asVar(text: string): string {
  * Variables are properties of the runtime's `scope`, reached through `with`. They can thus be declared again in any way,
  * and a `const process` or `const location` does not replace the global that the library and Deno use.
  * A `var` with an initializer inside `with` assigns to the property, so top-level declarations become `var`.
+ * Every statement stays on its line, so that an error can say where it was thrown.
  */
 export function rewrite({ program, code }: Parsed): string {
   const result = resultStatement(program);
+
+  const lineBreaks = (text: string) => text.replace(/[^\n]/g, "");
+  const keepingLines = (node: AnyNode, text: string) =>
+    text + lineBreaks(code.slice(node.start, node.end)).slice(lineBreaks(text).length);
 
   const emit = (node: AnyNode, inFunction: boolean): string => {
     const inner = inFunction || isFunction(node);
@@ -61,18 +70,54 @@ export function rewrite({ program, code }: Parsed): string {
     const plain = () => withChildren(code, node, text);
     const withBody = (body: AnyNode, wrap: (body: string) => string) =>
       withChildren(code, node, (child) => child === body ? wrap(text(child)) : text(child));
-    const operate = (operator: string, left: AnyNode, right: AnyNode) =>
-      `${RUNTIME}.operators["${operator}"](${text(left)}, ${text(right)}, ${right.start})`;
+    const gap = (before: AnyNode, after: AnyNode) => lineBreaks(code.slice(before.end, after.start));
+    const operate = (operator: string, left: string, right: AnyNode, breaks = "") => {
+      if (asksFor32Bits(node)) return `${RUNTIME}.to32Bits(${left}, ${breaks}"${operator}", ${right.start})`;
+      const hasBigintLiteral = right.type === "Literal" && right.bigint !== undefined;
+      const operands = `${left}, ${breaks}${text(right)}, ${right.start}, ${hasBigintLiteral}`;
+      return `${RUNTIME}.operators["${operator}"](${operands})`;
+    };
     switch (node.type) {
       case "Literal":
         return isLongInteger(node) ? `${node.raw}n` : plain();
-      case "BinaryExpression":
-        return OPERATORS.includes(node.operator) ? operate(node.operator, node.left, node.right) : plain();
-      case "AssignmentExpression": {
-        const operator = node.operator.slice(0, -1);
-        const isSimple = OPERATORS.includes(operator) && node.left.type === "Identifier";
-        return isSimple ? `${text(node.left)} = ${operate(operator, node.left, node.right)}` : plain();
+      case "UnaryExpression":
+        return node.operator === "~"
+          ? `${RUNTIME}.operators["^"](${text(node.argument)}, -1, ${negationSite(node)})`
+          : plain();
+      case "BinaryExpression": {
+        const { operator, left, right } = node;
+        return isOperator(operator) ? operate(operator, text(left), right, gap(left, right)) : plain();
       }
+      case "AssignmentExpression": {
+        const { left, right } = node;
+        const operator = node.operator.slice(0, -1);
+        if (!isOperator(operator)) return plain();
+        if (
+          isSimpleTarget(left) || left.type !== "MemberExpression" ||
+          left.property.type === "PrivateIdentifier"
+        ) {
+          return `${text(left)} = ${operate(operator, text(left), right, gap(left, right))}`;
+        }
+        // The object and the key are computed once. No other code runs between `place` and `held`.
+        const key = left.computed ? `(${text(left.property)})` : `"${text(left.property)}"`;
+        const value = operate(operator, `${RUNTIME}.held`, right, gap(left, right));
+        return `${RUNTIME}.place(${text(left.object)}, ${key}).value = ${value}`;
+      }
+      case "TemplateLiteral":
+        return withChildren(
+          code,
+          node,
+          (child) =>
+            child.type === "TemplateElement"
+              ? text(child)
+              : `${RUNTIME}.inTemplate((${text(child)}), ${templateSite(child)})`,
+        );
+      case "TaggedTemplateExpression":
+        return withChildren(
+          code,
+          node,
+          (child) => child === node.quasi ? withChildren(code, child, text) : text(child),
+        );
       case "CallExpression": {
         const compare = comparatorOf(node);
         if (compare) return withBody(compare, (body) => `${RUNTIME}.comparator(${body}, ${compare.start})`);
@@ -82,7 +127,8 @@ export function rewrite({ program, code }: Parsed): string {
           callee.object.type !== "Super" && key && key.type !== "SpreadElement" && !extra &&
           !code.slice(node.start, key.start).includes("?.");
         if (!isSearch) return plain();
-        return `${RUNTIME}.search(${text(callee.object)}, "${text(callee.property)}", ${text(key)})`;
+        const method = `${gap(callee.object, key)}"${text(callee.property)}"`;
+        return keepingLines(node, `${RUNTIME}.search(${text(callee.object)}, ${method}, ${text(key)})`);
       }
       case "SwitchStatement": {
         const hasNumbers = node.cases.some(({ test }) =>
@@ -147,8 +193,8 @@ export function rewrite({ program, code }: Parsed): string {
     return declaration.type === "FunctionDeclaration" ? namesDeclaredBy(declaration) : [];
   });
   const published = functions.map((name) => `${RUNTIME}.scope.${name} = ${name};`).join("");
+  const body = lineBreaks(code.slice(0, program.start)) +
+    withChildren(code, program, (node) => keepingLines(node, emitTop(node)));
   // The inner constant spares each loop a search of the scope for the runtime.
-  return `with (${RUNTIME}Outer.scope) { const ${RUNTIME} = ${RUNTIME}Outer; ${published}\n${
-    withChildren(code, program, emitTop)
-  }\n}`;
+  return `with (${RUNTIME}Outer.scope) { const ${RUNTIME} = ${RUNTIME}Outer; ${published}${body}\n}`;
 }

@@ -2,18 +2,22 @@ import { didYouMean } from "../../lib/commands/cli/suggest.ts";
 import { tell } from "../../lib/commands/cli/output.ts";
 import { directoryName } from "../../lib/host/host.ts";
 import * as library from "../../lib/mod.ts";
-import { fileUrl } from "../runtime.ts";
+import { lacksText } from "../../lib/render/show/summary.ts";
+import { fileUrl, isOwnModule, pathOfUrl } from "../runtime.ts";
+import { Modules } from "../script/modules.ts";
 import { checkImportedLoops } from "./imported_loops.ts";
 import { Interrupted, Interrupts } from "./interrupt.ts";
-import { comparator, mixedOperators, search } from "./operators.ts";
+import { BEHAVIOUR, comparator, promptOperators, search, type Sites, to32Bits } from "./operators.ts";
 import { type Parsed, parseInput } from "./parse.ts";
 import { assignedNames, declaredNames, rewrite, RUNTIME } from "./rewrite.ts";
 import { namesDeclaredBy } from "./tree.ts";
 
 /** An input that ran to its end, or the start of one that declared variables before it failed. */
 export interface Entry extends Parsed {
-  /** The operations that have met a bigint with a number, by where their right operand starts. */
-  readonly mixedSites: ReadonlySet<number>;
+  /** How each of its operations has behaved. Its functions add to this for as long as they are called. */
+  readonly sites: Sites;
+  /** What `_error` was when it ran. */
+  readonly lastError: unknown;
   /** Whether it printed a value. */
   readonly hadValue: boolean;
   /** Where its relative imports start. */
@@ -35,7 +39,11 @@ function upToDeclarationOf(parsed: Parsed, names: string[]): Parsed | undefined 
   };
 }
 
-const AsyncFunction = (async () => {}).constructor as FunctionConstructor;
+/** A frame's source, line and column. Evaluated code has ", <anonymous>" after its source's name. */
+const STACK_FRAME = /^ {4}at (?:.*?[ (])??([^\s(]+)(?:, <anonymous>)?:(\d+):(\d+)\)?$/gm;
+
+/** Global scope and sloppy mode, which `with` needs. Unlike `new Function`, it puts no lines before the code. */
+const evaluateGlobally = eval;
 
 /** The variables of one prompt, and the running of code among them. */
 export class Session {
@@ -44,36 +52,60 @@ export class Session {
   readonly scope: Scope = Object.create(this.builtIns);
   readonly entries: Entry[] = [];
   readonly interrupts = new Interrupts();
-  #checksImports = false;
+  #modules?: Modules;
+  /** The files that `.load` has run, by the name that their stack frames have. */
+  readonly #loaded = new Map<string, { path: string; lineOf: Parsed["lineOf"] }>();
 
   /** The input's value, boxed so that a promise stays one. `path` is the absolute one of a loaded file. */
   async evaluate(text: string, path?: string): Promise<[value: unknown]> {
     const parsed = parseInput(text);
-    const run = new AsyncFunction(`${RUNTIME}Outer`, rewrite(parsed));
+    const name = `${RUNTIME}Input${path ? this.#loaded.size : ""}`;
+    if (path) this.#loaded.set(name, { path, lineOf: parsed.lineOf });
+    const run = evaluateGlobally(
+      `(async function (${RUNTIME}Outer) { ${rewrite(parsed)} })\n//# sourceURL=${name}`,
+    );
     const names = [...declaredNames(parsed.program), ...assignedNames(parsed.program)];
     const fresh = names.filter((name) => !(name in this.scope));
     for (const name of fresh) this.scope[name] = undefined;
-    const mixedSites = new Set<number>();
+    const sites: Sites = [];
+    const lastError = this.builtIns._error;
     let hasFailed = false;
     const folder = path ? directoryName(path) : Deno.cwd();
     try {
-      const runtime = this.#runtime(folder, mixedSites, () => hasFailed);
+      const runtime = this.#runtime(folder, sites, () => hasFailed);
       const [value] = await this.interrupts.untilInterrupt(run(runtime)) as [unknown] ?? [];
-      this.entries.push({ ...parsed, mixedSites, folder, hadValue: !path && value !== undefined });
+      this.entries.push({ ...parsed, sites, lastError, folder, hadValue: !path && value !== undefined });
       if (value !== undefined) this.builtIns._ = value;
       return [value];
     } catch (error) {
       hasFailed = true;
       for (const name of fresh) if (this.scope[name] === undefined) delete this.scope[name];
       const kept = upToDeclarationOf(parsed, fresh.filter((name) => name in this.scope));
-      if (kept) this.entries.push({ ...kept, mixedSites, folder, hadValue: false });
+      if (kept) this.entries.push({ ...kept, sites, lastError, folder, hadValue: false });
       this.builtIns._error = error;
       throw error;
     }
   }
 
-  /** A failure in one line, with the usual way out of it. */
+  /** A failure in one line, with the usual way out of it. One that came from a file starts with its place. */
   describe(error: unknown): string {
+    return this.#placeOf(error) + this.#causeOf(error);
+  }
+
+  /** `file:line: ` for the innermost frame in a file that the user loaded or imported. */
+  #placeOf(error: unknown): string {
+    const stack = error instanceof Error && error.stack || "";
+    for (const [, source, line, column] of stack.matchAll(STACK_FRAME)) {
+      const loaded = this.#loaded.get(source);
+      if (loaded) return `${loaded.path}:${loaded.lineOf(Number(line), Number(column))}: `;
+      const isUsers = source.startsWith("file:") && !isOwnModule(source) &&
+        !source.includes("/node_modules/");
+      if (isUsers && this.#modules?.has(source)) return `${pathOfUrl(source)}:${line}: `;
+    }
+    return "";
+  }
+
+  #causeOf(error: unknown): string {
     if (!(error instanceof Error)) return `Uncaught ${Deno.inspect(error, { breakLength: Infinity })}`;
     if (error instanceof library.ObjscopeError) return `Error: ${error.message}`;
     // deno-lint-ignore no-control-regex
@@ -90,17 +122,18 @@ export class Session {
     return line.replace(new RegExp(`${RUNTIME}\\.[^ ]*\\(\\.\\.\\.\\)`, "g"), "(...)");
   }
 
-  #import(specifier: string, options?: ImportCallOptions): Promise<unknown> {
-    if (specifier === "objscope") return Promise.resolve(library);
-    if (specifier.startsWith("file:") && this.interrupts.isListening && !this.#checksImports) {
-      this.#checksImports = true;
-      checkImportedLoops(this.interrupts.check);
+  async #import(specifier: string, parent: string, options?: ImportCallOptions): Promise<unknown> {
+    if (specifier === "objscope") return library;
+    if (!specifier.startsWith("node:") && !this.#modules) {
+      this.#modules = new Modules();
+      if (this.interrupts.isListening) checkImportedLoops(this.interrupts.check);
     }
-    return import(specifier, options);
+    this.#modules?.forgetIfEdited();
+    return await import(this.#modules?.resolve(specifier, parent) ?? specifier, options);
   }
 
   /** What rewritten code calls. */
-  #runtime(folder: string, mixedSites: Set<number>, hasFailed: () => boolean) {
+  #runtime(folder: string, sites: Sites, hasFailed: () => boolean) {
     const { scope, interrupts: { check, untilInterrupt } } = this;
     const warned = new Set<string>();
     const warn = (message: string) => {
@@ -117,16 +150,31 @@ export class Session {
         if (hasFailed()) throw new Interrupted();
         check();
       },
-      operators: mixedOperators((site) => mixedSites.add(site)),
-      comparator: comparator.bind(null, (site) => mixedSites.add(site)),
+      operators: promptOperators(sites, warn),
+      to32Bits: to32Bits.bind(null, sites),
+      comparator: comparator.bind(null, sites),
+      /** The value that the last `place` had, for `object[key] += ...`. */
+      held: undefined as unknown,
+      place(object: Scope, key: string) {
+        this.held = object[key];
+        return {
+          set value(value: unknown) {
+            object[key] = value;
+          },
+        };
+      },
+      inTemplate(value: unknown, site: number) {
+        if (typeof value !== "object" || !lacksText(value)) return value;
+        sites[site] = BEHAVIOUR.special;
+        return library.summaryOf(value);
+      },
       search: search.bind(null, warn),
       switched(value: unknown) {
         if (typeof value === "bigint") warn("switch has a bigint, which matches no case that lacks an n");
         return value;
       },
       meta: { main: false, url, dirname: folder },
-      import: (specifier: string, options?: ImportCallOptions) =>
-        this.#import(/^\.{0,2}\//.test(specifier) ? new URL(specifier, url).href : specifier, options),
+      import: (specifier: string, options?: ImportCallOptions) => this.#import(specifier, url, options),
       /** A name that the module lacks may be a type, so it is left undeclared. */
       bind(module: Scope, names: [string, string][]) {
         for (const [local, exported] of names) {

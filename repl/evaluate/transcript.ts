@@ -1,15 +1,20 @@
-import type { AnyNode, ImportDeclaration } from "acorn";
+import type { AnyNode, AssignmentExpression, BinaryExpression, ImportDeclaration } from "acorn";
 import * as library from "../../lib/mod.ts";
+import { BEHAVIOUR } from "./operators.ts";
 import { assignedNames, asVar, declaredNames, resultStatement } from "./rewrite.ts";
 import type { Entry } from "./session.ts";
 import {
+  asksFor32Bits,
   comparatorOf,
   descendants,
   importedNames,
   importOptions,
   isLongInteger,
+  isSimpleTarget,
   namesBoundBy,
   namesDeclaredBy,
+  negationSite,
+  templateSite,
   withChildren,
 } from "./tree.ts";
 
@@ -18,6 +23,8 @@ interface Context {
   /** Names that take more than one value, which a module allows only of a `var`. */
   readonly changing: ReadonlySet<string>;
   readonly keepsLastValue: boolean;
+  /** What the script calls an export that the prompt's rules need. Asking for one imports it. */
+  nameOf(exported: string): string;
   /** Where the script will lie. */
   readonly folder: string;
 }
@@ -43,24 +50,47 @@ export function scriptOf(allEntries: readonly Entry[], folder: string): string {
   const imported = Object.keys(library).filter((name) => used.has(name) || plainImports.includes(name));
   const shadowed = imported.filter((name) => declared.includes(name) || assigned.has(name));
   const redeclared = declared.filter((name, index) => declared.indexOf(name) !== index);
-  const context = {
+  const needed = new Set<string>();
+  const context: Context = {
+    nameOf(exported) {
+      const local = used.has(exported) ? `${exported}$$` : exported;
+      needed.add(local === exported ? local : `${exported} as ${local}`);
+      return local;
+    },
     changing: new Set([...shadowed, ...redeclared, ...updated]),
     keepsLastValue: used.has("_") && !declared.includes("_"),
     folder,
   };
   if (context.keepsLastValue) assigned.add("_");
   const undeclared = [...assigned].filter((name) => !declared.includes(name) && !shadowed.includes(name));
-  const importList = imported.map((name) => shadowed.includes(name) ? `${name} as ${name}$` : name);
+  const texts = entries.flatMap((entry) => [errorText(entry), entryText(entry, context)]);
+  const importList = [
+    ...imported.map((name) => shadowed.includes(name) ? `${name} as ${name}$` : name),
+    ...needed,
+  ];
   return [
     "#!/usr/bin/env -S objscope run",
-    ...imported.length > 0 ? [`import { ${importList.join(", ")} } from "objscope";`] : [],
+    ...importList.length > 0 ? [`import { ${importList.join(", ")} } from "objscope";`] : [],
     "",
     ...shadowed.map((name) => `var ${name} = ${name}$;`),
     ...undeclared.length > 0 ? [`var ${undeclared.join(", ")};`] : [],
     ...used.has("page") && !declared.includes("page") ? ["const page = show;"] : [],
-    ...entries.map((entry) => entryText(entry, context)).filter(Boolean),
+    ...texts.filter(Boolean),
     "",
   ].join("\n");
+}
+
+/** The input that failed is not in the script, so an input that reads `_error` gets a copy of the error. */
+function errorText({ program, lastError: error }: Entry): string {
+  const reads = [...descendants(program)].some((node) =>
+    node.type === "Identifier" && node.name === "_error"
+  );
+  if (!reads || error === undefined) return "";
+  const literal = (value: unknown) =>
+    Deno.inspect(value, { depth: 4, breakLength: Infinity, strAbbreviateSize: Infinity });
+  if (!(error instanceof Error)) return `var _error = ${literal(error)};`;
+  const fields = literal({ ...error, name: error.name });
+  return `var _error = Object.assign(new Error(${JSON.stringify(error.message)}), ${fields});`;
 }
 
 /** Such an import is folded into the script's first. */
@@ -69,7 +99,8 @@ function isPlainLibraryImport(node: AnyNode): boolean {
     importedNames(node).every(([local, exported]) => local === exported);
 }
 
-function entryText({ program, typed, mixedSites, hadValue, folder }: Entry, context: Context): string {
+function entryText(entry: Entry, context: Context): string {
+  const { program, typed, sites, hadValue, folder } = entry;
   const importBase = folder === context.folder ? undefined : folder;
   const result = hadValue ? resultStatement(program) : undefined;
 
@@ -80,21 +111,53 @@ function entryText({ program, typed, mixedSites, hadValue, folder }: Entry, cont
       return "false";
     }
     const compare = comparatorOf(node);
-    if (compare && mixedSites.has(compare.start)) {
+    if (compare && sites[compare.start]) {
       return withChildren(typed, node, (child) => child === compare ? givingNumber(child) : emit(child));
     }
-    const isOperation = node.type === "BinaryExpression" || node.type === "AssignmentExpression";
-    if (!isOperation || !mixedSites.has(node.right.start)) return withChildren(typed, node, emit);
-    if (node.operator.endsWith("==")) {
-      return `${emit(node.left)} ${node.operator.slice(0, 2)} ${emit(node.right)}`;
+    if (node.type === "TemplateLiteral") {
+      const isSummary = (child: AnyNode) => child.type !== "TemplateElement" && sites[templateSite(child)];
+      return withChildren(
+        typed,
+        node,
+        (child) => isSummary(child) ? `${context.nameOf("summaryOf")}(${emit(child)})` : emit(child),
+      );
     }
-    const widen = (operand: AnyNode) =>
-      operand.type === "Literal" && /^(0x[\da-f_]+|\d+)n?$/i.test(operand.raw!)
-        ? operand.raw!.replace(/n?$/, "n")
-        : `BigInt(${emit(operand)})`;
-    return node.type === "BinaryExpression"
-      ? `${widen(node.left)} ${node.operator} ${widen(node.right)}`
-      : `${emit(node.left)} = ${widen(node.left)} ${node.operator.slice(0, -1)} ${widen(node.right)}`;
+    if (node.type === "UnaryExpression" && node.operator === "~") {
+      const isSpecial = sites[negationSite(node)] & BEHAVIOUR.special;
+      if (isSpecial) return `${context.nameOf("calculate")}(${emit(node.argument)}, "^", -1)`;
+    }
+    const isOperation = node.type === "BinaryExpression" || node.type === "AssignmentExpression";
+    if (!isOperation || !(sites[node.right.start] > BEHAVIOUR.plain)) return withChildren(typed, node, emit);
+    if (node.type === "BinaryExpression") return operation(node, emit(node.left), node.operator);
+    const { left } = node;
+    const assignment = (target: string) =>
+      `${target} = ${operation(node, target, node.operator.slice(0, -1))}`;
+    if (
+      isSimpleTarget(left) || left.type !== "MemberExpression" || left.property.type === "PrivateIdentifier"
+    ) {
+      return assignment(emit(left));
+    }
+    const key = left.computed ? emit(left.property) : `"${emit(left.property)}"`;
+    const waits = [...descendants(node.right)].some(({ type }) => type === "AwaitExpression");
+    const update = `(owner$, key$) => ${assignment("owner$[key$]")}`;
+    return `${waits ? `await (async ${update})` : `(${update})`}(${emit(left.object)}, ${key})`;
+  };
+
+  /** Plain conversions serve only where every run of the operation needed the same ones. */
+  const operation = (
+    node: BinaryExpression | AssignmentExpression,
+    left: string,
+    operator: string,
+  ): string => {
+    const right = emit(node.right);
+    const isAlwaysWidened = sites[node.right.start] === BEHAVIOUR.widened;
+    const calculate = (...args: string[]) => `${context.nameOf("calculate")}(${args.join(", ")})`;
+    if (asksFor32Bits(node)) return `Number(${calculate(left, '"&"', "0xffffffff")}) ${operator} 0`;
+    if (!isAlwaysWidened) return calculate(left, `"${operator}"`, right);
+    if (operator.endsWith("==")) return `${left} ${operator.slice(0, 2)} ${right}`;
+    const widen = (operand: string) =>
+      /^(0x[\da-f_]+|\d+)n?$/i.test(operand) ? operand.replace(/n?$/, "n") : `BigInt(${operand})`;
+    return `${widen(left)} ${operator} ${widen(right)}`;
   };
 
   const givingNumber = (compare: AnyNode): string =>

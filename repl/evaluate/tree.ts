@@ -95,3 +95,25 @@ export function isLongInteger(node: AnyNode): boolean {
   return node.type === "Literal" && typeof node.value === "number" && !Number.isSafeInteger(node.value) &&
     /^(0[xob][\da-f_]+|[1-9][\d_]*)$/i.test(node.raw!);
 }
+
+/** Whether the node is `x | 0`, `x >>> 0` or the assignment of one, which ask for 32 bits. */
+export function asksFor32Bits(node: AnyNode): boolean {
+  return (node.type === "BinaryExpression" || node.type === "AssignmentExpression") &&
+    /^(\||>>>)=?$/.test(node.operator) && node.right.type === "Literal" && node.right.raw === "0";
+}
+
+/** Whether the target of an assignment can be written twice, since reading it has no effects. */
+export function isSimpleTarget(node: AnyNode): boolean {
+  if (node.type !== "MemberExpression") return /^(Identifier|ThisExpression|Super|Literal)$/.test(node.type);
+  return isSimpleTarget(node.object) && (!node.computed || isSimpleTarget(node.property));
+}
+
+/** The site of `~x`, which is computed as `x ^ -1`. It is where `x` starts, as no right operand can. */
+export function negationSite(node: AnyNode & { argument: AnyNode }): number {
+  return node.argument.start;
+}
+
+/** The site of an expression in a template string: the `{` before it, where no operand can start. */
+export function templateSite(expression: AnyNode): number {
+  return expression.start - 1;
+}

@@ -109,3 +109,11 @@ testWith(
     assert.equal(runs, 0);
   },
 );
+
+Deno.test("Tab completes the keys of an options object, leaving out those already given", () => {
+  assert.deepEqual(words('openDso("x", { debugD'), ["debugDirs: "]);
+  assert.deepEqual(words("show([1, 2], { rows: f(1, 2), "), ["columns: "]);
+  assert.ok(words("profile.samples({ ").includes("inline: "));
+  assert.deepEqual(words("show(1, { rows: poi"), ["point"]);
+  assert.deepEqual(words("console.log({ poi"), ["point"]);
+});

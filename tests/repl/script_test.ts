@@ -1,15 +1,7 @@
 import assert from "node:assert/strict";
+import { folderWith } from "../support/folder.ts";
 import { testWith } from "../support/needs.ts";
-import { fixture, OBJSCOPE, objscope, run, temporaryDirectory } from "../support/run.ts";
-
-function folderWith(files) {
-  const folder = temporaryDirectory();
-  for (const [path, text] of Object.entries(files)) {
-    Deno.mkdirSync(`${folder.path}/${path}`.replace(/[^/]*$/, ""), { recursive: true });
-    Deno.writeTextFileSync(`${folder.path}/${path}`, text, { mode: 0o755 });
-  }
-  return folder;
-}
+import { fixture, OBJSCOPE, objscope, run } from "../support/run.ts";
 
 Deno.test("a script gets its arguments, imports, main guard and exit code, beside its own deno.json", async () => {
   using folder = folderWith({

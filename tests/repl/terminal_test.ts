@@ -142,3 +142,11 @@ testWith(["tmux"], "a long input is drawn once, however it is edited", async () 
     await tmux("kill-server");
   }
 });
+
+testWith(["script"], "the prompt undoes, and edits an input in $EDITOR", async () => {
+  await using terminal = await started([], { env: { VISUAL: "", EDITOR: "sed -i s/40/400/" } });
+  assert.equal(await terminal.value(`40 + 2${CTRL_W}${CTRL_W}\x1f\x1f`), "42");
+  await terminal.type("40 + 3\x18\x05");
+  await terminal.prompt();
+  assert.equal(await terminal.value(" + 1"), "404");
+});

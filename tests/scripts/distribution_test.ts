@@ -94,6 +94,39 @@ for (const [kind, makePackage] of Object.entries(PACKAGES)) {
 }
 
 testInCi(
+  ["git", "npm"],
+  "Deno imports the installed package as a library, and checks its types",
+  async () => {
+    using folder = temporaryDirectory();
+    const options = { cwd: folder.path };
+    const tarball = await PACKAGES["the packed tarball"](await copyCheckout(`${folder.path}/clone`));
+    Deno.writeTextFileSync(`${folder.path}/package.json`, "{}");
+    await output(["npm", "install", "--ignore-scripts", "--omit=optional", tarball], options);
+    Deno.removeSync(`${folder.path}/clone`, { recursive: true });
+    Deno.writeTextFileSync(
+      `${folder.path}/use.ts`,
+      `import { type Dso, openDso } from "objscope";
+    const dso: Dso = openDso(Deno.args[0]);
+    // @ts-expect-error: an address is a bigint.
+    const address: string = dso.findSymbol("main")!.address;
+    console.log(address, dso.disassemble("main").at(-1)!.mnemonic);`,
+    );
+    const printed = await output([
+      Deno.execPath(),
+      "run",
+      "--check",
+      "--allow-read",
+      "--allow-env",
+      "--allow-sys",
+      "use.ts",
+      WEAK,
+    ], options);
+    // By nm and objdump.
+    assert.equal(printed, `${0x401050}n ret\n`);
+  },
+);
+
+testInCi(
   ["git", "script"],
   "the offline executable passes the smoke test with no Deno, Node or checkout",
   async () => {

@@ -1,3 +1,5 @@
+import { fitting, widthOf } from "../width.ts";
+
 const STYLES = { bold: 1, dim: 2, red: 31, green: 32, yellow: 33, magenta: 35, cyan: 36 } as const;
 
 export type Paint = (style: keyof typeof STYLES, text: string) => string;
@@ -27,13 +29,13 @@ export function layoutFor(
 }
 
 export function shorten(text: string, width: number): string {
-  return text.length <= width ? text : `${text.slice(0, Math.max(0, width - 1)).toWellFormed()}…`;
+  return widthOf(text) <= width ? text : `${fitting(text, width - 1)}…`;
 }
 
 /** The same for a cell, which if it is a path keeps its end: the file's name. */
 export function shortenCell(text: string, width: number): string {
-  if (text.length <= width || !/^\.{0,2}\//.test(text)) return shorten(text, width);
-  return `…${text.slice(text.length - width + 1).toWellFormed()}`;
+  if (widthOf(text) <= width || !/^\.{0,2}\//.test(text)) return shorten(text, width);
+  return `…${fitting(text, width - 1, "last")}`;
 }
 
 /** Breaks a text at spaces into lines of at most `width`, where its words allow. */

@@ -1,5 +1,6 @@
 import { checkInterrupt } from "../../bytes/interrupt.ts";
 import { printable } from "../../bytes/text.ts";
+import { padded, widthOf } from "../width.ts";
 import { cellText } from "./inline.ts";
 import { type Layout, shortenCell } from "./layout.ts";
 
@@ -55,9 +56,11 @@ export function tableLines(
   const line = (textOf: (column: Column) => string) =>
     columns.map((column) => {
       const text = room === Infinity ? textOf(column) : shortenCell(textOf(column), column.width);
-      return column.isNumeric ? text.padStart(column.width) : text.padEnd(column.width);
+      return padded(text, column.width, column.isNumeric);
     }).join(" ".repeat(GAP)).trimEnd();
-  const dropped = all.filter((column) => !columns.includes(column)).map(({ heading }) => heading);
+  const dropped = all.flatMap((column, index) =>
+    columns.includes(column) ? [] : [column.heading || `[${index}]`]
+  );
   const heading = line((column) => column.heading);
   const body = rows.map((_, row) => {
     if (row % 1024 === 0) checkInterrupt();
@@ -76,6 +79,9 @@ function columnOf(heading: string, values: unknown[], room: number): Column {
   );
   const isNumeric = values.every((value) => ["number", "bigint"].includes(typeof (value ?? 0)));
   const widest = room === Infinity ? WIDEST_PADDING : room;
-  const width = cells.reduce((most, { length }) => Math.max(most, Math.min(length, widest)), heading.length);
+  const width = cells.reduce(
+    (most, cell) => Math.max(most, Math.min(widthOf(cell), widest)),
+    widthOf(heading),
+  );
   return { heading: printable(heading), cells, isNumeric, width };
 }

@@ -119,3 +119,10 @@ Deno.test("a lazy list prints its first items rather than its summary", () => {
   const list = { length: 1e9, at: (n) => ({ n }), toString: () => "Many", *[Symbol.iterator]() {} };
   assert.deepEqual(lines(list, { rows: 2 }), ["n", "0", "1", "... 999999998 more rows"]);
 });
+
+Deno.test("tables line up where characters take two cells or none", () => {
+  const table = lines(
+    [{ name: "日本語", size: 1 }, { name: "e\u0301", size: 2 }, { name: "🦀x", size: 3 }],
+  );
+  assert.deepEqual(table.slice(0, 4), ["name    size", "日本語     1", "e\u0301          2", "🦀x        3"]);
+});
