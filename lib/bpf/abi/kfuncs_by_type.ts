@@ -7,7 +7,7 @@ const TRACING = `tracing lsm ${LATE_TRACING}`;
 const LATE_CGROUP =
   "cgroup_sock:6.12 cgroup_device:6.12 cgroup_sockopt:6.12 cgroup_sysctl:6.12 sock_ops:6.15";
 const CGROUP = `cgroup_skb:6.12 cgroup_sock_addr:6.12 ${LATE_CGROUP}`;
-const GENERIC = `${TRACING} sched_cls struct_ops xdp:6.7 syscall:6.10 ${CGROUP}`;
+const GENERIC = `${TRACING} sched_cls:6.2 struct_ops:6.2 xdp:6.7 syscall:6.10 ${CGROUP}`;
 
 /** A type is followed by its release if it got the family late. Every type may call a kfunc of no family. */
 // deno-fmt-ignore

@@ -133,8 +133,8 @@ function compare(kernel, newest) {
     others[loads ? "minimums met" : "too low"]++;
     if (!loads) complain(`${file} ${name}: needs says ${minimumKernel}; libbpf: ${outcome}`);
   }
-  // A kfunc that no probed type may call is missing from this configuration, or is for struct_ops.
-  const kfuncs = kfuncNames().filter((name) =>
+  // kfuncs came with Linux 5.13. One that no probed type may call is missing from this configuration, or is for struct_ops.
+  const kfuncs = (isAvailable("5.13") ? kfuncNames() : []).filter((name) =>
     kernel.refusedCalls.some((refused) => !refused.includes(name))
   );
   for (const [type, ...refused] of kernel.refusedCalls) {
