@@ -21,7 +21,8 @@ async function assertSameAnswers(path, leastFunctions) {
   const input = addressLines(
     functions.flatMap(({ address, end, size }) => [address, address + BigInt(random(size)), end - 1n, end]),
   );
-  for (const command of [["symbolize"], ["addr2line", "-afi"]]) {
+  // Only addr2line prints discriminators.
+  for (const command of path === VMLINUX ? [["symbolize"]] : [["symbolize"], ["addr2line", "-afi"]]) {
     const [indexed, direct] = await Promise.all(
       [["--debug-dir", folder.path], ["--no-index"]].map((flags) =>
         objscope([...command, "-e", path, ...flags], { input })
