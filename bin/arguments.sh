@@ -11,5 +11,5 @@ v8_flags=--no-osr-from-maglev,--invocation-count-for-turbofan=200000
 # A command gets other flags only where they gain over 15%. The benchmark sets this variable to go without.
 [ -n "${OBJSCOPE_AS_RELEASE-}" ] || case "$1 $2" in
 # These repay neither that compiler nor V8's helper threads.
-"btf "* | "bpf check" | "bpf -d" | "bpf disasm") v8_flags=--no-turbofan,--single-threaded ;;
+"btf "* | "bpf -d" | "bpf disasm") v8_flags=--no-turbofan,--single-threaded ;;
 esac

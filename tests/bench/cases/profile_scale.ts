@@ -55,7 +55,7 @@ export default async function ({ compare, measure, objscope, scratch }) {
 
   await record("build.data", "-g", "sh", "-c", "for i in $(seq 5000); do /bin/true; done");
   await compare({
-    name: "report, 5,000 processes",
+    name: "report, 5,000 short processes",
     ours: ["report", "build.data"],
     peer: "perf report -i build.data --stdio --no-children -g none".split(" "),
     targets: { cpu: 1 },
@@ -73,7 +73,7 @@ export default async function ({ compare, measure, objscope, scratch }) {
 
   await record("run.data", "-F", "999", "-g", "./framed", "0.3", "200");
   await compare({
-    name: "report, merging 1,000 recordings",
+    name: "report, merging 1,000 recordings of 300 samples",
     ours: ["report", ...Array(1000).fill("run.data")],
     peer: () => measure([...objscope, "report", "run.data"], place),
     peerName: "one",
