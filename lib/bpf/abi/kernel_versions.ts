@@ -21,7 +21,7 @@ export function compareVersions(a: string, b: string): number {
 
 /** Null if none of them is known. */
 export function newestOf(versions: readonly (string | null)[]): string | null {
-  return versions.filter((version) => version !== null).sort(compareVersions).at(-1) ?? null;
+  return [...new Set(versions)].filter((version) => version !== null).sort(compareVersions).at(-1) ?? null;
 }
 
 export const programTypeVersion = versionTable(`
