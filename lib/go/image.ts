@@ -23,6 +23,11 @@ export class GoImage {
       elfSource(this.elf).read(Number(segment.fileOffset) + skipped, count, "Go's function table");
   }
 
+  /** The start of the segment that has an address, or else that address. */
+  segmentStart(address: bigint): bigint {
+    return this.#segmentAt(address)?.address ?? address;
+  }
+
   /** How many bytes the file stores from an address to the end of its last executable segment. */
   codeBytesFrom(address: bigint): number {
     const last = this.segments.findLast(({ flags }) => flags.includes("X"));

@@ -1,54 +1,71 @@
 import { IntList } from "../bytes/tables/int_list.ts";
 
-/** A decoded table of one function: pairs of a value and the offset up to which it holds, in rising order. */
-export type PcValues = Int32Array;
-
 /** The value where a table has none. */
 export const NO_VALUE = -1;
 
-/** Reads Go's tables from address to value. Each is a run of varint pairs: a zigzag change, then a distance. */
-export class PcValueReader {
-  readonly #pairs = new IntList(256);
+/**
+ * Decodes Go's tables from address to value, each of which is a run of varint pairs: a zigzag change of the value,
+ * then a distance. The results share one list, since an array for each would cost more than the decoding.
+ */
+export class PcValues {
+  /** Pairs of a value and the offset in the function up to which it holds. */
+  readonly pairs = new IntList(1 << 12);
   #at = 0;
 
   constructor(readonly data: Uint8Array, readonly quantum: number) {}
 
-  /** The table at `offset`, for a function of at most `size` bytes. The next call overwrites the result. */
-  read(offset: number, size: number): PcValues {
-    const pairs = this.#pairs;
-    pairs.length = 0;
-    this.#at = offset;
+  /** Adds the table at `offset`, for a function of at most `size` bytes. Returns where it ends in `pairs`. */
+  append(offset: number, size: number): number {
+    const { pairs, data, quantum } = this;
+    let { length, data: output } = pairs;
     // Offset 0 stands for no table. Each step must advance, so the function's size bounds the work.
-    for (let value = NO_VALUE, end = 0; offset > 0 && end < size;) {
-      const change = this.#varint();
+    for (let at = offset, value = NO_VALUE, end = 0; at > 0 && at + 1 < data.length && end < size;) {
+      let change = data[at++];
+      if (change >= 0x80) {
+        change = this.#varint(at - 1);
+        at = this.#at;
+      }
       if (change === 0 && end > 0) break;
-      const distance = this.#varint() * this.quantum;
+      let distance = data[at++];
+      if (!(distance < 0x80)) {
+        distance = this.#varint(at - 1);
+        at = this.#at;
+      }
       if (distance <= 0) break;
-      value += change & 1 ? ~(change >>> 1) : change >>> 1;
-      pairs.pushPair(value, end = Math.min(end + distance, size));
+      if (length + 2 > output.length) output = pairs.reserve(length + 2);
+      output[length++] = value = value + (change >>> 1 ^ -(change & 1)) | 0;
+      output[length++] = end = Math.min(end + distance * quantum, size);
     }
-    return pairs.data.subarray(0, pairs.length);
+    return pairs.length = length;
+  }
+
+  /** Decodes one table in place of all that the list held. */
+  only(offset: number, size: number): Int32Array {
+    this.pairs.length = 0;
+    const length = this.append(offset, size);
+    return this.pairs.data.subarray(0, length);
   }
 
   /** Past the end of the data it gives 0, which ends a table. */
-  #varint(): number {
+  #varint(at: number): number {
     const { data } = this;
     let value = 0;
-    for (let shift = 0; shift < 35 && this.#at < data.length; shift += 7) {
-      const byte = data[this.#at++];
+    for (let shift = 0; shift < 35 && at < data.length; shift += 7) {
+      const byte = data[at++];
       value |= (byte & 0x7f) << shift;
       if (byte < 0x80) break;
     }
+    this.#at = at;
     return value;
   }
 }
 
-export function valueAt(table: PcValues, offset: number): number {
-  let low = 0;
-  for (let high = table.length >> 1; low < high;) {
-    const middle = (low + high) >>> 1;
-    if (table[2 * middle + 1] <= offset) low = middle + 1;
+/** The value at an offset, in the table that lies in `pairs` from `start` to `end`. */
+export function valueAt(pairs: Int32Array, start: number, end: number, offset: number): number {
+  for (let high = end; start < high;) {
+    const middle = (start + high) >> 1 & ~1;
+    if (pairs[middle + 1] <= offset) start = middle + 2;
     else high = middle;
   }
-  return 2 * low < table.length ? table[2 * low] : NO_VALUE;
+  return start < end ? pairs[start] : NO_VALUE;
 }

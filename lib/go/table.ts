@@ -1,11 +1,10 @@
 import { Cursor } from "../bytes/cursor.ts";
 import { checkLimit } from "../bytes/limits.ts";
-import { countAtMost } from "../bytes/tables/search.ts";
 import { NameReader, stringAt } from "../bytes/text.ts";
 import { BINDING, type SymbolList, TYPE } from "../symbol/symbol_list.ts";
 import type { GoHeader } from "./header.ts";
 import type { GoImage } from "./image.ts";
-import { PcValueReader, type PcValues, valueAt } from "./pc_values.ts";
+import { PcValues, valueAt } from "./pc_values.ts";
 
 /** What the table needs from runtime.moduledata. */
 export interface GoModule {
@@ -47,7 +46,7 @@ export class GoTable {
   /** For each function, where the fields of its record start in the table. */
   readonly #records: Uint32Array;
   readonly #cursor: Cursor;
-  readonly #values: PcValueReader;
+  readonly #values: PcValues;
   /** The bytes from `FIELD.name` to the lists that end a record. Go 1.20 added the function's first line. */
   readonly #fixedBytes: number;
 
@@ -68,7 +67,7 @@ export class GoTable {
     this.start = BigInt(first) + (layout >= 18 ? module.text : 0n);
     this.names = data.subarray(header.names, header.unitFiles);
     this.paths = data.subarray(header.paths, header.pcValues);
-    this.#values = new PcValueReader(data.subarray(header.pcValues, functions), header.quantum);
+    this.#values = this.openValues();
     this.#fixedBytes = layout >= 20 ? 40 : 36;
     const offsets = this.offsets = new Uint32Array(count + 1);
     this.#records = new Uint32Array(count);
@@ -91,7 +90,14 @@ export class GoTable {
   /** The function that starts last at or before `distance` bytes from `start`, or -1 outside the Go code. */
   functionAt(distance: number): number {
     const { offsets, count } = this;
-    return distance < offsets[count] ? countAtMost(count, (index) => offsets[index], distance) - 1 : -1;
+    if (!(distance >= 0 && distance < offsets[count])) return -1;
+    let low = 0;
+    for (let high = count; high - low > 1;) {
+      const middle = (low + high) >>> 1;
+      if (offsets[middle] <= distance) low = middle;
+      else high = middle;
+    }
+    return low;
   }
 
   field(index: number, field: number): number {
@@ -99,8 +105,19 @@ export class GoTable {
   }
 
   /** Decodes the table at `offset` for a function. The next call overwrites the result. */
-  values(index: number, offset: number): PcValues {
-    return this.#values.read(offset, this.offsets[index + 1] - this.offsets[index]);
+  values(index: number, offset: number): Int32Array {
+    return this.#values.only(offset, this.room(index));
+  }
+
+  /** A decoder of the tables from address to value, with a list of its own. */
+  openValues(): PcValues {
+    const { pcValues, functions, quantum } = this.header;
+    return new PcValues(this.#cursor.data.subarray(pcValues, functions), quantum);
+  }
+
+  /** The distance from a function to the next, which includes any padding. */
+  room(index: number): number {
+    return this.offsets[index + 1] - this.offsets[index];
   }
 
   /** Where the table is that gives, for each address, the innermost inlined call. 0 if there is none. */
@@ -121,12 +138,14 @@ export class GoTable {
     return value === (layout >= 18 ? NO_DATA : 0) ? undefined : value;
   }
 
-  /** Where the path of a function's file number is in `paths`, or -1. */
-  pathOffset(index: number, file: number): number {
-    const { unitFiles, paths } = this.header;
-    const at = unitFiles + 4 * (this.field(index, FIELD.unit) + file);
-    const offset = file >= 0 && at + 4 <= paths ? this.#word(at) : NO_DATA;
-    return offset < this.paths.length ? offset : -1;
+  /** The length of the list of all units' files. A function's file numbers start at its `FIELD.unit` there. */
+  get fileCount(): number {
+    return (this.header.paths - this.header.unitFiles) >>> 2;
+  }
+
+  /** Where the path of an entry of that list is in `paths`. It is past their end if the file is unused. */
+  pathOffset(entry: number): number {
+    return this.#word(this.header.unitFiles + 4 * entry);
   }
 
   /** Undefined outside Go's functions, and in the padding after one. */
@@ -134,7 +153,8 @@ export class GoTable {
     const distance = Number(address - this.start);
     const index = this.functionAt(distance);
     if (index < 0) return undefined;
-    const size = valueAt(this.values(index, this.field(index, FIELD.stack)), distance - this.offsets[index]);
+    const sizes = this.values(index, this.field(index, FIELD.stack));
+    const size = valueAt(sizes, 0, sizes.length, distance - this.offsets[index]);
     const flags = this.#cursor.data[this.#records[index] + this.#fixedBytes - 3];
     return size < 0 ? undefined : {
       name: stringAt(this.names, this.field(index, FIELD.name)),
@@ -151,10 +171,12 @@ export class GoTable {
     list.beginTable(this.count, read, { strings: this.names, nameOffset });
     const [high, low] = [Number(this.start >> 32n), Number(this.start & 0xffffffffn)];
     for (let index = 0; index < this.count; index++) {
-      const room = this.offsets[index + 1] - this.offsets[index];
+      const room = this.room(index);
       if (room === 0 || !this.names[nameOffset(index)]) continue;
       // No size is stored, but the table of frame sizes ends where the function does. C functions lack it.
-      const size = this.values(index, this.field(index, FIELD.stack)).at(-1) ?? -room;
+      this.#values.pairs.length = 0;
+      const length = this.#values.append(this.field(index, FIELD.stack), room);
+      const size = length > 0 ? this.#values.pairs.data[length - 1] : -room;
       const start = low + this.offsets[index];
       list.add(high + Math.floor(start / 2 ** 32), start, size, TYPE.function, BINDING.global, index);
     }

@@ -66,7 +66,7 @@ export class StringPool implements StringTable {
       table[offset]
         ? tolerate(warnings, () => this.add(table, offset, reader.end(offset))) ?? NO_STRING
         : NO_STRING;
-    return (offset) => ids.getOrInsertComputed(offset, add);
+    return (offset) => ids.get(offset) ?? ids.getOrInsertComputed(offset, add);
   }
 
   /** Adds the string that starts at `start`, which the caller knows to be new. Returns -1 if `end` cuts it. */
