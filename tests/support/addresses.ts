@@ -8,6 +8,11 @@ export const DEBUG_LIBSTDCXX = "/usr/lib/x86_64-linux-gnu/debug/libstdc++.so.6";
 export function functionAddresses(path, count, seed = 1) {
   const functions = openElf(openDso(path).debugSearch().symbolFile).symbols()
     .filter(({ type, size, sectionIndex }) => type === "FUNC" && size > 0 && sectionIndex !== null);
+  return addressesAmong(functions, count, seed);
+}
+
+/** Draws addresses from symbols, in proportion to their size. */
+export function addressesAmong(functions, count, seed = 1) {
   const distinct = [...new Map(functions.map((symbol) => [symbol.address, symbol])).values()];
   let total = 0;
   const ends = distinct.map(({ size }) => total += size);
