@@ -29,14 +29,19 @@ export class InlineTrees {
   static of(table: GoTable): InlineTrees | undefined {
     const trials: { index: number; calls: number[] }[] = [];
     for (let index = 0; index < table.count && trials.length < TRIAL_FUNCTIONS; index++) {
-      const calls = table.values(index, table.inlineIndexTable(index)).filter((call, at) => at % 2 === 0 && call >= 0);
+      const calls = table.values(index, table.inlineIndexTable(index)).filter((call, at) =>
+        at % 2 === 0 && call >= 0
+      );
       if (calls.length > 0) trials.push({ index, calls: [...calls] });
     }
     // Before Go 1.18 the table has each tree's address, and all trees are in one segment.
-    const first = table.header.layout < 18 && trials[0] && unlessUnreachable(() => table.inlineTree(trials[0].index));
+    const first = table.header.layout < 18 && trials[0] &&
+      unlessUnreachable(() => table.inlineTree(trials[0].index));
     const segment = first ? table.image.segmentStart(BigInt(first)) : undefined;
     const isSound = (trees: InlineTrees) =>
-      trials.every(({ index, calls }) => calls.every((call) => trees.callAt(index, trees.treeOf(index), call) >= 0));
+      trials.every(({ index, calls }) =>
+        calls.every((call) => trees.callAt(index, trees.treeOf(index), call) >= 0)
+      );
     return segment === undefined
       ? table.module.functionData.values().map((address) => new InlineTrees(table, address, 0)).find(isSound)
       : new InlineTrees(table, segment, Number(segment));

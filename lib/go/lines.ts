@@ -53,7 +53,9 @@ export class GoLines implements LineLookup {
     for (let each = 0; each < addresses.length; each++) {
       const distance = (halves[2 * each + 1] - high) * 2 ** 32 + (halves[2 * each] - low);
       const index = table.functionAt(distance);
-      if (index >= 0) frames.innermost[each] = this.#addChain(frames, index, distance - table.offsets[index] | 0);
+      if (index >= 0) {
+        frames.innermost[each] = this.#addChain(frames, index, distance - table.offsets[index] | 0);
+      }
     }
     return frames;
   }

@@ -36,10 +36,12 @@ export class UserStacks {
     sample.depth = depth;
     for (let frame = isInUserCode ? 1 : 0; frame < count; frame++) {
       const address = unwinder.addresses[frame];
+      // A signal handler "returns" to the first instruction of its trampoline, with no call before it.
+      const isTrampoline = frame + 1 < count && unwinder.method(frame + 1) === "signal";
       sample.push(
         address / 2 ** 32,
         address >>> 0,
-        unwinder.isReturnAddress(frame) ? MODE.user | IS_RETURN : MODE.user,
+        unwinder.isReturnAddress(frame) && !isTrampoline ? MODE.user | IS_RETURN : MODE.user,
       );
     }
     return unwinder.stop;
