@@ -30,7 +30,6 @@ pub struct State {
 
 #[no_mangle]
 pub static mut STATE: Option<&State> = None;
-#[used]
 static LIMIT: [u32; 2] = [10, 20];
 
 fn main() {
@@ -57,5 +56,6 @@ fn main() {
         huge: 1 << 100,
     };
     unsafe { std::ptr::write_volatile(std::ptr::addr_of_mut!(STATE), Some(Box::leak(Box::new(state)))) };
+    unsafe { std::ptr::read_volatile(&LIMIT) };
     std::process::abort();
 }

@@ -218,6 +218,14 @@ Deno.test("a kernel's variable is never taken from vmlinux, which has only its f
   assert.match(openKernel({ vmlinux }).valueAt(address, "int").reason, /\/proc\/kcore/);
 });
 
+testWith(["gcc"], "a variable whose place only its symbol tells has its declared type", async () => {
+  using directory = temporaryDirectory();
+  const input = `extern short pair[]; int main(void) { return pair[1]; }
+    asm(".data; .globl pair; .type pair, @object; pair: .short -1, 2; .size pair, 4; .text");`;
+  await output(["gcc", "-g", "-xc", "-", "-o", `${directory.path}/a`], { input });
+  assert.deepEqual(openDso(`${directory.path}/a`).variable("pair").toJs(), [-1, 2]);
+});
+
 Deno.test("print goes on after a path that fails, and ends with status 1", async () => {
   const { code, stdout, stderr } = await objscope([
     "print",

@@ -5,10 +5,11 @@ import { withoutAliases } from "../../ctype/parts.ts";
 import type { Type } from "../../ctype/type.ts";
 import { qualifiedName } from "../../dwarf/data/names.ts";
 import { constantBytesOf, fixedPlaceOf } from "../../dwarf/data/variables.ts";
-import { DW_AT } from "../../dwarf/die/codes.ts";
+import { DW_AT, DW_TAG } from "../../dwarf/die/codes.ts";
 import type { Die } from "../../dwarf/die/die.ts";
 import { ObjscopeError } from "../../bytes/error.ts";
 import { demangle } from "../../demangle/mod.ts";
+import type { ElfSymbol } from "../../elf/symbols.ts";
 import type { Storage, ValueMemory } from "../../value/scope.ts";
 import { type Dso, internalsOf } from "../dso.ts";
 import { computedStorage } from "./computed.ts";
@@ -68,7 +69,9 @@ export function describedVariable(dso: Dso, text: string): StaticVariable | unde
   const found: { die: Die; name: string; place: StaticVariable["place"] }[] = [];
   for (const die of types.names.withKey(typed.key, true)) {
     const isFinal = tolerate(types.tree.warnings, () => {
-      const name = qualifiedName(die);
+      // Rust's `no_mangle` and C++'s `extern "C"` put a name outside its namespace.
+      const isUnmangled = isExternal(die) && (die.linkageName ?? die.name) === typed.text;
+      const name = isUnmangled ? typed.text : qualifiedName(die);
       if (!typed.abbreviates(name) || (file && !`/${unitNameOf(die)}`.endsWith(`/${file}`))) return false;
       const place = placeOf(die);
       found.push({ die, name, place });
@@ -106,40 +109,57 @@ function withSymbolLength(dso: Dso, type: Type, place: StaticVariable["place"]):
     : type;
 }
 
-/** A symbol that the DWARF does not describe: a function, a variable with a type in BTF, or else plain bytes. */
+/**
+ * The type that an entry without a location gives a symbol. That is a declaration, or a thread-local on arm64,
+ * where gcc describes no place for one.
+ */
+function declaredType(dso: Dso, rawName: string, size: number): Type | undefined {
+  const types = internalsOf(dso).data.dwarfTypes;
+  if (!types) return undefined;
+  const { tree } = types;
+  for (const unit of tree.compileUnits()) {
+    const type = tolerate(tree.warnings, () => {
+      const die = tree.borrow(unit).withTag(DW_TAG.variable).find((each) =>
+        !each.has(DW_AT.location) && (each.linkageName ?? each.name) === rawName &&
+        (isExternal(each) || each.parent?.position === unit.header.rootAt)
+      );
+      return die && types.typeOf(die);
+    });
+    if (type && (type.size === size || type.resolved.length === 0 || size === 0)) return type;
+  }
+}
+
+/** A function, or a variable whose place only a symbol tells. If nothing gives it a type, it is plain bytes. */
 export function symbolVariable(dso: Dso, name: string): StaticVariable | undefined {
   const { data } = internalsOf(dso);
   if (/[*?[]/.test(name)) return undefined;
-  const bytesType = (size: number) => builtinType("unsigned char", data.origin)!.array(size);
-  const declared = () => data.btf?.findTypes(name, "var")[0]?.target;
+  const inBtf = (kind: "var" | "func") => data.btf?.findTypes(name, kind)[0]?.target;
+  const typeOf = (rawName: string, size: number) =>
+    declaredType(dso, rawName, size) ?? inBtf("var") ??
+      builtinType("unsigned char", data.origin)!.array(size);
   const symbol = dso.findSymbols(name).find((each) => !each.rawName.endsWith("@plt"));
-  if (symbol) {
-    const prototype = symbol.type === "function" &&
-      (data.functionTypeAt(symbol.address) ?? data.btf?.findTypes(name, "func")[0]?.target);
-    return {
-      type: prototype || (declared() ?? bytesType(symbol.size)),
-      place: { address: symbol.address },
-      exportedAs: symbol.binding === "local" ? undefined : symbol.rawName,
-    };
+  if (!symbol) {
+    const local = threadLocalSymbol(dso, name);
+    return local && { type: typeOf(local.name, local.size), place: { threadOffset: local.address } };
   }
-  const local = threadLocalSymbol(dso, name);
-  return local && { type: bytesType(local.size), place: { threadOffset: local.address } };
+  const { address, rawName, size, isSizeInferred, binding } = symbol;
+  const place = { address };
+  const prototype = symbol.type === "function" && (data.functionTypeAt(address) ?? inBtf("func"));
+  const type = prototype || typeOf(rawName, isSizeInferred && data.tree ? 0 : size);
+  return {
+    type: withSymbolLength(dso, type, place),
+    place,
+    exportedAs: binding === "local" ? undefined : rawName,
+  };
 }
 
-/** A thread-local's symbol, by its name or its demangled name. Its address is an offset in each thread's block. */
-export function threadLocalSymbol(
-  { elf, debugElf }: Dso,
-  name: string,
-): { address: bigint; size: number } | undefined {
-  const file = elf ?? debugElf;
-  if (
-    !file?.sections().some(({ flags }) => flags.includes("T")) &&
-    !file?.segments().some(({ type }) => type === "TLS")
-  ) return undefined;
-  return [elf?.dynamicSymbols(), debugElf?.symbols()].flatMap((table) => table ?? [])
-    .find((each) =>
-      each.type === "TLS" && each.section !== "UND" && (each.name === name || demangle(each.name) === name)
-    );
+/** A thread-local's symbol. Its address is an offset in each thread's block. */
+function threadLocalSymbol({ elf, debugElf, path }: Dso, name: string): ElfSymbol | undefined {
+  if (!(elf ?? debugElf)?.segments().some(({ type }) => type === "TLS")) return undefined;
+  const symbols = [elf?.dynamicSymbols(), debugElf?.symbols()].flatMap((table) => table ?? [])
+    .filter(({ type, section }) => type === "TLS" && section !== "UND");
+  return symbols.find((each) => each.name === name) ??
+    new TypedName(name).choose(symbols, (each) => demangle(each.name), path);
 }
 
 /** The names of the variables that may have been meant. */

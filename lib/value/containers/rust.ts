@@ -24,12 +24,12 @@ function integerIn(cell: Cell | undefined): bigint | undefined {
 }
 
 /** The allocation of a `Vec` or `VecDeque`. Since Rust 1.82 its pointer has no element type. */
-function bufferOf(cell: Cell, type: Type | undefined) {
+function bufferOf(cell: Cell, type: Type | undefined, length = integerIn(cell.member("len"))) {
   const buffer = cell.path("buf", "inner") ?? cell.member("buf");
-  const [pointer, length] = [firstPointer(buffer?.member("ptr")), cell.member("len")];
-  if (!pointer || !length || !type) return undefined;
+  const pointer = firstPointer(buffer?.member("ptr"));
+  if (!pointer || length === undefined || !type) return undefined;
   const capacity = type.size === 0 ? undefined : integerIn(buffer!.member("cap"));
-  const count = checkedCount(cell, length.integer(), capacity);
+  const count = checkedCount(cell, length, capacity);
   return { first: cell.at(type, pointer.integer()), count, capacity };
 }
 
@@ -39,7 +39,13 @@ const vec: ContentsReader = (cell, argumentsOf) => {
 };
 
 const vecDeque: ContentsReader = (cell, argumentsOf) => {
-  const [buffer, head] = [bufferOf(cell, argumentsOf()[0]), integerIn(cell.member("head"))];
+  const [front, tail, room] = [cell.member("head"), cell.member("tail"), cell.path("buf", "cap")].map(
+    integerIn,
+  );
+  // Older versions have no length: the items run from `tail` to `head`, in a ring whose size is a power of two.
+  const isOld = front !== undefined && tail !== undefined && room !== undefined;
+  const buffer = bufferOf(cell, argumentsOf()[0], isOld ? front - tail & room - 1n : undefined);
+  const head = tail ?? front;
   if (!buffer || head === undefined) return undefined;
   const { first, count, capacity } = buffer;
   const slot = (index: number) => capacity ? (head + BigInt(index)) % capacity : 0n;
