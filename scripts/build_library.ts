@@ -1,5 +1,5 @@
 // Writes dist/library, which the npm package exports: Deno refuses to run TypeScript below node_modules.
-// `npm pack` runs this by itself.
+// `deno task pack` runs this. As a `prepack` script it would break `npm install -g` from git.
 import { declarationsText } from "../repl/api/declarations.ts";
 import { extractApi } from "../repl/api/extract.ts";
 import { execute, ROOT, writeEngines } from "./build.ts";

@@ -71,7 +71,7 @@ for (const [kind, programs] of [["npm", nodeAndNpm], ["Deno", () => ({ deno: Den
 
 const PACKAGES = {
   "the packed tarball": async (clone) =>
-    `${clone}/${(await output(["npm", "pack", "--silent"], { cwd: clone })).trim()}`,
+    `${clone}/${(await output([`${clone}/bin/deno`, "task", "pack"], { cwd: clone })).trim()}`,
   "a git URL": async (clone) => {
     const script =
       "git init -q && git add -A && git -c user.name=test -c user.email=test@localhost commit -qm test";
