@@ -167,6 +167,7 @@ export {
   writeIndex,
 } from "./open/index.ts";
 export { openProfile, type ProfileOptions } from "./open/profile.ts";
+export { type ProfilePage, profilePage, type ProfilePageOptions } from "./open/profile_page.ts";
 export { show, type ShowOptions } from "./open/show.ts";
 export { openTypes } from "./open/types.ts";
 export { openSources } from "./open/sources.ts";
@@ -210,14 +211,18 @@ export type {
 export {
   cfgToDot,
   cfgToSvg,
+  type ExportOptions,
   type FlameGraphOptions,
   type FoldedOptions,
   type PprofOptions,
   summaryOf,
+  toFirefox,
   toFlameGraph,
+  toFlameSvg,
   toFolded,
   toJson,
   toPprof,
+  toSpeedscope,
 } from "./render/mod.ts";
 export {
   type Core,

@@ -29,8 +29,10 @@ const MAY_IMPORT = {
   space: "archive recording disasm host elf dwarf symbol demangle dso unwind ctype value",
   profile: "disasm host archive elf symbol demangle recording dso unwind space",
   linux: "disasm host elf symbol bpf btf dso space recording ctype",
-  open: "gsym host index archive elf symbol demangle bpf btf dso space recording profile linux render ctype",
-  render: "",
+  open:
+    "gsym host index archive elf symbol demangle bpf btf dso space recording profile linux render viewer ctype",
+  viewer: "",
+  render: "viewer",
   commands: "render",
 };
 /** What commands may use besides public names: reading their input and writing their output. */

@@ -111,6 +111,8 @@ export const LIMITS = {
   reorderRuns: 1_000_000,
   /** Further build ids kept for one path in a recording. */
   recordedBuildIds: 64,
+  /** Stack nodes in a page or an SVG. Beyond it the rarest callers are left out, and the page says so. */
+  pageStackNodes: 2_000_000,
   /** Sample types in a pprof profile. */
   pprofSampleTypes: 256,
   /** Bytes of one sample in a pprof profile. */

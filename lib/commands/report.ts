@@ -1,12 +1,9 @@
-import { ObjscopeError } from "../bytes/error.ts";
-import { encodeText } from "../bytes/text.ts";
 import { ByteWriter } from "../bytes/writer.ts";
 import { AtomicFile } from "../host/atomic_file.ts";
-import type { Profile, ProfileStack, ReportDiff } from "../profile/mod.ts";
-import { writeFolded } from "../render/profile/folded.ts";
+import type { Profile, ReportDiff } from "../profile/mod.ts";
 import { regressionText } from "../render/profile/growth.ts";
 import { percentText } from "../render/profile/report.ts";
-import { defineCommand, flagSpellings, type FlagValues, JSON_FLAG } from "./cli/command.ts";
+import { defineCommand, JSON_FLAG } from "./cli/command.ts";
 import { flushIfFull, stdout, tell, tellWarnings } from "./cli/output.ts";
 import {
   FILTER_FLAGS,
@@ -16,68 +13,21 @@ import {
   withProfiles,
 } from "./cli/profile_flags.ts";
 import { SEARCH_FLAGS } from "./cli/search_flags.ts";
+import { exporterOf, FORMAT_FLAGS, formatOf, type Written } from "./report/formats.ts";
 import { buildTable, checkTableFlags, TABLE_FLAGS, writeTable } from "./report/tables.ts";
 
 const FLAGS = {
   ...TABLE_FLAGS,
   inline: { help: "Show inlined calls as frames of their own" },
   ...STACK_FILTER_FLAGS,
-  format: {
-    help: "A table, folded stacks, a gzipped pprof profile or an HTML flame graph",
-    value: "FORMAT",
-    choices: ["text", "json", "folded", "pprof", "html"],
-  },
-  weight: {
-    help: "What folded stacks count; the default is samples",
-    value: "WHAT",
-    choices: ["samples", "period"],
-  },
-  output: { help: "Write to this file, whose ending implies the format", value: "FILE", short: "o" },
+  ...FORMAT_FLAGS,
   ...FILTER_FLAGS,
   ...SEARCH_FLAGS,
   ...JSON_FLAG,
 } as const;
 
-type Flags = FlagValues<typeof FLAGS>;
-type Format = NonNullable<Flags["format"]>;
-
-/** How many of the samples have no name, for the closing hint. */
-interface Naming {
-  samples: number;
-  unnamedSamples: number;
-}
-
-const ENDINGS: [RegExp, Format][] = [
-  [/\.html?$/i, "html"],
-  [/\.(pb\.gz|pprof|pb)$/i, "pprof"],
-  [/\.(folded|collapsed)$/i, "folded"],
-  [/\.json$/i, "json"],
-];
 const PIECE_BYTES = 1 << 20;
 const HINT_PERCENT = 1;
-
-function formatOf(flags: Flags): Format {
-  const format = flags.format ??
-    (flags.json ? "json" : ENDINGS.find(([ending]) => ending.test(flags.output ?? ""))?.[1]) ?? "text";
-  const tableFlags = (Object.keys(TABLE_FLAGS) as (keyof typeof TABLE_FLAGS)[]).filter((flag) =>
-    [flags[flag] || []].flat().length > 0
-  );
-  const misplaced = flags.json && format !== "json"
-    ? "json"
-    : flags.weight && format !== "folded"
-    ? "weight"
-    : format !== "text" && format !== "json" && tableFlags[0];
-  if (misplaced) {
-    throw new ObjscopeError(
-      "usage",
-      `${flagSpellings(misplaced, { help: "" })[0]} does not go with --format ${format}`,
-    );
-  }
-  if (format === "pprof" && flags.output === undefined && Deno.stdout.isTerminal()) {
-    throw new ObjscopeError("usage", "pprof is a binary format: give -o FILE, or redirect the output");
-  }
-  return format;
-}
 
 /** Where the report goes. A file is written in pieces, since folded stacks can take gigabytes. */
 function openOutput(path: string | undefined) {
@@ -104,37 +54,10 @@ function openOutput(path: string | undefined) {
   };
 }
 
-type StackWriter = (stacks: Iterable<ProfileStack>, profile: Profile) => Naming;
-
-/** Loads only the renderer that is asked for. */
-async function stackWriter(
-  flags: Flags,
-  format: Format,
-  { writer, drain }: ReturnType<typeof openOutput>,
-): Promise<StackWriter | undefined> {
-  const counting =
-    (render: (...input: Parameters<StackWriter>) => Uint8Array): StackWriter => (stacks, profile) => {
-      const naming = { samples: 0, unnamedSamples: 0 };
-      writer.bytes(render(counted(stacks, naming), profile));
-      return naming;
-    };
-  if (format === "pprof") {
-    const { toPprof } = await import("../render/profile/pprof.ts");
-    return counting((stacks, profile) => toPprof(stacks, profile.span()));
-  }
-  if (format === "html") {
-    const { toFlameGraph } = await import("../render/profile/flame_graph.ts");
-    return counting((stacks, { paths }) => encodeText(toFlameGraph(stacks, { title: paths.join(", ") })));
-  }
-  if (format === "folded") return (stacks) => writeFolded(stacks, flags, writer, drain);
-}
-
-function* counted(stacks: Iterable<ProfileStack>, naming: Naming): Generator<ProfileStack> {
-  for (const stack of stacks) {
-    naming.samples += stack.samples;
-    if (stack.frames[0].symbol === null) naming.unnamedSamples += stack.samples;
-    yield stack;
-  }
+/** Where `--open` puts its file when there is no `-o`. Some browsers may not read /tmp, or hidden folders. */
+function fileToOpen([recording = "-"]: readonly string[], format: string): string {
+  const name = recording.split("/").findLast((part) => !["", ".", "..", "-"].includes(part));
+  return `${name ?? "perf.data"}.${format}`;
 }
 
 /** Says what limits a comparison and what has grown, and returns the exit status. */
@@ -151,7 +74,7 @@ function judge({ notes, regressions, totals }: ReportDiff): number {
 }
 
 export const command = defineCommand({
-  summary: "Show where a recording's samples went: as a table, folded stacks, pprof or a flame graph",
+  summary: "Show where a recording's samples went: as a table, a page to explore, or for another tool",
   operands: ["[RECORDING...]"],
   flags: FLAGS,
   details:
@@ -164,24 +87,25 @@ export const command = defineCommand({
     "objscope report --tree --focus 'parse|lex'",
     "objscope report after.data --diff before.data",
     "objscope report new1.data new2.data --diff old1.data --diff old2.data --fail-over 10%",
-    "objscope report --format html -o flame.html",
+    "objscope report --open",
+    "objscope report after.data --diff before.data -o change.html",
+    "objscope report -o flame.svg",
   ],
   async run(flags, operands) {
     const format = formatOf(flags);
     checkTableFlags(flags);
-    using output = openOutput(flags.output);
-    const writeStacks = await stackWriter(flags, format, output);
+    const path = flags.output ?? (flags.open ? fileToOpen(operands, format) : undefined);
+    using output = openOutput(path);
+    const isTable = format === "text" || format === "json";
+    const exporter = isTable ? undefined : await exporterOf(format, flags, output.writer, output.drain);
     const paths = [operands.length > 0 ? operands : undefined, ...flags.diff.length > 0 ? [flags.diff] : []];
-    const write = (profile: Profile, baseline?: Profile): Naming | ReportDiff => {
+    const write = (profile: Profile, baseline?: Profile): Written | ReportDiff => {
       const { focus, ignore, inline } = flags;
       const filter = { ...sampleFilter(flags, profile), focus, ignore, inline };
-      if (!writeStacks) {
-        const table = buildTable(flags, filter, profile, baseline);
-        writeTable(flags, table, format === "json", output.writer);
-        return table;
-      }
-      const isPprof = format === "pprof";
-      return writeStacks(profile.stacks({ ...filter, lines: isPprof, perThread: isPprof }), profile);
+      if (exporter) return exporter(filter, profile, baseline);
+      const table = buildTable(flags, filter, profile, baseline);
+      writeTable(flags, table, format === "json", output.writer);
+      return table;
     };
     // The plain table ends in its own list of unverified files.
     const isPlainTable = format === "text" && !flags.tree && flags.diff.length === 0;
@@ -192,5 +116,11 @@ export const command = defineCommand({
       tell(`${percentText(percent)} of the samples have no name: "objscope why" gives the causes`);
     }
     if ("regressions" in result) return judge(result);
+    if (result.sourceLines) {
+      tell("the page holds source code of the hottest functions: --no-source leaves it out");
+    }
+    if (!flags.open) return;
+    await (await import("./report/browser.ts")).openInBrowser(path!);
+    tell(`wrote and opened ${path}`);
   },
 });

@@ -35,6 +35,8 @@ export interface StackOptions extends StackFilter {
   readonly inline?: boolean;
   /** Keep the stacks of threads that share a name apart, and give their `pid` and `tid`. */
   readonly perThread?: boolean;
+  /** Like `perThread`, and also give each sample a stack of its own, with its `time`. */
+  readonly perSample?: boolean;
 }
 
 let sessionOf: (profile: Profile) => Session;
@@ -42,6 +44,11 @@ let sessionOf: (profile: Profile) => Session;
 /** Reads a profile into a sample table, for the parts of the library that are not methods of `Profile`. */
 export function sampleTableOf(profile: Profile, options?: TableOptions): SampleTable {
   return readSampleTable(sessionOf(profile), options);
+}
+
+/** As `profile.why()`, for a table that has been read already. Its frames must be functions. */
+export function missesOf(profile: Profile, table: SampleTable): MissReport {
+  return explainMisses(sessionOf(profile), table);
 }
 
 /**
@@ -117,17 +124,17 @@ export class Profile {
   }
 
   /**
-   * Yields each distinct stack with its sample count. Pass the result to `toFolded`, `toPprof` or
-   * `toFlameGraph`.
+   * Yields each distinct stack with its sample count. Pass the result to `toFolded`, `toPprof`,
+   * `toFlameGraph`, `toFlameSvg`, `toFirefox` or `toSpeedscope`.
    *
    * @example
    * toFolded(openProfile("perf.data").stacks({ inline: true }))
    */
   stacks(options: StackOptions = {}): IteratorObject<ProfileStack> {
-    const { lines, inline, perThread } = options;
+    const { lines, inline, perThread, perSample } = options;
     const frames = inline ? "frames" : lines ? "outer-line" : "function";
-    return readSampleTable(this.#session, { ...options, frames, threads: perThread ? "thread" : "names" })
-      .profileStacks();
+    const threads = perThread || perSample ? "thread" : "names";
+    return readSampleTable(this.#session, { ...options, frames, threads, times: perSample }).profileStacks();
   }
 
   /**
@@ -186,7 +193,7 @@ export class Profile {
    * openProfile("perf.data").why().causes
    */
   why(filter: SampleFilter = {}): MissReport {
-    return explainMisses(this.#session, filter);
+    return explainMisses(this.#session, readSampleTable(this.#session, filter));
   }
 
   /**

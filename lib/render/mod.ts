@@ -3,6 +3,10 @@
 // value at the prompt.
 export { toJson } from "./json.ts";
 export { cfgToDot, cfgToSvg } from "./bpf/cfg.ts";
+export type { ExportOptions } from "./profile/export/export.ts";
+export { toFirefox } from "./profile/export/firefox.ts";
+export { toSpeedscope } from "./profile/export/speedscope.ts";
+export { toFlameSvg } from "./profile/export/svg.ts";
 export { type FlameGraphOptions, toFlameGraph } from "./profile/flame_graph.ts";
 export { type FoldedOptions, toFolded } from "./profile/folded.ts";
 export { type PprofOptions, toPprof } from "./profile/pprof.ts";

@@ -80,3 +80,25 @@ export const PLUGIN = { path: "/opt/plugin.so", sum: 0x4b0, run: 0x500 };
 export function folded(lines) {
   return new TextEncoder().encode(lines.join("\n"));
 }
+
+/** A made-up stack, from its outermost function. */
+export function stackOf(names, samples, event = "cycles") {
+  const frames = names.toReversed().map((name) => ({
+    name,
+    symbol: name,
+    dso: "/bin/a",
+    kind: "user",
+    line: null,
+  }));
+  return {
+    event,
+    unit: "count",
+    pid: null,
+    tid: null,
+    process: "app",
+    thread: "app",
+    frames,
+    samples,
+    period: 10 * samples,
+  };
+}

@@ -1,6 +1,7 @@
 import { ByteWriter } from "../../lib/bytes/writer.ts";
 import { openProfile } from "../../lib/open/profile.ts";
-import { toFlameGraph, toFolded, toPprof } from "../../lib/render/mod.ts";
+import { profilePage } from "../../lib/open/profile_page.ts";
+import { toFirefox, toFlameSvg, toFolded, toPprof, toSpeedscope } from "../../lib/render/mod.ts";
 import { formatMisses, formatReport } from "../../lib/render/profile/report.ts";
 import { formatCallTree } from "../../lib/render/profile/call_tree.ts";
 import { SampleWriter } from "../../lib/render/profile/samples.ts";
@@ -10,7 +11,9 @@ const VIEWS = [
   (profile) => formatReport(profile.report({ by: ["thread", "symbol"] }), STYLE),
   (profile) => formatCallTree(profile.callTree({ inline: true }), STYLE),
   (profile) => formatMisses(profile.why()),
-  (profile) => [toFolded, toFlameGraph, toPprof].map((render) => render(profile.stacks({ inline: true }))),
+  (profile) => [toFolded, toFlameSvg, toPprof].map((render) => render(profile.stacks({ inline: true }))),
+  (profile) => [toFirefox, toSpeedscope].map((render) => render(profile.stacks({ perSample: true }))),
+  (profile) => profilePage(profile),
   (profile) =>
     profile.samples().forEach(SampleWriter.prototype.write.bind(new SampleWriter(new ByteWriter(), false))),
   (profile) => profile.processes().slice(0, 1).map(({ pid }) => profile.process(pid).findSymbol("main")),

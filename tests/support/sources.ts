@@ -4,6 +4,6 @@ import { ROOT } from "./run.ts";
 export function* sourcesUnder(folder) {
   for (const { name, isDirectory } of Deno.readDirSync(`${ROOT}/${folder}`)) {
     if (isDirectory) yield* sourcesUnder(`${folder}/${name}`);
-    else if (name.endsWith(".ts")) yield `${folder}/${name}`;
+    else if (/\.tsx?$/.test(name)) yield `${folder}/${name}`;
   }
 }

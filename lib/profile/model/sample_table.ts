@@ -113,6 +113,7 @@ export class SampleTable {
         frames,
         samples: this.counts[row],
         period: this.weights[row],
+        ...this.hasTimes && !Number.isNaN(this.times[row]) && { time: this.times[row] },
       };
     }
   }

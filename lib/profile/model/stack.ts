@@ -32,4 +32,6 @@ export interface ProfileStack {
   readonly samples: number;
   /** The sum of the samples' periods: cycles, nanoseconds or whatever the event counts. */
   readonly period: number;
+  /** With `perSample`, the seconds on the recording's clock, if it has times. */
+  readonly time?: number;
 }

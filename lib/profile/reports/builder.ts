@@ -34,6 +34,17 @@ const BY_STABLE_NAME = ({ name, dso }: ProfileFrame) => ({
   dso: stableDsoName(dso),
 });
 
+/** What tells one function from another. With `hasAddresses`, each frame has the address of its function. */
+export function identityRule(
+  { acrossBuilds, isMerged, hasAddresses }: {
+    acrossBuilds: boolean;
+    isMerged: boolean;
+    hasAddresses: boolean;
+  },
+): ReportRows["identityOf"] {
+  return acrossBuilds ? BY_STABLE_NAME : isMerged ? BY_MERGED_NAME : hasAddresses ? BY_ADDRESS : BY_NAME;
+}
+
 class ReportBuilder {
   readonly rows: ReportRows;
   readonly #focus: ReportRows;
@@ -203,13 +214,11 @@ export function reportOfParts(
     : keys.has("address")
     ? "address"
     : "function";
-  const identityOf = acrossBuilds
-    ? BY_STABLE_NAME
-    : parts.length > 1
-    ? BY_MERGED_NAME
-    : frames === "function"
-    ? BY_ADDRESS
-    : BY_NAME;
+  const identityOf = identityRule({
+    acrossBuilds,
+    isMerged: parts.length > 1,
+    hasAddresses: frames === "function",
+  });
   if (frames === "function" && wanted === undefined && !keys.has("state") && !filtersStacks(options)) {
     const { routines } = parts[0].sites;
     const builder = new ReportBuilder(options, keys, identityOf, (step) => routines[step].frame);

@@ -1,11 +1,9 @@
 import type { MissReason } from "../../dso/location.ts";
 import type { Attempt } from "../../dso/search/search.ts";
-import type { SampleFilter } from "../model/filter.ts";
 import { MISSES } from "../model/misses.ts";
 import type { Session } from "../replay/session.ts";
 import type { Routine } from "../model/sites.ts";
 import type { SampleTable } from "../model/sample_table.ts";
-import { readSampleTable } from "../replay/table_reader.ts";
 import { Adviser } from "./advice.ts";
 import { type StackFault, StackJudge } from "./stack_faults.ts";
 
@@ -81,7 +79,7 @@ function deepestChain(table: SampleTable): number {
   return deepest;
 }
 
-export function explainMisses(session: Session, filter: SampleFilter): MissReport {
+export function explainMisses(session: Session, table: SampleTable): MissReport {
   const adviser = new Adviser(session);
   const faultAdvice = new Map<string, string>();
   const causes = new Map<string, Cause & { dso: string; samples: number; callerSamples: number }>();
@@ -97,7 +95,6 @@ export function explainMisses(session: Session, filter: SampleFilter): MissRepor
     entries.getOrInsertComputed(routine, () => entryOf(routine, causeOfMiss(routine, adviser)));
   const unverified = new Map<string, number>();
   let total = 0;
-  const table = readSampleTable(session, filter);
   const judge = new StackJudge(session.parts, deepestChain(table));
   for (let row = 0; row < table.size; row++) {
     const { event, stop } = table.contextOf(row);

@@ -1,8 +1,7 @@
 import { HashTable } from "../../bytes/tables/hash_table.ts";
-import { PrefixTree } from "../../bytes/tables/prefix_tree.ts";
 import { withRoom } from "../../bytes/tables/with_room.ts";
-import type { SampleTable, TableStacks } from "../../profile/model/sample_table.ts";
 import type { ProfileFrame, ProfileStack } from "../../profile/model/stack.ts";
+import { namingOf, type Rows, rowsOf } from "./rows.ts";
 
 export interface StackPath {
   /**
@@ -26,50 +25,11 @@ export interface StackPaths {
   paths(): Iterable<StackPath>;
 }
 
-/** What paths need of a sample table. */
-interface Rows extends Pick<SampleTable, "size" | "stacks" | "frames"> {
-  readonly contexts: readonly { event: { name: string }; thread: { thread: string } }[];
-  readonly contextIds: ArrayLike<number>;
-  readonly stackIds: ArrayLike<number>;
-  readonly counts: ArrayLike<number>;
-  readonly weights: ArrayLike<number>;
-}
-
 /** A frame's name. One that has none says at least which binary it is in. */
 export function frameLabel({ name, symbol, dso }: ProfileFrame): string {
   if (symbol !== null || dso === "[unknown]") return name;
   const binary = dso.slice(dso.lastIndexOf("/") + 1).replace(/^\[(.*)\]$/, "$1");
   return name === "[unknown]" ? `[${binary}]` : `${name} [${binary}]`;
-}
-
-/** The table behind `profile.stacks()` or, for stacks that a script has filtered or made, one like it. */
-function rowsOf(records: Iterable<ProfileStack>): Rows {
-  const table = (records as Partial<TableStacks>).takeTable?.();
-  if (table) return table;
-  const stacks = new PrefixTree();
-  const steps = new Map<ProfileFrame, number>();
-  const contexts: Rows["contexts"][number][] = [];
-  const contextsByName = new Map<string, number>();
-  const [contextIds, stackIds, counts, weights]: number[][] = [[], [], [], []];
-  for (const { event, thread, frames, samples, period } of records) {
-    const addContext = () => contexts.push({ event: { name: event }, thread: { thread } }) - 1;
-    contextIds.push(contextsByName.getOrInsertComputed(`${event}\0${thread}`, addContext));
-    stackIds.push(
-      frames.reduceRight((node, frame) => stacks.child(node, steps.getOrInsert(frame, steps.size)), 0),
-    );
-    counts.push(samples);
-    weights.push(period);
-  }
-  return {
-    size: counts.length,
-    stacks,
-    frames: [...steps.keys()],
-    contexts,
-    contextIds,
-    stackIds,
-    counts,
-    weights,
-  };
 }
 
 /** The rows in the dictionary order of their stacks, and for each row a number that equal stacks share. */
@@ -156,15 +116,7 @@ export function stackPaths(
     const steps = own.map((label) => ids.get(label)!);
     return distinctHeads.getOrInsert(steps.join(), { steps, rowCount: 0, end: 0 });
   });
-  let [samples, unnamedSamples] = [0, 0];
-  for (let row = 0; row < rows.size; row++) {
-    const node = rows.stackIds[row];
-    heads[rows.contextIds[row]].rowCount++;
-    samples += rows.counts[row];
-    if (node !== 0 && rows.frames[rows.stacks.stepOf(node)].symbol === null) {
-      unnamedSamples += rows.counts[row];
-    }
-  }
+  for (let row = 0; row < rows.size; row++) heads[rows.contextIds[row]].rowCount++;
   const used = [...distinctHeads.values()].filter(({ rowCount }) => rowCount > 0)
     .sort((a, b) => a.steps[0] - b.steps[0] || (a.steps[1] ?? -1) - (b.steps[1] ?? -1));
   function* paths(): Generator<StackPath> {
@@ -180,8 +132,7 @@ export function stackPaths(
   return {
     labels,
     eventCount: new Set(used.map(({ steps }) => steps[0])).size,
-    samples,
-    unnamedSamples,
+    ...namingOf(rows),
     paths,
   };
 }

@@ -1,34 +1,14 @@
 import assert from "node:assert/strict";
 import fc from "fast-check";
 import { openProfile } from "../../../lib/open/profile.ts";
-import { toFlameGraph, toFolded, toPprof } from "../../../lib/render/mod.ts";
-import { countBy, perfAnswers, recorded } from "../../profile/support.ts";
+import { toFolded, toPprof } from "../../../lib/render/mod.ts";
+import { countBy, perfAnswers, recorded, stackOf } from "../../profile/support.ts";
 import { has, testWith } from "../../support/needs.ts";
 import { output, temporaryDirectory } from "../../support/run.ts";
 
 const answers = perfAnswers("frames");
 const GO = has("go") ? "go" : "/usr/lib/go-1.19/bin/go";
 
-function stackOf(names, samples, event = "cycles") {
-  const frames = names.toReversed().map((name) => ({
-    name,
-    symbol: name,
-    dso: "/bin/a",
-    kind: "user",
-    line: null,
-  }));
-  return {
-    event,
-    unit: "count",
-    pid: null,
-    tid: null,
-    process: "app",
-    thread: "app",
-    frames,
-    samples,
-    period: 10 * samples,
-  };
-}
 
 Deno.test("folded stacks are perf's, outermost first", () => {
   const lineOf = ({ thread, stack }) =>
@@ -109,72 +89,4 @@ testWith([GO], "in pprof, an event that turns up late has a value of its own in 
       0,
     );
   assert.deepEqual([1, 2, 3].map(sum), [457, 4500, 70]);
-});
-
-const HOSTILE = [
-  "</script><script>window.injected = 1</script>",
-  "<img src=x onerror=window.injected=1>",
-  "<!--",
-  "__proto__",
-];
-
-/** Runs in the page, as a user would act. */
-function useThePage() {
-  const get = (id) => document.getElementById(id);
-  const boxes = () => [...get("graph").children];
-  const widths = () =>
-    Object.fromEntries(boxes().map((box) => [box.textContent, Math.round(parseFloat(box.style.width))]));
-  const seen = {
-    whole: widths(),
-    firstRow: [...get("rows").firstChild.children].map((cell) => cell.textContent),
-  };
-  get("search").value = "^pars";
-  get("search").dispatchEvent(new Event("input"));
-  seen.search = [
-    get("matched").textContent,
-    document.querySelectorAll(".match").length,
-    get("rows").children.length,
-  ];
-  boxes().find((box) => box.textContent === "render").click();
-  seen.zoomed = widths();
-  get("reset").click();
-  seen.reset = widths();
-  seen.injected = "injected" in globalThis || document.images.length > 0;
-  seen.title = document.title;
-  document.body.textContent = `SEEN ${encodeURIComponent(JSON.stringify(seen))} END`;
-}
-
-testWith(["chromium"], "the flame graph draws, searches and zooms, and names stay text", async () => {
-  using folder = temporaryDirectory();
-  const stacks = [
-    stackOf(["main", "parse", "parse"], 6),
-    stackOf(["main", "render", ...HOSTILE], 3),
-    stackOf(["main", "render"], 1),
-  ];
-  const page = toFlameGraph(stacks, { title: HOSTILE[0] });
-  assert.doesNotMatch(page, /https?:/);
-  Deno.writeTextFileSync(`${folder.path}/page.html`, `${page}<script>(${useThePage})()</script>`);
-  const dom = await output([
-    "chromium",
-    ..."--headless --disable-gpu --disable-quic --no-first-run --disable-background-networking".split(" "),
-    ..."--disable-component-update --disable-sync --dump-dom".split(" "),
-    ...Deno.uid() === 0 ? ["--no-sandbox"] : [],
-    `--user-data-dir=${folder.path}/browser`,
-    `file://${folder.path}/page.html`,
-  ], { env: { HOME: folder.path } });
-  const seen = JSON.parse(decodeURIComponent(/SEEN (\S+) END/.exec(dom)[1]));
-  const widths = (own, hostile) =>
-    Object.fromEntries([
-      ...Object.entries({ cycles: 100, app: 100, main: 100, ...own }),
-      ...HOSTILE.map((name) => [name, hostile]),
-    ]);
-  assert.deepEqual(seen, {
-    whole: widths({ parse: 60, render: 40 }, 30),
-    firstRow: ["60.00%", "60.00%", "6", "parse", "/bin/a"],
-    search: ["60.00% matched", 2, 1],
-    zoomed: widths({ render: 100 }, 75),
-    reset: widths({ parse: 60, render: 40 }, 30),
-    injected: false,
-    title: HOSTILE[0],
-  });
 });
