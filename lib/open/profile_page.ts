@@ -79,7 +79,9 @@ function identifierOf(
 ): Identify {
   const isMerged = profile.paths.length > 1;
   const identityOf = identityRule({ acrossBuilds: baseline !== undefined, isMerged, hasAddresses: !inline });
-  if (!baseline) return (frame) => ({ name: frame.name, key: JSON.stringify([identityOf(frame), frame.trust]) });
+  if (!baseline) {
+    return (frame) => ({ name: frame.name, key: JSON.stringify([identityOf(frame), frame.trust]) });
+  }
   // Two builds are often kept under two names, so a function of a binary that has gone is known by its name alone.
   const binaries = new Set(rows.frames.map(({ dso }) => stableDsoName(dso)));
   const binariesByName = new Map(rows.frames.map(({ name, dso }) => [stableName(name), stableDsoName(dso)]));

@@ -11,7 +11,12 @@ import { HANG_SECONDS } from "../support/wait.ts";
 import { launchBrowser, percent, SPEEDSCOPE } from "./support.ts";
 
 const ROW = 20;
-const HOSTILE = ["</script><script>window.injected = 1</script>", "<img src=x onerror=window.injected=1>", "<!--", "__proto__"];
+const HOSTILE = [
+  "</script><script>window.injected = 1</script>",
+  "<img src=x onerror=window.injected=1>",
+  "<!--",
+  "__proto__",
+];
 const LONG_NAME = `ns::${"Layer::".repeat(34)}function`;
 const DEEP = Array.from({ length: 80 }, (_, depth) => `level${depth}`);
 const unnamed = stackOf(["main", "[unknown]"], 44);
@@ -116,7 +121,10 @@ const STEPS = {
   async "a function lists all of its callers, however small"(person, page) {
     await person.click(0.2, 3);
     await person.sees("aside h2", "shared");
-    assert.deepEqual(await page.getByLabel("Called by").getByRole("button").allTextContents(), ["50.00%parse", "0.01%tiny"]);
+    assert.deepEqual(await page.getByLabel("Called by").getByRole("button").allTextContents(), [
+      "50.00%parse",
+      "0.01%tiny",
+    ]);
     await person.tab("Callers and callees");
     await page.getByRole("application", { name: "Callers" }).focus();
     await person.press("ArrowUp", "ArrowRight");
@@ -156,7 +164,10 @@ const STEPS = {
     await person.sees("aside h2", HOSTILE[0]);
     await person.tab("Call tree");
     assert.deepEqual((await person.rows("Call tree")).slice(5, 8).map((cells) => cells[4]), HOSTILE.slice(1));
-    assert.deepEqual(await page.evaluate(() => [document.title, "injected" in globalThis, document.images.length]), [HOSTILE[0], false, 0]);
+    assert.deepEqual(
+      await page.evaluate(() => [document.title, "injected" in globalThis, document.images.length]),
+      [HOSTILE[0], false, 0],
+    );
     await person.open(toFlameSvg([...STACKS, stackOf(["\x00\uffff\ud800&"], 1, "odd")]), "svg");
     const titles = await page.locator("g > title").allTextContents();
     for (const name of HOSTILE) assert.ok(titles.includes(`${name} (25.00%)`), name);
@@ -165,7 +176,9 @@ const STEPS = {
 
   async "choosing a thread or dragging over a range filters the rest as perf's samples say"(person, page) {
     const answers = perfAnswers("frames");
-    await person.open(profilePage(recorded("frames"), { sources: openSources({ sourceDirs: [fixture("profile")] }) }).html);
+    await person.open(
+      profilePage(recorded("frames"), { sources: openSources({ sourceDirs: [fixture("profile")] }) }).html,
+    );
     await page.getByLabel(/^Thread helper/).check();
     await person.sees(".totals", `${answers.filter(({ thread }) => thread === "helper").length} samples`);
     await page.locator(".chip").click();
@@ -175,20 +188,31 @@ const STEPS = {
     await page.mouse.move(x + 0.2 * width, y + 5, { steps: 2 });
     await page.mouse.up();
     await person.sees("footer", "--time");
-    const [from, to] = /--time (.*)/.exec(await page.locator("footer code").textContent())[1].split(",").map(Number);
+    const [from, to] = /--time (.*)/.exec(await page.locator("footer code").textContent())[1].split(",").map(
+      Number,
+    );
     const elapsed = ({ time }) => time - answers[0].time;
     assert.deepEqual([from, to].map((seconds) => Math.round(10 * seconds / elapsed(answers.at(-1)))), [2, 6]);
     const own = answers.filter((sample) => elapsed(sample) >= from && elapsed(sample) <= to);
     const inChecksum = own.filter(({ stack }) => stack[0].symbol === "checksum").length;
     await person.tab("Functions");
     const share = percent(inChecksum, own.length);
-    assert.deepEqual((await person.rows("Functions"))[0], [share, share, `${inChecksum}.0 ms`, `${inChecksum}`, "checksum", "work"]);
+    assert.deepEqual((await person.rows("Functions"))[0], [
+      share,
+      share,
+      `${inChecksum}.0 ms`,
+      `${inChecksum}`,
+      "checksum",
+      "work",
+    ]);
     await person.tab("Call tree");
     await page.getByLabel("Invert").check();
     await person.sees(".rows .row:first-child", "checksum");
   },
 
-  async "the hottest function has its source and instructions, and the page says that it holds source"(person) {
+  async "the hottest function has its source and instructions, and the page says that it holds source"(
+    person,
+  ) {
     await person.sees("header", "Holds source code");
     await person.tab("Code");
     const source = Deno.readTextFileSync(fixture("profile/work.c")).split("\n");
@@ -213,7 +237,9 @@ const STEPS = {
 
   async "a comparison shows growth in red and shrinkage in blue, with both amounts"(person, page) {
     const baseline = openProfile(folded(["main;grows 1000", "main;shrinks 9000"]));
-    await person.open(profilePage(openProfile(folded(["main;grows 8000", "main;shrinks 3000"])), { baseline }).html);
+    await person.open(
+      profilePage(openProfile(folded(["main;grows 8000", "main;shrinks 3000"])), { baseline }).html,
+    );
     await person.sees(".totals", "10,000 → 11,000");
     const rednessAt = (share) =>
       page.locator(".flame canvas").evaluate((canvas, [x, y]) => {
@@ -230,9 +256,15 @@ const STEPS = {
     ]);
   },
 
-  async "the page says what to doubt: a cut-off file, missing binaries, and its filters"(person, page, folder) {
+  async "the page says what to doubt: a cut-off file, missing binaries, and its filters"(
+    person,
+    page,
+    folder,
+  ) {
     const bytes = Deno.readFileSync(fixture("profile/frames.data"));
-    await person.open(profilePage(openProfile(bytes.subarray(0, 9000), { root: folder }), { ignore: "idle" }).html);
+    await person.open(
+      profilePage(openProfile(bytes.subarray(0, 9000), { root: folder }), { ignore: "idle" }).html,
+    );
     await person.sees(".warnings", "100.00% of the samples have no name");
     await page.getByRole("button", { name: "Details" }).click();
     await person.sees(".doubts .warning", /cut|truncated/i);
@@ -240,11 +272,17 @@ const STEPS = {
     await person.sees(".doubts dd", "--ignore idle");
   },
 
-  async "speedscope reads its export, with each thread and perf's count for the hottest function"(person, page, folder) {
+  async "speedscope reads its export, with each thread and perf's count for the hottest function"(
+    person,
+    page,
+    folder,
+  ) {
     const path = `${folder}/frames.speedscope.json`;
     Deno.writeFileSync(path, toSpeedscope(recorded("frames").stacks({ perSample: true })));
     const answers = perfAnswers("frames");
-    const inChecksum = answers.filter(({ tid, stack }) => tid === answers[0].tid && stack[0].symbol === "checksum");
+    const inChecksum = answers.filter(({ tid, stack }) =>
+      tid === answers[0].tid && stack[0].symbol === "checksum"
+    );
     await page.goto(SPEEDSCOPE);
     await page.locator("input[type=file]").first().setInputFiles(path);
     await person.sees("div", /\(1\/3\)/);
@@ -264,14 +302,18 @@ function faintTexts() {
   };
   return [...document.querySelectorAll("#app *")].filter((element) =>
     element.firstChild instanceof Text &&
-    Math.abs(Math.log(luminanceOf(getComputedStyle(element).color) / luminanceOf(backgroundOf(element)))) < Math.log(4.5)
+    Math.abs(Math.log(luminanceOf(getComputedStyle(element).color) / luminanceOf(backgroundOf(element)))) <
+      Math.log(4.5)
   ).map(({ textContent }) => textContent);
 }
 
 testWith(["chromium"], "the page in Chromium", async (test) => {
   using folder = temporaryDirectory();
   await using browser = await launchBrowser();
-  const page = await browser.newPage({ viewport: { width: 1200, height: 800 }, permissions: ["clipboard-read", "clipboard-write"] });
+  const page = await browser.newPage({
+    viewport: { width: 1200, height: 800 },
+    permissions: ["clipboard-read", "clipboard-write"],
+  });
   page.setDefaultTimeout(1000 * HANG_SECONDS);
   const faults = [];
   page.on("pageerror", (error) => faults.push(error.stack));

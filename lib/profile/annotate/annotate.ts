@@ -26,6 +26,7 @@ interface Context {
   readonly eventPositions: readonly number[];
   readonly session: Session;
   readonly listing: ListingSettings;
+  readonly nodeScratch: Int32Array;
 }
 
 /** The instructions of a function or, without its code, the sampled addresses alone. */
@@ -59,7 +60,8 @@ export function annotate(session: Session, name: string | undefined, options: An
   const table = readSampleTable(session, { ...options, frames: "address" });
   if (table.size === 0) throw new ObjscopeError("not-found", "there are no samples to annotate", { path });
   const { events, positions } = eventsOf(table, recording.facts.counters.map(({ name }) => name));
-  const context = { table, events, eventPositions: positions, session, listing };
+  const nodeScratch = new Int32Array(table.stacks.size);
+  const context = { table, nodeScratch, events, eventPositions: positions, session, listing };
   const all = routinesByHeat(table, events, positions);
   const candidates = name === undefined ? all.filter(isFunction) : routinesNamed(table, all, name, path);
   if (candidates.length === 0) {
@@ -139,7 +141,7 @@ function annotateFunction(
     const rank = countAtMost(inOrder.length, (index) => places[inOrder[index]].address, addressOf(frame));
     byFrame[frame] = accounts[inOrder[rank - 1]];
   }
-  addRows(table, context.eventPositions, byFrame);
+  addRows(table, context.eventPositions, byFrame, context.nodeScratch);
   const total = whole.record(events, events);
   const withCalls = total.costs.map((cost) => (
     { samples: cost.samples + cost.belowSamples, period: cost.period + cost.belowPeriod }

@@ -72,10 +72,11 @@ export function addRows(
   table: SampleTable,
   eventPositions: readonly number[],
   accountsByFrame: readonly (readonly Amounts[] | undefined)[],
+  /** Room for a number for each stack node, which can be hundreds of megabytes, so the functions share it. */
+  nearest: Int32Array,
 ): void {
   const { stacks, stackIds, counts, weights, contextIds } = table;
   // For each node, the nearest of its callers that has accounts, so that a row's walk skips all the others.
-  const nearest = new Int32Array(stacks.size);
   for (let node = 1; node < stacks.size; node++) {
     const parent = stacks.parentOf(node);
     nearest[node] = parent === 0 || accountsByFrame[stacks.stepOf(parent)] ? parent : nearest[parent];

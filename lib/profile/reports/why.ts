@@ -70,7 +70,8 @@ function causeOfMiss({ miss, binary }: Routine, adviser: Adviser): Cause {
 
 /** The depth of the deepest call chain. Stacks that were unwound from a saved copy do not count. */
 function deepestChain(table: SampleTable): number {
-  const depths = new Int32Array(table.stacks.size);
+  // perf.data holds no chain deeper than 16 bits can count, and a table can have a hundred million nodes.
+  const depths = new Uint16Array(table.stacks.size);
   for (let node = 1; node < depths.length; node++) depths[node] = depths[table.stacks.parentOf(node)] + 1;
   let deepest = 0;
   for (let row = 0; row < table.size; row++) {

@@ -10,14 +10,16 @@ const COLORED_STATES = ["running", "preempted", "sleeping", "disk"];
 
 /** The CSS variable with a state's colour. */
 export function stateColor(state: string): string {
- return COLORED_STATES.includes(state) ? `--${state}` : "--waiting";
+  return COLORED_STATES.includes(state) ? `--${state}` : "--waiting";
 }
 
 /** `full` is the weight that fills a column. The states are stacked, with running at the bottom. */
 function drawActivity(
   canvas: HTMLCanvasElement,
   width: number,
-  { states, marked }: Activity, names: readonly string[], full: number,
+  { states, marked }: Activity,
+  names: readonly string[],
+  full: number,
 ): void {
   const context = freshContext(canvas, width, BAR_HEIGHT);
   const style = getComputedStyle(canvas);

@@ -9,7 +9,6 @@ import { output, temporaryDirectory } from "../../support/run.ts";
 const answers = perfAnswers("frames");
 const GO = has("go") ? "go" : "/usr/lib/go-1.19/bin/go";
 
-
 Deno.test("folded stacks are perf's, outermost first", () => {
   const lineOf = ({ thread, stack }) =>
     [thread, ...stack.map(({ symbol, dso }) => dso.startsWith("/opt") ? symbol : "[libc.so.6]").reverse()]

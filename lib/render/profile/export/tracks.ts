@@ -29,6 +29,10 @@ export function tracksOf(table: Rows): Tracks {
     const sum = (column: ArrayLike<number>) => rows.reduce((total, row) => total + column[row], 0);
     return { event, thread, name, rows, samples: sum(counts), weight: sum(weights) };
   }).sort((a, b) => b.samples - a.samples);
-  const start = tracks.reduce((first, { event, rows }) => Math.min(first, times[rows[0]] - (event.unit === "nanoseconds" ? weights[rows[0]] / 1e9 : 0)), Infinity);
+  const start = tracks.reduce(
+    (first, { event, rows }) =>
+      Math.min(first, times[rows[0]] - (event.unit === "nanoseconds" ? weights[rows[0]] / 1e9 : 0)),
+    Infinity,
+  );
   return { tracks, timeOf: hasTimes ? (row) => Math.round((times[row] - start) * 1e6) / 1e3 : undefined };
 }
