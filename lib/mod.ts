@@ -75,6 +75,19 @@ export type {
   Variant,
   Variants,
 } from "./ctype/mod.ts";
+export {
+  type Abi,
+  type AbiChange,
+  type AbiChangeKind,
+  type AbiDiff,
+  type AbiDiffOptions,
+  type AbiExport,
+  diffAbi,
+  needsNewerThan,
+  readAbi,
+} from "./abi/mod.ts";
+export { diffSize, measureSize } from "./open/size.ts";
+export type { SizeDiff, SizeDiffRow, SizeKey, SizeOptions, SizeReport, SizeRow } from "./size/mod.ts";
 export { demangle, type DemangleOptions } from "./demangle/mod.ts";
 export {
   type Attempt,
@@ -116,6 +129,8 @@ export type {
   Relocation,
   Section,
   Segment,
+  VersionDefinition,
+  VersionNeed,
 } from "./elf/mod.ts";
 export { record, type RecordOptions, type RecordResult } from "./linux/mod.ts";
 export { openArchive } from "./open/archive.ts";

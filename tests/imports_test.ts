@@ -29,8 +29,10 @@ const MAY_IMPORT = {
   space: "archive recording disasm host elf dwarf symbol demangle dso unwind ctype value",
   profile: "disasm host archive elf symbol demangle recording dso unwind space",
   linux: "disasm host elf symbol bpf btf dso space recording ctype",
+  size: "archive elf dwarf demangle dso",
+  abi: "elf dwarf ctype demangle dso",
   open:
-    "gsym host index archive elf symbol demangle bpf btf dso space recording profile linux render viewer ctype",
+    "size gsym host index archive elf symbol demangle bpf btf dso space recording profile linux render viewer ctype",
   viewer: "",
   render: "viewer",
   commands: "render",
@@ -46,7 +48,12 @@ const COMMAND_PLUMBING = [
   "lib/host/terminal.ts",
 ];
 /** What printers may load besides types: the columns of a batch, and the demangler. Neither reads a file. */
-const RENDER_HELPERS = ["lib/dso/locations.ts", "lib/demangle/mod.ts", "lib/disasm/text.ts"];
+const RENDER_HELPERS = [
+  "lib/dso/locations.ts",
+  "lib/demangle/mod.ts",
+  "lib/demangle/short_names.ts",
+  "lib/disasm/text.ts",
+];
 
 const textOf = (path) => Deno.readTextFileSync(`${ROOT}/${path}`);
 const codeOf = (path) => textOf(path).replace(/\/\*[^]*?\*\/|^\s*\/\/.*/gm, "");

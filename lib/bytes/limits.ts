@@ -81,6 +81,8 @@ export const LIMITS = {
   dwarfAttributes: 256,
   /** Entries followed through abstract origins and specifications. Real chains have three. */
   dwarfOriginLinks: 16,
+  /** Pairs of types that one comparison of two libraries' ABIs looks at. */
+  abiTypePairs: 20_000_000,
   /** Times that the ranges of one entry may cover the addresses looked up. */
   dwarfRangeOverlap: 16,
   /** Columns of the index of a .dwp file. */

@@ -56,6 +56,20 @@ const PARTS = {
       (note) => [note.section, note.owner, note.type, noteText(note)],
     ),
   dynamic: (elf: Elf) => part(elf.dynamic(), "TAG VALUE TEXT", Object.values),
+  versionDefinitions: (elf: Elf) =>
+    part(
+      elf.versionDefinitions(),
+      "DEFINED SYMBOLS PARENTS",
+      (each) => [each.version, each.symbols.length, each.parents.join(" ")],
+    ),
+  versionNeeds: (elf: Elf) =>
+    part(elf.versionNeeds(), "LIBRARY NEEDED SYMBOLS", ({ library, version, isWeak, symbols }) => [
+      library,
+      isWeak ? `${version} (weak)` : version,
+      symbols.length > 4
+        ? `${symbols.slice(0, 3).join(" ")} and ${symbols.length - 3} more`
+        : symbols.join(" "),
+    ]),
   relocations: (elf: Elf) =>
     part(
       elf.eachRelocation(),
@@ -99,7 +113,7 @@ function summaryTable(summary: ReturnType<typeof summarize>): string {
 }
 
 export const command = defineCommand({
-  summary: "Show an ELF file's header, sections, segments, notes, dynamic entries or relocations",
+  summary: "Show an ELF file's header, sections, segments, notes, dynamic entries, versions or relocations",
   operands: ["FILE"],
   flags: {
     sections: { help: "List the sections", short: "S" },
@@ -107,12 +121,18 @@ export const command = defineCommand({
     notes: { help: "List the notes: build id, ABI tag, properties, USDT probes, package", short: "n" },
     dynamic: { help: "List the dynamic section", short: "d" },
     relocs: { help: "List the relocations", short: "r" },
+    versions: { help: "List the symbol versions that the file defines and needs" },
     ...JSON_FLAG,
   },
   examples: ["objscope elf /bin/ls", "objscope elf --sections --notes --json /bin/ls"],
   run(flags, [path]) {
     const elf = openElf(path);
-    const wanted: Record<string, unknown> = { ...flags, relocations: flags.relocs };
+    const wanted: Record<string, unknown> = {
+      ...flags,
+      relocations: flags.relocs,
+      versionDefinitions: flags.versions,
+      versionNeeds: flags.versions,
+    };
     const parts = Object.entries(PARTS).filter(([name]) => wanted[name]).map(([name, read]) => ({
       name,
       ...read(elf),
@@ -122,7 +142,7 @@ export const command = defineCommand({
     else {
       parts.forEach(({ name, printTable }, index) => {
         if (index > 0) print("\n");
-        if (!printTable()) print(`No ${name}.\n`);
+        if (!printTable()) print(`No ${name.replace(/[A-Z]/, (letter) => ` ${letter.toLowerCase()}`)}.\n`);
       });
     }
     tellWarnings(elf.warnings);

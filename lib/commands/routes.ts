@@ -6,6 +6,8 @@ export type Routes = Readonly<Record<string, () => Promise<{ command: Command }>
 export const ROUTES: Routes = {
   "elf": () => import("./elf.ts"),
   "symbols": () => import("./symbols.ts"),
+  "size": () => import("./checks/size.ts"),
+  "abi": () => import("./checks/abi.ts"),
   "symbolize": () => import("./symbolize.ts"),
   "lookup": () => import("./lookup.ts"),
   "disasm": () => import("./disasm.ts"),

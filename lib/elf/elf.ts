@@ -13,6 +13,7 @@ import { EXTENDED, readSectionData, readSections, type Section } from "./section
 import { readSegments, type Segment } from "./segments.ts";
 import { withVersions } from "./full_table_versions.ts";
 import { type ElfSymbol, symbolTableOf } from "./symbols.ts";
+import type { VersionDefinition, VersionNeed } from "./versions.ts";
 
 /** The separate debug file that .gnu_debuglink names. */
 export interface DebugLink {
@@ -141,6 +142,21 @@ export class Elf {
    */
   dynamicSymbols(): ElfSymbol[] {
     return symbolTableOf(this, "DYNSYM")?.records() ?? [];
+  }
+
+  /**
+   * The symbol versions that the file needs from libraries, each with the symbols that ask for it.
+   *
+   * @example
+   * openElf("/bin/ls").versionNeeds().map(({ version }) => version)
+   */
+  versionNeeds(): VersionNeed[] {
+    return symbolTableOf(this, "DYNSYM")?.withSymbols(({ needs }) => needs) ?? [];
+  }
+
+  /** The symbol versions that a library defines, each with its symbols. */
+  versionDefinitions(): VersionDefinition[] {
+    return symbolTableOf(this, "DYNSYM")?.withSymbols(({ definitions }) => definitions) ?? [];
   }
 
   /**

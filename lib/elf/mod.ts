@@ -9,3 +9,4 @@ export type { Relocation } from "./relocations.ts";
 export type { Section } from "./sections.ts";
 export type { Segment } from "./segments.ts";
 export type { ElfSymbol } from "./symbols.ts";
+export type { VersionDefinition, VersionNeed } from "./versions.ts";

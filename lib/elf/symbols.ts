@@ -9,7 +9,7 @@ import { dynamicStrings, dynamicTable, dynamicValue } from "./dynamic.ts";
 import type { Elf } from "./elf.ts";
 import { cursorOver, sectionAt, statedEntries, wordBytesOf } from "./internals.ts";
 import { EXTENDED, type Section } from "./sections.ts";
-import { readVersions, type Version } from "./versions.ts";
+import { readVersions, type Version, type VersionTables } from "./versions.ts";
 
 /** One entry of .symtab or .dynsym, as the file has it. */
 export interface ElfSymbol {
@@ -59,7 +59,7 @@ const VERSION_HIDDEN = 0x8000;
 interface SideTables {
   readonly extendedIndexes?: Cursor;
   readonly versionIndexes?: Cursor;
-  readonly versions?: readonly Version[];
+  readonly versions?: VersionTables;
 }
 
 /** A symbol table read in place, field by field, so that a pass over it makes no objects. */
@@ -136,12 +136,31 @@ export class SymbolTable {
   }
 
   version(index: number): Version | undefined {
-    return this.side.versions?.[this.#versionEntry(index) & ~VERSION_HIDDEN];
+    return this.side.versions?.byIndex[this.#versionEntry(index) & ~VERSION_HIDDEN];
   }
 
   isDefaultVersion(index: number): boolean {
     return this.version(index)?.isNeeded === false && !(this.#versionEntry(index) & VERSION_HIDDEN) &&
       this.sectionIndex(index) !== SHN.UNDEF;
+  }
+
+  /** The file's defined or needed versions, each with the names of its symbols. */
+  withSymbols<Entry extends { index: number }>(
+    choose: (tables: VersionTables) => readonly Entry[],
+  ): (Omit<Entry, "index"> & { symbols: string[] })[] {
+    const names = this.names();
+    checkLimit("records", this.count, "the number of symbols", { path: this.elf.path });
+    const rows = Array.from({ length: this.count }, (_, index) => index);
+    const byVersion = Map.groupBy(rows, (index) => this.#versionEntry(index) & ~VERSION_HIDDEN);
+    return (this.side.versions ? choose(this.side.versions) : []).map(({ index, ...entry }) => {
+      // Linkers add an absolute symbol that only repeats the version's name.
+      const symbols = (byVersion.get(index) ?? []).filter((row) =>
+        row > 0 &&
+        !(this.sectionIndex(row) === SHN.ABS && names.at(this.nameOffset(row)) === this.version(row)?.name)
+      );
+      byVersion.delete(index);
+      return { ...entry, symbols: symbols.map((row) => names.at(this.nameOffset(row))).sort() };
+    });
   }
 
   #versionEntry(index: number): number {

@@ -54,7 +54,7 @@ export function fileSource(path: string, { name = path, volatile = false }: File
   const changed = () =>
     new ObjscopeError(
       "changed",
-      "the file has changed since it was opened: open it again for the new content, or copy a file before rebuilding it to keep the old",
+      "the file changed after it was opened: open it again for the new content, or copy a file before rebuilding it to keep the old",
       { path: name },
     );
   const source: ByteSource = {

@@ -88,3 +88,12 @@ function progressBar(label: string): { update(received: number, total: number | 
     clear: () => void draw(""),
   };
 }
+
+const { debugDir, debuginfod, noDemangle } = SEARCH_FLAGS;
+
+/** The search flags of a command that reads the very file that it is given, and looks only for its debug file. */
+export const DEBUG_FILE_FLAGS = { debugDir, debuginfod, noDemangle } as const;
+
+export function debugFileOptions(flags: FlagValues<typeof DEBUG_FILE_FLAGS>): SearchOptions {
+  return { debugDirs: flags.debugDir, demangle: !flags.noDemangle, debuginfodCache: flags.debuginfod };
+}

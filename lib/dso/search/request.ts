@@ -82,3 +82,13 @@ export function kindOfName(path: string): DsoKind {
   if (/^bpf_prog_[0-9a-f]{16}[^/]*$/.test(path)) return "bpf-program";
   return /^bpf_(trampoline|dispatcher)_\w+$/.test(path) ? "bpf-image" : "user";
 }
+
+/** The search options of a call that reads the very file that it is given, and looks only for its debug file. */
+export interface DebugFileOptions {
+  /** More folders in which to look for the debug file. */
+  readonly debugDirs?: readonly string[];
+  /** Whether C++ and Rust names are demangled. The default is true. */
+  readonly demangle?: boolean;
+  /** Whether files that were downloaded from debuginfod are used. */
+  readonly debuginfodCache?: boolean;
+}

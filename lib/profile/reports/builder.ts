@@ -13,7 +13,8 @@ import { filtersStacks } from "../model/stack_filter.ts";
 import { THREAD_STATES } from "../model/thread_state.ts";
 import { partsWithEvent } from "../replay/merged.ts";
 import { framesNamed, notSampled } from "./named_frames.ts";
-import { stableDsoName, stableName } from "./stable_names.ts";
+import { stableName } from "../../demangle/stable_name.ts";
+import { stableDsoName } from "./stable_names.ts";
 import type { Task } from "../replay/tasks.ts";
 
 const KEYS: readonly string[] = ["symbol", "dso", "process", "thread", "line", "comm", "state", "address"];

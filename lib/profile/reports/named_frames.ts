@@ -1,7 +1,7 @@
 import { ObjscopeError } from "../../bytes/error.ts";
 import { spellings } from "../../symbol/name_search.ts";
 import type { SampleTable } from "../model/sample_table.ts";
-import { stableName } from "./stable_names.ts";
+import { stableName } from "../../demangle/stable_name.ts";
 
 const MATCHES_LISTED = 5;
 

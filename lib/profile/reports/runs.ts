@@ -1,6 +1,7 @@
 import { baseName } from "../../host/host.ts";
 import type { EventTotal, Report, ReportRow } from "./report.ts";
-import { stableDsoName, stableName } from "./stable_names.ts";
+import { stableName } from "../../demangle/stable_name.ts";
+import { stableDsoName } from "./stable_names.ts";
 
 /** A row added up over several runs. */
 export interface RunsRow {

@@ -3,7 +3,7 @@ import { PrefixTree } from "../../bytes/tables/prefix_tree.ts";
 import type { ProfileFrame } from "../../profile/model/stack.ts";
 import type { FunctionKind } from "../../viewer/schema.ts";
 import type { Rows } from "./rows.ts";
-import { shortNames } from "./short_names.ts";
+import { shortNames } from "../../demangle/short_names.ts";
 import { frameLabel } from "./stack_paths.ts";
 
 /** Gives the name that a frame's function goes by, and a key that is equal for all of that function's frames. */

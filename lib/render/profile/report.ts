@@ -4,7 +4,7 @@ import type { EventTotal, Report, ReportRow } from "../../profile/reports/report
 import type { MissCause, MissReport } from "../../profile/reports/why.ts";
 import { type Cell, formatTable } from "../table.ts";
 import { amountFormat, formatTotals, growthText } from "./growth.ts";
-import { shortNames } from "./short_names.ts";
+import { shortNames } from "../../demangle/short_names.ts";
 
 export interface TableStyle {
   /** The most rows for each event. */

@@ -1,6 +1,7 @@
 import assert from "node:assert/strict";
 import { openProfile } from "../../../lib/open/profile.ts";
-import { stableDsoName, stableName } from "../../../lib/profile/reports/stable_names.ts";
+import { stableName } from "../../../lib/demangle/stable_name.ts";
+import { stableDsoName } from "../../../lib/profile/reports/stable_names.ts";
 import { perfBuilder } from "../../recording/builders.ts";
 import { seededRandom } from "../../support/random.ts";
 import { fixture, temporaryDirectory } from "../../support/run.ts";

@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { openProfile } from "../../../lib/open/profile.ts";
 import { formatCallTree } from "../../../lib/render/profile/call_tree.ts";
-import { shortNames } from "../../../lib/render/profile/short_names.ts";
+import { shortNames } from "../../../lib/demangle/short_names.ts";
 import { fixture } from "../../support/run.ts";
 import { countBy, folded, perfAnswers, recorded, ROOT, samplesByName } from "../support.ts";
 

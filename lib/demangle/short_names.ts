@@ -31,7 +31,7 @@ function withoutReturnType(parts: string[], parametersAt: number): string[] {
 }
 
 /** A C++ or Rust name without its return type, parameters and hashes, and perhaps without template arguments. */
-function shortened(name: string, keepsArguments: boolean): string {
+export function shortened(name: string, keepsArguments: boolean): string {
   const parts = partsOf(name.replace(RUST_HASHES, "").replaceAll(/\[abi:\w+\]/g, ""));
   // A JIT's names, such as Python's `py::<module>:/srv/app.py`, hold a path.
   if (!parts || /[ :]\//.test(name)) return name;
