@@ -53,6 +53,8 @@ function fileHandles() {
     SourceFiles: library.openSources(),
     Space: library.openProcess(Deno.pid),
     SymbolListing: library.listSymbols(binary),
+    Types: dso.types,
+    Value: library.openDso(fixture("values/bin/plain")).variable("g_first"),
   };
 }
 
