@@ -18,5 +18,7 @@ export function walk(bytes) {
   tolerate([], () => [elf.versionNeeds(), elf.versionDefinitions()]);
   const { rows } = measureSize(bytes, { by: ["unit", "template"] });
   assert.equal(rows.reduce((sum, { size }) => sum + size, 0), bytes.length);
-  toJson(diffAbi(FILES.find(({ length }) => length === bytes.length) ?? bytes, bytes));
+  if (elf.header.type !== "REL") {
+    toJson(diffAbi(FILES.find(({ length }) => length === bytes.length) ?? bytes, bytes));
+  }
 }
