@@ -115,6 +115,8 @@ export const LIMITS = {
   recordedBuildIds: 64,
   /** Stack nodes in a page or an SVG. Beyond it the rarest callers are left out, and the page says so. */
   pageStackNodes: 2_000_000,
+  /** Fields decoded of one tracepoint. */
+  traceFields: 256,
   /** Sample types in a pprof profile. */
   pprofSampleTypes: 256,
   /** Bytes of one sample in a pprof profile. */

@@ -1,7 +1,7 @@
 import { ObjscopeError } from "../bytes/error.ts";
 import { printsAsSummary } from "../bytes/summary.ts";
 import type { Dso } from "../dso/dso.ts";
-import { KERNEL_PID } from "../recording/stream/events.ts";
+import { KERNEL_PID, WALL } from "../recording/stream/events.ts";
 import type { Space } from "../space/space.ts";
 import { buildCallTree, type CallTree, type CallTreeOptions } from "./reports/call_tree.ts";
 import type { StackFilter } from "./model/stack_filter.ts";
@@ -100,7 +100,12 @@ export class Profile {
 
   /** The time of the first sample, in seconds on the recording's clock, or null. */
   get startTime(): number | null {
-    const reader = this.#session.recording.events();
+    const { facts } = this.#session.recording;
+    // A sample of `wall` comes at the end of its wait, which may be long after the start.
+    if (facts.counters.some(({ name }) => name === WALL) && facts.firstSampleTime) {
+      return facts.firstSampleTime;
+    }
+    const reader = this.#session.recording.events(true, false);
     for (let event; (event = reader.next());) {
       if (event.kind === "sample") return Number.isNaN(event.time) ? null : event.time;
     }
@@ -134,7 +139,7 @@ export class Profile {
     const { lines, inline, perThread, perSample } = options;
     const frames = inline ? "frames" : lines ? "outer-line" : "function";
     const threads = perThread || perSample ? "thread" : "names";
-    return readSampleTable(this.#session, { ...options, frames, threads, times: perSample }).profileStacks();
+    return readSampleTable(this.#session, { ...options, frames, threads, times: perSample, onlyRecorded: !perSample }).profileStacks();
   }
 
   /**

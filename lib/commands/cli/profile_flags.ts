@@ -13,6 +13,18 @@ export const FILTER_FLAGS = {
   event: { help: "Only this event, such as cycles", value: "NAME", short: "e" },
   pid: { help: "Only these processes", value: "N,...", repeats: true },
   tid: { help: "Only these threads", value: "N,...", repeats: true },
+  comm: {
+    help: "Only the threads with these names; * stands for any text",
+    value: "NAME,...",
+    repeats: true,
+  },
+  ignoreComm: { help: "Leave out the threads with these names", value: "NAME,...", repeats: true },
+  state: {
+    help:
+      "Only these states of wall: running, waiting, preempted, blocked, lock, sleep, disk, network, poll, pipe, child",
+    value: "STATE,...",
+    repeats: true,
+  },
   time: {
     help:
       "Only from START to END: seconds as samples show them, or +SECONDS after the first. Either may be left out",
@@ -118,5 +130,18 @@ export function sampleFilter(flags: FlagValues<typeof FILTER_FLAGS>, profile: Pr
     end ? Number(end) + (end[0] === "+" && profile.startTime || 0) : undefined
   );
   if (from! > to!) throw new ObjscopeError("usage", `--time ${flags.time} ends before it starts`);
-  return { event: flags.event, pid: ids(flags.pid, "--pid"), tid: ids(flags.tid, "--tid"), from, to };
+  const words = (lists: string[]) =>
+    lists.length === 0 ? undefined : lists.join(",").split(",").map((word) => word.trim());
+  const state = words(flags.state)?.map((word) => word.toLowerCase()) as SampleFilter["state"];
+  return {
+    // Only wall has states.
+    event: flags.event ?? (state && "wall"),
+    pid: ids(flags.pid, "--pid"),
+    tid: ids(flags.tid, "--tid"),
+    comm: words(flags.comm),
+    ignoreComm: words(flags.ignoreComm),
+    state,
+    from,
+    to,
+  };
 }

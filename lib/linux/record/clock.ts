@@ -14,9 +14,14 @@ export function bothClocks(): [wall: bigint, monotonic: bigint] {
   return [nanosecondsOf(CLOCK_REALTIME), nanosecondsOf(CLOCK_MONOTONIC)];
 }
 
+/** In nanoseconds, by the clock of our records. */
+export function recordClock(): bigint {
+  return nanosecondsOf(CLOCK_MONOTONIC);
+}
+
 /** In seconds, by the clock of our records. */
 export function recordTimeNow(): number {
-  return Number(nanosecondsOf(CLOCK_MONOTONIC)) / 1e9;
+  return Number(recordClock()) / 1e9;
 }
 
 /** A record's time in seconds since 1970, as files have it. */

@@ -1,36 +1,23 @@
-import { ObjscopeError } from "../../bytes/error.ts";
-import { READ, SAMPLE } from "../../recording/perf/attributes.ts";
+import { addWarning, ObjscopeError } from "../../bytes/error.ts";
 import type { PerfAttribute } from "../../recording/perf/write/attributes.ts";
-import { BASIC_SAMPLE } from "../../recording/perf/write/records.ts";
+import type { FileEvent } from "../../recording/perf/write/file.ts";
 import { ERRNO, pageSize, SystemError } from "../sys/libc.ts";
 import { explainRefusal, isRefusal, PerfEvent } from "../sys/perf_event.ts";
-import { EVENT_TYPE, type NamedEvent, parseEventName } from "../sys/perf_event_names.ts";
+import { EVENT_TYPE, parseEventName } from "../sys/perf_event_names.ts";
 import { PerfRing } from "../sys/perf_event_ring.ts";
 import { cpuList } from "../sys/proc.ts";
+import {
+  type Attempt,
+  nameOf,
+  type PlannedEvent,
+  samplerAttribute,
+  type SamplingPlan,
+  watcherAttribute,
+} from "./plan.ts";
 
-export interface SamplingPlan {
-  /** Undefined for the best that the machine has. */
-  readonly event: NamedEvent | undefined;
-  readonly period: number;
-  readonly isFrequency: boolean;
-  readonly callGraph: "fp" | "dwarf" | undefined;
-  readonly stackBytes: number;
-  readonly startsAtExec: boolean;
-}
-
-const CLOCK_MONOTONIC = 1;
-const SOFTWARE_DUMMY = 9n;
-/** All general registers. x86-64 refuses to sample DS, ES, FS and GS. */
-const USER_REGISTERS = { x86_64: 0xff0fffn, aarch64: (1n << 33n) - 1n };
+/** In place of a thread's id: whatever runs on the CPU. */
+export const ANY_THREAD = -1;
 const NO_SUCH_EVENT: number[] = [ERRNO.ENOENT, ERRNO.ENODEV, ERRNO.EOPNOTSUPP, ERRNO.EINVAL];
-
-/** What is asked of the kernel. Each refusal makes it more modest. */
-interface Attempt {
-  readonly event: NamedEvent;
-  readonly ringBytes: number;
-  /** Counts of lost samples came with Linux 6.0, and build ids in mapping records with 5.12. */
-  readonly kernel: "6.0" | "5.12" | "older";
-}
 
 /**
  * The events on some threads and on all that they start. The kernel lets an inherited event have a ring only
@@ -40,46 +27,76 @@ interface Attempt {
 export class RecordEvents implements Disposable {
   readonly sampleRings: PerfRing[] = [];
   readonly sideRings: PerfRing[] = [];
-  readonly #byCpu: { samplers: PerfEvent[]; watchers: PerfEvent[] }[] = [];
+  /** `samplers` has a list for each of the attempt's events. */
+  readonly #byCpu: { samplers: PerfEvent[][]; watchers: PerfEvent[] }[] = [];
   readonly #events: PerfEvent[] = [];
+  #opening: PlannedEvent;
 
-  /** `notes` hears of each way in which the result is less than what was asked for. */
-  static open(plan: SamplingPlan, threads: readonly number[], notes: string[]): RecordEvents {
-    const ringBytes = plan.callGraph === "dwarf" ? 8 << 20 : 512 << 10;
-    let attempt: Attempt = { event: plan.event ?? parseEventName("cycles"), ringBytes, kernel: "6.0" };
+  /**
+   * `notes` hears of each way in which the result is less than what was asked for. The mappings that `watched`
+   * threads make are followed, which takes more than the sampled ones if those are only part of a process.
+   */
+  static open(
+    plan: SamplingPlan,
+    threads: readonly number[],
+    notes: string[],
+    watched = threads,
+  ): RecordEvents {
+    const isBusy = plan.wall || plan.events.some(({ tracepoint }) => tracepoint);
+    const ringBytes = plan.callGraph === "dwarf" ? 8 << 20 : isBusy ? 4 << 20 : 512 << 10;
+    let attempt: Attempt = { events: plan.events, ringBytes, kernel: "6.0" };
     for (;;) {
       const events = new RecordEvents(plan, attempt);
       let step: "open" | "map" = "open";
       try {
-        events.#open(threads);
+        events.#open(threads, watched);
         step = "map";
         events.#map();
         return events;
       } catch (error) {
         events[Symbol.dispose]();
+        if (threads.includes(ANY_THREAD) && step === "open" && isRefusal(error)) {
+          throw explainRefusal(error, 0);
+        }
         attempt = step === "open"
-          ? afterFailedOpen(error, plan, attempt, notes)
+          ? afterFailedOpen(error, events.#opening, attempt, notes)
           : afterFailedMap(error, attempt);
       }
     }
   }
 
-  private constructor(readonly plan: SamplingPlan, readonly attempt: Attempt) {}
-
-  /** As perf names it. */
-  get name(): string {
-    const { name, only } = this.attempt.event;
-    return only ? `${name}:${only}` : name;
+  private constructor(readonly plan: SamplingPlan, readonly attempt: Attempt) {
+    this.#opening = attempt.events[0];
   }
 
   get fds(): number[] {
     return this.#events.map(({ fd }) => fd);
   }
 
-  /** The two kinds of event as one, which is how the file describes them. */
-  get attribute(): PerfAttribute {
-    const sampler = this.#samplerAttribute();
-    return { ...sampler, readFormat: 0, flags: { ...this.#watcherAttribute().flags, ...sampler.flags } };
+  get samplerFds(): number[] {
+    return this.#samplers.map(({ fd }) => fd);
+  }
+
+  get #samplers(): PerfEvent[] {
+    return this.#byCpu.flatMap(({ samplers }) => samplers.flat());
+  }
+
+  /** The events as the file describes them. There, the first also does the watchers' work. */
+  describe(): FileEvent[] {
+    const { plan, attempt } = this;
+    return attempt.events.map((event, index) => {
+      const sampler = samplerAttribute(plan, attempt, event);
+      const flags = { ...index === 0 && watcherAttribute(plan, attempt).flags, ...sampler.flags };
+      const opened = this.#byCpu.flatMap(({ samplers, watchers }) => [
+        ...samplers[index],
+        ...index === 0 ? watchers : [],
+      ]);
+      return {
+        name: nameOf(event),
+        attribute: { ...sampler, readFormat: 0, flags },
+        ids: opened.map(({ id }) => id),
+      };
+    });
   }
 
   control(request: "enable" | "disable"): void {
@@ -89,10 +106,7 @@ export class RecordEvents implements Disposable {
   /** Includes those after the last record, which no record could tell of. Zero before Linux 6.0. */
   lostSamples(): number {
     return this.attempt.kernel === "6.0"
-      ? this.#byCpu.flatMap(({ samplers }) => samplers).reduce(
-        (sum, event) => sum + Number(event.read(2)[1]),
-        0,
-      )
+      ? this.#samplers.reduce((sum, event) => sum + Number(event.read(2)[1]), 0)
       : 0;
   }
 
@@ -100,11 +114,14 @@ export class RecordEvents implements Disposable {
     for (const each of [...this.sampleRings, ...this.sideRings, ...this.#events]) each[Symbol.dispose]();
   }
 
-  #open(threads: readonly number[]): void {
-    const [sampler, watcher] = [this.#samplerAttribute(), this.#watcherAttribute()];
+  #open(threads: readonly number[], watched: readonly number[]): void {
+    const { plan, attempt } = this;
     for (const cpu of cpuList("online")) {
-      const samplers = this.#openOn(threads, cpu, sampler);
-      this.#byCpu.push({ samplers, watchers: this.#openOn(threads, cpu, watcher) });
+      const samplers = attempt.events.map((event) =>
+        this.#openOn(threads, cpu, samplerAttribute(plan, attempt, this.#opening = event))
+      );
+      this.#opening = attempt.events[0];
+      this.#byCpu.push({ samplers, watchers: this.#openOn(watched, cpu, watcherAttribute(plan, attempt)) });
     }
   }
 
@@ -112,7 +129,7 @@ export class RecordEvents implements Disposable {
     const first = this.#events.length;
     for (const thread of threads) {
       try {
-        this.#events.push(new PerfEvent(attribute, thread, cpu, `the ${this.attempt.event.name} event`));
+        this.#events.push(new PerfEvent(attribute, thread, cpu, `the ${this.#opening.name} event`));
       } catch (error) {
         // A thread may end at any time.
         if (!(error instanceof SystemError && error.errno === ERRNO.ESRCH)) throw error;
@@ -128,97 +145,47 @@ export class RecordEvents implements Disposable {
       for (const event of others) event.control("set-output", owner.fd);
     };
     for (const { samplers, watchers } of this.#byCpu) {
-      share(samplers, this.sampleRings, this.attempt.ringBytes);
+      share(samplers.flat(), this.sampleRings, this.attempt.ringBytes);
       share(watchers, this.sideRings, Math.min(this.attempt.ringBytes / 2, 512 << 10));
     }
   }
-
-  #commonFlags() {
-    const enableOnExec = this.plan.startsAtExec;
-    return {
-      disabled: true,
-      inherit: true,
-      enableOnExec,
-      sampleIdAll: true,
-      useClock: true,
-      watermark: true,
-    };
-  }
-
-  #samplerAttribute(): PerfAttribute {
-    const { event: { type, config, only }, ringBytes, kernel } = this.attempt;
-    const { period, isFrequency, callGraph, stackBytes } = this.plan;
-    const copiesStacks = callGraph === "dwarf";
-    return {
-      type,
-      config,
-      period,
-      // With a fixed period, asking a software event for each sample's period makes it sample every event.
-      sampleType: BASIC_SAMPLE & ~(isFrequency ? 0 : SAMPLE.period) | (callGraph ? SAMPLE.callChain : 0) |
-        (copiesStacks ? SAMPLE.userRegisters | SAMPLE.userStack : 0),
-      readFormat: kernel === "6.0" ? READ.lost : 0,
-      wakeup: ringBytes / 4,
-      clock: CLOCK_MONOTONIC,
-      userRegisters: copiesStacks ? USER_REGISTERS[Deno.build.arch] : 0n,
-      userStackBytes: copiesStacks ? stackBytes : 0,
-      flags: {
-        ...this.#commonFlags(),
-        frequency: isFrequency,
-        excludeUser: only === "k",
-        excludeKernel: only === "u",
-        excludeHypervisor: only !== "",
-        excludeGuest: true,
-        // Newer kernels want privileges for the kernel's frames, even if no sample is taken there.
-        excludeKernelCallChain: only === "u" && callGraph !== undefined,
-        excludeUserCallChain: copiesStacks,
-      },
-    };
-  }
-
-  #watcherAttribute(): PerfAttribute {
-    const records = { mmap: true, mmap2: true, comm: true, commExec: true, task: true };
-    const followsBpf = this.attempt.kernel !== "older" && this.attempt.event.only !== "u";
-    return {
-      type: EVENT_TYPE.software,
-      config: SOFTWARE_DUMMY,
-      sampleType: BASIC_SAMPLE,
-      wakeup: 1,
-      clock: CLOCK_MONOTONIC,
-      flags: {
-        ...this.#commonFlags(),
-        ...records,
-        excludeKernel: true,
-        // perf's unwinder finds a file's base by its first mapping, which is not code.
-        mmapData: this.plan.callGraph === "dwarf",
-        buildId: this.attempt.kernel !== "older",
-        kernelSymbols: followsBpf,
-        bpfEvents: followsBpf,
-      },
-    };
-  }
 }
 
-function afterFailedOpen(error: unknown, plan: SamplingPlan, attempt: Attempt, notes: string[]): Attempt {
-  const { event, kernel } = attempt;
+function afterFailedOpen(error: unknown, event: PlannedEvent, attempt: Attempt, notes: string[]): Attempt {
+  const { events, kernel } = attempt;
+  const replacing = (...others: PlannedEvent[]) => events.toSpliced(events.indexOf(event), 1, ...others);
   if (!(error instanceof SystemError)) throw error;
+  if (isRefusal(error) && event.isHelper) return { ...attempt, events: replacing() };
+  if (isRefusal(error) && event.tracepoint) throw explainRefusal(error, -1);
   if (isRefusal(error) && event.only === "") {
-    notes.push(
+    addWarning(
+      notes,
       "only user code is sampled: the kernel's needs CAP_PERFMON, or kernel.perf_event_paranoid at 1 or less",
     );
-    return { ...attempt, event: { ...event, only: "u" } };
+    return { ...attempt, events: replacing({ ...event, only: "u" }) };
   }
   if (error.errno === ERRNO.EINVAL && kernel !== "older") {
     return { ...attempt, kernel: kernel === "6.0" ? "5.12" : "older" };
   }
+  if (error.errno === ERRNO.EMFILE) {
+    throw new ObjscopeError(
+      "limit",
+      `${error.message} (each event takes one for each thread and CPU: raise ulimit -n)`,
+    );
+  }
   if (!NO_SUCH_EVENT.includes(error.errno)) throw explainRefusal(error, event.only === "k" ? 1 : 2);
-  if (event.type === EVENT_TYPE.software) throw error;
-  if (plan.event) {
+  if (event.type === EVENT_TYPE.software || event.tracepoint) throw error;
+  if (!event.isDefault) {
     throw new ObjscopeError(
       "unsupported",
       `this machine has no counter that can sample ${event.name}: try cpu-clock`,
     );
   }
-  return { ...attempt, kernel: "6.0", event: { ...parseEventName("cpu-clock"), only: event.only } };
+  return {
+    ...attempt,
+    kernel: "6.0",
+    events: replacing({ ...parseEventName("cpu-clock"), only: event.only }),
+  };
 }
 
 function afterFailedMap(error: unknown, attempt: Attempt): Attempt {

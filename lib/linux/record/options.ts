@@ -1,18 +1,29 @@
 import { ObjscopeError } from "../../bytes/error.ts";
-import { parseEventName } from "../sys/perf_event_names.ts";
+import { WALL } from "../../recording/stream/events.ts";
 import { kernelSetting } from "../sys/proc.ts";
-import type { SamplingPlan } from "./events.ts";
+import { planEvents, type SamplingPlan } from "./plan.ts";
 
-/** What `record` samples, and how. Give either `command` or `pid`. */
+/** What `record` samples, and how. Give a `command`, or one of `pid`, `tid` and `allCpus`. */
 export interface RecordOptions {
-  /** A program and its arguments, sampled from its exec. */
+  /** A program and its arguments, sampled from its exec. Beside `pid`, `tid` or `allCpus`, it only sets how long to record. */
   readonly command?: readonly string[];
-  /** A running process, sampled with its threads and descendants. */
-  readonly pid?: number;
+  /** Running processes, sampled with their threads and descendants. */
+  readonly pid?: number | readonly number[];
+  /** Running threads, sampled without the rest of their processes. */
+  readonly tid?: number | readonly number[];
+  /** Sample whatever runs on the machine. */
+  readonly allCpus?: boolean;
+  /** Add the event `wall`: each thread's whole life, running or waiting. Implies call stacks. */
+  readonly wall?: boolean;
+  /** Keep the address of the data that each sample touched, for events that have one, such as `page-faults`. */
+  readonly dataAddresses?: boolean;
   /** `perf.data` unless given. */
   readonly output?: string;
-  /** As perf names it, such as `page-faults` or `cycles:u`. The default is cycles, or else cpu-clock. */
-  readonly event?: string;
+  /**
+   * One event or several, as perf names them: `page-faults`, `cycles:u`, or tracepoints such as
+   * `syscalls:sys_enter_*`. The default is cycles, or else cpu-clock.
+   */
+  readonly event?: string | readonly string[];
   /** Samples a second in each running thread; 4000 unless given. */
   readonly frequency?: number;
   /** Events between samples, in place of a frequency. */
@@ -27,7 +38,7 @@ export interface RecordOptions {
   readonly signal?: AbortSignal;
   /** Where mapped files are kept: `~/.debug` unless given, and nowhere if false. */
   readonly buildIdCache?: string | false;
-  /** Called with the event's name when sampling begins. */
+  /** Called with the events' names, joined by commas, when sampling begins. */
   readonly onStart?: (event: string) => void;
 }
 
@@ -40,12 +51,16 @@ function refuse(cause: string): never {
 }
 
 export function planSampling(options: RecordOptions, warn: (message: string) => void): SamplingPlan {
-  const { command, pid, frequency, period, callGraph, stackBytes = 8192, duration } = options;
+  const { command, frequency, period, callGraph, stackBytes = 8192, duration } = options;
+  const [pids, tids] = [[options.pid ?? []].flat(), [options.tid ?? []].flat()];
+  const targets = [pids.length, tids.length, options.allCpus].filter(Boolean).length;
   if (command !== undefined && !Array.isArray(command)) refuse("the command must be a list of words");
-  if (Boolean(command?.length) === (pid !== undefined)) refuse("give either a command or a pid to record");
+  if (!command?.length && targets === 0) refuse("give either a command or a pid to record");
+  if (targets > 1) refuse("give only one of processes, threads and all CPUs to record");
   if (frequency !== undefined && period !== undefined) refuse("give either a frequency or a period");
-  for (const [name, value] of Object.entries({ pid, frequency, period, "stack size": stackBytes })) {
-    if (value !== undefined && !(Number.isSafeInteger(value) && value > 0)) {
+  const numbers = { pid: pids, tid: tids, frequency, period, "stack size": stackBytes };
+  for (const [name, values] of Object.entries(numbers)) {
+    if (![values ?? []].flat().every((value) => Number.isSafeInteger(value) && value > 0)) {
       refuse(`the ${name} must be a whole number above 0`);
     }
   }
@@ -58,12 +73,19 @@ export function planSampling(options: RecordOptions, warn: (message: string) => 
   if (frequency !== undefined && frequency > highest) {
     warn(`sampled at ${highest} Hz, the most that kernel.perf_event_max_sample_rate allows`);
   }
+  const names = [options.event ?? []].flat().flatMap((list) => String(list).split(",")).map((name) =>
+    name.trim()
+  );
+  const wall = Boolean(options.wall) || names.includes(WALL);
   return {
-    event: options.event === undefined ? undefined : parseEventName(options.event),
+    events: planEvents(names.filter((name) => name !== WALL), wall),
+    wall,
+    dataAddresses: options.dataAddresses,
+    onlyThreads: tids.length > 0,
     period: period ?? Math.min(frequency ?? DEFAULT_FREQUENCY, highest),
     isFrequency: period === undefined,
-    callGraph,
+    callGraph: callGraph ?? (wall ? "fp" : undefined),
     stackBytes: Math.ceil(stackBytes / 8) * 8,
-    startsAtExec: pid === undefined,
+    startsAtExec: targets === 0,
   };
 }

@@ -1,35 +1,47 @@
-import { addWarning, ObjscopeError } from "../../bytes/error.ts";
+import { addWarning } from "../../bytes/error.ts";
 import { checkInterrupt } from "../../bytes/interrupt.ts";
 import { concatBytes } from "../../bytes/source.ts";
 import { hostAt } from "../../host/host.ts";
 import { localBuildIdCache } from "../../host/local_system.ts";
+import { FEATURE } from "../../recording/perf/metadata.ts";
 import { PerfFileWriter } from "../../recording/perf/write/file.ts";
-import { threadNameRecord } from "../../recording/perf/write/records.ts";
+import { snapshotRecords, threadNameRecord } from "../../recording/perf/write/records.ts";
+import { tracingDataSection } from "../../recording/perf/write/tracing_data.ts";
+import { WALL } from "../../recording/stream/events.ts";
+import { NO_WAIT_STACKS, WALL_HELPERS } from "../../recording/wall/sources.ts";
 import { HeldChild } from "../sys/child.ts";
 import { pageSize, waitForInput } from "../sys/libc.ts";
-import { cpuList, processOf, processTree, threadsOf } from "../sys/proc.ts";
+import { cpuList } from "../sys/proc.ts";
+import { traceHeaders } from "../sys/tracefs.ts";
 import { RecordedBinaries } from "./binaries.ts";
 import { RecordedBpfPrograms } from "./bpf_programs.ts";
 import { BuildIdCacheWriter } from "./cache.ts";
-import { bothClocks } from "./clock.ts";
+import { bothClocks, recordClock } from "./clock.ts";
 import { RecordEvents } from "./events.ts";
-import { describeKernel, processRecords } from "./existing.ts";
+import { describeKernel, type KernelDescription, processRecords } from "./existing.ts";
 import { RecordedJitDumps } from "./jit_dumps.ts";
 import { RecordedJitMaps } from "./jit_maps.ts";
 import { planSampling, type RecordOptions } from "./options.ts";
 import { commitOutput, createOutput } from "./output.ts";
+import { nameOf, type PlannedEvent, type SamplingPlan, snapshotAttribute } from "./plan.ts";
+import { SNAPSHOT_STACK_BYTES, takeSnapshots } from "./snapshots.ts";
 import { RecordStream } from "./stream.ts";
+import { findTargets } from "./targets.ts";
 
 /** What `record` wrote. */
 export interface RecordResult {
   readonly path: string;
   readonly bytes: number;
-  /** The event that was sampled, such as `cycles` or `cpu-clock:u`. */
+  /** The event that was sampled, such as `cycles` or `cpu-clock:u`. Of several, the first. */
   readonly event: string;
+  readonly events: readonly string[];
+  /** The count over all events but `wall`, whose samples are made when the recording is read. */
   readonly samples: number;
+  /** With `wall`, how often a thread left the CPU. Otherwise 0. */
+  readonly switches: number;
   /** Samples that the kernel dropped because they were not read in time. */
   readonly lostSamples: number;
-  /** The command's exit code, or 128 plus the signal that ended it. Null for a `pid`. */
+  /** The command's exit code, or 128 plus the signal that ended it. Null if there was none, or it only set the duration and was cut short. */
   readonly exitStatus: number | null;
   /** Where the recording that was at `path` is now, or null. */
   readonly previous: string | null;
@@ -41,8 +53,15 @@ const WAIT_MS = 100;
 /** A command that got Ctrl-C too has this long to end by itself. */
 const GRACE_MS = 1000;
 
+const SNAPSHOT_EVENT = {
+  name: WALL_HELPERS.start,
+  attribute: snapshotAttribute(SNAPSHOT_STACK_BYTES),
+  // The kernel numbers its events from 1.
+  ids: [1n << 52n],
+};
+
 /**
- * Profiles a command or a running process into a perf.data file. Its threads and child processes are sampled
+ * Profiles a command, running processes or the whole machine into a perf.data file. Its threads and child processes are sampled
  * too. If the command is still running when the recording ends, it is sent SIGTERM. Linux only.
  *
  * @example
@@ -55,48 +74,59 @@ export async function record(options: RecordOptions): Promise<RecordResult> {
   const warn = (message: string) => addWarning(warnings, message);
   const plan = planSampling(options ?? {}, warn);
   using output = createOutput(options.output ?? "perf.data");
-  await using child = plan.startsAtExec ? await HeldChild.start(options.command!) : undefined;
-  const processes = child ? [child.pid] : runningTree(options.pid!);
-  using events = RecordEvents.open(plan, processes.flatMap(threadsOf), warnings);
+  const running = plan.startsAtExec ? undefined : findTargets(options);
+  await using child = options.command?.length ? await HeldChild.start(options.command) : undefined;
+  using events = RecordEvents.open(plan, running?.sampled ?? [child!.pid], warnings, running?.watched);
+  const planned = events.attempt.events;
+  const names = [...plan.wall ? [WALL] : [], ...planned.filter(({ isHelper }) => !isHelper).map(nameOf)];
+  if (plan.wall && !planned.some(({ name }) => name === WALL_HELPERS.switch)) warn(NO_WAIT_STACKS);
+  const snapshotEvent = plan.wall && running ? [SNAPSHOT_EVENT] : [];
   const cacheRoot = options.buildIdCache ?? localBuildIdCache();
   const cache = cacheRoot ? new BuildIdCacheWriter(cacheRoot, warn) : undefined;
   const binaries = new RecordedBinaries(cache, warn);
-  const writer = new PerfFileWriter(output, events.attribute);
+  const writer = new PerfFileWriter(output, [...events.describe(), ...snapshotEvent]);
   using jitMaps = new RecordedJitMaps(warn);
   using jitDumps = new RecordedJitDumps(warn);
   const stream = new RecordStream(events, writer, binaries, jitMaps, jitDumps);
   try {
-    const kernelIds = events.name.endsWith(":u") ? [] : addKernel(stream, cache, warn);
-    options.onStart?.(events.name);
-    if (child) {
-      // Samples begin within the exec, before the kernel tells the new name.
-      stream.addSideRecords(threadNameRecord(child.pid, child.pid, "objscope-exec"));
-      if (!options.signal?.aborted) child.release();
-    } else {
+    const kernel = planned.every(({ only }) => only === "u") ? undefined : addKernel(stream, cache, warn);
+    options.onStart?.(names.join(", "));
+    let startedAt = 0n;
+    if (running) {
+      const snapshots = plan.wall ? takeSnapshots(running, kernel?.kallsyms) : [];
+      startedAt = recordClock();
       events.control("enable");
-      for (const pid of processes) {
-        stream.addSideRecords(concatBytes(processRecords(pid, plan.callGraph === "dwarf")));
+      const withData = plan.callGraph === "dwarf" || Boolean(plan.dataAddresses);
+      for (const pid of running.processes) stream.addSideRecords(concatBytes(processRecords(pid, withData)));
+      for (const thread of snapshots) {
+        writer.append(snapshotRecords(thread, SNAPSHOT_EVENT.ids[0], startedAt));
       }
+    } else {
+      // Samples begin within the exec, before the kernel tells the new name.
+      stream.addSideRecords(threadNameRecord(child!.pid, child!.pid, "objscope-exec"));
     }
+    if (!options.signal?.aborted) child?.release();
     await sampleUntilStopped(stream, child, options);
+    const stoppedAt = recordClock();
+    // A command that only sets the duration has not failed if it must be ended early.
+    const hasStatus = !running || child?.hasEnded;
+    stream.finish();
     events[Symbol.dispose]();
     const { records, identities } = await binaries.finish((bytes, offset) => output.write(bytes, offset));
     writer.finish({
-      buildIdRecords: [...kernelIds, ...records],
+      buildIdRecords: [...kernel?.buildIdRecords ?? [], ...records],
       kept: { identities, jitMaps: jitMaps.finish(), jitDumps: jitDumps.finish() },
-      otherFeatures: stream.bpfPrograms?.features(),
+      otherFeatures: [...stream.bpfPrograms?.features() ?? [], ...tracingFeature(planned)],
       clocks: bothClocks(),
       hostname: Deno.hostname(),
       release: Deno.osRelease(),
       arch: Deno.build.arch,
       cpus: { possible: cpuList("possible").at(-1)! + 1, online: cpuList("online").length },
-      commandLine: [
-        "objscope",
-        "record",
-        ...child ? ["--", ...options.command!] : ["--pid", `${options.pid}`],
-      ],
-      eventName: events.name,
-      sampleTimes: [stream.firstTime, stream.lastTime],
+      commandLine: commandLineOf(options, plan),
+      // The waits that outlast the recording end with it.
+      sampleTimes: plan.wall
+        ? [startedAt || stream.firstTime, stoppedAt]
+        : [stream.firstTime, stream.lastTime],
     });
     const previous = commitOutput(output);
     const { samples, lostSamples, lostSideRecords, wasThrottled } = stream;
@@ -108,10 +138,12 @@ export async function record(options: RecordOptions): Promise<RecordResult> {
     return {
       path: output.path,
       bytes: writer.size,
-      event: events.name,
+      event: names[0],
+      events: names,
+      switches: stream.switches,
       samples,
       lostSamples,
-      exitStatus,
+      exitStatus: hasStatus ? exitStatus : null,
       previous,
       warnings,
     };
@@ -120,27 +152,37 @@ export async function record(options: RecordOptions): Promise<RecordResult> {
   }
 }
 
-function runningTree(id: number): number[] {
-  const pid = processOf(id);
-  if (!pid) throw new ObjscopeError("not-found", `no process has the id ${id}`);
-  return processTree(pid);
+function commandLineOf({ command, pid, tid, allCpus }: RecordOptions, { wall }: SamplingPlan): string[] {
+  return [
+    "objscope",
+    "record",
+    ...wall ? ["--wall"] : [],
+    ...allCpus ? ["--all-cpus"] : [],
+    ...Object.entries({ pid, tid }).flatMap(([flag, ids = []]) => `${ids}` ? [`--${flag}`, `${ids}`] : []),
+    ...command?.length ? ["--", ...command] : [],
+  ];
 }
 
-/** Returns the build-id records of the kernel and its modules. */
+function tracingFeature(events: readonly PlannedEvent[]): [number, Uint8Array][] {
+  const formats = events.flatMap(({ tracepoint }) => tracepoint ?? []);
+  if (formats.length === 0) return [];
+  return [[FEATURE.tracingData, tracingDataSection({ ...traceHeaders(), pageBytes: pageSize(), formats })]];
+}
+
 function addKernel(
   stream: RecordStream,
   cache: BuildIdCacheWriter | undefined,
   warn: (message: string) => void,
-): Uint8Array[] {
+): KernelDescription | undefined {
   const kernel = describeKernel(hostAt());
   if (!kernel) {
     warn("kernel samples will have no names: /proc/kallsyms shows no addresses (see kernel.kptr_restrict)");
-    return [];
+    return undefined;
   }
   stream.writer.append(concatBytes(kernel.records));
   stream.bpfPrograms = new RecordedBpfPrograms(kernel.ranges);
   if (kernel.buildId) cache?.addBytes("[kernel.kallsyms]", kernel.buildId, "kallsyms", kernel.kallsyms);
-  return kernel.buildIdRecords;
+  return kernel;
 }
 
 async function sampleUntilStopped(
@@ -150,7 +192,11 @@ async function sampleUntilStopped(
 ): Promise<void> {
   const deadline = performance.now() + 1000 * duration;
   // An event hangs up when its thread, and all that this started, have ended.
-  for (let live = stream.events.fds; live.length > 0 && !child?.hasEnded && !signal?.aborted;) {
+  const samplers = new Set(stream.events.samplerFds);
+  for (
+    let live = stream.events.fds;
+    live.some((fd) => samplers.has(fd)) && !child?.hasEnded && !signal?.aborted;
+  ) {
     const left = deadline - performance.now();
     if (left <= 0) break;
     live = await waitForInput(live, Math.ceil(Math.min(left, WAIT_MS)));
@@ -159,5 +205,4 @@ async function sampleUntilStopped(
     // A program that maps memory in a loop must not keep us as busy as itself.
     await new Promise((resolve) => setTimeout(resolve, 1));
   }
-  stream.finish();
 }

@@ -1,6 +1,6 @@
 import { Cursor } from "../../bytes/cursor.ts";
 import { concatBytes } from "../../bytes/source.ts";
-import { readSideRecord, RECORD } from "../../recording/perf/side_records.ts";
+import { readSideRecord, RECORD, SWITCH_OUT } from "../../recording/perf/side_records.ts";
 import type { PerfFileWriter } from "../../recording/perf/write/file.ts";
 import { finishedRoundRecord, lostRecord } from "../../recording/perf/write/records.ts";
 import type { RecordedEvent } from "../../recording/stream/events.ts";
@@ -12,10 +12,10 @@ import type { RecordedJitDumps } from "./jit_dumps.ts";
 import type { RecordedJitMaps } from "./jit_maps.ts";
 
 const THROTTLE = 5;
-/** After the header, the address and the thread. */
-const SAMPLE_TIME_OFFSET = 24;
-/** Every other record ends in its time and its CPU. */
-const TIME_FROM_END = 16;
+/** After the header, the event's id, the address and the thread. */
+const SAMPLE_TIME_OFFSET = 32;
+/** Every other record ends in its time, its CPU and its event's id. */
+const TIME_FROM_END = 24;
 
 /** Moves records from the rings to the file, and counts them. */
 export class RecordStream {
@@ -28,6 +28,10 @@ export class RecordStream {
   lastTime = 0n;
   /** Set when the kernel is sampled, and its addresses are known. */
   bpfPrograms: RecordedBpfPrograms | undefined;
+  /** How often a thread left the CPU. */
+  switches = 0;
+  /** The fields of the samples that were asked for, by the low word of their event's id. */
+  readonly #sampleTypes = new Map<number, number>();
 
   constructor(
     readonly events: RecordEvents,
@@ -35,7 +39,12 @@ export class RecordStream {
     readonly binaries: RecordedBinaries,
     readonly jitMaps: RecordedJitMaps,
     readonly jitDumps: RecordedJitDumps,
-  ) {}
+  ) {
+    events.attempt.events.forEach(({ isHelper }, index) => {
+      const { ids, attribute } = writer.events[index];
+      for (const id of isHelper ? [] : ids) this.#sampleTypes.set(Number(id) >>> 0, attribute.sampleType!);
+    });
+  }
 
   addSideRecords(records: Uint8Array): void {
     const events: { event: RecordedEvent; time: number; record: Uint8Array; offset: number }[] = [];
@@ -77,11 +86,14 @@ export class RecordStream {
   }
 
   #addSamples(records: Uint8Array): void {
-    const { sampleType = 0 } = this.writer.attribute;
     forEachRecord(records, (type, view, offset) => {
       if (type === RECORD.lost) this.lostSamples += lostCount(view, offset);
       if (type === THROTTLE) this.wasThrottled = true;
-      if (type !== RECORD.sample) return;
+      if (type === RECORD.switch || type === RECORD.cpuSwitch) {
+        if (view.getUint16(offset + 4, true) & SWITCH_OUT) this.switches++;
+      }
+      const sampleType = type === RECORD.sample && this.#sampleTypes.get(view.getUint32(offset + 8, true));
+      if (!sampleType) return;
       const time = view.getBigUint64(offset + SAMPLE_TIME_OFFSET, true);
       if (this.samples++ === 0 || time < this.firstTime) this.firstTime = time;
       if (time > this.lastTime) this.lastTime = time;

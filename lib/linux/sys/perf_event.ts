@@ -6,6 +6,7 @@ import { kernelSetting } from "./proc.ts";
 
 const PERF_FLAG_FD_CLOEXEC = 8;
 const REQUESTS = { enable: 0x2400, disable: 0x2401, "set-output": 0x2405, "set-bpf": 0x40042408 } as const;
+const ID_REQUEST = 0x80082407;
 
 /** An open perf event. Disposing of it detaches whatever it carries. */
 export class PerfEvent extends Descriptor {
@@ -18,6 +19,13 @@ export class PerfEvent extends Descriptor {
   /** `set-output` and `set-bpf` take a file descriptor. */
   control(request: keyof typeof REQUESTS, argument = 0): void {
     checked(syscall("ioctl", this.fd, REQUESTS[request], argument), `cannot ${request} on a perf event`);
+  }
+
+  /** The number by which its records, and those of the events inherited from it, are known. */
+  get id(): bigint {
+    const id = new BigUint64Array(1);
+    checked(syscall("ioctl", this.fd, ID_REQUEST, new Uint8Array(id.buffer)), "cannot identify a perf event");
+    return id[0];
   }
 
   /** The count, then the words that the attribute's `readFormat` asks for. */

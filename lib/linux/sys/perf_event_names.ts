@@ -15,18 +15,22 @@ export interface NamedEvent {
   readonly config: bigint;
   /** `u` for user code only, `k` for the kernel only, or empty. */
   readonly only: string;
+  /** The count of `p` modifiers, which ask for less skid. */
+  readonly precision?: number;
 }
 
 /** An event as perf's `-e` names it: `cycles`, `page-faults:u`, or `r01c2` for a raw code. */
 export function parseEventName(text: string): NamedEvent {
-  const [, name = "", modifiers = ""] = /^([\w-]+)(?::([uk]+))?$/.exec(text.toLowerCase()) ?? [];
-  const only = new Set(modifiers).size === 1 ? modifiers[0] : "";
+  const [, name = "", modifiers = ""] = /^([\w-]+)(?::([ukp]+))?$/.exec(text.toLowerCase()) ?? [];
+  const scopes = ["u", "k"].filter((scope) => modifiers.includes(scope));
+  const only = scopes.length === 1 ? scopes[0] : "";
+  const precision = Math.min(3, modifiers.split("p").length - 1);
   for (const [type, names] of [[EVENT_TYPE.hardware, HARDWARE], [EVENT_TYPE.software, SOFTWARE]] as const) {
     const config = names.split(/\s+/).findIndex((spellings) => spellings.split("|").includes(name));
-    if (config >= 0) return { name, type, config: BigInt(config), only };
+    if (config >= 0) return { name, type, config: BigInt(config), only, precision };
   }
   if (/^r[0-9a-f]{1,16}$/.test(name)) {
-    return { name, type: EVENT_TYPE.raw, config: BigInt(`0x${name.slice(1)}`), only };
+    return { name, type: EVENT_TYPE.raw, config: BigInt(`0x${name.slice(1)}`), only, precision };
   }
   const known = `${HARDWARE} ${SOFTWARE}`.replace(/\|\S+/g, "").split(/\s+/).join(", ");
   throw new ObjscopeError(

@@ -23,6 +23,10 @@ function numberedEntries(directory: string): number[] {
   return entries.map(({ name }) => Number(name)).filter(Number.isInteger);
 }
 
+export function allProcesses(): number[] {
+  return numberedEntries("/proc");
+}
+
 /** Empty once the process is gone. */
 export function threadsOf(pid: number): number[] {
   return numberedEntries(`/proc/${pid}/task`);
@@ -45,7 +49,7 @@ export function processStatus(pid: number): { state: string; parent: number } | 
 
 /** A process and then its descendants, parents first. This process is never among the descendants. */
 export function processTree(pid: number): number[] {
-  const children = Map.groupBy(numberedEntries("/proc"), (each) => processStatus(each)?.parent);
+  const children = Map.groupBy(allProcesses(), (each) => processStatus(each)?.parent);
   const tree = new Set([pid]);
   for (const parent of tree) {
     for (const child of children.get(parent) ?? []) if (child !== Deno.pid) tree.add(child);

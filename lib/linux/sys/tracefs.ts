@@ -6,16 +6,52 @@ import { cString } from "./bpf_call.ts";
 const MOUNT_POINTS = ["/sys/kernel/tracing", "/sys/kernel/debug/tracing"];
 const TRACEFS = cString("tracefs");
 
+function withEvents<T>(read: (directory: string) => T): T {
+  const mounted = MOUNT_POINTS.find((path) => unlessUnreachable(() => hostAt().realPath(`${path}/events`)));
+  using own = mounted ? undefined : mountPrivately();
+  return read(`${mounted ?? `/proc/self/fd/${own!.fd}`}/events`);
+}
+
 /** The number by which perf_event_open knows a tracepoint, given as `CATEGORY/NAME`. */
 export function tracepointId(name: string): bigint {
   if (!/^[\w-]+\/\w+$/.test(name)) {
     throw new ObjscopeError("usage", `"${name}" is no tracepoint's name: expected CATEGORY/NAME`);
   }
-  const mounted = MOUNT_POINTS.find((path) => unlessUnreachable(() => hostAt().realPath(`${path}/events`)));
-  using own = mounted ? undefined : mountPrivately();
-  const id = textOf(hostAt(), `${mounted ?? `/proc/self/fd/${own!.fd}`}/events/${name}/id`);
+  const id = withEvents((directory) => textOf(hostAt(), `${directory}/${name}/id`));
   if (id === undefined) throw new ObjscopeError("not-found", `this kernel has no tracepoint ${name}`);
   return BigInt(id);
+}
+
+export interface Tracepoint {
+  readonly category: string;
+  readonly name: string;
+  readonly id: bigint;
+  /** The text of its `format` file, which lists its fields. */
+  readonly text: string;
+}
+
+/** The tracepoints whose category and name match two patterns of letters, digits and `*`. */
+export function findTracepoints(categories: string, names: string): Tracepoint[] {
+  const matching = (directory: string, pattern: string) =>
+    !pattern.includes("*") ? [pattern] : (unlessUnreachable(() => hostAt().list(directory)) ?? [])
+      .map(({ name }) => name).filter((name) => name.match(`^${pattern.replace(/\*+/g, ".*")}$`)).sort();
+  return withEvents((directory) =>
+    matching(directory, categories).flatMap((category) =>
+      matching(`${directory}/${category}`, names).flatMap((name) => {
+        const text = textOf(hostAt(), `${directory}/${category}/${name}/format`) ?? "";
+        const id = /^ID: (\d+)/m.exec(text)?.[1];
+        return id ? [{ category, name, id: BigInt(id), text }] : [];
+      })
+    )
+  );
+}
+
+/** The texts that describe the kernel's trace buffer. perf wants them in every file that has a tracepoint. */
+export function traceHeaders(): { headerPage: string; headerEvent: string } {
+  return withEvents((directory) => ({
+    headerPage: textOf(hostAt(), `${directory}/header_page`) ?? "",
+    headerEvent: textOf(hostAt(), `${directory}/header_event`) ?? "",
+  }));
 }
 
 /** Containers seldom have tracefs. This mount is in no directory, and ends with its descriptor. */

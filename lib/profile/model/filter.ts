@@ -1,5 +1,6 @@
 import { ObjscopeError } from "../../bytes/error.ts";
-import type { Counter, RawSample } from "../../recording/stream/events.ts";
+import { type Counter, type RawSample, WALL } from "../../recording/stream/events.ts";
+import { statesNamed, type ThreadState } from "./thread_state.ts";
 
 /** Which samples to look at. */
 export interface SampleFilter {
@@ -7,7 +8,13 @@ export interface SampleFilter {
   readonly event?: string;
   readonly pid?: number | readonly number[];
   readonly tid?: number | readonly number[];
-  /** Seconds on the recording's clock, as in a sample's `time`. Both ends are included. */
+  /** Only the threads with one of these names, in which `*` stands for any text. */
+  readonly comm?: string | readonly string[];
+  /** Leave out the threads with such a name, as those of an idle pool. */
+  readonly ignoreComm?: string | readonly string[];
+  /** Only these states of `wall`. `waiting` is all but `running`, and `blocked` is that without `preempted`. */
+  readonly state?: ThreadState | "waiting" | readonly (ThreadState | "waiting")[];
+  /** Seconds on the recording's clock, as in a sample's `time`. Both ends are included. A wait is cut at them. */
   readonly from?: number;
   readonly to?: number;
 }
@@ -39,8 +46,25 @@ export function countersNamed(counters: readonly Counter[], event: string): Set<
 }
 
 /** Equal for filters that choose the same samples. */
-export function filterText({ event, pid, tid, from, to }: SampleFilter): string {
-  return JSON.stringify([event, pid, tid, from, to]);
+export function filterText({ event, pid, tid, from, to, comm, ignoreComm, state }: SampleFilter): string {
+  return JSON.stringify([event, pid, tid, from, to, comm, ignoreComm, state]);
+}
+
+/** The part of a filter that needs a sample's thread name and its state, which is an index into THREAD_STATES. */
+export function compileThreadFilter(
+  { comm = [], ignoreComm = [], state = [] }: SampleFilter,
+): ((name: string, state: number) => boolean) | undefined {
+  const [kept, ignored] = [comm, ignoreComm].map((names) => [names].flat().map(globToRegExp));
+  const states = [state].flat().length > 0 ? statesNamed([state].flat()) : undefined;
+  if (!states && kept.length + ignored.length === 0) return undefined;
+  const verdicts = new Map<string, boolean>();
+  const isWanted = (name: string) =>
+    (kept.length === 0 || kept.some((each) => each.test(name))) && !ignored.some((each) => each.test(name));
+  return (name, state) => states?.[state] !== false && verdicts.getOrInsertComputed(name, isWanted);
+}
+
+function globToRegExp(glob: string): RegExp {
+  return new RegExp(`^${glob.split(/\*+/).map(RegExp.escape).join(".*")}$`, "s");
 }
 
 export function compileFilter(
@@ -51,7 +75,10 @@ export function compileFilter(
   const wanted = event === undefined ? undefined : countersNamed(counters, event);
   if (wanted?.size === 0) {
     const names = counters.map(({ name }) => name).join(", ");
-    throw new ObjscopeError("not-found", `no event named ${event}; it has ${names}`, { path });
+    const hint = event === WALL
+      ? ". objscope record --wall adds it, as does perf record --switch-events"
+      : "";
+    throw new ObjscopeError("not-found", `no event named ${event}; it has ${names}${hint}`, { path });
   }
   const [pids, tids] = [pid, tid].map((ids) => ids === undefined ? undefined : new Set([ids].flat()));
   return (sample) => {

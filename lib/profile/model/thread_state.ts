@@ -1,4 +1,46 @@
-/** What a thread was doing. The sample table stores the index, so `running`, the state of a plain sample, is first. */
-export const THREAD_STATES = ["running"] as const;
+import { ObjscopeError } from "../../bytes/error.ts";
 
-export type ThreadState = typeof THREAD_STATES[number];
+/**
+ * What a thread was doing. `preempted` is ready to run, but without a CPU. `lock` includes condition variables
+ * and joins, `pipe` includes terminals, and `blocked` is any other wait. Records were lost for `unknown` time.
+ */
+export type ThreadState =
+  | "running"
+  | "preempted"
+  | "lock"
+  | "sleep"
+  | "disk"
+  | "network"
+  | "poll"
+  | "pipe"
+  | "child"
+  | "blocked"
+  | "unknown";
+
+/** The sample table stores the index, so `running`, the state of a plain sample, is first. */
+export const THREAD_STATES: readonly ThreadState[] = [
+  "running",
+  "preempted",
+  "lock",
+  "sleep",
+  "disk",
+  "network",
+  "poll",
+  "pipe",
+  "child",
+  "blocked",
+  "unknown",
+];
+
+const GROUPS = new Map([["waiting", THREAD_STATES.slice(1, -1)], ["blocked", THREAD_STATES.slice(2, -1)]]);
+
+/** Whether each of THREAD_STATES is among `names`, in which `waiting` and `blocked` stand for several. */
+export function statesNamed(names: readonly string[]): boolean[] {
+  const states = names.flatMap((name) => GROUPS.get(name) ?? name);
+  const wrong = states.find((state) => !THREAD_STATES.includes(state as ThreadState));
+  if (wrong === undefined) return THREAD_STATES.map((state) => states.includes(state));
+  throw new ObjscopeError(
+    "usage",
+    `No state is named "${wrong}": expected waiting, ${THREAD_STATES.join(", ")}`,
+  );
+}

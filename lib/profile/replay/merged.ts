@@ -47,7 +47,7 @@ function sampleTimes({ recording }: Session): [first: number, last: number] {
   if (firstSampleTime !== null && lastSampleTime) return [firstSampleTime, lastSampleTime];
   // A recording that was piped or cut off does not state them.
   let [first, last] = [NaN, NaN];
-  const reader = recording.events(recording.locations === undefined);
+  const reader = recording.events(recording.format === "perf.data" || recording.format === "hwpmc", false);
   for (let event; (event = reader.next());) {
     if (event.kind !== "sample") continue;
     last = event.time;

@@ -1,23 +1,26 @@
 import { addWarning } from "../../bytes/error.ts";
 import { AddressCache } from "../../bytes/tables/address_cache.ts";
 import {
+  ACTIVITY,
   addressOfWords,
   type EventReader,
   IS_RETURN,
   MODE,
   MODE_MASK,
   type RawSample,
+  WALL,
 } from "../../recording/stream/events.ts";
 import type { UnwindStop } from "../../unwind/unwind.ts";
 import type { ChainTotals } from "../reports/chain_totals.ts";
-import { compileFilter, filterText, type SampleFilter } from "../model/filter.ts";
+import { compileFilter, compileThreadFilter, filterText, type SampleFilter } from "../model/filter.ts";
 import type { Session } from "./session.ts";
 import { SiteFinder } from "./site_finder.ts";
-import type { Sites } from "../model/sites.ts";
+import type { Routine, Sites } from "../model/sites.ts";
 import { StackSurvey } from "../model/stack_survey.ts";
 import { SystemState } from "./system_state.ts";
 import type { Process, Task } from "./tasks.ts";
 import { UserStacks } from "./user_stacks.ts";
+import { Waits } from "./waits.ts";
 
 const EVENTS_PER_PROGRESS = 1 << 13;
 
@@ -26,6 +29,8 @@ export interface ReplayMode {
   readonly bySite: boolean;
   /** The samples' times and order do not matter, so the reader may merge equal samples. */
   readonly onlyCounts: boolean;
+  /** Leave out an event that is only implied by the recorded ones, unless the filter names it. */
+  readonly onlyRecorded?: boolean;
 }
 
 /** One pass over a recording that keeps the address spaces in step, and stops at each wanted sample. */
@@ -42,23 +47,36 @@ export class Replay {
   /** What its thread was doing, as an index into THREAD_STATES. */
   threadState = 0;
   readonly isWanted: ReturnType<typeof compileFilter>;
+  readonly isThreadWanted: ReturnType<typeof compileThreadFilter>;
   readonly survey: StackSurvey;
   readonly #reader: EventReader;
   readonly #cache = new AddressCache();
   readonly #finder: SiteFinder;
   readonly #userStacks: UserStacks;
   readonly #contexts = new Int32Array(2);
+  readonly #waits: Waits;
+  /** The index of the counter `wall`, or -1. */
+  readonly #wall: number;
   #chains: ChainTotals | undefined;
   #contextCount = 0;
   #eventCount = 0;
 
-  constructor(readonly session: Session, filter: SampleFilter, readonly mode: ReplayMode) {
+  constructor(readonly session: Session, readonly filter: SampleFilter, readonly mode: ReplayMode) {
     this.isWanted = compileFilter(filter, session.recording.facts.counters, session.source.path);
+    this.isThreadWanted = compileThreadFilter(filter);
     this.state = new SystemState(session.binaries, session.jitSources);
     this.sites = session.sites;
     this.survey = session.survey = new StackSurvey(filterText(filter));
     this.#finder = new SiteFinder(this.state, this.sites);
-    this.#reader = session.recording.events();
+    const { counters } = session.recording.facts;
+    this.#wall = session.recording.format === "perf.data"
+      ? counters.findIndex(({ name }) => name === WALL)
+      : -1;
+    this.#waits = new Waits((step) => this.#routineOf(step));
+    const withWall = filter.event === undefined
+      ? !(mode.onlyRecorded && counters[this.#wall]?.isImplied)
+      : filter.event === WALL;
+    this.#reader = session.recording.events(true, withWall);
     this.#reader.mayMergeSamples = mode.onlyCounts && filter.from === undefined && filter.to === undefined;
     this.#userStacks = new UserStacks(session.recording, session.arch);
   }
@@ -95,7 +113,8 @@ export class Replay {
         this.tellProgress();
       }
       if (event.kind === "sample") {
-        if (this.isWanted(event)) return this.#resolve(event);
+        if (event.counter === this.#wall && !cutToTimes(event, this.filter)) continue;
+        if (this.isWanted(event) && this.#resolve(event)) return event;
       } else {
         this.state.apply(event);
         this.#chains?.forgetThread();
@@ -112,7 +131,12 @@ export class Replay {
     }
   }
 
-  #resolve(sample: RawSample): RawSample {
+  #routineOf(step: number): Routine {
+    return this.mode.bySite ? this.sites.routineOf(step) : this.sites.routines[step];
+  }
+
+  /** False if the sample's thread or state turns out not to be wanted. */
+  #resolve(sample: RawSample): boolean {
     const { kernel, tasks } = this.state;
     const { process, task } = tasks.thread(sample.pid, sample.tid);
     this.task = sample.task ?? task;
@@ -125,15 +149,19 @@ export class Replay {
     for (let index = 0; (index = this.#cache.lookUp(sample, index, contexts, this.steps)) < sample.depth;) {
       this.#learn(sample, index, process);
     }
+    this.threadState = sample.activity === ACTIVITY.running ? 0 : this.#waits.explain(sample, this.steps);
+    if (this.isThreadWanted?.(this.task.thread || this.task.process, this.threadState) === false) {
+      return false;
+    }
     if (!this.survey.skips(sample.count)) this.#addToSurvey(sample);
-    return sample;
+    return true;
   }
 
   #addToSurvey({ counter, depth, count }: RawSample): void {
-    const { sites, stop } = this;
+    const { stop } = this;
     const routines = Array.from(
       this.steps.subarray(0, depth),
-      (step) => this.mode.bySite ? sites.routineOf(step) : sites.routines[step],
+      (step) => this.#routineOf(step),
     );
     this.survey.add(
       { routines, stop, hasCallers: this.session.recording.facts.counters[counter].hasStacks },
@@ -146,6 +174,15 @@ export class Replay {
     const step = this.stepOf(process, high, low, flags[index], time);
     this.#cache.add(this.#contexts[flags[index] & 1] | flags[index], high, low, step);
   }
+}
+
+/** A sample of `wall` covers the time before it. Returns whether some of that lies between the filter's times. */
+function cutToTimes(sample: RawSample, { from = -Infinity, to = Infinity }: SampleFilter): boolean {
+  const start = sample.time - sample.period / 1e9;
+  if (start >= from && sample.time <= to) return true;
+  sample.time = Math.min(sample.time, to);
+  sample.period = Math.round(1e9 * (sample.time - Math.max(start, from)));
+  return sample.period > 0;
 }
 
 /** A new JIT function may lie where an old one did, so what was cached no longer holds. */

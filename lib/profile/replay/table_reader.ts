@@ -22,6 +22,8 @@ export interface TableOptions extends StackFilter {
   readonly threads?: "names" | "process" | "thread";
   /** Give each sample its own row, with its time. */
   readonly times?: boolean;
+  /** Leave out the `wall` that another recorder's file only implies, unless `event` names it. */
+  readonly onlyRecorded?: boolean;
 }
 
 /** Replays a profile's recordings, or only `parts` of them, into one sample table. */
@@ -34,7 +36,7 @@ export function readSampleTable(
   const { sites } = session;
   const table = new SampleTable(times);
   const contexts = new Contexts(table.contexts, threads);
-  const mode = { bySite: frames !== "function", onlyCounts: !times };
+  const mode = { bySite: frames !== "function", onlyCounts: !times, onlyRecorded: options.onlyRecorded };
   for (const part of partsWithEvent(parts, options)) {
     addSamples(table, new Replay(part, options, mode), contexts);
   }

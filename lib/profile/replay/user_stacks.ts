@@ -20,8 +20,7 @@ export class UserStacks {
   unwind(sample: RawSample, process: Process): UnwindStop | undefined {
     const unwinder = this.#unwinders.get(sample.registerAbi) ?? this.#unwinderOf(sample.registerAbi);
     if (unwinder === undefined) return undefined;
-    const { userRegisters } = this.recording.facts.counters[sample.counter];
-    unwinder.setPerfRegisters(userRegisters, sample.view, sample.registersAt);
+    unwinder.setPerfRegisters(sample.registerMask, sample.view, sample.registersAt);
     const count = unwinder.unwindSnapshot(
       this.#codeOf(process, sample.time),
       sample.view,

@@ -1,6 +1,8 @@
 import { ObjscopeError } from "../../bytes/error.ts";
 import { checkInterrupt } from "../../bytes/interrupt.ts";
 import { withRoom } from "../../bytes/tables/with_room.ts";
+import { WALL } from "../../recording/stream/events.ts";
+import { summarizeWall } from "./wall.ts";
 import { ChainTotals } from "./chain_totals.ts";
 import { Replay } from "../replay/replay.ts";
 import type { Report, ReportKey, ReportOptions } from "./report.ts";
@@ -114,7 +116,9 @@ class ReportBuilder {
   }
 
   finish(lost: SampleTable["lost"]): Report {
-    const events = [...this.#totals.values()].sort((a, b) => b.samples - a.samples);
+    const events = [...this.#totals.values()].sort((a, b) =>
+      Number(b.name === WALL) - Number(a.name === WALL) || b.samples - a.samples
+    );
     const focus = this.#focus.finish(events, "totalPercent");
     const { order = this.isWanted ? "total" : "self" } = this.options;
     return {
@@ -220,18 +224,26 @@ export function reportOfParts(
     isMerged: parts.length > 1,
     hasAddresses: frames === "function",
   });
-  if (frames === "function" && wanted === undefined && !keys.has("state") && !filtersStacks(options)) {
+  const hasWall = (options.event ?? WALL) === WALL &&
+    parts.some(({ recording }) =>
+      recording.format === "perf.data" && recording.facts.counters.at(-1)?.name === WALL
+    );
+  if (
+    frames === "function" && wanted === undefined && !hasWall && !keys.has("state") && !filtersStacks(options)
+  ) {
     const { routines } = parts[0].sites;
     const builder = new ReportBuilder(options, keys, identityOf, (step) => routines[step].frame);
     return streamedReport(partsWithEvent(parts, options), options, builder);
   }
-  const threads = keys.has("thread") ? "thread" : keys.has("process") ? "process" : "names";
+  const threads = keys.has("thread") || hasWall ? "thread" : keys.has("process") ? "process" : "names";
   const table = readSampleTable(parts[0], { ...options, threads, frames }, parts);
   const isWanted = wanted === undefined ? undefined : framesNamed(table, wanted);
-  return reportOfTable(
+  const report = reportOfTable(
     table,
     new ReportBuilder(options, keys, identityOf, (step) => table.frames[step], isWanted),
   );
+  const wall = hasWall && !acrossBuilds && summarizeWall(table);
+  return wall ? { ...report, wall } : report;
 }
 
 export function buildReport(session: Session, options: ReportOptions): Report {

@@ -126,7 +126,8 @@ export class ChainTotals implements ChainCounter {
     const lanes = this.#lanes.get(task) ?? this.#lanes.getOrInsert(task, []);
     if (lanes[counter] === undefined) {
       const contexts = { userState: 0, kernelState: 0, userContext: 0, kernelContext: 0 };
-      lanes[counter] = replay.isWanted({ counter, pid, tid, time: NaN })
+      lanes[counter] = replay.isWanted({ counter, pid, tid, time: NaN }) &&
+          replay.isThreadWanted?.(task.thread, 0) !== false
         ? { account: this.accountOf(task, counter), process, ...contexts }
         : null;
     }

@@ -14,7 +14,7 @@ export interface RecordedProcess {
 export function listProcesses({ binaries, jitSources, recording }: Session): RecordedProcess[] {
   const state = new SystemState(binaries, jitSources);
   const sampled = new Map<Process, { pid: number; name: string; samples: number }>();
-  const reader = recording.events();
+  const reader = recording.events(true, false);
   for (let event; (event = reader.next());) {
     if (event.kind !== "sample") {
       state.apply(event);

@@ -1,6 +1,7 @@
 import type { StackFilter } from "../model/stack_filter.ts";
 import type { ThreadState } from "../model/thread_state.ts";
 import type { ProfileFrame, ProfileStack } from "../model/stack.ts";
+import type { WallSummary } from "./wall.ts";
 
 /** `comm` is a thread's name, whatever its process. `state` is whether it ran or waited. */
 export type ReportKey = "symbol" | "dso" | "process" | "thread" | "line" | "comm" | "state" | "address";
@@ -67,4 +68,6 @@ export interface Report {
   readonly focus: readonly ReportRow[];
   /** Event by event, the heaviest first. */
   readonly rows: readonly ReportRow[];
+  /** Only with the event `wall`: each thread's time by state, and where threads were blocked. */
+  readonly wall?: WallSummary;
 }

@@ -1,12 +1,15 @@
 import type { Location } from "../../dso/location.ts";
-import { IS_RETURN, MODE, MODE_MASK } from "../../recording/stream/events.ts";
+import { IS_RETURN, MODE, MODE_MASK, WALL } from "../../recording/stream/events.ts";
+import { type TraceValue, traceValue } from "../../recording/stream/trace_fields.ts";
 import { fileOffsetAt, knownLinkAddress, type SpaceLocation } from "../../space/records.ts";
+import { Space } from "../../space/space.ts";
 import type { SpaceState } from "../../space/state.ts";
 import type { SampleFilter } from "../model/filter.ts";
 import { Replay } from "../replay/replay.ts";
 import type { Session } from "../replay/session.ts";
 import type { Sites } from "../model/sites.ts";
 import { sourceFramesOf } from "../model/source_frames.ts";
+import { THREAD_STATES, type ThreadState } from "../model/thread_state.ts";
 
 export interface SampleOptions extends SampleFilter {
   /** Fill in each location's `frames`: source lines and inlined calls. This reads DWARF. */
@@ -26,6 +29,12 @@ export interface Sample {
   readonly thread: string;
   /** How much of the event the sample stands for: cycles, nanoseconds, faults. */
   readonly period: number;
+  /** Only for `wall`: what the thread was doing in the `period` nanoseconds before `time`. */
+  readonly state?: ThreadState;
+  /** Only for a tracepoint: its fields by name. */
+  readonly fields?: Readonly<Record<string, TraceValue>>;
+  /** Only if data addresses were recorded and the event has one: the address that was touched, and what is there. */
+  readonly data?: SpaceLocation;
   /** Innermost first, with run-time addresses. The first is where the sample was taken. */
   readonly stack: readonly SpaceLocation[];
 }
@@ -45,7 +54,8 @@ interface Recent {
 
 export function* samplesOf(session: Session, options: SampleOptions): Generator<Sample> {
   const { sites, recording: { facts: { counters } } } = session;
-  const replay = new Replay(session, options, { bySite: true, onlyCounts: false });
+  const replay = new Replay(session, options, { bySite: true, onlyCounts: false, onlyRecorded: true });
+  const littleEndian = session.recording.byteOrder === "little";
   const wantsFrames = options.lines || options.inline;
   // A site usually recurs at the same run-time address, and then its location is reused.
   const recent = new Map<number, Recent>();
@@ -73,8 +83,10 @@ export function* samplesOf(session: Session, options: SampleOptions): Generator<
     const { pid, tid, process, thread } = replay.task;
     const time = Number.isNaN(sample.time) ? null : sample.time;
     const cpu = sample.cpu < 0 ? null : sample.cpu;
+    const { name: event, fields } = counters[sample.counter];
+    const dataAddress = sample.dataAddressAt && sample.view.getBigUint64(sample.dataAddressAt, littleEndian);
     yield {
-      event: counters[sample.counter].name,
+      event,
       time,
       cpu,
       pid,
@@ -82,9 +94,22 @@ export function* samplesOf(session: Session, options: SampleOptions): Generator<
       process,
       thread,
       period: sample.period,
+      ...event === WALL && !sample.task && { state: THREAD_STATES[replay.threadState] },
+      ...fields &&
+        {
+          fields: Object.fromEntries(
+            fields.map((field) => [field.name, traceValue(sample, field, littleEndian)]),
+          ),
+        },
+      ...dataAddress ? { data: dataAt(replay, dataAddress) } : {},
       stack,
     };
   }
+}
+
+function dataAt({ state, process }: Replay, address: bigint): SpaceLocation {
+  const { space } = address >> 63n ? state.kernel : process;
+  return new Space(space).symbolize(address, { symbolsOnly: true });
 }
 
 function placeOf(sites: Sites, site: number, space: SpaceState, address: bigint): Place {

@@ -35,6 +35,12 @@ export interface Attribute extends Counter {
   readonly readFormat: number;
   readonly branchType: number;
   readonly fixedPeriod: number;
+  /** Samples a second, or 0 if it has a fixed period. */
+  readonly frequency: number;
+  /** It causes a record whenever a thread leaves a CPU or gets one. */
+  readonly reportsSwitches: boolean;
+  /** The kernel's name for its tracepoint, whatever the event is called. */
+  tracepoint?: string;
   readonly registerCount: number;
   /** Its samples say where and in which thread, and beyond the fixed fields have at most a call chain. */
   readonly isPlain: boolean;
@@ -47,6 +53,7 @@ export interface Attribute extends Counter {
   readonly ipAt: number;
   readonly tidAt: number;
   readonly timeAt: number;
+  readonly addressAt: number;
   readonly idAt: number;
   readonly cpuAt: number;
   readonly periodAt: number;
@@ -63,6 +70,7 @@ const FLAG = {
   frequency: 10,
   sampleIdAll: 18,
   useClockId: 25,
+  contextSwitch: 26,
   defersCallChain: 38,
 };
 const CLOCK_MONOTONIC = 1;
@@ -98,6 +106,8 @@ export function readAttribute(cursor: Cursor, index: number): Attribute {
     readFormat: bits(32),
     branchType: bits(72),
     fixedPeriod: flag(FLAG.frequency) ? 1 : Number(field(16)),
+    frequency: flag(FLAG.frequency) ? Number(field(16)) : 0,
+    reportsSwitches: flag(FLAG.contextSwitch),
     registerCount: userRegisters.toString(2).replaceAll("0", "").length,
     stackBytes: cursor.data.length >= 96 ? cursor.seek(88).u32() : 0,
     maxStack: cursor.data.length >= 112 ? cursor.seek(108).u16() : 0,
@@ -110,6 +120,7 @@ export function readAttribute(cursor: Cursor, index: number): Attribute {
     ipAt: place(head, ip),
     tidAt: place(head, tid),
     timeAt: place(head, time),
+    addressAt: place(head, address),
     idAt: place(head, identifier) || place(head, id),
     cpuAt: place(head, cpu),
     periodAt: place(head, period),

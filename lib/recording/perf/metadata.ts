@@ -3,10 +3,12 @@ import { addWarning } from "../../bytes/error.ts";
 import { LIMITS } from "../../bytes/limits.ts";
 import { bytesToHex } from "../../bytes/text.ts";
 import { MODE_MASK, RecordingFacts } from "../stream/events.ts";
-import { type Attribute, readAttribute } from "./attributes.ts";
+import { type Attribute, readAttribute, SAMPLE } from "./attributes.ts";
 import { readKeptFiles } from "./kept_files.ts";
+import { readTracingData, type TraceFormat } from "./tracepoints.ts";
 
 export const FEATURE = {
+  tracingData: 1,
   buildId: 2,
   hostname: 3,
   release: 4,
@@ -41,6 +43,7 @@ export const USER_RECORD = {
 
 const BUILD_ID_HAS_SIZE = 1 << 15;
 const UPDATE_NAME = 2;
+const TRACEPOINT_TYPE = 2;
 
 /** What a file's header and feature sections say, or the records that stand for them in a pipe. */
 export class PerfMetadata {
@@ -64,6 +67,9 @@ export class PerfMetadata {
     const string = () => cursor.paddedString(cursor.u32());
     if (cursor.remaining === 0) return;
     switch (bit) {
+      case FEATURE.tracingData:
+        this.#describeTracepoints(readTracingData(cursor));
+        break;
       case FEATURE.buildId:
         while (cursor.remaining > 0) this.#readBuildId(cursor);
         break;
@@ -125,7 +131,7 @@ export class PerfMetadata {
       }
       case USER_RECORD.eventType: {
         const config = cursor.u64();
-        const named = this.attributes.find((each) => each.config === config && each.type === 2);
+        const named = this.attributes.find((each) => each.config === config && each.type === TRACEPOINT_TYPE);
         if (named) named.name = cursor.paddedString(cursor.remaining) || named.name;
         return;
       }
@@ -143,6 +149,16 @@ export class PerfMetadata {
       }
       case USER_RECORD.feature:
         return this.readFeature(cursor.amount(8), cursor.sub(cursor.remaining));
+    }
+  }
+
+  #describeTracepoints(formats: ReadonlyMap<number, TraceFormat>): void {
+    for (const attribute of this.attributes) {
+      const format = attribute.type === TRACEPOINT_TYPE && formats.get(Number(attribute.config));
+      if (!format) continue;
+      attribute.tracepoint = format.name;
+      if (attribute.sampleType & SAMPLE.raw) attribute.fields = format.fields;
+      if (attribute.name.startsWith("tracepoint:")) attribute.name = format.name;
     }
   }
 

@@ -1,6 +1,6 @@
 import { Cursor } from "../../bytes/cursor.ts";
 import { addWarning, tolerate } from "../../bytes/error.ts";
-import type { ChainCounter, EventReader, RecordedEvent } from "../stream/events.ts";
+import type { ChainCounter, EventReader, RecordedEvent, SwitchEvent } from "../stream/events.ts";
 import { amountAt } from "../stream/input.ts";
 import { type Framing, TimeKeys, TimeOrder } from "../stream/time_order.ts";
 import type { Attribute } from "./attributes.ts";
@@ -10,12 +10,22 @@ import type { PerfMetadata } from "./metadata.ts";
 import { Repeats } from "./repeats.ts";
 import { SampleDecoder } from "./sample.ts";
 import { type PerfPart, PerfScanner } from "./scanner.ts";
-import { readSideRecord, RECORD } from "./side_records.ts";
+import { readSideRecord, RECORD, SWITCH_OUT, SWITCH_PREEMPTED } from "./side_records.ts";
 
 /** One pass over the files of a perf recording. */
 export class PerfReader implements EventReader, Framing {
   mayMergeSamples = false;
   chainCounter: ChainCounter | undefined;
+  /** Give switch records too. All are the same object, since there may be millions. */
+  withSwitches = false;
+  readonly #switch: SwitchEvent = {
+    kind: "switch",
+    pid: 0,
+    tid: 0,
+    time: 0,
+    isOut: false,
+    isPreempted: false,
+  };
   readonly #order: TimeOrder;
   readonly #scanners: PerfScanner[];
   readonly #littleEndian: boolean;
@@ -241,10 +251,25 @@ export class PerfReader implements EventReader, Framing {
       : 0;
   }
 
+  #switchEvent(): SwitchEvent | undefined {
+    const { block: { view }, at, size } = this.#order;
+    const tidFromEnd = this.#attributeOf(view, at, size, false)?.tidFromEnd;
+    if (!this.withSwitches || !tidFromEnd || tidFromEnd + 12 > size) return undefined;
+    const event = this.#switch;
+    const misc = view.getUint16(at + 4, this.#littleEndian);
+    event.pid = view.getInt32(at + size - tidFromEnd - 4, this.#littleEndian);
+    event.tid = view.getInt32(at + size - tidFromEnd, this.#littleEndian);
+    event.time = this.#sideTime();
+    event.isOut = (misc & SWITCH_OUT) !== 0;
+    event.isPreempted = (misc & SWITCH_PREEMPTED) !== 0;
+    return event;
+  }
+
   #sideEvent(): RecordedEvent | undefined {
     const { block, at, size } = this.#order;
     const type = block.view.getUint32(at, this.#littleEndian);
     if (type === RECORD.deferredChain) return undefined;
+    if (type === RECORD.switch || type === RECORD.cpuSwitch) return this.#switchEvent();
     if (type > RECORD.deferredChain) this.metadata.warnOfUnknownRecord(type);
     const place = { path: (block.input ?? this.parts[0].input).name, offset: block.offset + at };
     const cursor = new Cursor(block.bytes.subarray(at, at + size), this.metadata.byteOrder, place);

@@ -1,6 +1,9 @@
 import { addWarning } from "../../bytes/error.ts";
 import type { Recording } from "../stream/events.ts";
 import type { RecordingInput } from "../stream/input.ts";
+import { PLACEHOLDERS } from "../wall/held_stack.ts";
+import { WallReader } from "../wall/reader.ts";
+import { findWallSources } from "../wall/sources.ts";
 import { readPerfHeader } from "./header.ts";
 import { PerfReader } from "./reader.ts";
 
@@ -24,5 +27,20 @@ export function readPerfData(input: RecordingInput, otherParts: () => RecordingI
     const reader = events();
     for (let event; (event = reader.next()) && event.kind !== "sample";);
   }
-  return { format: "perf.data", byteOrder: metadata.byteOrder, facts: metadata.facts, events };
+  const recording = {
+    format: "perf.data",
+    byteOrder: metadata.byteOrder,
+    facts: metadata.facts,
+    events,
+  } as const;
+  const sources = findWallSources(metadata, events);
+  if (!sources) return recording;
+  return {
+    ...recording,
+    locations: PLACEHOLDERS,
+    events: (withSamples = true, withWall = true) =>
+      withSamples && (withWall || sources.hasHelpers)
+        ? new WallReader(events(), sources)
+        : events(withSamples),
+  };
 }

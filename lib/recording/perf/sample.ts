@@ -39,7 +39,9 @@ export class SampleDecoder {
     sample.period = periodAt ? amountAt(view, start + periodAt, littleEndian) : attribute.fixedPeriod;
     sample.count = 1;
     sample.depth = 0;
-    sample.registerAbi = 0;
+    sample.registerAbi = sample.rawBytes = 0;
+    sample.view = view;
+    sample.dataAddressAt = attribute.addressAt && start + attribute.addressAt;
     this.valueCount = this.cookieAt = 0;
     const mode = view.getUint16(start + 4, littleEndian) & MODE_MASK;
     if (ipAt) this.#push(view, start + ipAt, mode);
@@ -53,7 +55,7 @@ export class SampleDecoder {
       }
       at = chainEnd;
     }
-    if (sampleType & (SAMPLE.branchStack | SAMPLE.userRegisters)) {
+    if (sampleType & (SAMPLE.raw | SAMPLE.branchStack | SAMPLE.userRegisters)) {
       at = this.#readRest(attribute, view, at, end);
     }
     if (sample.depth === 0) sample.push(0, 0, mode);
@@ -87,7 +89,11 @@ export class SampleDecoder {
   #readRest(attribute: Attribute, view: DataView, at: number, end: number): number {
     const { sample } = this;
     const { sampleType, branchType } = attribute;
-    if (sampleType & SAMPLE.raw) at += at + 4 <= end ? 4 + view.getUint32(at, this.littleEndian) : 4;
+    if (sampleType & SAMPLE.raw) {
+      sample.rawBytes = at + 4 <= end ? view.getUint32(at, this.littleEndian) : 0;
+      sample.rawAt = at + 4;
+      at += 4 + sample.rawBytes;
+    }
     if (sampleType & SAMPLE.branchStack) {
       const count = this.#count(view, at, end);
       const first = at + (branchType & BRANCH.hardwareIndex ? 16 : 8);
@@ -103,7 +109,7 @@ export class SampleDecoder {
     sample.stackAt = at + 8;
     at += room ? 16 + room : 8;
     if (at > end || room === 0) return at;
-    sample.view = view;
+    sample.registerMask = attribute.userRegisters;
     sample.registerAbi = abi & 3;
     sample.stackBytes = Math.min(room, this.#count(view, at - 8, end));
     return at;

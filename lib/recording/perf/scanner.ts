@@ -1,9 +1,10 @@
 import { Cursor } from "../../bytes/cursor.ts";
 import { addWarning, isDamage, ObjscopeError, tolerate } from "../../bytes/error.ts";
+import { checkLimit } from "../../bytes/limits.ts";
 import { BlockReader } from "../stream/block_reader.ts";
-import type { RecordingInput } from "../stream/input.ts";
+import { readRange, type RecordingInput } from "../stream/input.ts";
 import type { Block, Scanner, TimeOrder } from "../stream/time_order.ts";
-import { type PerfMetadata, USER_RECORD } from "./metadata.ts";
+import { FEATURE, type PerfMetadata, USER_RECORD } from "./metadata.ts";
 import { ZstdStream } from "./zstd_stream.ts";
 
 /** One file of a recording. */
@@ -87,9 +88,15 @@ export class PerfScanner implements Scanner {
         return (this.#zstd ??= new ZstdStream({ path })).feed(record.bytes(length, "compressed record"));
       }
       // These two are followed by bytes that their headers do not count.
-      case USER_RECORD.tracingData:
-        this.#reader.at += record.seek(8).u32();
+      case USER_RECORD.tracingData: {
+        const size = record.seek(8).u32();
+        if (this.offset > this.part.learnedUpTo) {
+          this.part.learnedUpTo = this.offset;
+          tolerate(warnings, () => this.#readTracingData(size));
+        }
+        this.#reader.at += size;
         return;
+      }
       case USER_RECORD.auxTrace:
         addWarning(warnings, `${path}: its hardware trace (such as Intel PT) is not decoded into samples`);
         this.#reader.at += record.seek(8).amount(8);
@@ -98,6 +105,13 @@ export class PerfScanner implements Scanner {
     if (this.offset <= this.part.learnedUpTo) return;
     this.part.learnedUpTo = this.offset;
     tolerate(warnings, () => this.metadata.readRecord(type, record));
+  }
+
+  #readTracingData(size: number): void {
+    const place = { path: this.part.input.name, offset: this.offset };
+    checkLimit("textFileBytes", size, "size of tracing data", place);
+    const bytes = readRange(this.part.input, this.offset, size);
+    this.metadata.readFeature(FEATURE.tracingData, new Cursor(bytes, this.metadata.byteOrder, place));
   }
 
   #scanCompressed(zstd: ZstdStream): boolean {

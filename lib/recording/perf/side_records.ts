@@ -12,6 +12,8 @@ export const RECORD = {
   sample: 9,
   mmap2: 10,
   lostSamples: 13,
+  switch: 14,
+  cpuSwitch: 15,
   ksymbol: 17,
   bpf: 18,
   /** The kernel's newest type, as of Linux 7.2. */
@@ -22,6 +24,9 @@ export const RECORD = {
 const MMAP_DATA = 1 << 13;
 const COMM_EXEC = 1 << 13;
 const FORK_EXEC = 1 << 13;
+export const SWITCH_OUT = 1 << 13;
+/** The thread could have run on. Since Linux 4.17. */
+export const SWITCH_PREEMPTED = 1 << 14;
 const MMAP_BUILD_ID = 1 << 14;
 /** A count of samples that `perf record --filter` dropped on purpose. */
 const LOST_SAMPLES_BPF = 1 << 15;

@@ -1,5 +1,6 @@
 import type { ByteOrder } from "../../bytes/cursor.ts";
 import { BpfPrograms } from "./bpf_programs.ts";
+import type { TraceField } from "./trace_fields.ts";
 
 /**
  * Whose code an address is in. The values are perf's PERF_RECORD_MISC_ CPU modes, except for `named`: such an
@@ -20,6 +21,12 @@ export const IS_RETURN = 8;
 
 /** The pid under which a recording lists the kernel's mappings. */
 export const KERNEL_PID = -1;
+
+/** The event that accounts for each thread's whole life. It is derived from others as a recording is read. */
+export const WALL = "wall";
+
+/** What a sample's thread was doing, as far as a recording tells without names. `unknown` is for lost records. */
+export const ACTIVITY = { running: 0, preempted: 1, blocked: 2, unknown: 3 } as const;
 
 /** A record is at most 64 KiB, so no chain has more addresses, of 4 bytes at least. */
 const MAX_DEPTH = 1 << 14;
@@ -57,6 +64,14 @@ export class RawSample {
   registersAt = 0;
   stackAt = 0;
   stackBytes = 0;
+  /** Which of perf's registers are at `registersAt`, as a bit mask. */
+  registerMask = 0n;
+  /** Where in `view` a tracepoint's fields are. */
+  rawAt = 0;
+  rawBytes = 0;
+  /** Where in `view` the address of the touched data is, or 0. */
+  dataAddressAt = 0;
+  activity: number = ACTIVITY.running;
 
   push(high: number, low: number, flags: number): void {
     if (this.depth === MAX_DEPTH) return;
@@ -136,7 +151,18 @@ export interface NameEvent {
   readonly time?: number;
 }
 
+/** A thread leaves a CPU, or gets one. Only the reader of `wall` asks for these, and it passes none on. */
+export interface SwitchEvent {
+  readonly kind: "switch";
+  pid: number;
+  tid: number;
+  time: number;
+  isOut: boolean;
+  isPreempted: boolean;
+}
+
 export type RecordedEvent =
+  | SwitchEvent
   | RawSample
   | MapEvent
   | ImageEvent
@@ -180,6 +206,10 @@ export interface Counter {
   readonly maxStack?: number;
   /** How many bytes of the user stack each sample saves. */
   readonly stackBytes?: number;
+  /** A tracepoint's fields, if the recording describes them. */
+  fields?: readonly TraceField[];
+  /** Another recorder's file holds enough to derive it, so it is not among the samples that were recorded. */
+  readonly isImplied?: boolean;
 }
 
 export interface RecordedBuildId {
@@ -265,6 +295,6 @@ export interface Recording {
   readonly locations?: readonly NamedLocation[];
   readonly byteOrder: ByteOrder;
   readonly facts: RecordingFacts;
-  /** With `withSamples` false, samples are passed over undecoded. */
-  events(withSamples?: boolean): EventReader;
+  /** With `withSamples` false, samples are passed over undecoded. With `withWall` false, `wall` need not be derived. */
+  events(withSamples?: boolean, withWall?: boolean): EventReader;
 }

@@ -4,7 +4,7 @@ import type { ProfileFrame, ProfileStack } from "../../profile/model/stack.ts";
 import { frameLabel, type StackPaths, stackPaths } from "./stack_paths.ts";
 
 export interface FoldedOptions {
-  /** What ends each line. The default is `samples`. */
+  /** What ends each line. The default is `samples`, but for `wall`, whose samples differ widely in length, `period`. */
   readonly weight?: "samples" | "period";
 }
 
@@ -20,7 +20,7 @@ function foldedFrame(frame: ProfileFrame): string {
 /** Writes the lines to `output`, and calls `afterLine` so that the caller can drain it. Returns what it counted. */
 export function writeFolded(
   stacks: Iterable<ProfileStack>,
-  { weight = "samples" }: FoldedOptions,
+  { weight }: FoldedOptions,
   output: ByteWriter,
   afterLine: () => void,
 ): Pick<StackPaths, "samples" | "unnamedSamples"> {
@@ -37,7 +37,7 @@ export function writeFolded(
     }
     output.bytes(line.written());
     output.buffer[output.length - 1] = 0x20;
-    output.decimal(path[weight]);
+    output.decimal(path[weight ?? (labels[path.steps[0]] === "wall" ? "period" : "samples")]);
     output.byte(0x0a);
     afterLine();
   }

@@ -1,10 +1,12 @@
 import { printable } from "../../bytes/text.ts";
 import type { EventGrowth, ReportDiff, ReportDiffRow } from "../../profile/reports/diff.ts";
 import type { EventTotal, Report, ReportRow } from "../../profile/reports/report.ts";
+import type { WallSummary } from "../../profile/reports/wall.ts";
 import type { MissCause, MissReport } from "../../profile/reports/why.ts";
 import { type Cell, formatTable } from "../table.ts";
 import { amountFormat, formatTotals, growthText } from "./growth.ts";
 import { shortNames } from "../../demangle/short_names.ts";
+import { formatWall } from "./wall.ts";
 
 export interface TableStyle {
   /** The most rows for each event. */
@@ -114,6 +116,11 @@ export function moreRows(count: number): string {
   return count > 0 ? `(${count} more rows: --limit 0 shows all)\n` : "";
 }
 
+function wallText(wall: WallSummary, { hasShortNames }: TableStyle): string {
+  const short = shortNames(hasShortNames ? wall.places.flatMap(({ functions }) => functions) : []);
+  return formatWall(wall, (name) => short.get(name) ?? name);
+}
+
 /** A table for each event. */
 export function formatReport(report: Report | ReportDiff, style: TableStyle): string {
   const { limit, relation } = style;
@@ -126,6 +133,7 @@ export function formatReport(report: Report | ReportDiff, style: TableStyle): st
     const amounts = (total ? growthColumns(total, style) : AMOUNTS) as Column<ReportRow>[];
     return [
       `${eventHeading(event)}${total ? formatTotals(total) : ""}\n`,
+      report.wall && event.name === "wall" && focus.length === 0 ? wallText(report.wall, style) : "",
       focus.length > 0
         ? `${tableOf(focus, AMOUNTS, style)}\n${relation}:${rows.length > 0 ? "" : " none"}\n`
         : "",

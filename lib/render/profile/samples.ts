@@ -2,6 +2,7 @@ import { encodeText, printable } from "../../bytes/text.ts";
 import type { ByteWriter } from "../../bytes/writer.ts";
 import type { Location } from "../../dso/location.ts";
 import type { Sample } from "../../profile/reports/samples.ts";
+import type { TraceValue } from "../../recording/stream/trace_fields.ts";
 import { toJson } from "../json.ts";
 import { describePlace } from "../locations/text.ts";
 
@@ -23,11 +24,28 @@ function frameText({ address, symbol, bounds, offset, dso, frames }: Location): 
     );
 }
 
-function headText({ thread, pid, tid, cpu, time, period, event }: Sample): string {
+function valueText(value: TraceValue): string {
+  if (Array.isArray(value)) return `[${value.map(valueText)}]`;
+  return typeof value === "bigint" && value >= 0n ? `0x${value.toString(16)}` : `${value ?? "?"}`;
+}
+
+/** What follows the event's name: a state, a tracepoint's fields, and the data that was touched. */
+function detailText({ state, fields = {}, data }: Sample): string {
+  const words = Object.entries(fields).map(([name, value]) => ` ${name}=${valueText(value)}`);
+  const place = data?.symbol ? ` ${data.symbol.name}+0x${data.offset!.toString(16)}` : "";
+  return (state ? ` ${state}` : "") + words.join("") +
+    (data ? ` ${data.address.toString(16)}${place} (${data.dso ?? "[unknown]"})` : "");
+}
+
+function headText(sample: Sample): string {
+  const { thread, pid, tid, cpu, time, period, event } = sample;
+  const detail = sample.state || sample.fields || sample.data ? detailText(sample) : "";
   const where = cpu === null ? "" : ` [${String(cpu).padStart(3, "0")}]`;
   return `${
     printable(
-      `${thread} ${pid}/${tid}${where}${time === null ? "" : ` ${time.toFixed(6)}:`} ${period} ${event}:`,
+      `${thread} ${pid}/${tid}${where}${
+        time === null ? "" : ` ${time.toFixed(6)}:`
+      } ${period} ${event}:${detail}`,
     )
   }\n`;
 }

@@ -36,7 +36,7 @@ export class AddressNames {
   /** Follows the mappings until `owner` is disposed. The trace can do without them, so a failure is only a warning. */
   follow(owner: DisposableStack): void {
     const { pid, running } = this.process;
-    const plan = { event: NO_SAMPLES, period: 1, isFrequency: false, callGraph: undefined, stackBytes: 0 };
+    const plan = { events: [NO_SAMPLES], period: 1, isFrequency: false, callGraph: undefined, stackBytes: 0 };
     try {
       this.#events = owner.use(RecordEvents.open({ ...plan, startsAtExec: !running }, threadsOf(pid), []));
       if (running) this.#events.control("enable");

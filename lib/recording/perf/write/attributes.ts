@@ -21,10 +21,13 @@ const FLAG_BITS = {
   mmap2: 23,
   commExec: 24,
   useClock: 25,
+  contextSwitch: 26,
   kernelSymbols: 29,
   bpfEvents: 30,
   buildId: 34,
 } as const;
+
+const PRECISION_BIT = 15;
 
 export type PerfAttributeFlag = keyof typeof FLAG_BITS;
 
@@ -46,6 +49,8 @@ export interface PerfAttribute {
   readonly userRegisters?: bigint;
   readonly userStackBytes?: number;
   readonly clock?: number;
+  /** From 0 to 3: how little the sampled address may skid. */
+  readonly precision?: number;
 }
 
 /** PERF_ATTR_SIZE_VER5, of Linux 4.1: it has all that we set, and old readers know it. */
@@ -66,6 +71,7 @@ export function encodeAttribute(attribute: PerfAttribute): Uint8Array {
   for (const [name, bit] of Object.entries(FLAG_BITS)) {
     if (attribute.flags?.[name as PerfAttributeFlag]) bytes[40 + (bit >> 3)] |= 1 << (bit & 7);
   }
+  view.setUint32(40, view.getUint32(40, true) | (attribute.precision ?? 0) << PRECISION_BIT, true);
   u32(48, attribute.wakeup);
   u64(56, attribute.config1);
   u64(64, attribute.config2);

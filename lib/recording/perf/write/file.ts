@@ -7,12 +7,18 @@ import { keptFilesSection } from "./kept_files.ts";
 import { paddedText, u32s, u64s } from "./records.ts";
 
 const HEADER_BYTES = 104;
-/** An attribute, then the place of its ids. With one event, no record needs an id. */
+/** An attribute, then the place of its ids. */
 const ENTRY_BYTES = ATTRIBUTE_BYTES + 16;
-const DATA_OFFSET = HEADER_BYTES + ENTRY_BYTES;
 const FEATURE_CPU_COUNTS = 7;
 const CLOCK_DATA_VERSION = 1;
 const CLOCK_MONOTONIC = 1;
+
+/** One event of a file. Its records have one of its `ids`, of which there is one for each thread and CPU. */
+export interface FileEvent {
+  readonly name: string;
+  readonly attribute: PerfAttribute;
+  readonly ids: readonly bigint[];
+}
 
 /** What a recording says of itself, after its records. */
 export interface PerfFileFacts {
@@ -22,7 +28,6 @@ export interface PerfFileFacts {
   readonly arch: string;
   readonly cpus: { readonly possible: number; readonly online: number };
   readonly commandLine: readonly string[];
-  readonly eventName: string;
   readonly sampleTimes: readonly [first: bigint, last: bigint];
   /** One moment in nanoseconds, by the wall clock and by the samples' clock. */
   readonly clocks: readonly [wall: bigint, own: bigint];
@@ -31,14 +36,22 @@ export interface PerfFileFacts {
   readonly otherFeatures?: readonly [number, Uint8Array][];
 }
 
-/** Writes a perf.data of one event. Until `finish`, it reads like a file whose recorder was killed. */
+/** Writes a perf.data. Until `finish`, it reads like a file whose recorder was killed. */
 export class PerfFileWriter {
-  #size = DATA_OFFSET;
+  readonly #dataOffset: number;
+  #size: number;
 
   constructor(
     readonly output: { write(bytes: Uint8Array, offset: number): void },
-    readonly attribute: PerfAttribute,
+    readonly events: readonly FileEvent[],
   ) {
+    let offset = HEADER_BYTES + ENTRY_BYTES * events.length;
+    const entries = events.flatMap(({ attribute, ids }) => [
+      encodeAttribute(attribute),
+      u64s((offset += 8 * ids.length) - 8 * ids.length, 8 * ids.length),
+    ]);
+    output.write(concatBytes([...entries, ...events.map(idsOf)]), HEADER_BYTES);
+    this.#size = this.#dataOffset = offset;
     this.#writeHeader(0, 0n);
   }
 
@@ -55,8 +68,8 @@ export class PerfFileWriter {
   }
 
   finish(facts: PerfFileFacts): void {
-    const dataBytes = this.#size - DATA_OFFSET;
-    const features = featuresOf(facts, this.attribute).sort(([a], [b]) => a - b);
+    const dataBytes = this.#size - this.#dataOffset;
+    const features = featuresOf(facts, this.events).sort(([a], [b]) => a - b);
     let offset = this.#size + 16 * features.length;
     const table = features.map(([, bytes]) => u64s((offset += bytes.length) - bytes.length, bytes.length));
     this.append(concatBytes([...table, ...features.map(([, bytes]) => bytes)]));
@@ -64,14 +77,14 @@ export class PerfFileWriter {
   }
 
   #writeHeader(dataBytes: number, featureBits: bigint): void {
-    const sections = u64s(HEADER_BYTES, ENTRY_BYTES, DATA_OFFSET, dataBytes, 0, 0);
+    const sections = u64s(HEADER_BYTES, ENTRY_BYTES * this.events.length, this.#dataOffset, dataBytes, 0, 0);
     const header = [
       encodeText("PERFILE2"),
       u64s(HEADER_BYTES, ENTRY_BYTES),
       sections,
       u64s(...[0n, 64n, 128n, 192n].map((shift) => featureBits >> shift)),
     ];
-    this.output.write(concatBytes([...header, encodeAttribute(this.attribute), u64s(HEADER_BYTES, 0)]), 0);
+    this.output.write(concatBytes(header), 0);
   }
 }
 
@@ -80,15 +93,17 @@ function string(text: string): Uint8Array {
   return concatBytes([u32s(bytes.length), bytes]);
 }
 
-function featuresOf(facts: PerfFileFacts, attribute: PerfAttribute): [number, Uint8Array][] {
-  // perf matches a name to its event by id, but by position if there is only one.
-  const event = [
-    u32s(1, ATTRIBUTE_BYTES),
-    encodeAttribute(attribute),
-    u32s(1),
-    string(facts.eventName),
-    u64s(0),
-  ];
+function idsOf({ ids }: FileEvent): Uint8Array {
+  return new Uint8Array(BigUint64Array.from(ids).buffer);
+}
+
+function featuresOf(facts: PerfFileFacts, events: readonly FileEvent[]): [number, Uint8Array][] {
+  const descriptions = events.flatMap((event) => [
+    encodeAttribute(event.attribute),
+    u32s(event.ids.length),
+    string(event.name),
+    idsOf(event),
+  ]);
   return [
     [FEATURE.buildId, concatBytes(facts.buildIdRecords)],
     [FEATURE.hostname, string(facts.hostname)],
@@ -96,7 +111,7 @@ function featuresOf(facts: PerfFileFacts, attribute: PerfAttribute): [number, Ui
     [FEATURE.arch, string(facts.arch)],
     [FEATURE_CPU_COUNTS, u32s(facts.cpus.possible, facts.cpus.online)],
     [FEATURE.commandLine, concatBytes([u32s(facts.commandLine.length), ...facts.commandLine.map(string)])],
-    [FEATURE.eventNames, concatBytes(event)],
+    [FEATURE.eventNames, concatBytes([u32s(events.length, ATTRIBUTE_BYTES), ...descriptions])],
     [FEATURE.sampleTime, u64s(...facts.sampleTimes)],
     [FEATURE.clock, concatBytes([u32s(CLOCK_DATA_VERSION, CLOCK_MONOTONIC), u64s(...facts.clocks)])],
     [FEATURE.keptFiles, keptFilesSection(facts.kept)],

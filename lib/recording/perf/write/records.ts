@@ -4,11 +4,11 @@ import { encodeText } from "../../../bytes/text.ts";
 import { type KernelSymbolEvent, MODE } from "../../stream/events.ts";
 import { SAMPLE } from "../attributes.ts";
 import { USER_RECORD } from "../metadata.ts";
-import { RECORD } from "../side_records.ts";
+import { RECORD, SWITCH_OUT, SWITCH_PREEMPTED } from "../side_records.ts";
 
-/** What every sample that we write holds, and so what ends every other record: thread, time and CPU. */
-export const BASIC_SAMPLE = SAMPLE.ip | SAMPLE.tid | SAMPLE.time | SAMPLE.cpu | SAMPLE.period;
-const TRAILER_BYTES = 24;
+/** What every sample that we write holds, and so what ends every other record: thread, time, CPU and event. */
+export const BASIC_SAMPLE = SAMPLE.identifier | SAMPLE.ip | SAMPLE.tid | SAMPLE.time | SAMPLE.cpu |
+  SAMPLE.period;
 
 export const MISC_MMAP_DATA = 1 << 13;
 export const MISC_MMAP_BUILD_ID = 1 << 14;
@@ -38,9 +38,14 @@ function record(type: number, misc: number, ...parts: Uint8Array[]): Uint8Array 
   return concatBytes([u32s(type, misc | size << 16), ...parts]);
 }
 
+/** The event id zero stands for the first event. */
+function trailer(time: bigint, pid = 0, tid = 0): Uint8Array {
+  return concatBytes([u32s(pid, tid), u64s(time, 0, 0)]);
+}
+
 /** Its time is zero, which puts it before all samples. */
 function earlyRecord(type: number, misc: number, ...parts: Uint8Array[]): Uint8Array {
-  return record(type, misc, ...parts, new Uint8Array(TRAILER_BYTES));
+  return record(type, misc, ...parts, trailer(0n));
 }
 
 export function threadNameRecord(pid: number, tid: number, name: string): Uint8Array {
@@ -95,7 +100,7 @@ export function kernelSymbolRecord(
 ): Uint8Array {
   const KSYMBOL_BPF = 1;
   const fields = [u64s(start), u32s(size, KSYMBOL_BPF | Number(isRemoved) << 16), paddedText(name)];
-  return record(RECORD.ksymbol, 0, ...fields, u32s(0, 0), u64s(time, 0));
+  return record(RECORD.ksymbol, 0, ...fields, trailer(time));
 }
 
 export function bpfLoadRecord(id: number, tag: Uint8Array): Uint8Array {
@@ -104,7 +109,46 @@ export function bpfLoadRecord(id: number, tag: Uint8Array): Uint8Array {
 }
 
 export function lostRecord(count: number, time: bigint): Uint8Array {
-  return record(RECORD.lost, 0, u64s(0, count), u32s(0, 0), u64s(time, 0));
+  return record(RECORD.lost, 0, u64s(0, count), trailer(time));
+}
+
+/** A thread as it was found when the recording began. */
+export interface ThreadSnapshot {
+  readonly pid: number;
+  readonly tid: number;
+  readonly isRunnable: boolean;
+  /** Innermost first. */
+  readonly kernelStack: readonly bigint[];
+  readonly user?: { readonly sp: bigint; readonly pc: bigint; readonly stack: Uint8Array };
+}
+
+/** The fields of a snapshot's sample. Its registers are the stack pointer and the program counter. */
+export const SNAPSHOT_SAMPLE = BASIC_SAMPLE & ~SAMPLE.period | SAMPLE.callChain | SAMPLE.userRegisters |
+  SAMPLE.userStack;
+
+/** A sample of the event `id`, and a switch that takes the thread off the CPU, as the kernel would have written. */
+export function snapshotRecords(
+  { pid, tid, isRunnable, kernelStack, user }: ThreadSnapshot,
+  id: bigint,
+  time: bigint,
+): Uint8Array {
+  const [KERNEL_MARK, ABI_64] = [-128, 2];
+  const chain = kernelStack.length > 0 ? [KERNEL_MARK, ...kernelStack] : [];
+  const stack = user?.stack.length
+    ? [u64s(user.stack.length), user.stack, u64s(user.stack.length)]
+    : [u64s(0)];
+  return concatBytes([
+    record(
+      RECORD.sample,
+      chain.length > 0 ? MODE.kernel : MODE.user,
+      u64s(id, kernelStack[0] ?? user?.pc ?? 0),
+      u32s(pid, tid),
+      u64s(time, 0, chain.length, ...chain),
+      user ? u64s(ABI_64, user.sp, user.pc) : u64s(0),
+      ...stack,
+    ),
+    record(RECORD.switch, SWITCH_OUT | (isRunnable ? SWITCH_PREEMPTED : 0), trailer(time, pid, tid)),
+  ]);
 }
 
 /** Promises that no later record is older than those before the previous one of these. */

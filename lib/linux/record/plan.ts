@@ -1,0 +1,174 @@
+// Which events a recording has, and what is asked of the kernel for each.
+import { ObjscopeError, unlessUnreachable } from "../../bytes/error.ts";
+import { READ, SAMPLE } from "../../recording/perf/attributes.ts";
+import type { PerfAttribute } from "../../recording/perf/write/attributes.ts";
+import { BASIC_SAMPLE, SNAPSHOT_SAMPLE } from "../../recording/perf/write/records.ts";
+import { WALL_HELPERS } from "../../recording/wall/sources.ts";
+import { SystemError } from "../sys/libc.ts";
+import { EVENT_TYPE, type NamedEvent, parseEventName } from "../sys/perf_event_names.ts";
+import { findTracepoints, type Tracepoint } from "../sys/tracefs.ts";
+
+export interface PlannedEvent extends NamedEvent {
+  readonly tracepoint?: Tracepoint;
+  /** Nobody asked for it by name, so another event may take its place. */
+  readonly isDefault?: boolean;
+  /** It serves `wall`, which makes do without it if the kernel refuses. */
+  readonly isHelper?: boolean;
+}
+
+export interface SamplingPlan {
+  readonly events: readonly PlannedEvent[];
+  readonly period: number;
+  readonly isFrequency: boolean;
+  readonly callGraph: "fp" | "dwarf" | undefined;
+  readonly stackBytes: number;
+  readonly startsAtExec: boolean;
+  readonly wall?: boolean;
+  readonly dataAddresses?: boolean;
+  /** What the given threads start is not sampled. */
+  readonly onlyThreads?: boolean;
+}
+
+/** What is asked of the kernel. Each refusal makes it more modest. */
+export interface Attempt {
+  readonly events: readonly PlannedEvent[];
+  readonly ringBytes: number;
+  /** Counts of lost samples came with Linux 6.0, and build ids in mapping records with 5.12. */
+  readonly kernel: "6.0" | "5.12" | "older";
+}
+
+const CLOCK_MONOTONIC = 1;
+const SOFTWARE_DUMMY = 9n;
+/** All general registers. x86-64 refuses to sample DS, ES, FS and GS. */
+const USER_REGISTERS = { x86_64: 0xff0fffn, aarch64: (1n << 33n) - 1n };
+/** The stack pointer and the program counter. */
+const SNAPSHOT_REGISTERS = { x86_64: 3n << 7n, aarch64: 3n << 31n };
+const CPU_TIME = ["cpu-clock", "task-clock", "cycles", "cpu-cycles"];
+
+/** As perf names it. */
+export function nameOf({ name, only, precision = 0 }: NamedEvent): string {
+  const modifiers = only + "p".repeat(precision);
+  return modifiers ? `${name}:${modifiers}` : name;
+}
+
+function eventOf(tracepoint: Tracepoint): PlannedEvent {
+  const { category, name, id } = tracepoint;
+  return { name: `${category}:${name}`, type: EVENT_TYPE.tracepoint, config: id, only: "", tracepoint };
+}
+
+function eventsNamed(text: string): PlannedEvent[] {
+  const [, category, name] = /^([\w*-]+)[:/](?![ukp]+$)([\w*]+)$/.exec(text.toLowerCase()) ?? [];
+  if (!category) return [parseEventName(text)];
+  try {
+    const found = findTracepoints(category, name);
+    if (found.length > 0) return found.map(eventOf);
+  } catch (error) {
+    if (!(error instanceof SystemError && error.code === "denied")) throw error;
+    throw new ObjscopeError("denied", `cannot record ${text} without root: ${error.message}`);
+  }
+  const others = findTracepoints(category, "*").map(({ name }) => name);
+  throw new ObjscopeError(
+    "not-found",
+    `this kernel has no tracepoint ${text}` +
+      (others.length > 0 && others.length < 40 ? `; ${category} has ${others.join(", ")}` : ""),
+  );
+}
+
+/** `names` may hold lists with commas. `wall` needs a clock for the running stacks, and adds one if there is none. */
+export function planEvents(names: readonly string[], wall: boolean): PlannedEvent[] {
+  const given = new Map(names.flatMap(eventsNamed).map((event) => [nameOf(event), event])).values().toArray();
+  if (!wall) return given.length > 0 ? given : [{ ...parseEventName("cycles"), isDefault: true }];
+  const hasClock = given.some(({ name }) => CPU_TIME.includes(name));
+  const waking = unlessUnreachable(() => findTracepoints("sched", "sched_waking")) ?? [];
+  return [
+    ...hasClock ? [] : [parseEventName("cpu-clock")],
+    ...given,
+    { ...parseEventName("context-switches"), name: WALL_HELPERS.switch, isHelper: true },
+    ...waking.map((tracepoint) => ({ ...eventOf(tracepoint), name: WALL_HELPERS.wake, isHelper: true })),
+  ];
+}
+
+function commonFlags({ startsAtExec }: SamplingPlan) {
+  return {
+    disabled: true,
+    inherit: true,
+    enableOnExec: startsAtExec,
+    sampleIdAll: true,
+    useClock: true,
+    watermark: true,
+  };
+}
+
+export function samplerAttribute(plan: SamplingPlan, attempt: Attempt, event: PlannedEvent): PerfAttribute {
+  const { type, config, only, precision, tracepoint, isHelper } = event;
+  // A wake-up is sampled in the thread that wakes, whose stack is of no use to the one that waited.
+  const callGraph = event.name === WALL_HELPERS.wake ? undefined : plan.callGraph;
+  const copiesStacks = callGraph === "dwarf";
+  const takesAll = isHelper || (tracepoint && plan.isFrequency);
+  const isFrequency = plan.isFrequency && !takesAll;
+  return {
+    type,
+    config,
+    precision,
+    period: takesAll ? 1 : plan.period,
+    // With a fixed period, asking a software event for each sample's period makes it sample every event.
+    sampleType: BASIC_SAMPLE & ~(isFrequency || (takesAll && !isHelper) ? 0 : SAMPLE.period) |
+      (callGraph ? SAMPLE.callChain : 0) | (copiesStacks ? SAMPLE.userRegisters | SAMPLE.userStack : 0) |
+      (tracepoint ? SAMPLE.raw : 0) | (plan.dataAddresses && !isHelper ? SAMPLE.address : 0),
+    readFormat: attempt.kernel === "6.0" ? READ.lost : 0,
+    wakeup: attempt.ringBytes / 4,
+    clock: CLOCK_MONOTONIC,
+    userRegisters: copiesStacks ? USER_REGISTERS[Deno.build.arch] : 0n,
+    userStackBytes: copiesStacks ? plan.stackBytes : 0,
+    flags: {
+      ...commonFlags(plan),
+      inherit: !plan.onlyThreads,
+      contextSwitch: plan.wall && event === attempt.events[0],
+      frequency: isFrequency,
+      excludeUser: only === "k",
+      excludeKernel: only === "u",
+      excludeHypervisor: only !== "",
+      excludeGuest: true,
+      // Newer kernels want privileges for the kernel's frames, even if no sample is taken there.
+      excludeKernelCallChain: only === "u" && callGraph !== undefined,
+      excludeUserCallChain: copiesStacks,
+    },
+  };
+}
+
+/** The event that takes no samples, and reports mappings, forks and names. */
+export function watcherAttribute(plan: SamplingPlan, { events, kernel }: Attempt): PerfAttribute {
+  const records = { mmap: true, mmap2: true, comm: true, commExec: true, task: true };
+  const followsBpf = kernel !== "older" && events.some(({ only }) => only !== "u");
+  return {
+    type: EVENT_TYPE.software,
+    config: SOFTWARE_DUMMY,
+    sampleType: BASIC_SAMPLE,
+    wakeup: 1,
+    clock: CLOCK_MONOTONIC,
+    flags: {
+      ...commonFlags(plan),
+      ...records,
+      excludeKernel: true,
+      // perf's unwinder finds a file's base by its first mapping, which is not code.
+      mmapData: plan.callGraph === "dwarf" || plan.dataAddresses,
+      buildId: kernel !== "older",
+      kernelSymbols: followsBpf,
+      bpfEvents: followsBpf,
+    },
+  };
+}
+
+/** Describes the samples that the recorder makes up for threads that were there before it. */
+export function snapshotAttribute(stackBytes: number): PerfAttribute {
+  return {
+    type: EVENT_TYPE.software,
+    config: SOFTWARE_DUMMY,
+    period: 1,
+    sampleType: SNAPSHOT_SAMPLE,
+    clock: CLOCK_MONOTONIC,
+    userRegisters: SNAPSHOT_REGISTERS[Deno.build.arch],
+    userStackBytes: stackBytes,
+    flags: { sampleIdAll: true, useClock: true },
+  };
+}

@@ -1,0 +1,78 @@
+import { WALL } from "../../recording/stream/events.ts";
+import type { SampleTable } from "../model/sample_table.ts";
+import type { ProfileFrame } from "../model/stack.ts";
+import type { ThreadState } from "../model/thread_state.ts";
+
+/** One thread's life during the recording, in nanoseconds. */
+export interface ThreadTimes {
+  readonly pid: number;
+  readonly tid: number;
+  /** Its last name. */
+  readonly thread: string;
+  /** The sum of `states`. */
+  readonly period: number;
+  readonly states: Readonly<Partial<Record<ThreadState, number>>>;
+}
+
+/** All the time that threads of one name were blocked in one place. */
+export interface WaitPlace {
+  readonly state: ThreadState;
+  readonly thread: string;
+  /** The innermost functions outside the kernel and the system's libraries, innermost first. */
+  readonly functions: readonly string[];
+  readonly waits: number;
+  /** In nanoseconds. */
+  readonly period: number;
+}
+
+/** How the event `wall` divides into running and waiting. Both lists have the longest first. */
+export interface WallSummary {
+  readonly threads: readonly ThreadTimes[];
+  readonly places: readonly WaitPlace[];
+}
+
+const SYSTEM_LIBRARY = /\/(libc|libpthread|libstdc\+\+|libc\+\+|ld)[-.][^/]*$|^\[(vdso|unknown)\]$/;
+const PLACE_DEPTH = 2;
+
+function placeOf(stack: readonly ProfileFrame[]): string[] {
+  const user = stack.filter(({ kind }) => kind !== "kernel");
+  const own = user.filter(({ dso }) => !SYSTEM_LIBRARY.test(dso));
+  return [own, user, stack].find(({ length }) => length > 0)!.slice(0, PLACE_DEPTH).map(({ name }) => name);
+}
+
+/** `table` must tell threads apart by id. Undefined if it has no samples of `wall`. */
+export function summarizeWall(table: SampleTable): WallSummary | undefined {
+  const threads = new Map<string, Omit<ThreadTimes, "period" | "states"> & { states: Record<string, number> }>();
+  const places = new Map<string, { -readonly [Key in keyof WaitPlace]: WaitPlace[Key] }>();
+  for (let row = 0; row < table.size; row++) {
+    const { event, thread: { pid, tid, thread }, state } = table.contextOf(row);
+    if (event.name !== WALL) continue;
+    const key = `${pid} ${tid}`;
+    const states = threads.get(key)?.states ?? {};
+    threads.set(key, { pid: pid!, tid: tid!, thread, states });
+    states[state] = (states[state] ?? 0) + table.weights[row];
+    if (state === "running" || state === "preempted" || state === "unknown") continue;
+    const functions = placeOf(table.stepsOf(row).map((step) => table.frames[step]));
+    const place = places.getOrInsert([state, thread, ...functions].join("\0"), {
+      state,
+      thread,
+      functions,
+      waits: 0,
+      period: 0,
+    });
+    place.waits += table.counts[row];
+    place.period += table.weights[row];
+  }
+  if (threads.size === 0) return undefined;
+  const longestFirst = <T extends { period: number }>(all: Iterable<T>) =>
+    [...all].sort((a, b) => b.period - a.period);
+  return {
+    threads: longestFirst(
+      threads.values().map((each) => ({
+        ...each,
+        period: Object.values(each.states).reduce((a, b) => a + b),
+      })),
+    ),
+    places: longestFirst(places.values()),
+  };
+}

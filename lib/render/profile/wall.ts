@@ -1,0 +1,49 @@
+import type { ThreadTimes, WallSummary } from "../../profile/reports/wall.ts";
+import { formatTable } from "../table.ts";
+
+/** The summary only leads the way to the full table below it. */
+const MOST_ROWS = 10;
+
+function seconds(nanoseconds: number): string {
+  return nanoseconds === 0 ? "-" : `${(nanoseconds / 1e9).toFixed(3)} s`;
+}
+
+function timeIn(threads: readonly ThreadTimes[], state: string): number {
+  return threads.reduce((sum, { states }) => sum + (states[state as keyof typeof states] ?? 0), 0);
+}
+
+/** Threads of one name share a row, and the busiest come first, so that an idle pool is one row near the end. */
+function threadTable({ threads }: WallSummary): string {
+  const others = new Set(threads.flatMap(({ states }) => Object.keys(states)));
+  others.delete("running");
+  const states = ["running", ...[...others].sort((a, b) => timeIn(threads, b) - timeIn(threads, a))];
+  const groups = [...Map.groupBy(threads, ({ thread }) => thread)]
+    .sort(([, a], [, b]) => timeIn(b, "running") - timeIn(a, "running"));
+  const rest = groups.length > MOST_ROWS ? groups.splice(MOST_ROWS - 1) : [];
+  if (rest.length > 0) groups.push([`(${rest.length} other names)`, rest.flatMap(([, own]) => own)]);
+  return formatTable(
+    ["THREADS", "WALL", ...states.map((state) => state.toUpperCase()), "COMM"],
+    groups.map(([name, own]) => [
+      own.length,
+      seconds(own.reduce((sum, { period }) => sum + period, 0)),
+      ...states.map((state) => seconds(timeIn(own, state))),
+      name,
+    ]),
+    2 + states.length,
+  );
+}
+
+/** Each thread name's time by state, and then the places where threads were blocked the longest. */
+export function formatWall(summary: WallSummary, shorten: (name: string) => string): string {
+  const places = summary.places.slice(0, MOST_ROWS).map(({ period, waits, state, thread, functions }) => [
+    seconds(period),
+    waits,
+    state,
+    thread,
+    functions.map(shorten).join(" < "),
+  ]);
+  const blocked = places.length > 0
+    ? `${formatTable(["BLOCKED", "WAITS", "ON", "COMM", "IN"], places, 2)}\n`
+    : "";
+  return `${threadTable(summary)}\n${blocked}`;
+}
