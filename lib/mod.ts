@@ -181,7 +181,14 @@ export {
   listIndexes,
   writeIndex,
 } from "./open/index.ts";
-export type { ThreadState, ThreadTimes, TraceValue, WaitPlace, WallSummary } from "./profile/mod.ts";
+export type {
+  StateChoice,
+  ThreadState,
+  ThreadTimes,
+  TraceValue,
+  WaitPlace,
+  WallSummary,
+} from "./profile/mod.ts";
 export { openProfile, type ProfileOptions } from "./open/profile.ts";
 export { type ProfilePage, profilePage, type ProfilePageOptions } from "./open/profile_page.ts";
 export { show, type ShowOptions } from "./open/show.ts";

@@ -71,7 +71,7 @@ export const command = defineCommand({
     const size = `${(bytes / 2 ** 20).toFixed(2)} MB`;
     const advice = lostSamples > 0 ? " (a lower -F loses fewer)" : "";
     const sampled = `${samples} samples of ${events.filter((name) => name !== "wall").join(", ")}`;
-    const waits = events.includes("wall") ? `, ${switches} waits` : "";
+    const waits = events.includes("wall") ? `, ${switches} switches` : "";
     tell(`wrote ${path} (${size}): ${sampled}${waits}, ${lostSamples} lost${advice}`);
     if (previous) tell(`the earlier recording is now ${previous}`);
     return exitStatus ?? 0;

@@ -58,12 +58,14 @@ function aboutOf(profile: Profile, baseline: Profile | undefined): PageFacts["ab
 
 /** The options as the flags of `report`. */
 function filtersOf(
-  { event, pid, tid, from, to, focus = [], ignore = [], inline }: ProfilePageOptions,
+  { event, pid, tid, comm, ignoreComm, state, from, to, focus = [], ignore = [], inline }: ProfilePageOptions,
 ): PageFacts["filters"] {
   const patterns = (flag: string, given: typeof focus) =>
     [given].flat().map((pattern) => [flag, typeof pattern === "string" ? pattern : pattern.source] as const);
   const time = (from ?? to) === undefined ? undefined : `${from ?? ""},${to ?? ""}`;
-  const single = Object.entries({ event, pid, tid, time }).filter(([, value]) => value !== undefined);
+  const single = Object.entries({ event, pid, tid, comm, "ignore-comm": ignoreComm, state, time }).filter((
+    [, value],
+  ) => value !== undefined);
   return [
     ...single.map(([name, value]) => [`--${name}`, String(value)] as const),
     ...patterns("--focus", focus),

@@ -21,7 +21,7 @@ export type { Profile, StackOptions } from "./profile.ts";
 export type { EventTotal, Report, ReportKey, ReportOptions, ReportRow } from "./reports/report.ts";
 export type { Sample, SampleOptions } from "./reports/samples.ts";
 export type { ProfileFrame, ProfileStack } from "./model/stack.ts";
-export type { ThreadState } from "./model/thread_state.ts";
+export type { StateChoice, ThreadState } from "./model/thread_state.ts";
 export type { ThreadTimes, WaitPlace, WallSummary } from "./reports/wall.ts";
 export type { TraceValue } from "../recording/stream/trace_fields.ts";
 export type { MissCause, MissReport } from "./reports/why.ts";

@@ -139,7 +139,13 @@ export class Profile {
     const { lines, inline, perThread, perSample } = options;
     const frames = inline ? "frames" : lines ? "outer-line" : "function";
     const threads = perThread || perSample ? "thread" : "names";
-    return readSampleTable(this.#session, { ...options, frames, threads, times: perSample, onlyRecorded: !perSample }).profileStacks();
+    return readSampleTable(this.#session, {
+      ...options,
+      frames,
+      threads,
+      times: perSample,
+      onlyRecorded: !perSample,
+    }).profileStacks();
   }
 
   /**
@@ -198,7 +204,7 @@ export class Profile {
    * openProfile("perf.data").why().causes
    */
   why(filter: SampleFilter = {}): MissReport {
-    return explainMisses(this.#session, readSampleTable(this.#session, filter));
+    return explainMisses(this.#session, readSampleTable(this.#session, { ...filter, onlyRecorded: true }));
   }
 
   /**

@@ -6,6 +6,7 @@ import { viewOf } from "../bytes/source.ts";
 import { bytesToHex } from "../bytes/text.ts";
 import type { UnwindRow } from "../dwarf/cfi/rows.ts";
 import { evaluate } from "../dwarf/expr/expression.ts";
+import { findFramePointer } from "./lost_frame_pointer.ts";
 import { type MemoryWindow, StackMemory } from "./stack_memory.ts";
 import { type StandardRows, standardRows } from "./rows.ts";
 
@@ -229,6 +230,15 @@ export class Unwinder {
     if (isAfterFramePointer && linkRegister !== undefined && row.cfaRegister === stackPointer) {
       const record = row.rules.find(({ register, kind }) => register === framePointer && kind === "saved");
       if (record && !row.isSignalFrame) return this.#registers[framePointer] - record.value;
+    }
+    if (
+      row.cfaRegister === framePointer && Number.isNaN(this.#registers[framePointer]) &&
+      this.#cpu.wordBytes === 8
+    ) {
+      const { [stackPointer]: stack, [this.#cpu.programCounter]: address } = this.#registers;
+      if (linkRegister === undefined) {
+        return findFramePointer(code, this.#memory, address, stack) + row.cfaOffset;
+      }
     }
     return this.#registers[row.cfaRegister] + row.cfaOffset;
   }

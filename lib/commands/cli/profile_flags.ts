@@ -21,7 +21,7 @@ export const FILTER_FLAGS = {
   ignoreComm: { help: "Leave out the threads with these names", value: "NAME,...", repeats: true },
   state: {
     help:
-      "Only these states of wall: running, waiting, preempted, blocked, lock, sleep, disk, network, poll, pipe, child",
+      "Only these states of wall: running, waiting, preempted, blocked, lock, sleep, disk, network, poll, pipe, child, other",
     value: "STATE,...",
     repeats: true,
   },

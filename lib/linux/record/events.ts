@@ -126,10 +126,12 @@ export class RecordEvents implements Disposable {
   }
 
   #openOn(threads: readonly number[], cpu: number, attribute: PerfAttribute): PerfEvent[] {
+    const { name, filter } = this.#opening;
     const first = this.#events.length;
     for (const thread of threads) {
       try {
-        this.#events.push(new PerfEvent(attribute, thread, cpu, `the ${this.#opening.name} event`));
+        this.#events.push(new PerfEvent(attribute, thread, cpu, `the ${name} event`));
+        if (filter) this.#events.at(-1)!.setFilter(filter);
       } catch (error) {
         // A thread may end at any time.
         if (!(error instanceof SystemError && error.errno === ERRNO.ESRCH)) throw error;
@@ -155,7 +157,7 @@ function afterFailedOpen(error: unknown, event: PlannedEvent, attempt: Attempt, 
   const { events, kernel } = attempt;
   const replacing = (...others: PlannedEvent[]) => events.toSpliced(events.indexOf(event), 1, ...others);
   if (!(error instanceof SystemError)) throw error;
-  if (isRefusal(error) && event.isHelper) return { ...attempt, events: replacing() };
+  if (event.isHelper && (isRefusal(error) || event.tracepoint)) return { ...attempt, events: replacing() };
   if (isRefusal(error) && event.tracepoint) throw explainRefusal(error, -1);
   if (isRefusal(error) && event.only === "") {
     addWarning(

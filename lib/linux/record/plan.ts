@@ -14,6 +14,7 @@ export interface PlannedEvent extends NamedEvent {
   readonly isDefault?: boolean;
   /** It serves `wall`, which makes do without it if the kernel refuses. */
   readonly isHelper?: boolean;
+  readonly filter?: string;
 }
 
 export interface SamplingPlan {
@@ -74,17 +75,33 @@ function eventsNamed(text: string): PlannedEvent[] {
   );
 }
 
-/** `names` may hold lists with commas. `wall` needs a clock for the running stacks, and adds one if there is none. */
+function tracepointHelper(
+  name: string,
+  category: string,
+  tracepoint: string,
+  filter?: string,
+): PlannedEvent[] {
+  const found = unlessUnreachable(() => findTracepoints(category, tracepoint)) ?? [];
+  return found.map((each) => ({ ...eventOf(each), name, isHelper: true, filter }));
+}
+
+/** `wall` needs a clock for the running stacks, and adds one if there is none. */
 export function planEvents(names: readonly string[], wall: boolean): PlannedEvent[] {
   const given = new Map(names.flatMap(eventsNamed).map((event) => [nameOf(event), event])).values().toArray();
   if (!wall) return given.length > 0 ? given : [{ ...parseEventName("cycles"), isDefault: true }];
   const hasClock = given.some(({ name }) => CPU_TIME.includes(name));
-  const waking = unlessUnreachable(() => findTracepoints("sched", "sched_waking")) ?? [];
   return [
     ...hasClock ? [] : [parseEventName("cpu-clock")],
     ...given,
     { ...parseEventName("context-switches"), name: WALL_HELPERS.switch, isHelper: true },
-    ...waking.map((tracepoint) => ({ ...eventOf(tracepoint), name: WALL_HELPERS.wake, isHelper: true })),
+    ...tracepointHelper(WALL_HELPERS.wake, "sched", "sched_waking"),
+    // Newer kernels tell of a wake-up only if a recorded thread causes it. A timeout's is known in advance.
+    ...tracepointHelper(
+      WALL_HELPERS.timeout,
+      "timer",
+      "hrtimer_start",
+      "function.function == hrtimer_wakeup",
+    ),
   ];
 }
 
@@ -101,8 +118,8 @@ function commonFlags({ startsAtExec }: SamplingPlan) {
 
 export function samplerAttribute(plan: SamplingPlan, attempt: Attempt, event: PlannedEvent): PerfAttribute {
   const { type, config, only, precision, tracepoint, isHelper } = event;
-  // A wake-up is sampled in the thread that wakes, whose stack is of no use to the one that waited.
-  const callGraph = event.name === WALL_HELPERS.wake ? undefined : plan.callGraph;
+  // These helpers only tell when a wait ends.
+  const callGraph = isHelper && tracepoint ? undefined : plan.callGraph;
   const copiesStacks = callGraph === "dwarf";
   const takesAll = isHelper || (tracepoint && plan.isFrequency);
   const isFrequency = plan.isFrequency && !takesAll;

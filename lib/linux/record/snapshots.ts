@@ -1,5 +1,5 @@
 // A thread that waits throughout a recording causes no event, so its stack is read from /proc at the start.
-// The thread is not stopped for that. /proc then gives only two registers, so frames that need others are missing.
+// The thread is not stopped for that. /proc then gives only two registers, and the unwinder must find the rest.
 import { unlessUnreachable } from "../../bytes/error.ts";
 import { decodeText } from "../../bytes/text.ts";
 import { onFile } from "../../host/file.ts";

@@ -1,4 +1,5 @@
 import { ObjscopeError } from "../../bytes/error.ts";
+import { encodeText } from "../../bytes/text.ts";
 import { isRoot } from "../../host/local_system.ts";
 import { encodeAttribute, type PerfAttribute } from "../../recording/perf/write/attributes.ts";
 import { checked, Descriptor, ERRNO, syscall, SystemError } from "./libc.ts";
@@ -6,6 +7,7 @@ import { kernelSetting } from "./proc.ts";
 
 const PERF_FLAG_FD_CLOEXEC = 8;
 const REQUESTS = { enable: 0x2400, disable: 0x2401, "set-output": 0x2405, "set-bpf": 0x40042408 } as const;
+const FILTER_REQUEST = 0x40082406;
 const ID_REQUEST = 0x80082407;
 
 /** An open perf event. Disposing of it detaches whatever it carries. */
@@ -19,6 +21,14 @@ export class PerfEvent extends Descriptor {
   /** `set-output` and `set-bpf` take a file descriptor. */
   control(request: keyof typeof REQUESTS, argument = 0): void {
     checked(syscall("ioctl", this.fd, REQUESTS[request], argument), `cannot ${request} on a perf event`);
+  }
+
+  /** Makes a tracepoint sample only the records that match an expression of tracefs's filter language. */
+  setFilter(expression: string): void {
+    checked(
+      syscall("ioctl", this.fd, FILTER_REQUEST, encodeText(`${expression}\0`)),
+      "cannot filter a tracepoint",
+    );
   }
 
   /** The number by which its records, and those of the events inherited from it, are known. */

@@ -57,7 +57,7 @@ export function annotate(session: Session, name: string | undefined, options: An
       "folded stacks and pprof profiles cannot be annotated: use the recording that they were made from";
     throw new ObjscopeError("unsupported", cause, { path });
   }
-  const table = readSampleTable(session, { ...options, frames: "address" });
+  const table = readSampleTable(session, { ...options, frames: "address", onlyRecorded: true });
   if (table.size === 0) throw new ObjscopeError("not-found", "there are no samples to annotate", { path });
   const { events, positions } = eventsOf(table, recording.facts.counters.map(({ name }) => name));
   const nodeScratch = new Int32Array(table.stacks.size);

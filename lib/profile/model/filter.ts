@@ -1,6 +1,6 @@
 import { ObjscopeError } from "../../bytes/error.ts";
 import { type Counter, type RawSample, WALL } from "../../recording/stream/events.ts";
-import { statesNamed, type ThreadState } from "./thread_state.ts";
+import { type StateChoice, statesNamed } from "./thread_state.ts";
 
 /** Which samples to look at. */
 export interface SampleFilter {
@@ -13,7 +13,7 @@ export interface SampleFilter {
   /** Leave out the threads with such a name, as those of an idle pool. */
   readonly ignoreComm?: string | readonly string[];
   /** Only these states of `wall`. `waiting` is all but `running`, and `blocked` is that without `preempted`. */
-  readonly state?: ThreadState | "waiting" | readonly (ThreadState | "waiting")[];
+  readonly state?: StateChoice | readonly StateChoice[];
   /** Seconds on the recording's clock, as in a sample's `time`. Both ends are included. A wait is cut at them. */
   readonly from?: number;
   readonly to?: number;

@@ -32,15 +32,22 @@ export const THREAD_STATES: readonly ThreadState[] = [
   "unknown",
 ];
 
-const GROUPS = new Map([["waiting", THREAD_STATES.slice(1, -1)], ["blocked", THREAD_STATES.slice(2, -1)]]);
+/** A state or, as `waiting`, all but `running`. Here `blocked` includes its kinds, and `other` is the rest of it. */
+export type StateChoice = ThreadState | "waiting" | "other";
 
-/** Whether each of THREAD_STATES is among `names`, in which `waiting` and `blocked` stand for several. */
+const GROUPS = new Map<string, readonly ThreadState[]>([
+  ["waiting", THREAD_STATES.slice(1, -1)],
+  ["blocked", THREAD_STATES.slice(2, -1)],
+  ["other", ["blocked"]],
+]);
+
+/** Whether each of THREAD_STATES is among the chosen ones. */
 export function statesNamed(names: readonly string[]): boolean[] {
   const states = names.flatMap((name) => GROUPS.get(name) ?? name);
   const wrong = states.find((state) => !THREAD_STATES.includes(state as ThreadState));
   if (wrong === undefined) return THREAD_STATES.map((state) => states.includes(state));
   throw new ObjscopeError(
     "usage",
-    `No state is named "${wrong}": expected waiting, ${THREAD_STATES.join(", ")}`,
+    `No state is named "${wrong}": expected waiting, other, ${THREAD_STATES.join(", ")}`,
   );
 }

@@ -54,6 +54,8 @@ class ReportBuilder {
   readonly #totals = new Map<string, Account["total"]>();
   #picked = new Int32Array(64);
   unnamedSamples = 0;
+  /** An event that has rows, but is not among the samples that were recorded. */
+  impliedEvent: string | undefined;
 
   constructor(
     readonly options: ReportOptions,
@@ -77,7 +79,9 @@ class ReportBuilder {
   add({ total, group }: Account, steps: Int32Array, depth: number, samples: number, period: number): void {
     total.samples += samples;
     total.period += period;
-    if (this.frameOf(steps[0]).symbol === null) this.unnamedSamples += samples;
+    if (this.frameOf(steps[0]).symbol === null && total.name !== this.impliedEvent) {
+      this.unnamedSamples += samples;
+    }
     if (this.isWanted === undefined) {
       this.rows.addTotal(group, steps, depth, samples, period);
       this.rows.addSelf(steps[0], samples, period);
@@ -122,7 +126,7 @@ class ReportBuilder {
     const focus = this.#focus.finish(events, "totalPercent");
     const { order = this.isWanted ? "total" : "self" } = this.options;
     return {
-      samples: events.reduce((sum, { samples }) => sum + samples, 0),
+      samples: events.reduce((sum, { name, samples }) => sum + (name === this.impliedEvent ? 0 : samples), 0),
       unnamedSamples: this.unnamedSamples,
       lostRecords: lost.records,
       lostSamples: lost.samples,
@@ -238,10 +242,10 @@ export function reportOfParts(
   const threads = keys.has("thread") || hasWall ? "thread" : keys.has("process") ? "process" : "names";
   const table = readSampleTable(parts[0], { ...options, threads, frames }, parts);
   const isWanted = wanted === undefined ? undefined : framesNamed(table, wanted);
-  const report = reportOfTable(
-    table,
-    new ReportBuilder(options, keys, identityOf, (step) => table.frames[step], isWanted),
-  );
+  const builder = new ReportBuilder(options, keys, identityOf, (step) => table.frames[step], isWanted);
+  const isImplied = parts.every(({ recording }) => recording.facts.counters.at(-1)?.isImplied);
+  if (isImplied && options.event === undefined) builder.impliedEvent = WALL;
+  const report = reportOfTable(table, builder);
   const wall = hasWall && !acrossBuilds && summarizeWall(table);
   return wall ? { ...report, wall } : report;
 }

@@ -56,7 +56,7 @@ export interface EventTotal {
 }
 
 export interface Report {
-  /** The count over all events, after the filters. */
+  /** The count over all events, after the filters. A `wall` that perf's file only implies counts if `event` names it. */
   readonly samples: number;
   /** Those taken in code that has no name. `why()` gives the causes. */
   readonly unnamedSamples: number;

@@ -42,7 +42,10 @@ function placeOf(stack: readonly ProfileFrame[]): string[] {
 
 /** `table` must tell threads apart by id. Undefined if it has no samples of `wall`. */
 export function summarizeWall(table: SampleTable): WallSummary | undefined {
-  const threads = new Map<string, Omit<ThreadTimes, "period" | "states"> & { states: Record<string, number> }>();
+  const threads = new Map<
+    string,
+    Omit<ThreadTimes, "period" | "states"> & { states: Record<string, number> }
+  >();
   const places = new Map<string, { -readonly [Key in keyof WaitPlace]: WaitPlace[Key] }>();
   for (let row = 0; row < table.size; row++) {
     const { event, thread: { pid, tid, thread }, state } = table.contextOf(row);

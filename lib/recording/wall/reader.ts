@@ -103,6 +103,7 @@ export class WallReader implements EventReader {
     const { role } = source;
     if (role === "clock") timelines.clockSample(sample);
     else if (role === "wake") timelines.wake(this.#field(sample, source, "pid"), sample.time);
+    else if (role === "timeout") timelines.setTimeout(sample, this.#field(sample, source, "expires") / 1e9);
     else if (role === "switch" || role === "start") timelines.keepStack(sample, role === "start");
     if (role !== "switch" || this.sources.timing !== "sched-switch" || source.fields.size === 0) return;
     const isPreempted = (this.#field(sample, source, "prev_state") & SLEEPING_STATES) === 0;

@@ -5,7 +5,12 @@ import { type EventReader, WALL } from "../stream/events.ts";
 import { type TraceField, traceValue } from "../stream/trace_fields.ts";
 
 /** The names of the events that `record --wall` adds. perf shows them; here they appear only as `wall`. */
-export const WALL_HELPERS = { switch: "wall:switch", wake: "wall:wake", start: "wall:start" } as const;
+export const WALL_HELPERS = {
+  switch: "wall:switch",
+  wake: "wall:wake",
+  timeout: "wall:timeout",
+  start: "wall:start",
+} as const;
 
 export const NO_WAIT_STACKS =
   "wall has each thread's waiting time, but not where or on what it waited: that needs " +
@@ -16,9 +21,10 @@ const NO_WAIT_STACKS_BY_PERF =
 
 /**
  * `clock` gives the stacks of running threads, and `switch` those of threads that leave a CPU. `start` has the stacks
- * of threads that were waiting already. `wake` tells when a thread could run again. `off-cpu` is perf's own sum.
+ * of threads that were waiting already. `wake` tells when a thread could run again, and
+ * `timeout` when it will at the latest. `off-cpu` is perf's own sum.
  */
-export type Role = "clock" | "switch" | "start" | "wake" | "off-cpu";
+export type Role = "clock" | "switch" | "start" | "wake" | "timeout" | "off-cpu";
 
 export interface Source {
   readonly role: Role | undefined;
@@ -50,6 +56,7 @@ function roleOf(
 ): Role | undefined {
   const takesAll = fixedPeriod === 1 && frequency === 0;
   if (name === WALL_HELPERS.start) return "start";
+  if (name === WALL_HELPERS.timeout) return "timeout";
   if (name.startsWith("offcpu-time")) return "off-cpu";
   if (unit === "nanoseconds" || /^(cpu\w*\/)?(cpu-)?cycles\b/.test(name)) return "clock";
   if (!takesAll) return undefined;

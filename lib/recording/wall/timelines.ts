@@ -18,6 +18,10 @@ export interface Span {
   readonly stack: HeldStack | number;
 }
 
+/** In seconds. A timeout belongs to a wait only if that follows at once, and ends soon after the timeout. */
+const TIMEOUT_LEAD = 0.0005;
+const LONGEST_WAKE_DELAY = 2;
+
 class Timeline {
   activity: number = ACTIVITY.running;
   /** Running time that no clock sample has taken yet. */
@@ -30,6 +34,9 @@ class Timeline {
   /** Whether `stack` was taken for a switch that is yet to come. */
   hasNextStack = false;
   readonly stack = new HeldStack();
+  /** When it last set a timeout, and when that expires. */
+  timeoutSetAt = 0;
+  timeout = 0;
 
   /** `since` is when the present activity began. */
   constructor(readonly pid: number, readonly tid: number, public since: number) {}
@@ -93,8 +100,15 @@ export class Timelines {
     thread.since = time;
     thread.activity = isPreempted ? ACTIVITY.preempted : ACTIVITY.blocked;
     if (isSnapshot) thread.standing = "assumed";
+    if (isPreempted || time - thread.timeoutSetAt > TIMEOUT_LEAD) thread.timeout = 0;
+    thread.timeoutSetAt = 0;
     if (!thread.hasNextStack) thread.stack.depth = 0;
     thread.hasNextStack = false;
+  }
+
+  setTimeout({ tid, time }: RawSample, expiry: number): void {
+    const thread = this.#threads.get(tid);
+    if (thread) [thread.timeoutSetAt, thread.timeout] = [time, expiry];
   }
 
   wake(tid: number, time: number): void {
@@ -109,6 +123,10 @@ export class Timelines {
       this.#emitUntil(thread, time, ACTIVITY.preempted, NOT_STARTED);
     }
     this.#expect(thread, false, time);
+    const { timeout } = thread;
+    if (timeout > thread.since && timeout < time && time - timeout < LONGEST_WAKE_DELAY) {
+      this.wake(tid, timeout);
+    }
     this.#endWait(thread, time, ACTIVITY.running);
   }
 

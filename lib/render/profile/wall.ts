@@ -16,7 +16,11 @@ function timeIn(threads: readonly ThreadTimes[], state: string): number {
 function threadTable({ threads }: WallSummary): string {
   const others = new Set(threads.flatMap(({ states }) => Object.keys(states)));
   others.delete("running");
-  const states = ["running", ...[...others].sort((a, b) => timeIn(threads, b) - timeIn(threads, a))];
+  const states = [
+    "running",
+    ...others.delete("preempted") ? ["preempted"] : [],
+    ...[...others].sort((a, b) => timeIn(threads, b) - timeIn(threads, a)),
+  ];
   const groups = [...Map.groupBy(threads, ({ thread }) => thread)]
     .sort(([, a], [, b]) => timeIn(b, "running") - timeIn(a, "running"));
   const rest = groups.length > MOST_ROWS ? groups.splice(MOST_ROWS - 1) : [];

@@ -28,9 +28,9 @@ Deno.test("wrong options are refused before anything runs or is written", async 
   for (
     const [options, code, message] of [
       [{ command: [] }, "usage", /command or a pid/],
-      [{ pid: 1 }, "usage", /command or a pid/],
+      [{ pid: 1, tid: 1 }, "usage", /only one of/],
       [{ frequency: NaN }, "usage", /frequency must/],
-      [{ event: "sched:sched_switch" }, "usage", /cannot sample.*cpu-clock/],
+      [{ event: "cylces" }, "usage", /cannot sample.*cpu-clock/],
       [{ callGraph: "lbr" }, "usage", /fp or dwarf/],
       [{ command: ["no-such-program"] }, "not-found", /no-such-program: command not found/],
       [{ command: [fixture("record/spin.c")] }, "denied", /not an executable/],
