@@ -268,7 +268,7 @@ export {
   type StackFrame,
 } from "./space/mod.ts";
 export type { PlainValue, Value, ValueOptions, VariableOptions } from "./value/mod.ts";
-export type { SymbolRange } from "./symbol/mod.ts";
+export { nearSymbolNames, type SymbolRange, type SymbolSearchOptions } from "./symbol/mod.ts";
 export type { UnwindMethod, UnwindStop } from "./unwind/mod.ts";
 export {
   type BytesOptions,

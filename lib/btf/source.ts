@@ -1,4 +1,4 @@
-import { canonicalName } from "../ctype/names.ts";
+import { canonicalName } from "../symbol/typed_name.ts";
 import type { TypeSource } from "../ctype/types.ts";
 import type { Btf } from "./btf.ts";
 import { storeOf } from "./store.ts";

@@ -3,6 +3,7 @@ import type { ElfSymbol } from "../elf/mod.ts";
 import type { Dso, LineMatch, SymbolMatch } from "../dso/mod.ts";
 import { formatTable } from "../render/table.ts";
 import type { Space, SpaceSymbol } from "../space/mod.ts";
+import { nearSymbolNames } from "../symbol/mod.ts";
 import { defineCommand, JSON_FLAG } from "./cli/command.ts";
 import { print, printJsonLine, tell, tellWarnings } from "./cli/output.ts";
 import { isSpace, openTarget, type Target, TARGET_FLAGS } from "./cli/target.ts";
@@ -24,14 +25,26 @@ function withoutOwnName(target: Target, text: string): string {
 
 function find(target: Target, name: string): Match[] {
   const [, path, line] = SOURCE_LINE.exec(name) ?? [];
-  return path ? target.findLine(path, Number(line)) : target.findSymbols(name);
+  if (path) return target.findLine(path, Number(line));
+  const exact = target.findSymbols(name, { exact: true });
+  if (exact.length > 0) return exact;
+  // An imported `malloc` is explained, and not taken to abbreviate some `pool::malloc`.
+  const abbreviated = target.findSymbols(name);
+  return abbreviated.length > 0 && !isSpace(target) && whyNoAddress(target, name) ? [] : abbreviated;
+}
+
+function nearMatches(target: Target, name: string): string {
+  const near = nearSymbolNames(target, name).slice(0, 8);
+  return near.length > 0 ? `; near matches: ${near.join(", ")}` : "";
 }
 
 function whyMissingIn(space: Space, text: string): string {
   const [, dso, name] = IN_BINARY.exec(text) ?? [];
   if (!dso) {
     const owner = space.dsos().find((each) => symbolsNamed(each, text).some(isThreadLocal));
-    return owner ? `${owner.path}: ${whyNoAddress(owner, text)}` : `no mapped binary has ${text}`;
+    return owner
+      ? `${owner.path}: ${whyNoAddress(owner, text)}`
+      : `no mapped binary has ${text}${nearMatches(space, text)}`;
   }
   const [binary] = space.dsos(dso);
   return binary
@@ -43,7 +56,8 @@ function whyMissing(target: Dso, name: string): string {
   const [, path, line] = SOURCE_LINE.exec(name) ?? [];
   const { explanation } = target.debugSearch();
   if (!path) {
-    return whyNoAddress(target, name) ?? `no symbol named ${name}${explanation ? `; ${explanation}` : ""}`;
+    return whyNoAddress(target, name) ??
+      `no symbol named ${name}${nearMatches(target, name)}${explanation ? `; ${explanation}` : ""}`;
   }
   const search = target.lineSearch(path, Number(line));
   if (!search.hasLineInfo) return `no DWARF was found, so ${name} is not known (see objscope dso)`;
@@ -97,7 +111,7 @@ export const command = defineCommand({
   summary: "Find the address ranges and file offsets of symbols and source lines",
   operands: ["NAME..."],
   details:
-    "A NAME may be mangled or demangled, have an @VERSION, or be a glob. PATH:LINE finds the code of " +
+    "A NAME may be mangled, demangled or abbreviated, have an @VERSION, or be a glob. PATH:LINE finds the code of " +
     "that line in each file whose path ends in PATH. DSO!NAME looks in one binary. " +
     "Every match is listed. The exit status is 1 when a name " +
     "has none.",

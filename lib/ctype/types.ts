@@ -3,7 +3,7 @@ import { checkInterrupt } from "../bytes/interrupt.ts";
 import { checkLimit, LIMITS } from "../bytes/limits.ts";
 import { printsAsSummary } from "../bytes/summary.ts";
 import { builtinType } from "./builtin.ts";
-import { canonicalName, isGlob, listed, matcherOf, TypedName } from "./names.ts";
+import { canonicalName, isGlob, listed, matcherOf, TypedName } from "../symbol/typed_name.ts";
 import type { TypeOrigin } from "./records.ts";
 import type { Type } from "./type.ts";
 

@@ -11,7 +11,8 @@ import { elfSource } from "../elf/internals.ts";
 import { sectionAddresses } from "../elf/placement.ts";
 import { baseName, type Host } from "../host/host.ts";
 import type { SymbolRange } from "../symbol/symbol_index.ts";
-import { matcherOf } from "../ctype/names.ts";
+import { EXACT, symbolAsTyped, symbolsAsTyped, type SymbolSearchOptions } from "../symbol/symbol_names.ts";
+import { matcherOf } from "../symbol/typed_name.ts";
 import type { Type } from "../ctype/type.ts";
 import type { Types } from "../ctype/types.ts";
 import { evaluateIn, makeValue, typeIn, type Value, variableIn } from "../value/value.ts";
@@ -267,24 +268,30 @@ export class Dso {
 
   /**
    * Every symbol that matches a name, a glob or a regular expression. A name may be mangled or demangled, and
-   * may leave out its parameters or version. Exported symbols come first.
+   * may leave out its parameters or version. If no symbol has it, those that it abbreviates are given: `walk` finds
+   * `app::walk`, `walk<long>` and `walk.isra.0`. Exported symbols come first.
    *
    * @example
    * openDso("/bin/ls").findSymbols("str*@plt")
    */
-  findSymbols(pattern: string | RegExp): SymbolMatch[] {
+  findSymbols(pattern: string | RegExp, options: SymbolSearchOptions = {}): SymbolMatch[] {
     if (typeof pattern !== "string" && !(pattern instanceof RegExp)) {
       throw new ObjscopeError(
         "usage",
         "Cannot search for that: expected a name, a glob or a regular expression",
       );
     }
+    if (!options.exact) return symbolsAsTyped(pattern, (each) => this.findSymbols(each, EXACT));
     return this.#files.symbols.find(pattern).map((symbol) => this.#matchOf(symbol));
   }
 
-  /** The first symbol that `findSymbols` would give, or undefined if there is none. */
-  findSymbol(pattern: string | RegExp): SymbolMatch | undefined {
-    return this.findSymbols(pattern)[0];
+  /**
+   * The first symbol that `findSymbols` would give. It is undefined if there is none, or if the name abbreviates
+   * symbols of several scopes.
+   */
+  findSymbol(pattern: string | RegExp, options: SymbolSearchOptions = {}): SymbolMatch | undefined {
+    const search = (each: string | RegExp) => this.findSymbols(each, EXACT);
+    return options.exact ? search(pattern)[0] : symbolAsTyped(pattern, search);
   }
 
   /**

@@ -119,7 +119,9 @@ export function spaceCallers(space: Space, regions: readonly Region[], what: str
   const names = new Set(found.map(({ rawName }) => rawName.replace(/@plt$/, "")));
   const placed = regions.filter((region) => isUsable(region) && region.image.dso.elf);
   return [...Map.groupBy(placed, ({ image }) => image.dso)].flatMap(([dso, [{ bias }]]) => {
-    const known = [...names].filter((name) => dso.findSymbol(name) ?? importsNamed(dso, name).length > 0);
+    const known = [...names].filter((name) =>
+      dso.findSymbol(name, { exact: true }) ?? importsNamed(dso, name).length > 0
+    );
     const sites = known.flatMap((name) => dso.callers(name));
     moveInstructions(sites, bias);
     return sites;

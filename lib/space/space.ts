@@ -12,7 +12,8 @@ import type { DisassembleOptions, ListedInstruction } from "../dso/code/listing.
 import type { CodeSelection } from "../dso/code/selection.ts";
 import { spaceCallers, spaceListing } from "./disassembly.ts";
 import { elfSource } from "../elf/internals.ts";
-import { matcherOf } from "../ctype/names.ts";
+import { EXACT, symbolAsTyped, symbolsAsTyped, type SymbolSearchOptions } from "../symbol/symbol_names.ts";
+import { matcherOf } from "../symbol/typed_name.ts";
 import type { Type } from "../ctype/type.ts";
 import type { Types } from "../ctype/types.ts";
 import type { VariableOptions } from "../value/scope.ts";
@@ -38,6 +39,13 @@ import type { SpaceState } from "./state.ts";
 export interface FindOptions {
   /** Only in this binary, given by path, base name or soname. */
   readonly dso?: string;
+}
+
+function splitPattern(
+  pattern: string | RegExp,
+  { dso }: FindOptions,
+): { dso?: string; name: string | RegExp } {
+  return typeof pattern === "string" ? splitImageName(pattern, dso) : { dso, name: pattern };
 }
 
 /** For the library's own use: lib/mod.ts does not export it. */
@@ -140,16 +148,20 @@ export class Space {
 
   /**
    * Every mapped symbol that matches a name, a glob or a regular expression. Exported symbols come first. To
-   * search one binary, pass the `dso` option or write `"libc.so.6!malloc"`.
+   * search one binary, pass the `dso` option or write `"libc.so.6!malloc"`. If no symbol has the name, those that
+   * it abbreviates are given: `walk` finds `app::walk`, `walk<long>` and `walk.isra.0`.
    *
    * @example
    * openProcess(Deno.pid).findSymbols("libc.so.6!mem*")
    */
-  findSymbols(pattern: string | RegExp, options: FindOptions = {}): SpaceSymbol[] {
-    const { dso, name } = typeof pattern === "string"
-      ? splitImageName(pattern, options.dso)
-      : { ...options, name: pattern };
-    return this.#mapped(dso, (binary) => binary.findSymbols(name)).map(([symbol, region]) => {
+  findSymbols(pattern: string | RegExp, options: FindOptions & SymbolSearchOptions = {}): SpaceSymbol[] {
+    const { dso, name } = splitPattern(pattern, options);
+    const search = (each: string | RegExp) => this.#symbolsIn(dso, each);
+    return options.exact ? search(name) : symbolsAsTyped(name, search);
+  }
+
+  #symbolsIn(dso: string | undefined, pattern: string | RegExp): SpaceSymbol[] {
+    return this.#mapped(dso, (binary) => binary.findSymbols(pattern, EXACT)).map(([symbol, region]) => {
       const placed = placedSymbol(symbol, region);
       return symbol.type === "ifunc"
         ? { ...placed, implementation: this.#implementationOf(placed, region) }
@@ -157,9 +169,17 @@ export class Space {
     }).sort((a, b) => Number(a.binding === "local") - Number(b.binding === "local"));
   }
 
-  /** The first symbol that `findSymbols` would give, or undefined if there is none. */
-  findSymbol(pattern: string | RegExp, options?: FindOptions): SpaceSymbol | undefined {
-    return this.findSymbols(pattern, options)[0];
+  /**
+   * The first symbol that `findSymbols` would give. It is undefined if there is none, or if the name abbreviates
+   * symbols of several scopes.
+   */
+  findSymbol(
+    pattern: string | RegExp,
+    options: FindOptions & SymbolSearchOptions = {},
+  ): SpaceSymbol | undefined {
+    const { dso, name } = splitPattern(pattern, options);
+    const search = (each: string | RegExp) => this.#symbolsIn(dso, each);
+    return options.exact ? search(name)[0] : symbolAsTyped(name, search);
   }
 
   /**

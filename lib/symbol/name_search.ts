@@ -12,6 +12,13 @@ export function isPlainWord(pattern: string | RegExp): pattern is string {
   return typeof pattern === "string" && /^\w+$/.test(pattern) && !ABBREVIATED.test(pattern);
 }
 
+/** Matches the names that hold a word. Unlike any other expression, it needs no name demangled. */
+export class WordPattern extends RegExp {
+  constructor(readonly word: string) {
+    super(word);
+  }
+}
+
 /** Marks each offset of a string table at which a name starts that holds the word. Names may share tails. */
 export function offsetsHolding(table: Uint8Array, word: string): Uint8Array {
   const marks = new Uint8Array(table.length);
@@ -89,9 +96,14 @@ export class NameSearch {
 
   #matching(expression: RegExp): number[] {
     const matches = (text: string) => text.search(expression) >= 0;
-    return [...this.#rowsByName].flatMap(([name, rows]) =>
-      matches(name) || (MANGLED.test(name) && matches(this.#readable(name))) ? rows : []
-    );
+    const isInRawName = expression instanceof WordPattern && isPlainWord(expression.word);
+    const found: number[][] = [];
+    for (const [name, rows] of this.#rowsByName) {
+      if (matches(name) || (!isInRawName && MANGLED.test(name) && matches(this.#readable(name)))) {
+        found.push(rows);
+      }
+    }
+    return found.flat();
   }
 
   #readable(name: string): string {
@@ -107,7 +119,7 @@ function withoutSpaces(text: string): string {
 }
 
 /** What people type for a demangled name: all of it, or less its hash, parameters, return type or ABI tags. */
-export function spellings(name: string): string[] {
+function spellings(name: string): string[] {
   const untagged = name.replace(/\[abi:\w+\]|::h[0-9a-f]{16}$/g, "");
   const called = withoutGroup(untagged.replace(/\)( const| volatile| &&?)+$/, ")"), "(", ")");
   const bare = withoutGroup(called, "<", ">");
@@ -117,7 +129,7 @@ export function spellings(name: string): string[] {
 }
 
 /** Drops the bracketed group that ends the text, if there is one. */
-function withoutGroup(text: string, open: string, close: string): string {
+export function withoutGroup(text: string, open: string, close: string): string {
   if (!text.endsWith(close)) return text;
   for (let at = text.length - 1, depth = 0; at > 0; at--) {
     if (text[at] === close) depth++;
@@ -126,7 +138,8 @@ function withoutGroup(text: string, open: string, close: string): string {
   return text;
 }
 
-function lastWordStart(text: string): number {
+/** Where a name starts after its return type. */
+export function lastWordStart(text: string): number {
   for (let at = text.length - 1, depth = 0; at > 0; at--) {
     if (">)".includes(text[at])) depth++;
     else if ("<(".includes(text[at])) depth--;

@@ -6,7 +6,7 @@ import { demangle } from "../demangle/demangle.ts";
 import { ExtentIntervals } from "./extent_intervals.ts";
 import { type Extents, extentsOf } from "./extents.ts";
 import type { SymbolLookup } from "./lookup.ts";
-import { isPlainWord, NameSearch } from "./name_search.ts";
+import { isPlainWord, NameSearch, WordPattern } from "./name_search.ts";
 import { BINDING, BINDINGS, SYMBOL_TYPES, type SymbolList, type SymbolName, TYPE } from "./symbol_list.ts";
 
 /** A symbol and the addresses that it covers: from `address` up to, but without, `end`. */
@@ -164,6 +164,8 @@ export class SymbolIndex implements SymbolLookup {
     // The rows that hold `parse` include those of its clones and parts, such as `parse.cold`.
     const word = typeof pattern === "string"
       ? pattern.replace(/(\.(cold|part|isra|constprop|\d+))+$/, "")
+      : pattern instanceof WordPattern
+      ? pattern.word
       : pattern;
     if (this.#sieved?.word === word) return this.#sieved.search;
     if (!this.#names && isPlainWord(word) && this.#sievings++ < MOST_SIEVINGS) {

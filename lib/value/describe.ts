@@ -2,7 +2,7 @@ import { hex } from "../bytes/address.ts";
 import { isDamage } from "../bytes/error.ts";
 import { checkInterrupt } from "../bytes/interrupt.ts";
 import { LIMITS } from "../bytes/limits.ts";
-import { canonicalName } from "../ctype/names.ts";
+import { canonicalName } from "../symbol/typed_name.ts";
 import { isComposite, isEnum, isReference, withoutAliases } from "../ctype/parts.ts";
 import type { Type } from "../ctype/type.ts";
 import { type Cell, Unavailable } from "./cell.ts";

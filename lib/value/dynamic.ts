@@ -1,4 +1,4 @@
-import { canonicalName } from "../ctype/names.ts";
+import { canonicalName } from "../symbol/typed_name.ts";
 import { checkDepth } from "../ctype/parts.ts";
 import type { Type } from "../ctype/type.ts";
 import type { Cell } from "./cell.ts";

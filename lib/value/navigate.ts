@@ -2,7 +2,7 @@
 // container is indexed by what it holds.
 import { ObjscopeError } from "../bytes/error.ts";
 import { LIMITS } from "../bytes/limits.ts";
-import { listed, TypedName } from "../ctype/names.ts";
+import { listed, TypedName } from "../symbol/typed_name.ts";
 import { checkDepth, isComposite, isReference } from "../ctype/parts.ts";
 import type { Type } from "../ctype/type.ts";
 import { Cell } from "./cell.ts";

@@ -22,7 +22,7 @@ export class ToolBinary {
   /** The address that `name` or `name+offset` stands for. */
   addressOfName(text: string): bigint | undefined {
     const [, name, offset = "0"] = /^([^*?[]+?)(?:\+(0x[\da-f]{1,16}|\d{1,19}))?$/is.exec(text) ?? [];
-    const symbol = name && /\w/.test(name) ? this.dso.findSymbol(name) : undefined;
+    const symbol = name && /\w/.test(name) ? this.dso.findSymbol(name, { exact: true }) : undefined;
     return symbol && BigInt.asUintN(64, symbol.address + BigInt(offset));
   }
 }

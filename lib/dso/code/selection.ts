@@ -2,6 +2,7 @@
 import { type AddressLike, type AddressRange, hex, parseHex, toAddress } from "../../bytes/address.ts";
 import { ObjscopeError } from "../../bytes/error.ts";
 import type { SymbolRange } from "../../symbol/symbol_index.ts";
+import { EXACT, type SymbolSearchOptions, TypedSymbol } from "../../symbol/symbol_names.ts";
 import type { Location } from "../location.ts";
 
 /**
@@ -12,17 +13,15 @@ export type CodeSelection = AddressLike | { readonly start: AddressLike; readonl
 
 /** What a DSO and an address space both offer. */
 export interface Searchable {
-  findSymbols(pattern: string | RegExp): SymbolRange[];
+  findSymbols(pattern: string | RegExp, options?: SymbolSearchOptions & { dso?: string }): SymbolRange[];
   findLine(path: string, line: number): readonly { readonly address: bigint; readonly end: bigint }[];
   symbolize(address: bigint, options: { symbolsOnly: true }): Location;
 }
 
 /** How much is shown at an address that is in no known function. */
 const BYTES_WITHOUT_FUNCTION = 64n;
-const MATCHES_LISTED = 8;
 const COLD_PART = /\.cold(\.\d+)?$/;
 
-const escaped = (text: string) => text.replace(/[^\w]/g, "\\$&");
 const rangeOf = ({ address, end }: { address: bigint; end: bigint }) => ({ start: address, end });
 
 /** The ranges that `what` stands for, in the order in which to show them. `path` is for messages. */
@@ -40,7 +39,7 @@ export function selectedRanges(target: Searchable, what: CodeSelection, path: st
   const name = what.replace(/\+0x[0-9a-f]+(\/0x[0-9a-f]+)?$/i, "");
   // `add` and `face` are names before they are numbers.
   const address = parseHex(name.replace(/^fn@/, ""));
-  if (address !== undefined && target.findSymbols(name).length === 0 && /\d/.test(name)) {
+  if (address !== undefined && target.findSymbols(name, EXACT).length === 0 && /\d/.test(name)) {
     return functionAt(target, toAddress(address));
   }
   return withColdParts(target, findFunctions(target, name, path)).map(rangeOf);
@@ -66,7 +65,7 @@ export function withColdParts(target: Searchable, functions: readonly SymbolRang
   const parts = functions.flatMap((own) => {
     if (COLD_PART.test(own.rawName)) return [own];
     const names = [own.rawName, ...own.aliases].flatMap((name) => [`${name}.cold`, `${name}.cold.1`]);
-    const cold = names.flatMap((name) => /[*?[]/.test(name) ? [] : target.findSymbols(name));
+    const cold = names.flatMap((name) => /[*?[]/.test(name) ? [] : target.findSymbols(name, EXACT));
     return [own, ...coldPartsOf(target, own, cold)];
   });
   return [...new Map(parts.map((part) => [part.address, part])).values()];
@@ -76,7 +75,7 @@ export function withColdParts(target: Searchable, functions: readonly SymbolRang
 function coldPartsOf(target: Searchable, own: SymbolRange, cold: SymbolRange[]): SymbolRange[] {
   if (cold.length === 0) return cold;
   const inOrder = (symbols: SymbolRange[]) => symbols.toSorted((a, b) => Number(a.address - b.address));
-  const namesakes = inOrder(target.findSymbols(own.rawName).filter(({ type }) => type === own.type));
+  const namesakes = inOrder(target.findSymbols(own.rawName, EXACT).filter(({ type }) => type === own.type));
   if (namesakes.length <= 1) return cold;
   const position = namesakes.findIndex(({ address }) => address === own.address);
   return namesakes.length === cold.length ? inOrder(cold).slice(position, position + 1) : [];
@@ -87,31 +86,14 @@ function coldPartsOf(target: Searchable, own: SymbolRange, cold: SymbolRange[]):
  * Throws, with the near matches, if it fits no function, or fits functions of several scopes.
  */
 export function findFunctions(target: Searchable, name: string, path: string): SymbolRange[] {
-  const exact = target.findSymbols(name);
-  const isCode = ({ type }: SymbolRange) => type !== "object";
-  const functions = exact.filter((symbol) => isCode(symbol) && !COLD_PART.test(symbol.rawName));
-  if (functions.length > 0) return functions;
-  if (exact.length > 0) return exact;
-  const [, dso = "", bare] = /^([^!]+(?<!operator)!)?(.*)$/s.exec(name)!;
-  const within = (pattern: RegExp) =>
-    dso
-      ? target.findSymbols(`${dso}*`).filter((each) => pattern.test(each.name))
-      : target.findSymbols(pattern);
-  const near = within(new RegExp(escaped(bare), "i"))
-    .filter((symbol) => isCode(symbol) && !COLD_PART.test(symbol.rawName));
-  // The name ends the function's own name; what follows is a template's arguments, parameters or a clone's suffix.
-  const ending = new RegExp(
-    `^(?:[^(]*(?:::|[. ]))?${escaped(bare)}(?=$|::h[0-9a-f]{16}$|[<([]|\\.[a-z]+\\.\\d)`,
-  );
-  const scopeOf = (symbol: SymbolRange) =>
-    ending.exec(symbol.name.replaceAll("(anonymous namespace)", "anonymous"))?.[0].replace(/^[^<]* /, "");
-  const fitting = near.filter((symbol) => scopeOf(symbol) !== undefined);
-  if (new Set(fitting.map(scopeOf)).size === 1) return fitting;
-  const names = [...new Set((fitting.length > 0 ? fitting : near).map((symbol) => symbol.name))]
-    .sort((a, b) => a.length - b.length);
-  const list = names.slice(0, MATCHES_LISTED).join(", ") +
-    (names.length > MATCHES_LISTED ? ` and ${names.length - MATCHES_LISTED} more` : "");
-  if (fitting.length > 0) throw new ObjscopeError("usage", `${name} is ambiguous: it fits ${list}`, { path });
-  const hint = list ? `; near matches: ${list}` : "; it may have been inlined or stripped";
-  throw new ObjscopeError("not-found", `no function named ${name}${hint}`, { path });
+  const exact = target.findSymbols(name, EXACT);
+  const isFunction = ({ type, rawName }: SymbolRange) => type !== "object" && !COLD_PART.test(rawName);
+  if (exact.length > 0) return exact.some(isFunction) ? exact.filter(isFunction) : exact;
+  const [, dso, bare] = /^(?:([^!]+)(?<!operator)!)?(.*)$/s.exec(name)!;
+  const functions = (pattern: RegExp) => target.findSymbols(pattern, { dso }).filter(isFunction);
+  const typed = new TypedSymbol(bare);
+  const found = typed.choose(functions(typed.candidates), (symbol) => symbol.name, path);
+  if (found.length > 0) return found;
+  const near = functions(typed.nearCandidates).map((symbol) => symbol.name);
+  throw typed.notFound(`no function named ${name}`, near, path, "it may have been inlined or stripped");
 }

@@ -1,6 +1,6 @@
 import { type AddressRange, compareBigints } from "../../bytes/address.ts";
 import { ObjscopeError, tolerate } from "../../bytes/error.ts";
-import { TypedName } from "../../ctype/names.ts";
+import { TypedName } from "../../symbol/typed_name.ts";
 import { qualifiedName } from "../../dwarf/data/names.ts";
 import { DW_AT, DW_TAG, languageName } from "../../dwarf/die/codes.ts";
 import type { Die } from "../../dwarf/die/die.ts";

@@ -1,6 +1,6 @@
 import { tolerate } from "../../bytes/error.ts";
 import { builtinType } from "../../ctype/builtin.ts";
-import { listed, TypedName } from "../../ctype/names.ts";
+import { listed, TypedName } from "../../symbol/typed_name.ts";
 import { withoutAliases } from "../../ctype/parts.ts";
 import type { Type } from "../../ctype/type.ts";
 import { qualifiedName } from "../../dwarf/data/names.ts";
@@ -62,7 +62,7 @@ export function describedVariable(dso: Dso, text: string): StaticVariable | unde
     const address = BigInt.asUintN(64, fixed.address - debugInfo!.bias);
     // A linker leaves 0 or -1 as the address of a variable that it dropped. The kernel's per-CPU data is at 0.
     const isDropped = fixed.address === 0n
-      ? !dso.findSymbol(die.linkageName ?? die.name)
+      ? !dso.findSymbol(die.linkageName ?? die.name, { exact: true })
       : !spanWithAddress(spans, address);
     return isDropped && spans.length > 0 ? { reason: "optimized out" } : { address };
   };
@@ -137,7 +137,7 @@ export function symbolVariable(dso: Dso, name: string): StaticVariable | undefin
   const typeOf = (rawName: string, size: number) =>
     declaredType(dso, rawName, size) ?? inBtf("var") ??
       builtinType("unsigned char", data.origin)!.array(size);
-  const symbol = dso.findSymbols(name).find((each) => !each.rawName.endsWith("@plt"));
+  const symbol = dso.findSymbols(name, { exact: true }).find((each) => !each.rawName.endsWith("@plt"));
   if (!symbol) {
     const local = threadLocalSymbol(dso, name);
     return local && { type: typeOf(local.name, local.size), place: { threadOffset: local.address } };

@@ -2,7 +2,7 @@ import { tolerate } from "../../bytes/error.ts";
 import { checkLimit, LIMITS } from "../../bytes/limits.ts";
 import { IntList } from "../../bytes/tables/int_list.ts";
 import { encodeText } from "../../bytes/text.ts";
-import { keyOf } from "../../ctype/names.ts";
+import { keyOf } from "../../symbol/typed_name.ts";
 import { NO_STRING } from "../../symbol/string_pool.ts";
 import { DW_AT, DW_FORM, DW_TAG, languageName } from "../die/codes.ts";
 import type { Die } from "../die/die.ts";

@@ -1,7 +1,7 @@
 import { tolerate } from "../../bytes/error.ts";
 import { LIMITS } from "../../bytes/limits.ts";
 import { BuiltinType } from "../../ctype/builtin.ts";
-import { canonicalName, keyOf } from "../../ctype/names.ts";
+import { canonicalName, keyOf } from "../../symbol/typed_name.ts";
 import type { TypeOrigin } from "../../ctype/records.ts";
 import type { Type } from "../../ctype/type.ts";
 import { hasKeyword, type TypeSource } from "../../ctype/types.ts";

@@ -63,9 +63,10 @@ export function annotate(session: Session, name: string | undefined, options: An
   const nodeScratch = new Int32Array(table.stacks.size);
   const context = { table, nodeScratch, events, eventPositions: positions, session, listing };
   const all = routinesByHeat(table, events, positions);
-  const candidates = name === undefined ? all.filter(isFunction) : routinesNamed(table, all, name, path);
+  const candidates = name === undefined ? all.filter(isFunction) : routinesNamed(all, name, path);
   if (candidates.length === 0) {
-    throw new ObjscopeError("not-found", `no sample is in a known function; ${whyUnnamed(all)}`, { path });
+    const clauses = ["no sample is in a known function", whyUnnamed(all)];
+    throw new ObjscopeError("not-found", clauses.filter(Boolean).join("; "), { path });
   }
   const functions = annotateFirst(context, candidates, limit || Infinity, name === undefined);
   const hotter = name === undefined && !isFunction(all[0]) ? [`hotter ${whyUnnamed(all)}`] : [];
@@ -103,7 +104,7 @@ function ownerOf({ jit, binary }: Routine): object | undefined {
 function parentOfColdPart(routine: Routine): Routine {
   const { symbol, binary, frame } = routine;
   const [, name] = /^([^*?[]+)\.cold(\.\d+)?$/.exec(symbol?.rawName ?? "") ?? [];
-  const parents = (name ? binary!.dso.findSymbols(name) : [])
+  const parents = (name ? binary!.dso.findSymbols(name, { exact: true }) : [])
     .map((parent) => ({ ...routine, symbol: parent, frame: { ...frame, name: parent.name } }));
   return parents.find((parent) => rangesOf(parent).some(({ start }) => start === symbol!.address)) ?? routine;
 }

@@ -1,10 +1,7 @@
 // Which functions to annotate: those that a name fits, or the hottest.
-import { ObjscopeError } from "../../bytes/error.ts";
-import { baseName } from "../../host/host.ts";
-import { splitImageName } from "../../space/image_names.ts";
 import type { SampleTable } from "../model/sample_table.ts";
 import type { Routine } from "../model/sites.ts";
-import { framesNamed, notSampled } from "../reports/named_frames.ts";
+import { functionsNamed, notSampled } from "../reports/named_frames.ts";
 import type { EventTotal } from "../reports/report.ts";
 
 /** The routines that are in some stack, by their own share of the first event, then of the next. */
@@ -46,30 +43,14 @@ export function whyUnnamed(routines: readonly Routine[]): string {
 
 /** Those of `routines` that a name fits, in the same order. `DSO!NAME` looks in one binary. */
 export function routinesNamed(
-  table: SampleTable,
   routines: Routine[],
   typed: string,
   path: string,
 ): Routine[] {
-  const { dso, name } = splitImageName(typed);
-  const functions = routines.filter((routine) =>
-    isFunction(routine) &&
-    (dso === undefined || [routine.frame.dso, baseName(routine.frame.dso)].includes(dso))
-  );
-  const isNamed = framesNamed(table, name);
-  const named = new Set(table.routines.filter((_, frame) => isNamed[frame]));
-  const found = functions.filter((routine) =>
-    named.has(routine) ||
-    [routine.symbol?.rawName, ...routine.symbol?.aliases ?? [], ...shortNames(routine.frame.name)].includes(
-      name,
-    )
-  );
+  const functions = routines.filter(isFunction);
+  const found = functionsNamed(functions, typed, path);
   if (found.length > 0) return found;
-  const { code, message } = notSampled(typed, functions.map(({ frame }) => frame.name), "");
-  throw new ObjscopeError(code, [message, whyUnnamed(routines)].filter(Boolean).join("; "), { path });
-}
-
-/** The function's own name inside what the kernel calls a BPF program, and V8 a compiled function. */
-function shortNames(name: string): string[] {
-  return /^(?:bpf_prog_[0-9a-f]{16}_|(?:JS|LazyCompile|Function):[*~^+']*)([^ ]+)/.exec(name)?.slice(1) ?? [];
+  // Wild return addresses are unnamed too, but they hide no function that could be annotated.
+  const unnamed = routines.filter(({ binary }) => binary);
+  throw notSampled(typed, functions.map(({ frame }) => frame.name), path, whyUnnamed(unnamed));
 }

@@ -241,7 +241,7 @@ export function reportOfParts(
   }
   const threads = keys.has("thread") || hasWall ? "thread" : keys.has("process") ? "process" : "names";
   const table = readSampleTable(parts[0], { ...options, threads, frames }, parts);
-  const isWanted = wanted === undefined ? undefined : framesNamed(table, wanted);
+  const isWanted = wanted === undefined ? undefined : framesNamed(table, wanted, parts[0].source.path);
   const builder = new ReportBuilder(options, keys, identityOf, (step) => table.frames[step], isWanted);
   const isImplied = parts.every(({ recording }) => recording.facts.counters.at(-1)?.isImplied);
   if (isImplied && options.event === undefined) builder.impliedEvent = WALL;

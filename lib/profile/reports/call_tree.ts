@@ -189,7 +189,7 @@ export function buildCallTree(session: Session, options: CallTreeOptions): CallT
     throw new ObjscopeError("usage", `Cannot fold branches under ${minPercent}%: expected 0 to 100`);
   }
   const table = readSampleTable(session, { ...options, frames: options.inline ? "frames" : "function" });
-  const isRoot = root === undefined ? undefined : framesNamed(table, root);
+  const isRoot = root === undefined ? undefined : framesNamed(table, root, session.source.path);
   const firstFrames = new Map<string, ProfileFrame>();
   const functions = table.frames.map((frame) =>
     firstFrames.getOrInsert(`${frame.isInlined} ${frame.dso}\0${frame.name}`, frame)

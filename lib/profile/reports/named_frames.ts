@@ -1,50 +1,52 @@
-import { ObjscopeError } from "../../bytes/error.ts";
-import { spellings } from "../../symbol/name_search.ts";
+import type { ObjscopeError } from "../../bytes/error.ts";
+import { baseName } from "../../host/host.ts";
+import { splitImageName } from "../../space/image_names.ts";
+import { TypedSymbol } from "../../symbol/symbol_names.ts";
 import type { SampleTable } from "../model/sample_table.ts";
-import { stableName } from "../../demangle/stable_name.ts";
+import type { Routine } from "../model/sites.ts";
 
-const MATCHES_LISTED = 5;
+/** Those of `candidates` that a name fits, or an alias of their symbol. `DSO!NAME` looks in one binary. */
+export function functionsNamed<T extends Pick<Routine, "frame" | "symbol">>(
+  candidates: readonly T[],
+  typed: string,
+  path: string,
+): T[] {
+  const whole = candidates.some(({ frame }) => frame.name === typed);
+  const { dso, name } = whole ? { dso: undefined, name: typed } : splitImageName(typed);
+  const inBinary = candidates.filter(({ frame }) =>
+    dso === undefined || [frame.dso, baseName(frame.dso)].includes(dso)
+  );
+  const aliased = inBinary.filter(({ symbol, frame }) =>
+    symbol?.name === frame.name && symbol.aliases.includes(name)
+  );
+  if (aliased.length > 0 && !whole) return aliased;
+  const byName = Map.groupBy(inBinary, ({ frame }) => frame.name);
+  const names = new Set(new TypedSymbol(name).choose(byName.keys(), (each) => each, path));
+  return inBinary.filter(({ frame }) => names.has(frame.name));
+}
 
-/** The names that some stack has. */
-function usedNames({ stacks, frames }: SampleTable): string[] {
+/** For each frame of the table, whether it is in some stack and is the function that the user typed. */
+export function framesNamed(
+  { stacks, frames, routines }: SampleTable,
+  typed: string,
+  path: string,
+): boolean[] {
   const isUsed = new Uint8Array(frames.length);
   for (let node = 1; node < stacks.size; node++) isUsed[stacks.stepOf(node)] = 1;
-  return [...new Set(frames.filter((_, step) => isUsed[step]).map(({ name }) => name))];
-}
-
-function listed(names: readonly string[]): string {
-  const shortest = names.toSorted((a, b) => a.length - b.length).slice(0, MATCHES_LISTED);
-  return shortest.join(", ") +
-    (names.length > MATCHES_LISTED ? ` and ${names.length - MATCHES_LISTED} more` : "");
-}
-
-/**
- * For each frame of the table, whether it is the function that the user typed. `work` finds `work<long>(int)`
- * and `work.isra.0`. Failing those it finds `app::work` or `main.work`, unless several scopes have one.
- */
-export function framesNamed(table: SampleTable, typed: string): boolean[] {
-  const wanted = typed.replace(/\s+/g, "");
-  const word = /\w*/.exec(wanted)![0];
-  const candidates = usedNames(table).filter((name) => name.includes(word))
-    .map((name) => ({ name, forms: [...spellings(name), ...spellings(stableName(name))] }));
-  const endsInWanted = (form: string) => form.endsWith(`::${wanted}`) || form.endsWith(`.${wanted}`);
-  let found = candidates.filter(({ forms }) => forms.includes(wanted));
-  if (found.length === 0) {
-    found = candidates.filter(({ forms }) => forms.some(endsInWanted));
-    const scoped = new Set(found.map(({ forms }) => forms.findLast(endsInWanted)!));
-    if (scoped.size > 1) throw new ObjscopeError("usage", `${typed} is ambiguous: ${listed([...scoped])}`);
-  }
-  const names = new Set(found.map(({ name }) => name));
-  return table.frames.map(({ name }) => names.has(name));
-}
-
-/** The error for a function that is on no stack. It lists those of `names` that hold what was typed. */
-export function notSampled(typed: string, names: Iterable<string>, path: string): ObjscopeError {
-  const near = [...new Set(names)].filter((name) =>
-    name !== typed && name.toLowerCase().includes(typed.toLowerCase())
+  const used = frames.flatMap((frame, step) =>
+    isUsed[step] ? { frame, symbol: routines[step]?.symbol, step } : []
   );
-  const hint = near.length > 0 ? `; near matches: ${listed(near)}` : "";
-  return new ObjscopeError("not-found", `no sample has a function named ${typed} on its stack${hint}`, {
-    path,
-  });
+  const named = new Set(functionsNamed(used, typed, path).map(({ step }) => step));
+  return frames.map((_, step) => named.has(step));
+}
+
+/** The error for a function that is on no stack. It lists those of `names` that are near, or else `otherwise`. */
+export function notSampled(
+  typed: string,
+  names: Iterable<string>,
+  path: string,
+  otherwise = "",
+): ObjscopeError {
+  const cause = `no sample has a function named ${typed} on its stack`;
+  return new TypedSymbol(splitImageName(typed).name).notFound(cause, names, path, otherwise);
 }

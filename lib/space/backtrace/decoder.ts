@@ -230,7 +230,7 @@ function placesOf(dso: Dso, { symbol, offset, size, format }: FrameText): bigint
   const base = format === "offset" ? internalsOf(dso).spans[0]?.address ?? 0n : 0n;
   if (symbol === undefined) return [BigInt.asUintN(64, offset < base ? base + offset : offset)];
   const file = internalsOf(dso).namesPath!;
-  const named = dso.findSymbols(symbol);
+  const named = dso.findSymbols(symbol, { exact: true });
   if (named.length === 0) return { problem: `${file} has no symbol named ${symbol}` };
   const isExported = ({ binding }: SymbolMatch) => binding !== "local";
   // glibc knows only exported names.

@@ -54,7 +54,7 @@ export class ReportBinaries {
     const { vmlinux, kallsyms } = this.options;
     const binaries = this.#space?.dsos() ??
       (this.#given ? [this.#given] : vmlinux ?? kallsyms ? [this.#kernel()] : []);
-    return /^[\w.$]+$/.test(name) ? binaries.find((dso) => dso.findSymbol(name)) : undefined;
+    return /^[\w.$]+$/.test(name) ? binaries.find((dso) => dso.findSymbol(name, { exact: true })) : undefined;
   }
 
   releaseOf(kernel: Dso): string | undefined {

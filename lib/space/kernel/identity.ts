@@ -10,7 +10,7 @@ const SAMPLES = 64;
 /** The release that a vmlinux gives in its banner. Its modules are filed under that. */
 export function kernelRelease(kernel: Dso): string | undefined {
   const table = kernel.elf ? symbolTableOf(kernel.elf, "SYMTAB") : undefined;
-  const banner = table && kernel.findSymbol("linux_banner");
+  const banner = table && kernel.findSymbol("linux_banner", { exact: true });
   const bytes = banner && unlessUnreachable(() => kernel.readAddress(banner.address, banner.size));
   return bytes && /^Linux version (\S+)/.exec(stringAt(bytes, 0))?.[1];
 }
@@ -23,7 +23,8 @@ function isNamedAt(dso: Dso, name: string, address: bigint): boolean {
 /** The address of a symbol that is likely at `guess`, or at the start of .text: those are cheaper than a search. */
 export function addressOfMark(dso: Dso, name: string, guess = 0n): bigint | undefined {
   const text = (dso.elf ?? dso.debugElf)?.section(".text")?.address ?? guess;
-  return [text, guess].find((address) => isNamedAt(dso, name, address)) ?? dso.findSymbol(name)?.address;
+  return [text, guess].find((address) => isNamedAt(dso, name, address)) ??
+    dso.findSymbol(name, { exact: true })?.address;
 }
 
 /** The KASLR slide. Undefined if sampled functions have moved by different amounts, as between two builds. */
@@ -44,7 +45,7 @@ export function slideBetween(vmlinux: Dso, kallsyms: Dso): bigint | undefined {
     if (type !== "function" || module) return false;
     const linked = BigInt.asUintN(64, address - slide);
     if (isNamedAt(vmlinux, rawName, linked)) return false;
-    const namesakes = vmlinux.findSymbols(rawName);
+    const namesakes = vmlinux.findSymbols(rawName, { exact: true });
     return namesakes.length > 0 && namesakes.every((each) => each.address !== linked);
   };
   return [...sample].some(hasMovedOtherwise) ? undefined : slide;

@@ -138,7 +138,7 @@ export class ThreadLocals {
         /(^|\/)(libc|libpthread|ld)[-.][^/]*$/.test(path)
       );
       const found = [...homes, this.program.dso.path].values().map((dso) =>
-        this.space.findSymbol(name, { dso })
+        this.space.findSymbol(name, { dso, exact: true })
       ).find(Boolean);
       this.#symbols.set(name, found?.address);
     }

@@ -1,4 +1,4 @@
-import { canonicalName, withoutArguments } from "../../ctype/names.ts";
+import { canonicalName, withoutArguments } from "../../symbol/typed_name.ts";
 import type { Type } from "../../ctype/type.ts";
 import type { Cell } from "../cell.ts";
 import type { Contents, ContentsReader } from "./contents.ts";

@@ -1,7 +1,7 @@
 // The containers of Rust's standard library, and its enums with data. Rust promises no layout, so everything is
 // found by name, and a version that differs falls back to its plain members.
 import { builtinType } from "../../ctype/builtin.ts";
-import { withoutArguments } from "../../ctype/names.ts";
+import { withoutArguments } from "../../symbol/typed_name.ts";
 import { caseOf } from "../../ctype/parts.ts";
 import type { Type } from "../../ctype/type.ts";
 import type { Cell } from "../cell.ts";

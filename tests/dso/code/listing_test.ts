@@ -53,7 +53,10 @@ Deno.test("a name is found as people type it, and its cold part comes with it", 
   for (const what of ["walk", "_ZN3app4walkEPKii", "walk+0x2", address + 2n, `0x${address.toString(16)}`]) {
     assert.deepEqual(functions(what), both);
   }
-  assert.throws(() => dso.disassemble("size"), { code: "usage", message: /app::size\(\), other::size\(\)/ });
+  assert.throws(() => dso.disassemble("size"), {
+    code: "not-found",
+    message: /app::size\(\), other::size\(\)/,
+  });
   assert.throws(() => dso.disassemble("wal"), { code: "not-found", message: /near matches: app::walk/ });
   assert.throws(() => dso.disassemble("20..10"), { code: "usage" });
   assert.throws(() => dso.disassemble(0x7000_0000), { code: "not-found" });

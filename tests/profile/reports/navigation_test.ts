@@ -101,7 +101,7 @@ Deno.test("a function is found as people type it", () => {
   assert.deepEqual(callersOf("walk"), { c: 3 });
   assert.deepEqual(callersOf("y::run"), { e: 5 });
   assert.deepEqual(callersOf("lex"), { f: 6 });
-  assert.throws(() => callersOf("run"), /run is ambiguous: x::run, y::run/);
+  assert.throws(() => callersOf("run"), /"run" is ambiguous: it may be x::run\(\), y::run/);
   assert.throws(() => callersOf("Net"), /near matches: network/);
 });
 

@@ -1,11 +1,12 @@
 // Names as people type them: `Node` finds `app::Node`, `vector<int>` finds `std::vector<int, std::allocator<int> >`,
 // and `unsigned long` finds gcc's `long unsigned int`.
-import { globExpression } from "../symbol/name_search.ts";
+import { globExpression } from "./name_search.ts";
 import { ObjscopeError } from "../bytes/error.ts";
 
 const INTEGER_WORDS = /\b(?:(?:unsigned|signed|long|short|int|char|__int128)\b ?)+/g;
 const HIDDEN_NAMESPACES = /\(anonymous namespace\)::|\b(?:__cxx11|__1|__ndk1|_V2)::/g;
 const MOST_LISTED = 8;
+const MOST_LISTED_LENGTH = 600;
 
 /** One spelling for the many that compilers, demanglers and people have for a name. */
 export function canonicalName(name: string): string {
@@ -78,8 +79,7 @@ export class TypedName {
       }
     }
     if (loose.size <= 1) return loose.values().next().value;
-    const names = listed([...loose.values()].map(nameOf));
-    throw new ObjscopeError("not-found", `"${this.text}" is ambiguous: it may be ${names}`, { path });
+    throw ambiguity(this.text, [...loose.values()].map(nameOf), path);
   }
 
   /** The keys that may have been meant: those that differ in case or by a letter, or that contain this one. */
@@ -106,10 +106,19 @@ function isOneEditApart(a: string, b: string): boolean {
   );
 }
 
+export function ambiguity(typed: string, names: readonly string[], path: string): ObjscopeError {
+  return new ObjscopeError("not-found", `"${typed}" is ambiguous: it may be ${listed(names)}`, { path });
+}
+
+/** A few of the names, for a message. Those of templates can run to thousands of characters, so fewer are given. */
 export function listed(names: readonly string[]): string {
   const unique = [...new Set(names)];
-  const more = unique.length > MOST_LISTED ? `, and ${unique.length - MOST_LISTED} more` : "";
-  return unique.slice(0, MOST_LISTED).join(", ") + more;
+  let length = 0;
+  const shown = unique.slice(0, MOST_LISTED).filter((name, index) =>
+    (length += name.length) <= MOST_LISTED_LENGTH || index < 2
+  );
+  return shown.join(", ") +
+    (unique.length > shown.length ? `, and ${unique.length - shown.length} more` : "");
 }
 
 /** A test of whole names against a glob, a regular expression or a name as people type it. */
