@@ -94,12 +94,14 @@ const STEPS = {
   async "a search takes text or an expression, and refuses one that would never end"(person) {
     await person.search("[unknown]");
     await person.sees(".found", "1 function in 0.44% of all samples");
+    await person.search("layer");
+    await person.sees(".found", "1 function in 10.00%");
     await person.search("cycles");
     await person.sees(".found", "No function matches");
     await person.search("^(parse|render)$");
     await person.sees(".found", "2 functions in 75.00%");
     await person.search("(.*::)*Foo");
-    await person.sees(".found", /takes too long|No function matches/);
+    await person.sees(".found", "takes too long");
     await person.search("RENDER");
     await person.sees(".found", "1 function in 25.00%");
   },

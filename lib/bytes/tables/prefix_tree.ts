@@ -105,6 +105,11 @@ export class PrefixTree {
     }
   }
 
+  /** Frees the nodes now, rather than when the garbage collector comes by. The tree is then unusable. */
+  release(): void {
+    for (const { buffer } of [this.#cells, this.#branches]) buffer.transfer(0);
+  }
+
   #append(cell: number): number {
     if (this.size === this.#cells.length) this.#cells = withRoom(this.#cells, this.size + 1);
     this.#cells[this.size] = cell;

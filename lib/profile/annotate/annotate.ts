@@ -69,6 +69,9 @@ export function annotate(session: Session, name: string | undefined, options: An
     throw new ObjscopeError("not-found", clauses.filter(Boolean).join("; "), { path });
   }
   const functions = annotateFirst(context, candidates, limit || Infinity, name === undefined);
+  // The caller may read another table of this size next, as a page does.
+  table.stacks.release();
+  nodeScratch.buffer.transfer(0);
   const hotter = name === undefined && !isFunction(all[0]) ? [`hotter ${whyUnnamed(all)}`] : [];
   return { events, functions, warnings: [...hotter, ...listing.sources!.warnings] };
 }

@@ -77,6 +77,8 @@ function deepestChain(table: SampleTable): number {
   for (let row = 0; row < table.size; row++) {
     if (!table.contextOf(row).stop) deepest = Math.max(deepest, depths[table.stackIds[row]]);
   }
+  // A page goes on to need this memory before the garbage collector would free it.
+  depths.buffer.transfer(0);
   return deepest;
 }
 

@@ -176,3 +176,8 @@ export function neighboursOf(
   }))
     .sort((a, b) => b.total.weight - a.total.weight);
 }
+
+/** The function whose code holds the end of a path: the last one that is not inlined. */
+export function codeOwnerOf({ functions }: Profile, path: readonly number[]): number | undefined {
+  return path.findLast((id) => functions[id].kind !== "inlined");
+}

@@ -40,7 +40,7 @@ function matchInWorker(pattern: RegExp, names: readonly string[], signal: AbortS
 
 /**
  * A query is plain text if some name has it, as with `[unknown]` or `operator()`, and else a regular expression.
- * Letter case is ignored only if nothing else would match.
+ * Plain text ignores letter case if it has no capitals, or if nothing would match otherwise.
  */
 export function findFunctions({ functions }: Profile, query: string, signal: AbortSignal): Promise<Matches> {
   const asText = (fold: (text: string) => string, wanted = fold(query)) =>
@@ -48,11 +48,12 @@ export function findFunctions({ functions }: Profile, query: string, signal: Abo
       functions,
       ({ name, label = "" }) => Number(fold(name).includes(wanted) || fold(label).includes(wanted)),
     );
-  const exact = asText((text) => text);
-  if (exact.includes(1)) return Promise.resolve(exact);
+  const lowerCase = (text: string) => text.toLowerCase();
+  const found = asText(query === lowerCase(query) ? lowerCase : (text) => text);
+  if (found.includes(1)) return Promise.resolve(found);
   const pattern = expressionOf(query);
   if (pattern) return matchInWorker(pattern, functions.map(({ name }) => name), signal);
-  return Promise.resolve(asText((text) => text.toLowerCase()));
+  return Promise.resolve(asText(lowerCase));
 }
 
 /** The weight of the samples in a branch that have a match anywhere on their stack, also outside the branch. */

@@ -151,3 +151,8 @@ export function select(profile: Profile, filter: Filter): Selection {
 export function functionsIn({ functions: { total } }: Selection): number[] {
   return [...total.weights.keys()].filter((id) => total.has(id));
 }
+
+/** The change in a function's own weight that chance can explain. It is known only for all the samples. */
+export function noiseOf({ event, isWhole }: Selection, functionId: number): number | undefined {
+  return isWhole ? event.comparison?.functionNoise[functionId] : undefined;
+}

@@ -108,3 +108,17 @@ export function activityOf(
   }
   return { states, marked };
 }
+
+export function peakOf({ states, marked }: Activity): number {
+  return marked.reduce(
+    (peak, _, column) => Math.max(peak, states.reduce((sum, weights) => sum + weights[column], 0)),
+    0,
+  );
+}
+
+/** The weight that fills a thread's column: all of the column's time or, for a count, the most that any thread has. */
+export function fullColumn(profile: Profile, tracks: Tracks, columns: Columns): number {
+  if (tracks.ticksPerWeight > 0) return (columns.to - columns.from) / columns.count / tracks.ticksPerWeight;
+  return tracks.tracks.filter(({ kind }) => kind !== "process")
+    .reduce((most, track) => Math.max(most, peakOf(activityOf(profile, tracks, track, columns))), 0);
+}

@@ -91,6 +91,7 @@ export function Warnings({ page: { profile: { doubts }, go } }: PageProps) {
   if (warnings.length === 0) return null;
   return (
     <div class="warnings" role="note">
+      <b>{countText(warnings.length, "warning")}</b>
       <span>{warnings.map(({ text }) => sentence(text)).join(" ")}</span>
       <button type="button" class="link" onClick={() => go({ tab: "doubts" })}>Details</button>
     </div>
@@ -202,8 +203,11 @@ export function SelectionBar({ page, search }: PageProps & { search: SearchResul
   );
 }
 
-export function Footer({ page: { profile, view } }: PageProps) {
-  const command = commandFor(profile, view);
+export function Footer({ page: { profile, view, selection } }: PageProps) {
+  const isTree = view.tab === "tree" && !selection.event.comparison;
+  const command = commandFor(profile, view)?.concat(
+    !isTree ? "" : view.isInverted ? " --bottom-up" : " --tree",
+  );
   return (
     <footer>
       {command && (

@@ -1,4 +1,5 @@
 import { useState } from "preact/hooks";
+import { codeOwnerOf, heaviestPath } from "../model/branches.ts";
 import { baseName } from "../model/figures.ts";
 import { labelOf } from "../model/profile.ts";
 import type { CodeInstruction, CodeLine, CodeShares, PageCode } from "../schema.ts";
@@ -84,7 +85,13 @@ function Listing({ code: { lines, instructions }, event }: { code: PageCode; eve
 
 /** The source and instructions of the selected function or, with none selected, of the hottest. */
 export function CodeTab({ page }: PageProps) {
-  const { profile, view, selection, functionId = profile.code[0].function } = page;
+  const { profile, view, selection } = page;
+  const path = page.functionId === undefined
+    ? []
+    : view.isInverted || view.selected.length === 1
+    ? heaviestPath(profile, selection, page.functionId)
+    : view.selected;
+  const functionId = codeOwnerOf(profile, path) ?? page.functionId ?? profile.code[0].function;
   const code = profile.code.find((each) => each.function === functionId);
   const notes = code
     ? [

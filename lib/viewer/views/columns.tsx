@@ -2,7 +2,7 @@
 import { functionColor } from "../colors.ts";
 import { baseName, countText, growthText, percentText, sideText, weightText } from "../model/figures.ts";
 import { labelOf } from "../model/profile.ts";
-import type { Amount } from "../model/selection.ts";
+import { type Amount, noiseOf } from "../model/selection.ts";
 import type { Page, PageProps } from "./page.ts";
 import type { Column } from "./table.tsx";
 
@@ -38,7 +38,7 @@ export function Growth({ amount, noise }: { amount: Amount; noise?: number }) {
 
 /** The figures of a row. `main` says which of its costs gets times and samples besides its share. */
 export function costColumns({ selection }: Page, main: "self" | "total"): Column<CostRow>[] {
-  const { event: { comparison, unit }, whole, isWhole } = selection;
+  const { event: { comparison, unit }, whole } = selection;
   const share = (title: string, cost: "self" | "total"): Column<CostRow> => ({
     title,
     kind: cost === main || !comparison ? "figure" : "figure extra",
@@ -66,9 +66,6 @@ export function costColumns({ selection }: Page, main: "self" | "total"): Column
       figure("Samples", ({ samples }) => samples, countText),
     ];
   }
-  // The noise is known only for a function's own cost in all the samples.
-  const noiseOf = ({ functionId }: CostRow) =>
-    isWhole && main === "self" ? comparison.functionNoise[functionId] : undefined;
   return [
     ...shares,
     figure("Before", ({ before }) => before, (weight) => sideText(weight, selection)),
@@ -76,7 +73,9 @@ export function costColumns({ selection }: Page, main: "self" | "total"): Column
     {
       title: "Growth",
       kind: "figure",
-      cell: (row) => <Growth amount={row[main]} noise={noiseOf(row)} />,
+      cell: (row) => (
+        <Growth amount={row[main]} noise={main === "self" ? noiseOf(selection, row.functionId) : undefined} />
+      ),
       rank: (row) => Math.abs(row[main].weight - row[main].before),
     },
   ];

@@ -2,7 +2,7 @@ import { useMemo, useState } from "preact/hooks";
 import { KIND_NAMES } from "../colors.ts";
 import { type Neighbour, neighboursOf } from "../model/branches.ts";
 import { amountText, countText } from "../model/figures.ts";
-import { functionsIn } from "../model/selection.ts";
+import { functionsIn, noiseOf } from "../model/selection.ts";
 import { FunctionName, Growth, Share } from "./columns.tsx";
 import type { PageProps } from "./page.ts";
 
@@ -20,13 +20,13 @@ export function CopyButton({ text, label }: { text: string; label: string }) {
 }
 
 function FunctionList(
-  { page, title, entries, most = LISTED_AT_FIRST }: PageProps & {
+  { page, title, entries, isOwnCost = false }: PageProps & {
     title: string;
     entries: readonly Neighbour[];
-    most?: number;
+    isOwnCost?: boolean;
   },
 ) {
-  const [listed, setListed] = useState(most);
+  const [listed, setListed] = useState(isOwnCost ? HOTTEST_LISTED : LISTED_AT_FIRST);
   return (
     <section aria-label={title}>
       <h2>{title}</h2>
@@ -40,7 +40,9 @@ function FunctionList(
         >
           <Share part={total.weight} whole={page.selection.whole.weight} />
           <FunctionName page={page} id={functionId} />
-          {page.selection.event.comparison && <Growth amount={total} />}
+          {page.selection.event.comparison && (
+            <Growth amount={total} noise={isOwnCost ? noiseOf(page.selection, functionId) : undefined} />
+          )}
         </button>
       ))}
       {entries.length > listed && (
@@ -63,9 +65,7 @@ function Hottest({ page }: PageProps) {
         .filter(({ total }) => total.weight > 0).sort((a, b) => b.total.weight - a.total.weight),
     [selection],
   );
-  return (
-    <FunctionList page={page} title="Hottest by their own cost" entries={entries} most={HOTTEST_LISTED} />
-  );
+  return <FunctionList page={page} title="Hottest by their own cost" entries={entries} isOwnCost />;
 }
 
 function SelectedFunction({ page, id }: PageProps & { id: number }) {

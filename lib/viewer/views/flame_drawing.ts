@@ -1,4 +1,5 @@
 import { changeColor, fadedColor, functionColor, inkColor, matchColor } from "../colors.ts";
+import { fitted } from "../labels.ts";
 import { type Branch, lineOf } from "../model/branches.ts";
 import { labelOf, NO_FUNCTION } from "../model/profile.ts";
 import type { Page } from "./page.ts";
@@ -29,18 +30,6 @@ export function layOut(zoomed: Branch, width: number, measure: "weight" | "befor
     if (row.length === 0) return rows;
     rows.push(row);
   }
-}
-
-/** The end of a scoped name says the most, so the outer scopes go first. */
-function fitted(label: string, room: number): string {
-  if (label.length <= room) return label;
-  if (room < 3) return "";
-  const scopes = /^(?:(?:\w+|\(anonymous namespace\))(?:<…>)?::)+/.exec(label)?.[0].split("::") ?? [];
-  let text = label;
-  for (let count = 1, at = 0; count < scopes.length && text.length > room; count++) {
-    text = `…${label.slice(at += scopes[count - 1].length + 2)}`;
-  }
-  return text.length <= room ? text : `${text.slice(0, room - 1)}…`;
 }
 
 function colorOf({ profile, selection, matches, isDark }: Page, { functionId, total }: Branch): string {

@@ -2,7 +2,7 @@ import { useMemo, useState } from "preact/hooks";
 import { secondsText } from "../model/figures.ts";
 import { stacksWith } from "../model/profile.ts";
 import { keptStacks } from "../model/selection.ts";
-import { tracksOf } from "../model/tracks.ts";
+import { fullColumn, tracksOf } from "../model/tracks.ts";
 import type { Range } from "../model/view.ts";
 import type { PageClock } from "../schema.ts";
 import { useViewport } from "./hooks.ts";
@@ -14,13 +14,13 @@ const PIXELS_PER_MARK = 90;
 /** A shorter drag is a click, which clears the range. */
 const SHORTEST_DRAG = 4;
 
-/** Round times along the axis, in ticks. */
+/** Round times along the axis, in ticks. The last leaves room for its label. */
 function marksOf(from: number, to: number, width: number): number[] {
   const least = Math.max(1, (to - from) * PIXELS_PER_MARK / Math.max(1, width));
   const power = 10 ** Math.floor(Math.log10(least));
   const step = power * [1, 2, 5, 10].find((factor) => factor * power >= least)!;
   const first = Math.ceil(from / step);
-  return Array.from({ length: Math.ceil(to / step) - first }, (_, index) => (first + index) * step);
+  return Array.from({ length: Math.ceil((to - least / 3) / step) - first }, (_, index) => (first + index) * step);
 }
 
 /** The range as numbers, for the keyboard and for exact choices. */
@@ -69,6 +69,14 @@ export function Timeline({ page }: PageProps) {
     const isMarked = wanted ? stacksWith(profile.stacks, wanted) : undefined;
     return { from, to, count: Math.ceil(width / COLUMN_WIDTH), isKept: keptStacks(profile, view), isMarked };
   }, [from, to, fullWidth, matches, functionId, `${view.focus} ${view.ignore}`]);
+
+  const fullWeight = useMemo(() => columns ? fullColumn(profile, tracks, columns) : 0, [
+    tracks,
+    from,
+    to,
+    fullWidth,
+    columns?.isKept,
+  ]);
 
   const clamped = (x: number) => Math.max(0, Math.min(width, x));
   const xOf = (ticks: number) => clamped((ticks - from) / (to - from) * width);
@@ -125,7 +133,10 @@ export function Timeline({ page }: PageProps) {
         }}
       >
         {tracks.tracks.slice(first, first + Math.ceil(height / TRACK_HEIGHT) + 3).map((track, offset) => (
-          <TrackRow key={first + offset} {...{ page, tracks, track, columns, width, allWeight }} />
+          <TrackRow
+            key={first + offset}
+            {...{ page, tracks, track, columns, width, fullWeight, allWeight }}
+          />
         ))}
         {left !== undefined && (
           <div

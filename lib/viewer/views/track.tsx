@@ -1,6 +1,6 @@
 import { useLayoutEffect, useMemo, useRef } from "preact/hooks";
 import { percentText } from "../model/figures.ts";
-import { type Activity, activityOf, type Columns, type Track, type Tracks } from "../model/tracks.ts";
+import { type Activity, activityOf, type Columns, peakOf, type Track, type Tracks } from "../model/tracks.ts";
 import { freshContext } from "./hooks.ts";
 import type { PageProps } from "./page.ts";
 
@@ -46,23 +46,19 @@ interface Props extends PageProps {
   /** Undefined if the samples have no times. */
   readonly columns: Columns | undefined;
   readonly width: number;
+  readonly fullWeight: number;
+  /** Of all the tracks, in the selected range. */
   readonly allWeight: number;
 }
 
-export function TrackRow({ page, tracks, track, columns, width, allWeight }: Props) {
+export function TrackRow({ page, tracks, track, columns, width, fullWeight, allWeight }: Props) {
   const { profile, view, selection, isDark } = page;
   const canvas = useRef<HTMLCanvasElement>(null);
   const activity = useMemo(() => columns && activityOf(profile, tracks, track, columns), [track, columns]);
   useLayoutEffect(() => {
-    if (!activity || !columns) return;
-    const columnTime = (columns.to - columns.from) / columns.count / tracks.ticksPerWeight;
-    const peak = peakOf(activity);
-    // A thread's column is full when it is busy all the time. Counts have no such bound, and nor has a process.
-    const full = tracks.ticksPerWeight === 0
-      ? peak
-      : track.kind === "process"
-      ? Math.max(columnTime, peak)
-      : columnTime;
+    if (!activity) return;
+    // A process can keep several CPUs busy.
+    const full = track.kind === "process" ? Math.max(fullWeight, peakOf(activity)) : fullWeight;
     drawActivity(canvas.current!, width, activity, profile.states, full);
   }, [activity, isDark]);
   const chosen = new Set(view.threads);
@@ -97,12 +93,5 @@ export function TrackRow({ page, tracks, track, columns, width, allWeight }: Pro
         </div>
       )}
     </div>
-  );
-}
-
-function peakOf({ states, marked }: Activity): number {
-  return marked.reduce(
-    (peak, _, column) => Math.max(peak, states.reduce((sum, weights) => sum + weights[column], 0)),
-    0,
   );
 }

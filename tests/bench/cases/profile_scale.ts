@@ -93,4 +93,13 @@ export default async function ({ compare, measure, objscope, scratch }) {
     runs: 1,
     ...place,
   });
+  await compare({
+    name: "the page, 2,700,000 distinct stacks of 100 frames, in 54,000,000 nodes",
+    ours: [...deep, "-o", "deep.html"],
+    peer: () => measure([...objscope, ...deep], place),
+    peerName: "report",
+    targets: { cpu: null, megabytes: 1000 },
+    runs: 1,
+    ...place,
+  });
 }

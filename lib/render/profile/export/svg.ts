@@ -3,6 +3,7 @@ import { decodeText, printable } from "../../../bytes/text.ts";
 import type { ByteWriter } from "../../../bytes/writer.ts";
 import type { ProfileStack } from "../../../profile/model/stack.ts";
 import { functionColor, inkColor } from "../../../viewer/colors.ts";
+import { fitted } from "../../../viewer/labels.ts";
 import type { FlameGraphOptions } from "../flame_graph.ts";
 import { FunctionStacks, kindOf, labelsOf } from "../function_stacks.ts";
 import { addPruned } from "../page/pruning.ts";
@@ -29,11 +30,6 @@ interface Box {
 function escaped(text: string): string {
   return printable(text).toWellFormed().replace(/[\ufffe\uffff]/g, "\ufffd")
     .replace(/[<>&]/g, (character) => `&#${character.charCodeAt(0)};`);
-}
-
-function fitted(label: string, width: number): string {
-  const room = Math.floor((width - 6) / CHARACTER);
-  return label.length <= room ? label : room < 3 ? "" : `${label.slice(0, room - 1)}…`;
 }
 
 /** The frames that are wide enough to see, with the heaviest callee first. */
@@ -73,7 +69,7 @@ export function writeSvg(rows: Rows, { title = "Flame graph" }: FlameGraphOption
     for (const { node, left, width, depth } of boxes) {
       const frame = functions[tree.stepOf(node)];
       const y = top + depth * ROW;
-      const label = fitted(labels[tree.stepOf(node)], width);
+      const label = fitted(labels[tree.stepOf(node)], Math.floor((width - 6) / CHARACTER));
       parts.push(
         `<g><title>${escaped(frame.name)} (${percentText(100 * totals[node] / totals[0])})</title>` +
           `<rect x="${left.toFixed(1)}" y="${y}" width="${Math.max(NARROWEST, width - 1).toFixed(1)}" ` +

@@ -1,0 +1,91 @@
+import { fixture, output } from "../../support/run.ts";
+import { launchBrowser, SPEEDSCOPE } from "../../viewer/support.ts";
+
+export const needs = ["perf", "gcc", "chromium"];
+
+const nextPaint = (page) =>
+  page.evaluate(() => new Promise((resolve) => requestAnimationFrame(() => setTimeout(resolve))));
+
+/** Does `work` in a tab, and gives the CPU time that the tab's process took until the next paint. */
+async function measureIn(page, work) {
+  const session = await page.context().newCDPSession(page);
+  await session.send("Performance.enable");
+  const cpuNow = async () =>
+    1000 *
+    (await session.send("Performance.getMetrics")).metrics.find(({ name }) => name === "ProcessTime").value;
+  const [cpuBefore, start] = [await cpuNow(), performance.now()];
+  await work();
+  await nextPaint(page);
+  return { wall: performance.now() - start, cpu: await cpuNow() - cpuBefore };
+}
+
+export default async function ({ compare, objscope, scratch }) {
+  const place = {
+    cwd: scratch,
+    env: { HOME: scratch, DENO_DIR: Deno.env.get("DENO_DIR") ?? `${scratch}/deno` },
+  };
+  await output([
+    "gcc",
+    "-O2",
+    "-g",
+    "-fno-omit-frame-pointer",
+    fixture("profile/call_tree.c"),
+    "-o",
+    "framed",
+  ], place);
+  await output(
+    "perf record -q --no-bpf-event -e cpu-clock -c 20000 -o perf.data -g ./framed 20.4 20000".split(" "),
+    place,
+  );
+  for (const name of ["page.html", "cpu.speedscope.json"]) {
+    await output([...objscope, "report", "-o", name], place);
+    console.log(`${name}: ${(Deno.statSync(`${scratch}/${name}`).size / 1e6).toFixed(1)} MB`);
+  }
+
+  await using browser = await launchBrowser();
+  let page;
+  const freshTab = async (url) => {
+    await page?.close();
+    page = await browser.newPage({ viewport: { width: 1400, height: 900 } });
+    page.setDefaultTimeout(0);
+    await page.goto(url);
+  };
+  const openOurs = async () => {
+    // Starting at a local file keeps the page in the process that is measured.
+    await freshTab(`file://${scratch}/`);
+    return measureIn(page, async () => {
+      await page.goto(`file://${scratch}/page.html`);
+      await page.locator(".flame canvas").waitFor();
+    });
+  };
+  const openSpeedscope = async () => {
+    await freshTab(SPEEDSCOPE);
+    return measureIn(page, async () => {
+      await page.locator("input[type=file]").first().setInputFiles(`${scratch}/cpu.speedscope.json`);
+      await page.getByText("Sandwich").waitFor();
+    });
+  };
+  await compare({
+    name: "opening the page, 1,000,000 samples in about 270,000 stacks",
+    ours: openOurs,
+    peer: openSpeedscope,
+    peerName: "speedscope",
+    targets: { cpu: 1, wall: 1 },
+    runs: 3,
+  });
+
+  await openOurs();
+  const { x, y } = await page.locator(".flame canvas").boundingBox();
+  const actions = {
+    "choosing a range": async () => {
+      await page.getByLabel("From second").fill("2");
+      return () => page.keyboard.press("Enter");
+    },
+    zooming: () => () => page.mouse.dblclick(x + 5, y + 90),
+    inverting: () => () => page.getByLabel("Invert").check(),
+  };
+  for (const [name, prepare] of Object.entries(actions)) {
+    const { cpu, wall } = await measureIn(page, await prepare());
+    console.log(`${name}: ${cpu.toFixed(0)} ms CPU, ${wall.toFixed(0)} ms wall`);
+  }
+}
