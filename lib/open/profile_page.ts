@@ -136,6 +136,7 @@ export function profilePage(profile: Profile, options: ProfilePageOptions = {}):
     ...diff?.notes ?? [],
     ...ofBaseline.map((text) => `In the baseline: ${text}`),
   ];
+  const naming = namingOf(rows);
   const page = renderPage({
     title: title ?? (baseline ? `${pathsText(baseline)} → ${pathsText(profile)}` : pathsText(profile)),
     about: aboutOf(profile, baseline),
@@ -152,5 +153,5 @@ export function profilePage(profile: Profile, options: ProfilePageOptions = {}):
     annotation,
     hasSource: source,
   });
-  return { ...page, ...namingOf(rows) };
+  return { ...page, ...naming };
 }

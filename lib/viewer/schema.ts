@@ -1,14 +1,17 @@
 // What a page holds. Its data is one deflated stream of unsigned LEB128 numbers:
 //
 // 1. The length of the JSON of `PageFacts`, then that JSON as UTF-8.
-// 2. For each stack node after the root: the distance back to its parent, minus one. Then, for each: the
-//    place of its function among those that its parent's function has called so far. A place past the end
-//    adds a function, whose number follows.
-// 3. Columns with an entry for each row: context; stack; samples; the change in weight since the context's last
-//    row; and with a clock, the change in time. A stack is its place among those met so far, plus one, or 0
-//    for a new one, whose change in node number follows. Changes are zigzag coded.
+// 2. For each stack node after the root, in depth-first order: twice the levels that it lies above a child of the
+//    node before, plus 1 if it is sampled. Then, for each: the place of its function among those that its
+//    parent's function has called so far, from 1, or 0 for a new one, whose number follows.
+// 3. Columns with an entry for each row: context; the change in time; stack; samples; and the change in weight since
+//    the context's last row. Changes are zigzag coded. A stack is its node's place among the sampled ones. Rows of
+//    one time and context are sorted by it, and all but the first give only the step from the row before.
 //
 // A page carries the code that reads it, so this format can change freely.
+
+/** How many of a function's callees get a place. A later place would take as many bytes as the number itself. */
+export const KNOWN_CALLEES = 127;
 
 export type FunctionKind = "user" | "kernel" | "jit" | "inlined" | "unnamed" | "omitted";
 
@@ -27,6 +30,8 @@ export interface PageEvent {
   readonly name: string;
   /** With `samples`, the event has no periods, and each weight is a count of samples. */
   readonly unit: "nanoseconds" | "count" | "samples";
+  /** Whether a sample covers the time before it, as those of `wall` do. A range then takes only its part. */
+  readonly coversTime?: boolean;
   readonly comparison?: PageComparison;
 }
 

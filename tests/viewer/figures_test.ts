@@ -151,8 +151,9 @@ Deno.test("a page that drops rare callers says so, and keeps each function's own
     (_, index) => stackOf(["main", `caller${index}`, "middle", "leaf"], 1),
   );
   const longWait = { ...stackOf(["main", "rare", "but", "heavy"], 1), period: 5000 };
-  const rows = rowsOf([stackOf(["main", "hot", "leaf"], 149), ...rare, longWait].map(withSharedFrames()));
-  const page = await decoded(renderPage({ title: "", rows, mostNodes: 20 }).html);
+  const rows = () =>
+    rowsOf([stackOf(["main", "hot", "leaf"], 149), ...rare, longWait].map(withSharedFrames()));
+  const page = await decoded(renderPage({ title: "", rows: rows(), mostNodes: 20 }).html);
   assert.deepEqual(tableOf(page), [
     "[rare callers]  0 500",
     "but /bin/a 0 5000",
@@ -163,7 +164,22 @@ Deno.test("a page that drops rare callers says so, and keeps each function's own
     "rare /bin/a 0 5000",
   ]);
   assert.match(page.doubts[0].text, /25\.00% of the samples have their rarest callers replaced/);
-  assert.deepEqual((await decoded(renderPage({ title: "", rows }).html)).doubts, []);
+  assert.deepEqual((await decoded(renderPage({ title: "", rows: rows() }).html)).doubts, []);
+});
+
+Deno.test("a page of many samples has coarse times, says so, and still counts a range exactly", async () => {
+  const [even, odd] = [stackOf(["main", "even"], 1), stackOf(["main", "odd"], 1)];
+  const samples = Array.from(
+    { length: 260_000 },
+    (_, index) => ({ ...index % 2 ? odd : even, time: (index + 0.5) / 1e4 }),
+  );
+  const page = await decoded(toFlameGraph(samples));
+  assert.match(page.doubts[0].text, /steps of 50 ms/);
+  assert.deepEqual(tableOf(page, { range: [20, 40] }), [
+    "even /bin/a 50000 50000",
+    "main /bin/a 0 100000",
+    "odd /bin/a 50000 50000",
+  ]);
 });
 
 /** As in a profile's own stacks, equal frames become one object. */
@@ -185,7 +201,7 @@ Deno.test("a wait fills the timeline up to the time of its sample, in its own st
     period,
   });
   const rows = rowsOf([sample(10, 1e6), sample(13, 2e9)]);
-  const waiting = { ...rows.contexts[0], state: "sleeping" };
+  const waiting = { ...rows.contexts[0], state: "sleep" };
   const page = await decoded(
     renderPage({ title: "", rows: { ...rows, contexts: [...rows.contexts, waiting], contextIds: [0, 1] } })
       .html,
@@ -196,9 +212,18 @@ Deno.test("a wait fills the timeline up to the time of its sample, in its own st
     to: 4 * page.clock.ticksPerSecond,
     count: 4,
   });
-  assert.deepEqual(page.states, ["running", "sleeping"]);
+  assert.deepEqual(page.states, ["running", "sleep"]);
   assert.deepEqual([...states[1]].map((weight) => Math.round(weight / 1e7)), [0, 100, 100, 0]);
   assert.equal(select(page, { ...FIRST_VIEW, state: [1] }).whole.weight, 2e9);
+  const weightIn = (...seconds) =>
+    select(page, { ...FIRST_VIEW, range: seconds.map((each) => each * page.clock.ticksPerSecond) }).whole
+      .weight;
+  assert.deepEqual([weightIn(0.5, 1.5), weightIn(1.5, 1.75), weightIn(2, 9), weightIn(0.25, 0.5)], [
+    5e8,
+    2.5e8,
+    1e9,
+    0,
+  ]);
 });
 
 Deno.test("an address gives its view back, and one that does not fit the page gives the first view", async () => {

@@ -70,7 +70,7 @@ export function annotate(session: Session, name: string | undefined, options: An
   }
   const functions = annotateFirst(context, candidates, limit || Infinity, name === undefined);
   // The caller may read another table of this size next, as a page does.
-  table.stacks.release();
+  table.release();
   nodeScratch.buffer.transfer(0);
   const hotter = name === undefined && !isFunction(all[0]) ? [`hotter ${whyUnnamed(all)}`] : [];
   return { events, functions, warnings: [...hotter, ...listing.sources!.warnings] };

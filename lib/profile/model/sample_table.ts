@@ -130,6 +130,14 @@ export class SampleTable {
     this.#rows = undefined;
   }
 
+  /** Frees the table now, rather than when the garbage collector comes by. It is then unusable. */
+  release(): void {
+    this.stacks.release();
+    for (const { buffer } of [this.contextIds, this.stackIds, this.counts, this.weights, this.times]) {
+      buffer.transfer(0);
+    }
+  }
+
   /** Removes the rows for which `isKept` is false. It is called in order, before its row is moved. */
   keepRows(isKept: (row: number) => boolean): void {
     const columns = [this.contextIds, this.stackIds, this.counts, this.weights];

@@ -80,7 +80,8 @@ export function commandFor(
   const narrowing = Object.entries({
     "--event": events.length > 1 ? events[filter.event].name : "",
     "--tid": tids.join(),
-    "--state": states[filter.state[0]] ?? "",
+    // To --state, "blocked" includes the waits that have a state of their own.
+    "--state": states[filter.state[0]]?.replace(/^blocked$/, "other") ?? "",
     "--time": filter.range.map(timeText).join(),
     "--focus": filter.focus.map(patternOf).join(),
   }).filter(([, value]) => value !== "");

@@ -1,4 +1,4 @@
-import type { PageFacts } from "../schema.ts";
+import { KNOWN_CALLEES, type PageFacts } from "../schema.ts";
 
 /** The function of the root node, and of the branch that stands for all samples. */
 export const NO_FUNCTION = -1;
@@ -19,7 +19,7 @@ export interface Rows {
   readonly nodes: Int32Array;
   readonly samples: Float64Array;
   readonly weights: Float64Array;
-  /** In ticks. Empty without a clock. */
+  /** In ticks, or 0 without a clock. */
   readonly times: Float64Array;
 }
 
@@ -66,16 +66,22 @@ function markOutermost(
   }
 }
 
+/** Adds the sampled nodes to `sampled`. */
 function readStacks(
   input: NumberReader,
   { nodeCount, functions: { length: functionCount } }: PageFacts,
+  sampled: number[],
 ): Stacks {
   const [parents, functions, firstChildren, nextSiblings] = Array.from(
     { length: 4 },
     () => new Int32Array(nodeCount),
   );
   for (let node = 1; node < nodeCount; node++) {
-    const parent = parents[node] = node - 1 - input.unsigned();
+    const code = input.unsigned();
+    let parent = node - 1;
+    for (let levels = code >> 1; levels > 0; levels--) parent = parents[parent];
+    if (code & 1) sampled.push(node);
+    parents[node] = parent;
     nextSiblings[node] = firstChildren[parent];
     firstChildren[parent] = node;
   }
@@ -84,30 +90,28 @@ function readStacks(
   for (let node = 1; node < nodeCount; node++) {
     const callees = calleesByCaller[functions[parents[node]] + 1];
     const place = input.unsigned();
-    if (place === callees.length) callees.push(input.unsigned());
-    functions[node] = callees[place];
+    functions[node] = place > 0 ? callees[place - 1] : input.unsigned();
+    if (place === 0 && callees.length < KNOWN_CALLEES) callees.push(functions[node]);
   }
   const stacks = { parents, functions, firstChildren, nextSiblings, isOutermost: new Uint8Array(nodeCount) };
   markOutermost(stacks, functionCount);
   return stacks;
 }
 
-function readRows(input: NumberReader, facts: PageFacts): Rows {
+function readRows(input: NumberReader, facts: PageFacts, sampled: readonly number[]): Rows {
   const count = facts.rowCount;
   const [contexts, nodes] = [new Int32Array(count), new Int32Array(count)];
-  const [samples, weights] = [new Float64Array(count), new Float64Array(count)];
-  const times = new Float64Array(facts.clock ? count : 0);
+  const [samples, weights, times] = Array.from({ length: 3 }, () => new Float64Array(count));
   for (let row = 0; row < count; row++) contexts[row] = input.unsigned();
-  const known = new Int32Array(facts.nodeCount + 1);
-  for (let row = 0, last = 0; row < count; row++) {
-    const place = input.unsigned();
-    if (place === 0) known[last + 1] = known[last++] + input.change();
-    nodes[row] = known[place || last];
+  for (let row = 0, time = 0; row < count; row++) times[row] = time += input.change();
+  for (let row = 0, place = 0; row < count; row++) {
+    const followsOn = row > 0 && times[row] === times[row - 1] && contexts[row] === contexts[row - 1];
+    place = (followsOn ? place : 0) + input.unsigned();
+    nodes[row] = sampled[place];
   }
   for (let row = 0; row < count; row++) samples[row] = input.unsigned();
   const lastWeights = new Float64Array(facts.contexts.length);
   for (let row = 0; row < count; row++) weights[row] = lastWeights[contexts[row]] += input.change();
-  for (let row = 0, time = 0; row < times.length; row++) times[row] = time += input.change();
   return { contexts, nodes, samples, weights, times };
 }
 
@@ -122,7 +126,8 @@ export async function decodeProfile(base64: string): Promise<Profile> {
   const facts: PageFacts = JSON.parse(
     new TextDecoder().decode(input.bytes.subarray(input.at, input.at += length)),
   );
-  return { ...facts, stacks: readStacks(input, facts), rows: readRows(input, facts) };
+  const sampled = [0];
+  return { ...facts, stacks: readStacks(input, facts, sampled), rows: readRows(input, facts, sampled) };
 }
 
 /** For each node, 1 if it or one of its callers is a function that `isWanted` marks. */

@@ -97,18 +97,30 @@ function addRows(profile: Profile, filter: Filter, self: Amounts, threadWeights:
   );
   const hasRange = filter.range.length > 0;
   const [from = 0, to = 0] = filter.range;
+  const weightPerTick = hasRange && profile.events[filter.event].coversTime
+    ? 1e9 / profile.clock!.ticksPerSecond
+    : 0;
   for (let row = 0; row < nodes.length; row++) {
     const thread = threads[contexts[row]];
     const node = nodes[row];
     if (thread === unwanted || isKept?.[node] === 0) continue;
     if (thread === BASELINE) {
       self.befores[node] += weights[row];
-    } else if (!hasRange || (times[row] >= from && times[row] < to)) {
-      threadWeights[thread] += weights[row];
-      if (isChosen[thread] === 0) continue;
-      self.weights[node] += weights[row];
-      self.samples[node] += samples[row];
+      continue;
     }
+    let weight = weights[row];
+    if (hasRange && weightPerTick > 0) {
+      weight = Math.min(
+        weight,
+        weight - (times[row] - to) * weightPerTick,
+        (Math.min(times[row], to) - from) * weightPerTick,
+      );
+      if (weight <= 0) continue;
+    } else if (hasRange && (times[row] < from || times[row] >= to)) continue;
+    threadWeights[thread] += weight;
+    if (isChosen[thread] === 0) continue;
+    self.weights[node] += weight;
+    self.samples[node] += samples[row];
   }
 }
 

@@ -45,12 +45,12 @@ export function Header({ page }: PageProps) {
           aria-label="Event"
           autocomplete="off"
           value={view.event}
-          onChange={({ currentTarget }) => go({ event: Number(currentTarget.value), zoom: [] })}
+          onChange={({ currentTarget }) => go({ event: Number(currentTarget.value), state: [], zoom: [] })}
         >
           {events.map(({ name }, index) => <option key={index} value={index}>{name}</option>)}
         </select>
       )}
-      {states.length > 1 && (
+      {states.length > 1 && events[view.event].coversTime && (
         <span class="states" role="group" aria-label="State">
           {states.map((name, state) => (
             <button

@@ -20,7 +20,10 @@ function marksOf(from: number, to: number, width: number): number[] {
   const power = 10 ** Math.floor(Math.log10(least));
   const step = power * [1, 2, 5, 10].find((factor) => factor * power >= least)!;
   const first = Math.ceil(from / step);
-  return Array.from({ length: Math.ceil((to - least / 3) / step) - first }, (_, index) => (first + index) * step);
+  return Array.from(
+    { length: Math.ceil((to - least / 3) / step) - first },
+    (_, index) => (first + index) * step,
+  );
 }
 
 /** The range as numbers, for the keyboard and for exact choices. */

@@ -6,11 +6,10 @@ import type { PageProps } from "./page.ts";
 
 export const TRACK_HEIGHT = 24;
 const BAR_HEIGHT = 20;
-const COLORED_STATES = ["running", "preempted", "sleeping", "disk"];
 
 /** The CSS variable with a state's colour. */
 export function stateColor(state: string): string {
-  return COLORED_STATES.includes(state) ? `--${state}` : "--waiting";
+  return `--${state}`;
 }
 
 /** `full` is the weight that fills a column. The states are stacked, with running at the bottom. */
@@ -25,7 +24,7 @@ function drawActivity(
   const style = getComputedStyle(canvas);
   const columnWidth = width / marked.length;
   const drawLayer = (weights: Float64Array, color: string, floors: Float64Array) => {
-    context.fillStyle = style.getPropertyValue(color);
+    context.fillStyle = style.getPropertyValue(color) || style.getPropertyValue("--unknown");
     context.beginPath();
     weights.forEach((weight, column) => {
       if (weight === 0) return;

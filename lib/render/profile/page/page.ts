@@ -4,7 +4,6 @@ import type { ReportDiff } from "../../../profile/reports/diff.ts";
 import { SCRIPT, STYLE } from "../../../viewer/mod.ts";
 import {
   BASELINE,
-  type PageClock,
   type PageComparison,
   type PageContext,
   type PageDoubt,
@@ -14,7 +13,8 @@ import {
 } from "../../../viewer/schema.ts";
 import { FunctionStacks, type Identify, kindOf, labelsOf, OMITTED } from "../function_stacks.ts";
 import { percentText } from "../report.ts";
-import { eventSums, isTimed, type Rows, threadKey } from "../rows.ts";
+import { eventSums, type Rows, threadKey } from "../rows.ts";
+import { clockOf, doubtOfClock } from "./clock.ts";
 import { pageCode } from "./code.ts";
 import { encodePage, type Side } from "./encoding.ts";
 import { addPruned } from "./pruning.ts";
@@ -32,25 +32,7 @@ export interface PageContent
   readonly mostNodes?: number;
 }
 
-/** A clock has at least this many ticks in its recording. Finer times would only make the page larger. */
-const FEWEST_TICKS = 1e5;
 const POLICY = "default-src 'none'; style-src 'unsafe-inline'; script-src 'unsafe-inline'; worker-src blob:";
-
-function clockOf(rows: Rows, startTime: number | null | undefined): PageClock | null {
-  if (!isTimed(rows)) return null;
-  let [first, last] = [Infinity, -Infinity];
-  for (let row = 0; row < rows.size; row++) {
-    first = Math.min(first, rows.times[row]);
-    last = Math.max(last, rows.times[row]);
-  }
-  const digits = Math.min(6, Math.max(4, Math.ceil(Math.log10(FEWEST_TICKS / (last - first)))));
-  const isRelative = typeof startTime === "number" && startTime <= first;
-  return {
-    ticksPerSecond: 10 ** digits,
-    origin: isRelative ? startTime : Math.floor(first * 1000) / 1000,
-    isRelative,
-  };
-}
 
 function comparisonOf(diff: ReportDiff, event: string, stacks: FunctionStacks): PageComparison | undefined {
   const total = diff.totals.find((each) => each.event === event);
@@ -154,7 +136,7 @@ function rowCountOf({ rows, contexts }: Side): number {
   return count;
 }
 
-/** The whole page as one HTML file, and how many lines of source it holds. */
+/** The whole page as one HTML file, and how many lines of source it holds. The rows' stacks are used up. */
 export function renderPage(content: PageContent): { html: string; sourceLines: number } {
   const { title, about = [], operands = [], filters = [], doubts = [], rows, baseline, annotation } = content;
   const stacks = new FunctionStacks(content.identify);
@@ -162,6 +144,7 @@ export function renderPage(content: PageContent): { html: string; sourceLines: n
   const events = [...eventSums(rows).values()].map(({ name, unit, period }): PageEvent => ({
     name,
     unit: period > 0 ? unit : "samples",
+    coversTime: name === "wall" && unit === "nanoseconds",
   }));
   const mostNodes = (content.mostNodes ?? LIMITS.pageStackNodes) / (baseline ? 2 : 1);
   const sideOf = (own: Rows, names: (string | null)[]) => (
@@ -173,7 +156,9 @@ export function renderPage(content: PageContent): { html: string; sourceLines: n
     sideOf(rows, events.map(({ name }) => name)),
     ...baseline ? [sideOf(baseline.rows, events.map(partnerOf))] : [],
   ];
+  for (const side of sides) side.rows.stacks.release();
   const code = annotation ? pageCode(annotation, events, stacks, content.hasSource ?? true) : [];
+  const clock = clockOf(rows, events, content.startTime);
   const facts: PageFacts = {
     title,
     about,
@@ -187,9 +172,9 @@ export function renderPage(content: PageContent): { html: string; sourceLines: n
     states: contexts.states,
     contexts: contexts.all,
     ...functionsOf(stacks),
-    clock: clockOf(rows, content.startTime),
+    clock,
     code,
-    doubts: [...doubtOfPruning(stacks, sides), ...doubts],
+    doubts: [...doubtOfPruning(stacks, sides), ...doubtOfClock(clock), ...doubts],
     nodeCount: stacks.tree.size,
     rowCount: sides.reduce((sum, side) => sum + rowCountOf(side), 0),
   };
