@@ -29,7 +29,10 @@ export function tracksOf({ rows, contexts, threads, events, clock }: Profile, wa
     const { event, thread, state } = contexts[rows.contexts[row]];
     if (thread === BASELINE) continue;
     if (clock) {
-      first = Math.min(first, rows.times[row]);
+      const covered = events[event].coversTime
+        ? Math.floor(rows.weights[row] * clock.ticksPerSecond / 1e9)
+        : 0;
+      first = Math.min(first, Math.max(0, rows.times[row] - covered));
       last = Math.max(last, rows.times[row]);
     }
     if (event !== wanted) continue;

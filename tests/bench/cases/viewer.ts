@@ -1,4 +1,5 @@
 import { fixture, output } from "../../support/run.ts";
+import { HANG_SECONDS } from "../../support/wait.ts";
 import { launchBrowser, SPEEDSCOPE } from "../../viewer/support.ts";
 
 export const needs = ["perf", "gcc", "chromium"];
@@ -47,7 +48,7 @@ export default async function ({ compare, objscope, scratch }) {
   const freshTab = async (url) => {
     await page?.close();
     page = await browser.newPage({ viewport: { width: 1400, height: 900 } });
-    page.setDefaultTimeout(0);
+    page.setDefaultTimeout(1000 * HANG_SECONDS);
     await page.goto(url);
   };
   const openOurs = async () => {
