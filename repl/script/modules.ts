@@ -23,6 +23,8 @@ export class Modules {
     Object.assign(globalThis, { [Symbol.for(REQUIRED_KEY)]: this.#required });
     nodeModule().registerHooks({
       resolve: (specifier, context, next) => {
+        // The prompt has resolved this one already. Deno would drop its query.
+        if (this.#packageFiles.has(specifier)) return { url: specifier, shortCircuit: true };
         const parent = context.parentURL ?? "";
         const isOurs = isOwnModule(parent) || isInPackage(parent) && !this.#packageFiles.has(parent);
         const isForeign = !parent.startsWith("file:") || isOurs || context.conditions?.includes("require");
