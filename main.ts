@@ -1,6 +1,8 @@
+import { unlessUnreachable } from "./lib/bytes/error.ts";
 import { dispatch } from "./lib/commands/cli/dispatch.ts";
 import { runToExit } from "./lib/commands/cli/exit.ts";
 import { print } from "./lib/commands/cli/output.ts";
+import { readText } from "./lib/host/file.ts";
 import manifest from "./package.json" with { type: "json" };
 import { ALL_ROUTES } from "./repl/routes.ts";
 
@@ -9,9 +11,14 @@ const TOOL_NAMES = /(?:^|[/-])(addr2line|llvm-symbolizer)[^/]*$/;
 
 const PROMPT_FLAG = /^(--pid\b|--kernel$|-p\d*$)/;
 
+/** The name by which we were started. Linux tells it without `process`, whose first use doubles our start-up. */
+function ownName(): string {
+  return unlessUnreachable(() => readText("/proc/self/cmdline"))?.split("\0")[0] ?? process.argv0;
+}
+
 /** The shell launchers look at their own name; the compiled executable has to do that here. */
 function commandOfOwnName(): string[] {
-  return Deno.build.standalone && TOOL_NAMES.exec(process.argv0)?.slice(1) || [];
+  return Deno.build.standalone && TOOL_NAMES.exec(ownName())?.slice(1) || [];
 }
 
 runToExit(() => {

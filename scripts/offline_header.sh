@@ -27,26 +27,18 @@ unpack() (
 #@arguments.sh
 #@caller.sh
 
-# A command starts sooner from a bundle that holds only what it uses. The benchmark stands this build in for
-# the one from `deno compile`, which has neither such bundles nor a code cache, by setting OBJSCOPE_AS_RELEASE.
-case "${OBJSCOPE_AS_RELEASE:+none }$1 $2" in
-#@routes
-esac
-
 find_cache
 is_whole @RUNTIME@ deno || unpack @RUNTIME@ deno @RUNTIME_RANGE@ || exit
-is_whole @PROGRAM@ "$files" || unpack @PROGRAM@ "$files" @PROGRAM_RANGE@ || exit
+is_whole @PROGRAM@ "@FILES@" || unpack @PROGRAM@ "@FILES@" @PROGRAM_RANGE@ || exit
 
-# V8's code cache holds only what was compiled at load, so all of a command is. Code that was compiled under
-# other flags is thrown away, hence a cache for each. The programs that we start must not inherit that.
-case $entry in
-main | commands/record | commands/bpf-trace) ;;
-*)
+# V8's code cache holds only what was compiled at load, so all of a module is. Code that was compiled under other
+# flags is thrown away, hence a cache for each set. Users' scripts and programs must not inherit that. The benchmark
+# stands this build in for the one from `deno compile`, which has no code cache, by setting OBJSCOPE_AS_RELEASE.
+if [ -z "${OBJSCOPE_CALLER-}${OBJSCOPE_AS_RELEASE-}" ]; then
+  export DENO_DIR="$cache/@PROGRAM@/cache$v8_flags"
   v8_flags=--no-lazy,--no-enable-lazy-source-positions,$v8_flags
-  export DENO_DIR="$cache/@PROGRAM@/$entry.cache"
-  ;;
-esac
+fi
 
 export DENO_NO_UPDATE_CHECK=1
 exec "$cache/@RUNTIME@/deno" run --allow-all --quiet --no-config --no-lock "--v8-flags=$v8_flags" \
-  ${OBJSCOPE_AS_RELEASE:+--no-code-cache} --import-map "$cache/@PROGRAM@/imports.json" "$cache/@PROGRAM@/$entry.js" "$@"
+  ${OBJSCOPE_AS_RELEASE:+--no-code-cache} --import-map "$cache/@PROGRAM@/imports.json" "$cache/@PROGRAM@/main.js" "$@"

@@ -29,7 +29,7 @@ if [ -d .cache/objscope ]; then
   for damage in 'rm "$0"' ': >"$0"' 'echo cut >"$0"'; do
     # Some shells compare times to the second.
     sleep 1
-    sh -c "$damage" .cache/objscope/program-*/commands/elf.js
+    sh -c "$damage" .cache/objscope/program-*/modules.txt
     ./objscope elf weak >out
     expect "a cache repairs itself after $damage" "EM_X86_64"
   done

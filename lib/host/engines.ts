@@ -8,12 +8,9 @@ export const ENGINE_FILES = {
 
 /** An engine's bytes: from its npm package when the sources are what runs, else from the build's copy. */
 export function readEngine(name: keyof typeof ENGINE_FILES): Uint8Array<ArrayBuffer> {
-  const here = import.meta.dirname!;
   const isBundled = import.meta.url.endsWith(".js");
-  const path = Deno.build.standalone
-    ? `${here}/../../dist/${name}`
-    : isBundled
-    ? `${here.replace(/\/commands$/, "")}/${name}`
+  const path = isBundled
+    ? `${import.meta.dirname}/${name}`
     : new URL(import.meta.resolve(ENGINE_FILES[name]));
   return onFile(String(path), () => Deno.readFileSync(path));
 }

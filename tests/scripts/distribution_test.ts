@@ -2,7 +2,6 @@
 import assert from "node:assert/strict";
 import { Buffer } from "node:buffer";
 import { ENGINE_FILES, readEngine } from "../../lib/host/engines.ts";
-import manifest from "../../package.json" with { type: "json" };
 import { has, testWith } from "../support/needs.ts";
 import { fixture, output, ROOT, run, temporaryDirectory } from "../support/run.ts";
 
@@ -150,7 +149,7 @@ testInCi(
   },
 );
 
-testInCi([], "deno compile embeds every module, package and the API's description, and no more", async () => {
+testInCi([], "deno compile embeds the program and the API's description, and no more", async () => {
   using folder = temporaryDirectory();
   const built = `${folder.path}/built`;
   // With Deno standing in for denort, the whole step runs, but its output is only Deno again.
@@ -160,32 +159,14 @@ testInCi([], "deno compile embeds every module, package and the API's descriptio
   const executable = Buffer.from(Deno.readFileSync(built).buffer);
   const added = executable.length - Deno.statSync(Deno.execPath()).size;
   assert(added < 30e6, `${added} bytes were added`);
-  const apiAt = executable.indexOf(Deno.readFileSync(`${ROOT}/dist/api.json`));
-  assert(apiAt > 0, "api.json");
-  const embedded = executable.subarray(Math.max(0, apiAt - added), apiAt + added);
-  assert(embedded.includes('\\"objscope\\": \\"./lib/mod.ts'), "the import map");
+  const program = `${ROOT}/dist/program`;
+  const modulesAt = executable.indexOf(Deno.readFileSync(`${program}/modules.txt`));
+  assert(modulesAt > 0, "modules.txt");
+  const embedded = executable.subarray(Math.max(0, modulesAt - added), modulesAt + added);
+  for (const name of ["main.js", "loader.js", "library.js", "api.json"]) {
+    assert(embedded.includes(Deno.readFileSync(`${program}/${name}`)), name);
+  }
+  assert.match(embedded.toString("latin1"), /\\"objscope\\": ?\\"[^"]*library\.js/);
   for (const name of Object.keys(ENGINE_FILES)) assert(embedded.includes(readEngine(name)), name);
   assert(embedded.includes('"--no-osr-from-maglev"'), "V8's flags");
-  const { modules, roots } = JSON.parse(
-    await output([Deno.execPath(), "info", "--json", "main.ts"], { cwd: ROOT }),
-  );
-  // A module that is imported only for its types is not needed.
-  const needed = new Set(roots);
-  for (const specifier of needed) {
-    const { dependencies = [] } = modules.find((each) => each.specifier === specifier);
-    for (const { code } of dependencies) {
-      if (/^file:(?!.*node_modules)/.test(code?.specifier)) needed.add(code.specifier);
-    }
-  }
-  const paths = modules.filter(({ specifier }) => needed.has(specifier)).map(({ local }) => local);
-  assert(paths.includes(`${ROOT}/lib/mod.ts`));
-  for (const path of paths) assert(embedded.includes(Deno.readFileSync(path)), path);
-  const sources = paths.map((path) => Deno.readTextFileSync(path)).join();
-  const used = Object.keys(manifest.dependencies).filter((name) =>
-    name !== "deno" && sources.includes(`"${name}"`)
-  );
-  assert(used.includes("acorn"));
-  for (const name of used) {
-    assert(embedded.includes(Deno.readFileSync(`${ROOT}/node_modules/${name}/package.json`)), name);
-  }
 });
