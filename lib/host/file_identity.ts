@@ -10,6 +10,7 @@ export interface FileIdentity {
   readonly major: number;
   readonly minor: number;
   readonly inode: number;
+  readonly size: number;
   readonly createdAt: number | null;
   readonly writtenAt: number;
   /** The change time, which no program can set. Renaming or linking the file moves it too. */
@@ -36,6 +37,7 @@ export function identityOfFile(path: string): FileIdentity | undefined {
     major: info.dev >>> 8 & 0xfff,
     minor: info.dev & 0xff | info.dev >>> 12 & 0xfff00,
     inode: info.ino ?? 0,
+    size: info.size,
     createdAt: seconds(info.birthtime) || null,
     writtenAt: seconds(info.mtime),
     get touchedAt(): number {

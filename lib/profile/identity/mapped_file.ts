@@ -24,6 +24,9 @@ const PACKAGED = /^\/(usr\/(?!local\/|src\/)|lib\w*\/|s?bin\/|nix\/store\/)/;
 const INJECTED = /\/jitted-\d+-\d+\.so$/;
 /** Bounds on a mapping's time that are more seconds apart than this come from a file that was used again. */
 const WIDEST_BOUNDS = 60;
+/** A linker or `cp` writes a new file within this many seconds, plus one for each `BYTES_A_SECOND`. */
+const WRITING_SECONDS = 0.25;
+const BYTES_A_SECOND = 5e6;
 
 /** Whether a path is one of those that the system's package manager owns. */
 export function isPackaged(path: string): boolean {
@@ -46,7 +49,7 @@ export function standingOf(map: MapEvent, file: LocalFile, clock: WallClock): St
   // File systems hand out a freed inode number again at once, and devices are numbered anew at each boot.
   const isSameInode = hasGeneration(file, node);
   if (isSameInode === false) return isSameDevice ? "replaced" : "elsewhere";
-  return isSameInode && (byTimes === "same" || PACKAGED.test(map.path)) ? "same" : "unknown";
+  return isSameInode && (byTimes === "same" || cameFromPackage(file)) ? "same" : "unknown";
 }
 
 /** The mappings that perf reads from /proc have no generation. */
@@ -72,7 +75,19 @@ function standingByTimes(map: MapEvent, file: LocalFile, clock: WallClock): Stan
       ? "replaced"
       : "unknown";
   }
-  if (isPackaged(map.path)) return "same";
-  const wasBackdated = file.writtenAt < (file.createdAt ?? 0);
-  return file.isListed && (!(wasBackdated || file.mayBeCopiedOver()) || file.ranToEnd()) ? "same" : "unknown";
+  if (cameFromPackage(file)) return "same";
+  return file.isListed && ((wasWrittenOnce(file) && !file.mayBeCopiedOver()) || file.ranToEnd())
+    ? "same"
+    : "unknown";
+}
+
+/** Package formats keep times in whole seconds, so a file with a finer time was put there by other means. */
+function cameFromPackage({ path, writtenAt }: LocalFile): boolean {
+  return isPackaged(path) && Number.isInteger(writtenAt);
+}
+
+/** `cp -p` leaves the time of another file, which is seldom just after this one's creation. */
+function wasWrittenOnce({ writtenAt, createdAt, size }: LocalFile): boolean {
+  const took = writtenAt - (createdAt ?? writtenAt);
+  return took >= 0 && took <= WRITING_SECONDS + size / BYTES_A_SECOND;
 }

@@ -136,9 +136,9 @@ testWith(NEEDS, "ordinary recordings by plain perf raise no doubt", async () => 
   using folder = temporaryDirectory();
   const record = "perf record -q --no-bpf-event -e cpu-clock";
   // A program from an archive is older than its inode, like one that `cp -p` has overwritten.
-  const script = `gcc -pthread ${fixture("record/spin.c")} -o built; gcc -DNAME=other -pthread ${
+  const script = `gcc -pthread ${
     fixture("record/spin.c")
-  } -o unpacked
+  } -o linked; cp linked built; gcc -DNAME=other -pthread ${fixture("record/spin.c")} -o unpacked
     touch -d yesterday unpacked
     ${record} -o wrapped.data -- sh -c './built 20; ls -lR /usr/include >/dev/null'
     ${record} -o unpacked.data -- ./unpacked 20
@@ -170,3 +170,15 @@ testWith(
     assert.deepEqual(profile.doubts().map(({ dsos }) => dsos), [[`${folder.path}/ran`]]);
   },
 );
+
+testWith(NEEDS, "an overwrite with a later build's times is doubted, whichever program does it", async () => {
+  using folder = temporaryDirectory();
+  const script = `for name in ran never; do gcc -pthread -DNAME=$name ${
+    fixture("record/spin.c")
+  } -o $name; sleep 0.5; done
+    cp /bin/cp deploy
+    perf record -q --no-bpf-event -e cpu-clock:u -o perf.data -- sh -c './ran 20; ./deploy -p never ran'`;
+  await output(["sh", "-ec", script], { cwd: folder.path, env: { HOME: folder.path, PERF_BUILDID_DIR: "" } });
+  const profile = openProfile(`${folder.path}/perf.data`, { buildIdCache: `${folder.path}/.debug` });
+  assert.ok(profile.doubts().some(({ dsos }) => dsos.includes(`${folder.path}/ran`)));
+});
