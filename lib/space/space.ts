@@ -33,6 +33,7 @@ import {
   type SpaceSymbol,
 } from "./records.ts";
 import { linkAddressIn, regionsOf } from "./regions.ts";
+import { constantLength } from "./stored_bytes.ts";
 import type { SpaceState } from "./state.ts";
 
 /** Options of a space's `findSymbol` and `findSymbols`. */
@@ -260,7 +261,7 @@ export class Space {
 
   /**
    * Reads bytes of memory at a run-time address. If read-only bytes are missing, as code is from a core file,
-   * they are read from the mapped file.
+   * they are read from the mapped file. Missing data that the program can write to throws `not-found`.
    *
    * @example
    * const space = openProcess(Deno.pid); space.readAddress(space.mappings()[0].start, 4)
@@ -380,7 +381,8 @@ export class Space {
       ? dso.offsetOfAddress(linkAddressIn(region, address))
       : area.fileOffset + (address - area.start);
     if (offset === null || !dso.elf) return undefined;
-    const count = Math.min(length, Number(area.end - address), elfSource(dso.elf).size - Number(offset));
+    const held = Math.min(length, Number(area.end - address), elfSource(dso.elf).size - Number(offset));
+    const count = constantLength(dso, offset, held);
     return count > 0 ? dso.readOffset(offset, count) : undefined;
   }
 
