@@ -1,6 +1,7 @@
 import { addWarning, ObjscopeError } from "../bytes/error.ts";
 import type { ByteSource } from "../bytes/source.ts";
 import { Dso, internalsOf } from "../dso/dso.ts";
+import type { Evidence } from "../dso/trust.ts";
 import { JitDump } from "../recording/jitdump.ts";
 import { JitTables } from "../unwind/jit_tables.ts";
 import type { Code } from "../unwind/unwind.ts";
@@ -9,9 +10,14 @@ import type { SpaceState } from "./state.ts";
 
 /**
  * Names and unwinds a process's JIT code, as it is now, by the jitdump that the process has mapped. The file is
- * read on first use. Returns the image for the JIT's memory.
+ * read on first use. Returns the image for the JIT's memory. `evidence` is for a file that is known only by its path.
  */
-export function useJitDump(space: SpaceState, path: string, open: () => ByteSource): Image {
+export function useJitDump(
+  space: SpaceState,
+  path: string,
+  open: () => ByteSource,
+  evidence: Evidence = {},
+): Image {
   const { cache, warnings } = space;
   let dump: JitDump | undefined;
   const image = cache.adopt(path, () => {
@@ -23,7 +29,7 @@ export function useJitDump(space: SpaceState, path: string, open: () => ByteSour
     }
     const symbols = dump?.code.map(({ name, start, size }) => ({ name, address: start, size })) ?? [];
     return new Dso({ kind: "jit", path, symbols }, cache.options, cache.host);
-  });
+  }, () => evidence);
   space.withJitCode = (mapped: Code) => {
     const { symbols } = internalsOf(image.dso);
     // Of the functions that have had an address, the last one is there now.

@@ -88,7 +88,7 @@ export class Core extends Space {
     const files = notes.files.length > 0
       ? notes.files
       : filesByLinkMap(elf, memory, notes, { host, executable, warnings });
-    for (const request of coreMappings(memory, notes, files, cache, executable, writtenAt)) {
+    for (const request of coreMappings(memory, notes, files, state, executable, writtenAt)) {
       state.map(request);
     }
   }

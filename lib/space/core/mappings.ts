@@ -1,9 +1,11 @@
 import { compareBigints } from "../../bytes/address.ts";
+import { unlessUnreachable } from "../../bytes/error.ts";
 import { memorySource } from "../../bytes/source.ts";
 import { Dso } from "../../dso/dso.ts";
 import { refusalOf } from "../../dso/trust.ts";
 import type { Segment } from "../../elf/segments.ts";
 import { startsLikeElf } from "../../elf/header.ts";
+import { isJitDumpPath } from "../../recording/jitdump.ts";
 import type { MapRequest } from "../areas.ts";
 import { imageOfMapping, isAnonymous, kindOfMapping } from "../mapping_kind.ts";
 import { FILE_CLOCK_TICK, identityOfFile } from "../../host/file_identity.ts";
@@ -12,6 +14,8 @@ import type { CoreMemory } from "./memory.ts";
 import { AT_ENTRY, AT_EXECFN, AT_SYSINFO_EHDR, type CoreNotes, type MappedFile } from "./notes.ts";
 import type { DsoCache, Image } from "../dso_cache.ts";
 import { LIBRARY_NAME } from "../image_names.ts";
+import { useJitDump } from "../jit_dump.ts";
+import type { SpaceState } from "../state.ts";
 import { headerAt } from "../loaded_image.ts";
 import { ZipMembers } from "../zip_members.ts";
 
@@ -27,14 +31,15 @@ export function coreMappings(
   memory: CoreMemory,
   notes: CoreNotes,
   files: readonly MappedFile[],
-  cache: DsoCache,
+  space: SpaceState,
   executable: string | undefined,
   /** When the core's file was written, if it is a file. */
   writtenAt: number | undefined,
 ): MapRequest[] {
+  const { cache } = space;
   const entry = notes.auxiliary.get(AT_ENTRY) ?? -1n;
   const requests: MapRequest[] = [];
-  const jitImage = perfMapImage(notes, cache, writtenAt);
+  const jitImage = jitImageOf(notes, space, writtenAt);
   const jit = () => jitImage;
   for (const segment of memory.segments) {
     const { address: start, memorySize } = segment;
@@ -106,12 +111,24 @@ function zippedImages(
   }));
 }
 
-/** A process that a signal ended cannot have written its perf map after the core. */
-function perfMapImage({ pid, signal }: CoreNotes, cache: DsoCache, writtenAt: number | undefined): Image {
+/** The perf map names the JIT's code. Without one, the jitdump that the process had mapped does. */
+function jitImageOf(
+  { pid, signal, files }: CoreNotes,
+  space: SpaceState,
+  writtenAt: number | undefined,
+): Image {
+  const { cache } = space;
+  // A process that a signal ended cannot have written either file after the core.
+  const isLater = (path: string) =>
+    signal !== null && cache.host.isLocal &&
+    (identityOfFile(path)?.writtenAt ?? 0) > (writtenAt ?? Infinity) + FILE_CLOCK_TICK;
+  const isUsable = (path: string) => unlessUnreachable(() => cache.host.realPath(path)) && !isLater(path);
   const path = `/tmp/perf-${pid}.map`;
-  const file = signal && cache.host.isLocal ? identityOfFile(path) : undefined;
-  const isNewerThanProcess = file !== undefined && file.writtenAt > (writtenAt ?? Infinity) + FILE_CLOCK_TICK;
-  return cache.image({ kind: "jit", path, staleBecause: refusalOf({ isNewerThanProcess }) });
+  const dump = files.findLast((file) => isJitDumpPath(file.path))?.path;
+  if (dump && !isUsable(path) && isUsable(dump)) {
+    return useJitDump(space, dump, () => cache.host.open(dump), { areFilesChecked: false });
+  }
+  return cache.image({ kind: "jit", path, staleBecause: refusalOf({ isNewerThanProcess: isLater(path) }) });
 }
 
 /** A core does not name its segments, but the auxiliary vector points into the vdso and the stack. */

@@ -153,3 +153,12 @@ testWith(
     assert.deepEqual(kernelNames(bench.repacked(inRoot)), kernelNames(profile));
   },
 );
+
+testWith([...NEEDS, "gcore"], "a core's JIT code is named by the jitdump that it had mapped", async () => {
+  using bench = await workbench();
+  await using running = await bench.start([`${bench.path}/placed`, "dump"]);
+  const core = await bench.coreOf(running.pid);
+  const { symbol, trust } = core.symbolize(running.address + 4n);
+  Deno.removeSync(`/tmp/jit-${running.pid}.dump`);
+  assert.deepEqual([symbol?.name, trust], ["compiled_step", "unverified"]);
+});
