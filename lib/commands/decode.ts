@@ -10,11 +10,15 @@ import { SYNTAX_FLAG } from "./cli/source_flags.ts";
 import { openTargetIfGiven, TARGET_FLAGS } from "./cli/target.ts";
 
 const NEWLINE = 10;
+const RETURN = 13;
 
 /** Each line with its end, as bytes, so that it passes through exactly as it came. */
 function* rawLines(chunk: Uint8Array): Generator<Uint8Array> {
+  // Text whose lines end in a bare CR arrives as one line.
+  const isOneLine = chunk.indexOf(NEWLINE) === chunk.length - 1;
+  const end = isOneLine && /\r[^\r\n]/.test(decodeText(chunk.subarray(1))) ? RETURN : NEWLINE;
   for (let start = 0; start < chunk.length;) {
-    yield chunk.subarray(start, start = chunk.indexOf(NEWLINE, start) + 1);
+    yield chunk.subarray(start, start = chunk.indexOf(end, start) + 1 || chunk.length);
   }
 }
 
@@ -60,7 +64,7 @@ export const command = defineCommand({
         } else {
           stdout.bytes(bytes);
           for (const added of [...frames.flatMap(decodedLines), ...code ? codeLines(code) : []]) {
-            print(added + (text.endsWith("\r\n") ? "\r\n" : "\n"));
+            print(added + (/\r\n?$/.exec(text)?.[0] ?? "\n"));
           }
           flushIfFull();
         }

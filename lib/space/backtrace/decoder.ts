@@ -23,6 +23,8 @@ import { withKernelSize } from "../kernel/sizes.ts";
 import { ReportBinaries } from "./report_binaries.ts";
 import type { Space } from "../space.ts";
 
+const BASE_NAME_ADVICE = "The report gives no folder: name its program with -e.";
+
 /** Options of `openDecoder`. */
 export interface DecoderOptions extends SearchOptions {
   /** The program, vmlinux or module that the report is about, or a space that maps its binaries. */
@@ -195,7 +197,10 @@ export class Decoder {
         problem: `${path} has ${has}, but the report's BuildId is ${expected}, so its frames get no lines`,
       };
     }
-    if (!path) return { problem: `${explanation}. ${advice}` };
+    if (!path) {
+      const isBaseName = frame.format === "sanitizer" && !dso.path.includes("/") && !this.#binaries.hasTarget;
+      return { problem: `${explanation}. ${isBaseName ? BASE_NAME_ADVICE : advice}` };
+    }
     const release = kernel && this.#binaries.releaseOf(dso);
     if (release && release !== kernel.release) {
       addWarning(

@@ -40,6 +40,10 @@ export class ReportBinaries {
     else this.#space = target;
   }
 
+  get hasTarget(): boolean {
+    return (this.#given ?? this.#space) !== undefined;
+  }
+
   /** The binary that a frame is in. Undefined if the text only looks like a frame. */
   of(frame: FrameText): Dso | undefined {
     if (frame.format === "go") return this.#goProgram();

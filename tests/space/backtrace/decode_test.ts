@@ -304,3 +304,21 @@ testWith(
     assert.equal(found("libm.so.6"), "libm.so.6");
   },
 );
+
+Deno.test("a report whose lines end in a bare CR gives the same frames", async () => {
+  const lines = ["Call Trace:", " start_kernel+0xb/0x20", " ? start_kernel+0x0/0x20", ""];
+  const decode = (end) => objscope(["decode", "--json", "-e", VMLINUX], { input: lines.join(end) });
+  const { stdout } = await decode("\r");
+  assert.deepEqual(stdout.trim().split("\n").map((text) => JSON.parse(text).line), [2, 3]);
+  assert.equal(stdout, (await decode("\n")).stdout);
+});
+
+Deno.test("a Go function in a goroutine profile is not taken for a file", () => {
+  const decoder = openDecoder();
+  const frames = decoder.decode("#\t0x4c74b0\truntime/pprof.writeGoroutine+0x44\truntime/pprof/pprof.go:784");
+  assert.deepEqual([frames, decoder.warnings, decoder.undecodedLines], [[], [], 0]);
+});
+
+Deno.test("a sanitizer's base name without a target asks for the program", () => {
+  assert.match(openDecoder().decode("    #0 <null> <null> (libabsent.so.1+0x1169)")[0].problem, /with -e/);
+});
