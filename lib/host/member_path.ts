@@ -9,8 +9,9 @@ type OpenFile = (path: string) => ByteSource;
 export function splitMemberPath(path: string): [archive: string, member: string] | undefined {
   const zipMark = path.indexOf("!/");
   if (zipMark > 0) return [path.slice(0, zipMark), path.slice(zipMark + 2)];
-  const parenthesis = path.endsWith(")") ? path.lastIndexOf("(") : -1;
-  return parenthesis > 0 ? [path.slice(0, parenthesis), path.slice(parenthesis + 1, -1)] : undefined;
+  // A member's own name may hold a pair of parentheses, as `copy (1).o` does.
+  const [, archive, member] = /^(.+)\(((?:[^()]|\([^()]*\))*)\)$/s.exec(path) ?? [];
+  return archive ? [archive, member] : undefined;
 }
 
 /** The members of the archive at `path`. A thin archive's are files of the same tree. */

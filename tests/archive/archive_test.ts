@@ -96,3 +96,12 @@ Deno.test("fileKind tells each kind by content, and throws only for a file that 
   }
   assert.throws(() => fileKind(`${FOLDER}/absent`), { code: "not-found" });
 });
+
+testWith(["ar"], "a member's name and its archive's folder may hold parentheses", async () => {
+  using folder = temporaryDirectory();
+  const cwd = `${folder.path}/old (2)`;
+  Deno.mkdirSync(cwd);
+  Deno.writeFileSync(`${cwd}/copy (1).o`, bytesOf("objects/short.o"));
+  await output(["ar", "rc", "lib.a", "copy (1).o"], { cwd });
+  assert.equal(openDso(`${cwd}/lib.a(copy (1).o)`).symbolize(0).symbol.name, "first");
+});
