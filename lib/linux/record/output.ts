@@ -1,15 +1,36 @@
 import { ObjscopeError, unlessUnreachable } from "../../bytes/error.ts";
+import { startsLikeElf } from "../../elf/header.ts";
 import { AtomicFile } from "../../host/atomic_file.ts";
-import { onFile } from "../../host/file.ts";
+import { fileSource, onFile } from "../../host/file.ts";
 import { renameTarget } from "../../host/output/target.ts";
+import { isPerfData } from "../../recording/perf/header.ts";
 import { statIfThere } from "./cache.ts";
 
 /** Fails now, rather than after an hour of recording. Samples tell much, so only the owner may read them. */
-export function createOutput(path: string): AtomicFile {
+export function createOutput(path: string, command: readonly string[] = []): AtomicFile {
   if (path === "" || renameTarget(path) === undefined) {
     throw new ObjscopeError("io", "is not a regular file", { path });
   }
+  if (isProgramOrScript(path, command)) {
+    throw new ObjscopeError(
+      "usage",
+      "refusing to write over a program or its input: give the recording another name",
+      { path },
+    );
+  }
   return new AtomicFile(path, 0o600, { replaces: "anything", survivesKill: true });
+}
+
+/** Whether the file is a binary, or one that the command names. An earlier recording is neither. */
+function isProgramOrScript(path: string, command: readonly string[]): boolean {
+  const info = statIfThere(path);
+  const start = info?.size && unlessUnreachable(() => fileSource(path).read(0, Math.min(info.size, 8)));
+  if (!start || isPerfData(start)) return false;
+  const isNamed = (word: string) => {
+    const other = unlessUnreachable(() => onFile(word, () => Deno.statSync(word)));
+    return other?.dev === info.dev && other.ino === info.ino;
+  };
+  return startsLikeElf(start) || command.some(isNamed);
 }
 
 /**

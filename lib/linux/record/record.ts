@@ -73,7 +73,7 @@ export async function record(options: RecordOptions): Promise<RecordResult> {
   const warnings: string[] = [];
   const warn = (message: string) => addWarning(warnings, message);
   const plan = planSampling(options ?? {}, warn);
-  using output = createOutput(options.output ?? "perf.data");
+  using output = createOutput(options.output ?? "perf.data", options.command);
   const running = plan.startsAtExec ? undefined : findTargets(options);
   await using child = options.command?.length ? await HeldChild.start(options.command) : undefined;
   using events = RecordEvents.open(plan, running?.sampled ?? [child!.pid], warnings, running?.watched);

@@ -271,3 +271,14 @@ unprivilegedTest(
     }
   },
 );
+
+testWith(["root"], "record does not move aside a program, or a file that its command names", async () => {
+  using folder = temporaryDirectory();
+  Deno.copyFileSync("/bin/true", `${folder.path}/program`);
+  Deno.writeTextFileSync(`${folder.path}/run.sh`, "true\n");
+  for (const [name, ...command] of [["program", "true"], ["run.sh", "sh", "./run.sh"]]) {
+    const { stderr } = await run([...OBJSCOPE, "record", "-o", name, "--", ...command], { cwd: folder.path });
+    assert.match(stderr, /refusing to write over a program or its input/);
+  }
+  assert.deepEqual([...Deno.readDirSync(folder.path)].map(({ name }) => name).sort(), ["program", "run.sh"]);
+});
