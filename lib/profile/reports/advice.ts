@@ -97,6 +97,8 @@ export class Adviser {
       ? "Run java with -XX:+PreserveFramePointer, and record with -g."
       : language === "node" && isJit
       ? "Record with -g: Node's JIT code keeps frame pointers."
+      : language === "go"
+      ? "Record with -g: Go keeps frame pointers, which also lead from the runtime's stack back to a goroutine's."
       : undefined;
     switch (fault) {
       case "no-frame-pointers":
