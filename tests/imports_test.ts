@@ -45,6 +45,7 @@ const COMMAND_PLUMBING = [
   "lib/host/caller.ts",
   "lib/host/inputs.ts",
   "lib/host/output/target.ts",
+  "lib/host/slow_lookups.ts",
   "lib/host/terminal.ts",
 ];
 /** What printers may load besides types: the columns of a batch, and the demangler. Neither reads a file. */

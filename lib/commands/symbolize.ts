@@ -8,7 +8,6 @@ import { LocationJsonWriter } from "../render/locations/json.ts";
 import { addressRuns } from "./cli/address_input.ts";
 import type { SpaceLocation } from "../space/mod.ts";
 import { defineCommand, JSON_FLAG } from "./cli/command.ts";
-import { dsosAmong, IndexHint } from "./cli/index_hint.ts";
 import { flushIfFull, print, printJsonLine, stdout, tell, tellWarnings } from "./cli/output.ts";
 import { SOURCE_FLAGS, sourceOptions } from "./cli/source_flags.ts";
 import { isSpace, openTarget, type Target, TARGET_FLAGS } from "./cli/target.ts";
@@ -95,7 +94,6 @@ export const command = defineCommand({
       ? undefined
       : sourceReader(flags.source, sourceOptions(flags));
     const target = await openTarget(flags);
-    const hint = new IndexHint(!flags.noIndex && !flags.symbolsOnly);
     if (!isSpace(target) && !flags.symbolsOnly) await target.preload();
     const parse = (text: string) => parseAddress(target, text);
     const writer = new (flags.json ? LocationJsonWriter : LocationWriter)(stdout, flushIfFull);
@@ -113,14 +111,14 @@ export const command = defineCommand({
         status = 1;
         continue;
       }
-      const locations = hint.timed(() =>
-        target.symbolizeMany(run.addresses, { symbolsOnly: flags.symbolsOnly, oneOff: run.isWhole })
-      );
+      const locations = target.symbolizeMany(run.addresses, {
+        symbolsOnly: flags.symbolsOnly,
+        oneOff: run.isWhole,
+      });
       if (sourceOf) {
         for (const location of locations) printWithSource(target, location, sourceOf, flags.json);
       } else if (!Array.isArray(locations)) writer.write(locations);
       else for (const location of locations) printPlaced(location, flags.json);
-      hint.offer(() => isSpace(target) ? dsosAmong(target, locations) : [target]);
     }
     tellWarnings(target.warnings);
     return status;

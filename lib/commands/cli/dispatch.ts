@@ -1,9 +1,10 @@
 import { ObjscopeError } from "../../bytes/error.ts";
 import { startNotingInputs } from "../../host/inputs.ts";
+import { slowestBinary, startTimingLookups } from "../../host/slow_lookups.ts";
 import type { Routes } from "../routes.ts";
 import type { Command, Outcome } from "./command.ts";
 import { commandHelp, overview } from "./help.ts";
-import { print } from "./output.ts";
+import { print, tell } from "./output.ts";
 import { parseArguments } from "./parse.ts";
 import { didYouMean } from "./suggest.ts";
 
@@ -31,7 +32,11 @@ export async function dispatch(routes: Routes, args: string[]): Promise<Outcome>
   if (command.raw) return command.run({}, rest);
   const { flags, operands } = await parseArguments(name, command, rest);
   if ("output" in command.flags) startNotingInputs();
-  return command.run(flags, operands);
+  if ("noIndex" in command.flags && !flags.noIndex && Deno.stderr.isTerminal()) startTimingLookups();
+  const outcome = await command.run(flags, operands);
+  const slow = slowestBinary();
+  if (slow) tell(`hint: "objscope index ${slow}" makes later lookups in it instant`);
+  return outcome;
 }
 
 /** Past a raw command's first argument, or past `--`, the flag belongs to a script or another program. */

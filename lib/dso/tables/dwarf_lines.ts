@@ -6,6 +6,7 @@ import { declaredAt } from "../../dwarf/data/names.ts";
 import { VariablesByAddress } from "../../dwarf/data/variables.ts";
 import { treeOf } from "../../dwarf/die/tree.ts";
 import type { Elf } from "../../elf/elf.ts";
+import { timeLookup } from "../../host/slow_lookups.ts";
 import type { FrameTable } from "../../symbol/frame_table.ts";
 import type { DeclaredAt, DeclaredFunction, LineCode, LineLookup } from "../../symbol/lookup.ts";
 import { CompanionSearch } from "../search/companions.ts";
@@ -27,6 +28,8 @@ export class DwarfLines implements LineLookup {
     readonly bias: bigint,
     readonly companions: CompanionSearch,
     readonly preload: () => Promise<void>,
+    /** The file to give to `objscope index`, if it can be indexed. */
+    private readonly indexable: string | undefined,
   ) {
     this.variables = new VariablesByAddress(treeOf(dwarf), bias);
   }
@@ -49,7 +52,9 @@ export class DwarfLines implements LineLookup {
         findPackage: (accept) => companions.findPackage(accept),
         findObject: (name, directory, accept) => companions.findObject(name, directory, accept),
       }, warnings);
-      return new DwarfLines(dwarf, bias, companions, () => inflateDebugSections(elf, inflated));
+      // An index is named for a build id.
+      const indexable = elf.buildId ? (runtime?.candidate ? runtime : found).path : undefined;
+      return new DwarfLines(dwarf, bias, companions, () => inflateDebugSections(elf, inflated), indexable);
     });
   }
 
@@ -69,7 +74,7 @@ export class DwarfLines implements LineLookup {
   }
 
   frames(addresses: BigUint64Array): FrameTable {
-    return this.dwarf.frames(addresses);
+    return timeLookup(this.indexable, () => this.dwarf.frames(addresses));
   }
 
   functionOf(address: bigint, columns: FrameTable, frame: number): DeclaredFunction | undefined {
