@@ -143,6 +143,21 @@ Deno.test("an oops's Code: line is decoded for the CPU that its earlier lines sh
     "ld r3, 8(r4)",
   ]);
   assert.deepEqual(trapOf("epc   : 80001000 f", "Code: 00000000 <8c820008>"), ["EM_MIPS", "lw $v0, 8($a0)"]);
+  // Lone lines, with as many units around the trap as each kernel's traps.c or process.c prints.
+  const lone = (filler, before, trap, after) =>
+    `${`${filler} `.repeat(before)}${trap}${` ${filler}`.repeat(after)} `;
+  const [arm, mips, power] = [["EM_ARM", "ldr r0, [r1, #8]"], ["EM_MIPS", "lw $v0, 8($a0)"], [
+    "EM_PPC64",
+    "ld r3, 8(r4)",
+  ]];
+  assert.deepEqual(trapOf(`Code: ${lone("e1a00000", 4, "(e5910008)", 0)}`), arm);
+  assert.deepEqual(trapOf(`Code: ${lone("bf00", 4, "(6888)", 1)}`), arm);
+  assert.deepEqual(trapOf(`Code: ${lone("0001", 10, "(6588)", 1)}`)[0], "EM_RISCV");
+  assert.deepEqual(trapOf(`Code: ${lone("00000000", 3, "<8c820008>", 5)}`), mips);
+  assert.deepEqual(trapOf(`Code: ${lone("60000000", 12, "<e8640008>", 3)}`), power);
+  assert.deepEqual(trapOf("Instruction dump:", `[ 2.5] ${lone("60000000", 4, "<e8640008>", 3)}`), power);
+  assert.deepEqual(trapOf("epc   : 80001000 f", "Code: 00000000 <8c820008> (Bad address in epc)"), mips);
+  assert.deepEqual(trapOf("PC is at 0x8", "Code: bf00 (6888) bad PC value"), arm);
   for (
     const other of ["Code: Unable to access opcode bytes at 0xffd6.", "Error Code: 20", "Code: bad PC value"]
   ) {

@@ -29,10 +29,28 @@ const ARCHITECTURE_LINES: readonly (readonly [RegExp, string])[] = [
   [/\bepc {3}: \w{8} /, "mips"],
 ];
 
+const SHAPES: Record<string, string> = {
+  "4 digits, 4 before, 1 after": "arm",
+  "4 digits, 10 before, 1 after": "riscv64",
+  "8 digits, 3 before, 5 after": "mips64",
+  "8 digits, 12 before, 3 after": "ppc64",
+  "8 digits, 4 before, 3 after": "ppc64",
+};
+
 /** Hex digits, marked with <> or () at the trap. The kernel prints ? or X for what it cannot read. */
 const UNIT = /^([<(]?)([0-9a-f?x]{2}|[0-9a-f?x]{4}|[0-9a-f?x]{8})[>)]?$/i;
 /** More than any kernel prints. */
 const MOST_UNITS = 256;
+
+/** What the kernel prints in place of the rest of a dump: 32-bit Arm the first, and MIPS the second. */
+const CUT_SHORT = /bad PC value.*|\(Bad address in epc\).*/;
+/** PowerPC before Linux 6.2, and for a user's fault, prints two lines of eight words. The trap is in the second. */
+const POWERPC_ROW = /(?:^|\s)((?:[0-9a-fX]{8} ){4}<[0-9a-f]{8}>(?: [0-9a-fX]{8}){3})\s*$/;
+
+/** The dump in a line of a report, if it has one. */
+export function dumpIn(line: string): string | undefined {
+  return (/\bCode: ?(.*)/.exec(line) ?? POWERPC_ROW.exec(line))?.[1].replace(CUT_SHORT, "");
+}
 
 export function architectureIn(line: string): string | undefined {
   return ARCHITECTURE_LINES.find(([pattern]) => pattern.test(line))?.[1];
@@ -52,7 +70,11 @@ export function decodeCodeLine(
   const marked = units.findIndex((unit) => unit?.[1]);
   const digits = units[marked]?.[2].length;
   if (!digits || units.some((unit) => !unit)) return undefined;
-  const machine = machineFor(digits, units[marked]![1], architecture);
+  const machine = machineFor(
+    digits,
+    units[marked]![1],
+    architecture ?? architectureByShape(units.map((unit) => unit![2]), marked),
+  );
   if (!machine) return undefined;
   const isUnread = (unit: RegExpExecArray | null) => /[?x]/i.test(unit![2]);
   if (isUnread(units[marked])) return undefined;
@@ -77,6 +99,14 @@ export function decodeCodeLine(
     { ...each, targetName: each.target === null ? null : names?.nameOf(each.target) ?? null }
   ));
   return { machine: architectureNamed(machine).machine, instructions: named, trap };
+}
+
+/** For a dump with no lines before it: each kernel prints its own number of units before and after the trap. */
+function architectureByShape(units: readonly string[], marked: number): string | undefined {
+  const shape = `${units[marked].length} digits, ${marked} before, ${units.length - marked - 1} after`;
+  // Both kinds of Arm print the same shape, but most 32-bit instructions start with the condition "always".
+  const isArm32 = units.filter((unit) => /^e.{7}$/i.test(unit)).length >= 3 && marked === units.length - 1;
+  return isArm32 ? "arm" : SHAPES[shape];
 }
 
 /** The unit's width and the mark narrow the choice, and settle it for x86-64 and arm64. */

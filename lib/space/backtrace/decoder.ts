@@ -10,7 +10,7 @@ import { judgeTrust } from "../../dso/trust.ts";
 import { openHost } from "../../host/host.ts";
 import { Image } from "../dso_cache.ts";
 import type { Syntax } from "../../disasm/instruction.ts";
-import { architectureIn, decodeCodeLine, type DecodedCode } from "./code_line.ts";
+import { architectureIn, decodeCodeLine, type DecodedCode, dumpIn } from "./code_line.ts";
 import {
   type FrameText,
   looksLikeBareFrame,
@@ -121,7 +121,7 @@ export class Decoder {
    * openDecoder().decodeCode("Code: 55 48 89 e5 <48> 8b 47 08 5d c3")
    */
   decodeCode(line: string, options: { readonly syntax?: Syntax } = {}): DecodedCode | null {
-    const [, dump] = line.includes("Code: ") && /\bCode: (.*)/.exec(plainText(line)) || [];
+    const dump = /Code:|<[0-9a-f]{8}> /.test(line) ? dumpIn(plainText(line)) : undefined;
     return (dump ? decodeCodeLine(dump, this.#architecture, this.#trap, options.syntax) : undefined) ?? null;
   }
 
