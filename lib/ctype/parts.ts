@@ -1,6 +1,7 @@
 // Lookups within one type that the library needs, and that `Type` does not offer to users.
 import { type ErrorCode, type ErrorPlace, ObjscopeError } from "../bytes/error.ts";
 import { LIMITS } from "../bytes/limits.ts";
+import { routeToMember } from "./inheritance.ts";
 import type { Member, Variant } from "./records.ts";
 import type { Type } from "./type.ts";
 
@@ -56,7 +57,7 @@ type MemberOf<T extends Type> = ReturnType<T["members"]>[number];
 
 /**
  * The member of exactly this name, also within anonymous members and bases that are not virtual. `firstBit` is
- * added to its offset.
+ * added to its offset. Throws if several bases have it.
  */
 export function memberNamed<T extends Type>(root: T, name: string, firstBit = 0): MemberOf<T> | undefined {
   const seen = new Set<Type>();
@@ -70,12 +71,11 @@ export function memberNamed<T extends Type>(root: T, name: string, firstBit = 0)
       const inner = member.name === "" && search(member.type, bitOffset, depth + 1);
       if (inner) return inner;
     }
-    for (const { type, offset } of owner.bases()) {
-      const inherited = offset !== null && search(type, start + 8 * offset, depth + 1);
-      if (inherited) return inherited;
-    }
   }
-  return search(root, firstBit, 0);
+  const route = root.bases().length > 0 ? routeToMember(root, name) : [];
+  if (!route || route.some(({ offset }) => offset === null)) return undefined;
+  const start = route.reduce((bits, { offset }) => bits + 8 * offset!, firstBit);
+  return search(route.at(-1)?.type ?? root, start, 0);
 }
 
 /** The virtual bases of a class, direct or inherited, each once. */

@@ -220,7 +220,7 @@ class Describer {
     if (nesting > LIMITS.valueDepth || --this.#left < -LIMITS.freeValues) {
       cell.unavailable("its type is too intricate");
     }
-    const own = new Set(type.members().map(({ name }) => name));
+    const inherited: { base: string; field: FieldList["fields"][number] }[] = [];
     for (const base of type.bases()) {
       const { name } = base.type.resolved;
       if (base.isVirtual && virtualBases.size === virtualBases.add(name).size) continue;
@@ -231,10 +231,12 @@ class Describer {
       }
       const start = fields.length;
       this.#addFields(part, whole, nesting + 1);
-      const earlier = new Set(fields.slice(0, start).map(([name]) => name));
-      for (const field of fields.slice(start)) {
-        if (own.has(field[0]) || earlier.has(field[0])) field[0] = `${name}::${field[0]}`;
-      }
+      for (const field of fields.slice(start)) inherited.push({ base: name, field });
+    }
+    // A name that the class hides, or that two bases share, is shown as a path would have to spell it.
+    for (const [name, alike] of Map.groupBy(inherited, ({ field }) => field[0])) {
+      if (alike.length === 1 && !type.members().some((own) => own.name === name)) continue;
+      for (const { base, field } of alike) field[0] = `${base}::${name}`;
     }
     this.#unions += Number(type.kind === "union");
     try {

@@ -33,7 +33,7 @@ class Parser {
 
   whole(start?: Cell): Cell {
     const isBare = start && !/^\s*(\.|->|\[|$)/.test(this.text);
-    const cell = start ? this.#steps(isBare ? member(start, this.#word()) : start) : this.#unary();
+    const cell = start ? this.#steps(isBare ? member(start, this.#memberName()) : start) : this.#unary();
     return this.#take("") && this.#at === this.text.length ? cell : this.#fail("., -> or [");
   }
 
@@ -80,7 +80,7 @@ class Parser {
 
   #steps(start: Cell): Cell {
     for (let cell = start;;) {
-      if (this.#take(".") || this.#take("->")) cell = member(cell, this.#word());
+      if (this.#take(".") || this.#take("->")) cell = member(cell, this.#memberName());
       else if (this.#take("[")) {
         cell = item(cell, this.#key());
         if (!this.#take("]")) this.#fail("]");
@@ -100,6 +100,16 @@ class Parser {
     return index.isInteger || index.isPointer
       ? index.integer()
       : refuse(index, `Cannot use a ${index.type} as an index`);
+  }
+
+  /** It may say which base has the member, as in `Left::id`. */
+  #memberName(): string {
+    const start = this.#at;
+    do {
+      if (!this.#take("(anonymous namespace)")) this.#word();
+      if (this.text[this.#at] === "<") this.#at = this.#closing("<", ">", this.#at + 1) + 1;
+    } while (this.#take("::"));
+    return this.text.slice(start, this.#at).trim();
   }
 
   #word(): string {

@@ -3,9 +3,10 @@
 import { ObjscopeError } from "../bytes/error.ts";
 import { LIMITS } from "../bytes/limits.ts";
 import { listed, TypedName } from "../symbol/typed_name.ts";
+import { type Route, routeTo, routeToClass, routeToMember } from "../ctype/inheritance.ts";
 import { checkDepth, isComposite, isReference } from "../ctype/parts.ts";
 import type { Type } from "../ctype/type.ts";
-import { Cell } from "./cell.ts";
+import { Cell, cellsOfValues } from "./cell.ts";
 import { chain, type Contents, contiguous } from "./containers/contents.ts";
 import { contentsOf, isContainer } from "./containers/readers.ts";
 import { isVtablePointer, wholeObject } from "./dynamic.ts";
@@ -44,8 +45,41 @@ export function findMember(outer: Cell, name: string): Cell | undefined {
   let cell: Cell | undefined = outer;
   for (let hops = 0; cell && hops < MOST_HOPS; hops++, cell = inward(cell)) {
     if (!isComposite(cell.type.resolved)) continue;
-    const found = cell.member(name) ?? rustField(cell, name) ?? wholeObject(cell).member(name);
+    const found = classMember(cell, name) ?? rustField(cell, name) ?? classMember(wholeObject(cell), name);
     if (found) return found;
+  }
+  return undefined;
+}
+
+const routesOfMembers = new WeakMap<Type, Map<string, Route | undefined>>();
+
+function along(cell: Cell, route: Route): Cell {
+  return route.reduce((part, base) => part.base(base), cell);
+}
+
+/** A member as C++ finds it: `id` must be in one base only, and `Left::id` says in which. */
+function classMember(cell: Cell, name: string): Cell | undefined {
+  const type = cell.type.resolved;
+  if (type.language !== "C++") return cell.member(name);
+  const split = name.lastIndexOf("::");
+  if (split > 0) {
+    const route = routeToClass(type, name.slice(0, split));
+    return route && classMember(along(cell, route), name.slice(split + 2));
+  }
+  const route = routesOfMembers.getOrInsertComputed(type, () => new Map())
+    .getOrInsertComputed(name, () => routeToMember(type, name));
+  return route && along(cell, route).member(name);
+}
+
+/** C++ lets an object stand for its class before a static member. */
+function staticMember(outer: Cell, name: string): Cell | undefined {
+  const { type, scope } = innermost(outer);
+  if (type.language !== "C++" || !isComposite(type.resolved)) return undefined;
+  const classes = new Set([type.resolved]);
+  for (const owner of classes) {
+    const value = owner.name && scope.findVariable(`::${owner.name}::${name}`, {});
+    if (value) return cellsOfValues.get(value);
+    if (classes.size < LIMITS.depth) owner.bases().forEach((base) => classes.add(base.type.resolved));
   }
   return undefined;
 }
@@ -61,7 +95,7 @@ function rustField(cell: Cell, name: string): Cell | undefined {
 }
 
 export function member(cell: Cell, name: string): Cell {
-  return findMember(cell, name) ?? refuseMember(cell, name);
+  return findMember(cell, name) ?? staticMember(cell, name) ?? refuseMember(cell, name);
 }
 
 function refuseMember(outer: Cell, name: string): never {
@@ -144,9 +178,12 @@ function isKey(cell: Cell, key: bigint | string): boolean {
   return found?.text === key && !found.isCut;
 }
 
-/** A cast as C does it between integers and pointers. Any other type is laid over the same bytes. */
-export function cast(outer: Cell, type: Type): Cell {
+/** A cast as C does it between integers and pointers, and C++ between classes. Any other type is laid over the same bytes. */
+export function cast(outer: Cell, wanted: Type): Cell {
   const cell = isReference(outer.type.resolved) ? outer.target() : outer;
+  const type = isReference(wanted.resolved) ? wanted.resolved.target! : wanted;
+  const related = asClass(cell, type);
+  if (related) return related;
   const result = cell.part(type, 0);
   const isDecayed = result.isPointer && cell.address !== null &&
     ["array", "func_proto"].includes(cell.type.resolved.kind);
@@ -166,27 +203,29 @@ export function cast(outer: Cell, type: Type): Cell {
   const value = cell.integer();
   if (type.resolved.encoding === "bool") return Cell.ofInteger(type, BigInt(value !== 0n), cell.scope);
   const moved = cell.isPointer && result.isPointer && value !== 0n &&
-    castBetweenClasses(cell.target(), type.resolved.target!);
+    asClass(cell.target(), type.resolved.target!)?.address;
   return Cell.ofInteger(type, moved || value, cell.scope);
 }
 
-/** C++ moves a pointer that is cast to a base, or from one, if that base does not come first. */
-function castBetweenClasses(object: Cell, wanted: Type): bigint | undefined {
-  if (object.type.language !== "C++" || wanted.language !== "C++") return undefined;
-  const seen = new Set<Type>();
-  const search = (cell: Cell, { resolved: { name } }: Type): Cell | undefined => {
-    if (cell.type.resolved.name === name) return cell;
-    if (seen.size === seen.add(cell.type.resolved).size || seen.size > LIMITS.depth) return undefined;
-    return cell.type.bases().values().map((base) => search(cell.base(base), wanted)).find(Boolean);
-  };
-  if (!isComposite(object.type.resolved) || !isComposite(wanted.resolved)) return undefined;
-  const upward = search(wholeObject(object), wanted)?.address;
-  if (upward != null) return upward;
-  const offsetIn = (type: Type, depth: number): number | undefined =>
-    type.resolved.name === object.type.resolved.name ? 0 : depth > 8 ? undefined : type.bases().values()
-      .map(({ type, offset }) => offset === null ? NaN : offset + (offsetIn(type, depth + 1) ?? NaN))
-      .find((offset) => !Number.isNaN(offset));
-  return object.address! - BigInt(offsetIn(wanted, 0) ?? 0);
+/** An object as one of its bases, or as a class derived from it. Either may start at another address. */
+function asClass(object: Cell, wanted: Type): Cell | undefined {
+  const isClass = ({ language, resolved }: Type) => language === "C++" && isComposite(resolved);
+  if (!isClass(object.type) || !isClass(wanted)) return undefined;
+  const route = (from: Type, { resolved: { name } }: Type) =>
+    from.resolved.name === name ? [] : routeTo(from, (base) => base.resolved.name === name, name);
+  for (const start of [object, wholeObject(object)]) {
+    const upward = route(start.type, wanted);
+    if (upward) return along(start, upward).part(wanted, 0);
+  }
+  const downward = route(wanted, object.type);
+  if (!downward) return undefined;
+  if (object.address === null || downward.some(({ isVirtual }) => isVirtual)) {
+    refuse(object, `Cannot cast a ${object.type} to ${wanted}: nothing tells where the whole object starts`);
+  }
+  return object.at(
+    wanted,
+    downward.reduce((address, { offset }) => address - BigInt(offset!), object.address),
+  );
 }
 
 export function addressOf(outer: Cell): Cell {

@@ -2,6 +2,7 @@ import { ObjscopeError } from "../bytes/error.ts";
 import { LIMITS } from "../bytes/limits.ts";
 import { builtinType } from "../ctype/builtin.ts";
 import { Type } from "../ctype/type.ts";
+import { ambiguity } from "../symbol/typed_name.ts";
 import { Cell, cellsOfValues } from "./cell.ts";
 import { type Bounds, describe, type View } from "./describe.ts";
 import { wholeObject } from "./dynamic.ts";
@@ -69,6 +70,20 @@ export function variableIn(scope: ValueScope, name: string, options: VariableOpt
   throw new ObjscopeError("not-found", scope.whyNoVariable(name, options), { path: scope.path });
 }
 
+/** What a name in a path stands for: a variable, or else an enumerator. */
+function operandIn(scope: ValueScope, name: string, options: VariableOptions): Cell {
+  const variable = scope.findVariable(name, options);
+  if (variable) return cellsOfValues.get(variable);
+  const matches = scope.types.findEnumerators(name);
+  if (new Set(matches.map(({ value }) => value)).size > 1) {
+    throw ambiguity(name, matches.map((each) => `${each.type.name}::${each.name}`), scope.path);
+  }
+  const [match] = matches;
+  return match
+    ? Cell.ofInteger(match.type, match.value, scope)
+    : cellsOfValues.get(variableIn(scope, name, options));
+}
+
 /** The value of a path that starts with a variable, a number or a cast. `local` may supply a frame's variables. */
 export function evaluateIn(
   scope: ValueScope,
@@ -76,7 +91,10 @@ export function evaluateIn(
   options: VariableOptions,
   local?: (name: string) => Value | undefined,
 ): Value {
-  const variable = (name: string) => cellsOfValues.get(local?.(name) ?? variableIn(scope, name, options));
+  const variable = (name: string) => {
+    const own = local?.(name);
+    return own ? cellsOfValues.get(own) : operandIn(scope, name, options);
+  };
   return new Value(followPath(path, scope, variable));
 }
 
@@ -321,7 +339,7 @@ export class Value {
 
   #follow(cell: Cell, path: string): Cell {
     if (typeof path === "string" && IDENTIFIER.test(path)) return navigate.member(cell, path);
-    return followPath(path, cell.scope, (name) => variableIn(cell.scope, name, {}).#cell, cell);
+    return followPath(path, cell.scope, (name) => operandIn(cell.scope, name, {}), cell);
   }
 
   #collection(): NonNullable<ReturnType<typeof navigate.collectionOf>> {
