@@ -26,7 +26,7 @@ interface Context {
   readonly eventPositions: readonly number[];
   readonly session: Session;
   readonly listing: ListingSettings;
-  readonly nodeScratch: Int32Array;
+  readonly nodeScratch: Uint8Array;
 }
 
 /** The instructions of a function or, without its code, the sampled addresses alone. */
@@ -60,7 +60,7 @@ export function annotate(session: Session, name: string | undefined, options: An
   const table = readSampleTable(session, { ...options, frames: "address", onlyRecorded: true });
   if (table.size === 0) throw new ObjscopeError("not-found", "there are no samples to annotate", { path });
   const { events, positions } = eventsOf(table, recording.facts.counters.map(({ name }) => name));
-  const nodeScratch = new Int32Array(table.stacks.size);
+  const nodeScratch = new Uint8Array(table.stacks.size);
   const context = { table, nodeScratch, events, eventPositions: positions, session, listing };
   const all = routinesByHeat(table, events, positions);
   const candidates = name === undefined ? all.filter(isFunction) : routinesNamed(all, name, path);

@@ -72,21 +72,24 @@ export function addRows(
   table: SampleTable,
   eventPositions: readonly number[],
   accountsByFrame: readonly (readonly Amounts[] | undefined)[],
-  /** Room for a number for each stack node, which can be hundreds of megabytes, so the functions share it. */
-  nearest: Int32Array,
+  /** Room for a byte for each stack node. There can be a hundred million, so the functions share it. */
+  hasCaller: Uint8Array,
 ): void {
   const { stacks, stackIds, counts, weights, contextIds } = table;
-  // For each node, the nearest of its callers that has accounts, so that a row's walk skips all the others.
+  // For each node, whether one of its callers has accounts, so that a row's walk ends after the last of them.
   for (let node = 1; node < stacks.size; node++) {
     const parent = stacks.parentOf(node);
-    nearest[node] = parent === 0 || accountsByFrame[stacks.stepOf(parent)] ? parent : nearest[parent];
+    hasCaller[node] = parent !== 0 && accountsByFrame[stacks.stepOf(parent)] ? 1 : hasCaller[parent];
   }
   for (let row = 0; row < table.size; row++) {
     const event = eventPositions[contextIds[row]];
     const own = accountsByFrame[stacks.stepOf(stackIds[row])];
     own?.forEach((account) => account.addSelf(event, counts[row], weights[row]));
-    for (let node = nearest[stackIds[row]]; node !== 0; node = nearest[node]) {
-      for (const account of accountsByFrame[stacks.stepOf(node)]!) {
+    for (let node = stackIds[row]; hasCaller[node] === 1;) {
+      node = stacks.parentOf(node);
+      const accounts = accountsByFrame[stacks.stepOf(node)];
+      if (!accounts) continue;
+      for (const account of accounts) {
         // The first account is the function's. A sample in the function itself is not also below it.
         if (account !== own?.[0]) account.addBelow(row, event, counts[row], weights[row]);
       }

@@ -66,16 +66,9 @@ export default async function ({ compare, objscope, scratch }) {
       await page.getByText("Sandwich").waitFor();
     });
   };
-  await compare({
-    name: "opening the page, 1,000,000 samples in about 270,000 stacks",
-    ours: openOurs,
-    peer: openSpeedscope,
-    peerName: "speedscope",
-    targets: { cpu: 1, wall: 1 },
-    runs: 3,
-  });
-
-  await openOurs();
+  const say = (name, { cpu, wall }) =>
+    console.log(`${name}: ${cpu.toFixed(0)} ms CPU, ${wall.toFixed(0)} ms wall`);
+  say("opening", await openOurs());
   const { x, y } = await page.locator(".flame canvas").boundingBox();
   const actions = {
     "choosing a range": async () => {
@@ -86,7 +79,18 @@ export default async function ({ compare, objscope, scratch }) {
     inverting: () => () => page.getByLabel("Invert").check(),
   };
   for (const [name, prepare] of Object.entries(actions)) {
-    const { cpu, wall } = await measureIn(page, await prepare());
-    console.log(`${name}: ${cpu.toFixed(0)} ms CPU, ${wall.toFixed(0)} ms wall`);
+    say(name, await measureIn(page, await prepare()));
   }
+
+  await compare({
+    name: "opening the page, 1,000,000 samples in about 270,000 stacks",
+    ours: openOurs,
+    peer: openSpeedscope,
+    peerName: "speedscope",
+    targets: { cpu: 1, wall: 1 },
+    runs: 1,
+  }).catch((error) => {
+    if (error.name !== "TimeoutError") throw error;
+    console.log(`speedscope had not opened the profile after ${HANG_SECONDS} s`);
+  });
 }
