@@ -189,6 +189,7 @@ export type {
   WaitPlace,
   WallSummary,
 } from "./profile/mod.ts";
+export { openProcess, type Process, type ProcessThread } from "./open/process.ts";
 export { openProfile, type ProfileOptions } from "./open/profile.ts";
 export { type ProfilePage, profilePage, type ProfilePageOptions } from "./open/profile_page.ts";
 export { show, type ShowOptions } from "./open/show.ts";
@@ -252,20 +253,25 @@ export {
   type CoreOptions,
   type CoreSignal,
   type CoreThread,
+  type CrashCause,
+  type Deadlock,
   type DecodedFrame,
   type Decoder,
   type DecoderOptions,
+  findDeadlocks,
   type FindOptions,
+  type FrameVariable,
   type KernelOptions,
   type Mapping,
+  type MutexWait,
   openCore,
   openDecoder,
   openKernel,
-  openProcess,
   type Space,
   type SpaceLocation,
   type SpaceSymbol,
   type StackFrame,
+  type Thread,
 } from "./space/mod.ts";
 export type { PlainValue, Value, ValueOptions, VariableOptions } from "./value/mod.ts";
 export { nearSymbolNames, type SymbolRange, type SymbolSearchOptions } from "./symbol/mod.ts";

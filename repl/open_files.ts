@@ -59,6 +59,29 @@ export function kindsOf(path: string): Kind[] {
   throw new ObjscopeError("malformed", cause, { path });
 }
 
+/** The program among `paths` that a core is of, as `gdb PROGRAM CORE` takes it. One of another build is left out. */
+export async function programOf(
+  core: string,
+  paths: readonly string[],
+  search: SearchOptions,
+): Promise<string | undefined> {
+  const programs = paths.filter((path) => kindsOf(path)[0] === "elf").map((path) => new Elf(sourceOf(path)))
+    .filter((elf) => elf.header.type === "EXEC" || elf.dynamic().some(({ tag }) => tag === "DEBUG"));
+  if (programs.length === 0) return undefined;
+  const { openCore } = await import("../lib/space/mod.ts");
+  const isAccepted = ({ path, buildId }: Elf) =>
+    openCore(core, { ...search, executable: path }).dsos().some(({ elf }) => elf && elf.buildId === buildId);
+  const found = programs.find((program) => unlessUnreachable(() => isAccepted(program)));
+  if (!found) {
+    tell(
+      `warning: ${core} is not a core of ${
+        programs.map(({ path }) => path).join(" or ")
+      }, which is not used for it`,
+    );
+  }
+  return found?.path;
+}
+
 /** Declares `kind`, or `kind2` if that is taken, and says so. It runs as an input, so that `.save` has it. */
 export async function bind(
   session: Session,

@@ -28,7 +28,7 @@ const MAY_IMPORT = {
   dso: "index disasm host go gsym elf dwarf symbol demangle ctype btf value",
   space: "archive recording disasm host elf dwarf symbol demangle dso unwind ctype value",
   profile: "disasm host archive elf symbol demangle recording dso unwind space",
-  linux: "disasm host elf symbol bpf btf dso space recording ctype",
+  linux: "disasm host elf symbol bpf btf dso space recording ctype unwind value",
   size: "archive elf dwarf demangle dso",
   abi: "elf dwarf ctype demangle dso",
   open:

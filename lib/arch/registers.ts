@@ -9,6 +9,12 @@ export interface RegisterSet {
   readonly linkRegister?: number;
   /** Matches, in hex, the instruction with which a function's prologue sets the frame pointer. */
   readonly framePointerSetup: RegExp;
+  /** The registers that a function must restore before it returns. */
+  readonly calleeSaved: readonly number[];
+  /** Runs of 16-byte registers in NT_FPREGSET: their name, the first one's number, how many there are, and their offset. */
+  readonly floatRuns: readonly (readonly [name: string, first: number, count: number, offset: number])[];
+  /** The registers that hold the number of the system call in progress, and then its arguments. */
+  readonly systemCall: readonly string[];
   /** The order of a Linux core's NT_PRSTATUS. */
   readonly coreOrder: readonly string[];
   /** The bits of perf's sample_regs_user. */
@@ -32,6 +38,9 @@ const REGISTER_SETS: Readonly<Record<string, RegisterSet>> = {
     stackPointer: 7,
     framePointer: 6,
     framePointerSetup: /^(..)*(4889e5|488bec|488d6c24)/, // mov %rsp, %rbp, or older Go's lea
+    calleeSaved: [3, 6, 12, 13, 14, 15],
+    floatRuns: [["xmm", 17, 16, 160], ["st", 33, 8, 32]],
+    systemCall: words("orig_rax rdi rsi rdx r10 r8 r9"),
     coreOrder: words(
       "r15 r14 r13 r12 rbp rbx r11 r10 r9 r8 rax rcx rdx rsi rdi orig_rax rip cs eflags rsp ss fs_base gs_base ds es fs gs",
     ),
@@ -51,6 +60,9 @@ const REGISTER_SETS: Readonly<Record<string, RegisterSet>> = {
     stackPointer: 4,
     framePointer: 5,
     framePointerSetup: /^(..)*(89e5|8bec)/, // mov %esp, %ebp
+    calleeSaved: [3, 5, 6, 7],
+    floatRuns: [],
+    systemCall: words("orig_eax ebx ecx edx esi edi ebp"),
     coreOrder: words("ebx ecx edx esi edi ebp eax ds es fs gs orig_eax eip cs eflags esp ss"),
     perfOrder: words("eax ebx ecx edx esi edi ebp esp eip"),
   },
@@ -62,6 +74,9 @@ const REGISTER_SETS: Readonly<Record<string, RegisterSet>> = {
     framePointer: 29,
     framePointerSetup: /^(.{8})*fd.[37bf]..91/, // add x29, sp, #n
     linkRegister: 30,
+    calleeSaved: [19, 20, 21, 22, 23, 24, 25, 26, 27, 28, 29, 72, 73, 74, 75, 76, 77, 78, 79],
+    floatRuns: [["v", 64, 32, 0]],
+    systemCall: words("x8 x0 x1 x2 x3 x4 x5"),
     coreOrder: [...ARM64_NAMES, "pstate"],
     perfOrder: ARM64_NAMES,
     signalReturn: {
@@ -74,4 +89,10 @@ const REGISTER_SETS: Readonly<Record<string, RegisterSet>> = {
 
 export function registerSetOf(machine: string): RegisterSet | undefined {
   return REGISTER_SETS[machine];
+}
+
+/** The name of a register by its DWARF number. */
+export function registerName({ names, floatRuns }: RegisterSet, number: number): string {
+  const run = floatRuns.find(([, first, count]) => number >= first && number < first + count);
+  return names[number] ?? (run ? run[0] + (number - run[1]) : String(number));
 }

@@ -91,14 +91,26 @@ export const LIMITS = {
   augmentationLength: 16,
   /** Operations of one DWARF expression. */
   expressionSteps: 10_000,
+  /** Bytes of one location list. */
+  locationListBytes: MiB,
+  /** Bytes of a variable that is put together from pieces. */
+  piecedValueBytes: MiB,
+  /** Calls that are followed to find what one variable's entry values were. */
+  entryValueCalls: 256,
 
   // Address spaces and stacks
   /** Segments of a file that are tried for one mapping. */
   mappingSegments: 32,
   /** Symbols searched for the end of a kernel function. */
   kernelSizeSymbols: 64,
-  /** Frames of one unwound stack. */
+  /** Frames of a sample's stack, and those of a thread's that do not lie above the frame before. */
   stackFrames: 2048,
+  /** Frames of the stack of a thread in a core or a process. */
+  threadFrames: 1_000_000,
+  /** Bytes of one live thread's stack that are copied while it is stopped. */
+  stackCopyBytes: 16 * MiB,
+  /** Bytes of all the stacks that are copied from one process. */
+  stackCopyTotalBytes: 512 * MiB,
   /** Characters of a pasted line that is searched for frames. A longer one passes through. */
   backtraceLineLength: 4096,
   /** Places in a pasted line that are tried as the start of a path with spaces. */

@@ -43,17 +43,29 @@ const CALL_OPCODE = 0xe8;
 /** A prologue is searched this far, in reads of the longest length that `Code.read` caches. */
 const PROLOGUE = { bytes: 48, readBytes: 12 };
 
-export function unwinderFor(machine: string, addressBits?: number): Unwinder | undefined {
+/** Follows the walk of one thread, frame by frame. */
+export interface WalkHooks {
+  /** Tells how a frame was left: by which row, and with which canonical frame address, or NaN. */
+  onStep(row: UnwindRow, cfa: number): void;
+  /** Is asked when the frame at a return address needs the frame pointer, and that is not known. */
+  findFramePointer(address: number, stackPointer: number): number | undefined;
+}
+
+export function unwinderFor(
+  machine: string,
+  addressBits?: number,
+  mostFrames?: number,
+): Unwinder | undefined {
   const cpu = registerSetOf(machine);
-  return cpu && new Unwinder(cpu, addressBits);
+  return cpu && new Unwinder(cpu, addressBits, mostFrames);
 }
 
 /** Walks user stacks. It is reused for any number of them, and each walk overwrites the last one's result. */
 export class Unwinder {
   /** Each frame's address, innermost first. */
-  readonly addresses: Float64Array = new Float64Array(LIMITS.stackFrames);
+  readonly addresses: Float64Array;
   stop: UnwindStop = "end";
-  readonly #methods = new Uint8Array(LIMITS.stackFrames);
+  readonly #methods: Uint8Array;
   readonly #cpu: RegisterSet;
   readonly #rows: StandardRows;
   readonly #memory: StackMemory;
@@ -66,7 +78,9 @@ export class Unwinder {
   #perfMask = 0n;
   #perfLayout: number[] = [];
 
-  constructor(cpu: RegisterSet, addressBits = ARM64_ADDRESS_BITS) {
+  constructor(cpu: RegisterSet, addressBits = ARM64_ADDRESS_BITS, mostFrames: number = LIMITS.stackFrames) {
+    this.addresses = new Float64Array(mostFrames);
+    this.#methods = new Uint8Array(mostFrames);
     this.#cpu = cpu;
     this.#rows = standardRows(cpu);
     this.#memory = new StackMemory(cpu.wordBytes);
@@ -117,9 +131,9 @@ export class Unwinder {
   }
 
   /** Unwinds over memory that `windowAt` fetches. Returns the number of frames. */
-  unwind(code: Code, windowAt: (address: number) => MemoryWindow | undefined): number {
+  unwind(code: Code, windowAt: (address: number) => MemoryWindow | undefined, hooks?: WalkHooks): number {
     this.#memory.reset(undefined, windowAt);
-    return this.#walk(code, true);
+    return this.#walk(code, true, hooks);
   }
 
   #highMask(register: number): number {
@@ -130,13 +144,16 @@ export class Unwinder {
     return ((high & this.#highMask(register)) >>> 0) * 2 ** 32 + low;
   }
 
-  #walk(code: Code, guessesInMissingFiles: boolean): number {
+  #walk(code: Code, guessesInMissingFiles: boolean, hooks?: WalkHooks): number {
     this.#isGuessed = false;
     const registers = this.#registers;
     const { programCounter, stackPointer } = this.#cpu;
     if (Number.isNaN(registers[programCounter])) return this.#finish(0, "no-unwind-info");
-    for (let count = 0, method = REGISTERS;;) {
-      if (count === LIMITS.stackFrames) return this.#finish(count, "limit");
+    for (let count = 0, descents = 0, method = REGISTERS;;) {
+      // A stack that loops must come down again, while deep recursion only climbs.
+      if (count === this.addresses.length || descents === LIMITS.stackFrames) {
+        return this.#finish(count, "limit");
+      }
       const address = registers[programCounter];
       const stack = registers[stackPointer];
       const isExact = method <= INJECTED;
@@ -157,8 +174,15 @@ export class Unwinder {
         }
         this.#isGuessed ||= !this.#hasSetFramePointer(code, isExact ? address : address - 1);
       }
-      const stop = this.#step(code, row, this.#cfa(code, row, method === FRAME_POINTER));
+      const { framePointer } = this.#cpu;
+      if (hooks && !isExact && row.cfaRegister === framePointer && Number.isNaN(registers[framePointer])) {
+        registers[framePointer] = hooks.findFramePointer(address, stack) ?? NaN;
+      }
+      const cfa = this.#cfa(code, row, method === FRAME_POINTER);
+      hooks?.onStep(row, cfa);
+      const stop = this.#step(code, row, cfa);
       if (stop) return this.#finish(count, stop);
+      if (registers[stackPointer] <= stack) descents++;
 
       const caller = registers[programCounter];
       const isGuess = row === this.#rows.framePointer || row === this.#rows.justCalled;

@@ -2,7 +2,7 @@ import { ObjscopeError } from "../../lib/bytes/error.ts";
 import { defineCommand } from "../../lib/commands/cli/command.ts";
 import { SEARCH_FLAGS, searchOptions } from "../../lib/commands/cli/search_flags.ts";
 import { readFromEditor, readPlainLines } from "../loops.ts";
-import { bind, kindsOf } from "../open_files.ts";
+import { bind, kindsOf, programOf } from "../open_files.ts";
 import { Prompt } from "../prompt.ts";
 
 // At the prompt, a download is a call: fetchDebugInfo(dso).
@@ -27,6 +27,7 @@ export const command = defineCommand({
   examples: [
     "objscope",
     "objscope repl /bin/ls",
+    "objscope repl ./server core.4121",
     "objscope repl --pid 4121",
     "echo 'elf.sections()' | objscope repl /bin/ls",
   ],
@@ -34,7 +35,10 @@ export const command = defineCommand({
     const prompt = new Prompt();
     const search = searchOptions({ ...flags, debuginfod: false });
     for (const path of paths) {
-      for (const kind of kindsOf(path)) await bind(prompt.session, kind, search, path);
+      for (const kind of kindsOf(path)) {
+        const executable = kind === "core" ? await programOf(path, paths, search) : undefined;
+        await bind(prompt.session, kind, { ...search, ...executable && { executable } }, path);
+      }
     }
     for (const pid of flags.pid) {
       if (!/^[1-9]\d{0,9}$/.test(pid)) {

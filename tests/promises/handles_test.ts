@@ -4,11 +4,13 @@ import * as library from "../../lib/mod.ts";
 import { loadApi } from "../../repl/api/load.ts";
 import { membersOf } from "../../repl/api/model.ts";
 import { live, tracingTest } from "../linux/bpf/support.ts";
+import { startChild } from "../space/support.ts";
+import { testWith } from "../support/needs.ts";
 import { fixture, ROOT } from "../support/run.ts";
 import { sourcesUnder } from "../support/sources.ts";
 
 const api = loadApi();
-const LIVE_HANDLES = ["BpfTrace", "LoadedBpf", "LoadedBpfMap"];
+const LIVE_HANDLES = ["BpfTrace", "LoadedBpf", "LoadedBpfMap", "ProcessThread", "Thread"];
 /** The language and the runtime call these themselves. */
 const HOOKS = ["constructor", "toJSON", "[Deno.customInspect]"];
 
@@ -51,7 +53,8 @@ function fileHandles() {
     Locations: dso.symbolizeMany([0x1000n]),
     Profile: library.openProfile(fixture("record/first-release.data")),
     SourceFiles: library.openSources(),
-    Space: library.openProcess(Deno.pid),
+    Process: library.openProcess(Deno.pid),
+    Space: library.openProfile(fixture("profile/frames.data")).kernel(),
     SymbolListing: library.listSymbols(binary),
     Types: dso.types,
     Value: library.openDso(fixture("values/bin/plain")).variable("g_first"),
@@ -66,6 +69,11 @@ tracingTest("no handle of a loaded BPF object has an undocumented member", async
   using loaded = library.loadBpf(live("count.bpf.o"), { programs: ["on_call"] });
   await using trace = await loaded.trace({ command: [workload, "calls=1"] });
   assertDocumented({ BpfTrace: trace, LoadedBpf: loaded, LoadedBpfMap: loaded.map("counts") });
+});
+
+testWith(["sh"], "no thread of a process has an undocumented member", async () => {
+  await using child = await startChild(["sh", "-c", "echo ready; read line"]);
+  assertDocumented({ ProcessThread: library.openProcess(child.pid).threads()[0] });
 });
 
 Deno.test("these tests cover every class of the API, and notice each kind of member", () => {

@@ -1,5 +1,6 @@
 import { ObjscopeError } from "../../bytes/error.ts";
 import { type Dso, openDso } from "../../dso/mod.ts";
+import type { Process } from "../../open/process.ts";
 import type { Core, Space } from "../../space/mod.ts";
 import type { FlagValues } from "./command.ts";
 import { fetchMissing, SEARCH_FLAGS, searchOptions } from "./search_flags.ts";
@@ -54,11 +55,7 @@ export async function openTargetIfGiven(flags: TargetFlags): Promise<Target | un
     if (flags.debuginfod) await fetchMissing([dso]);
     return dso;
   }
-  if (pid !== undefined) {
-    if (!/^[1-9]\d{0,9}$/.test(pid)) throw usage(`--pid takes a process id, not "${pid}"`);
-    const { openProcess } = await import("../../space/mod.ts");
-    return withDownloads(openProcess(Number(pid), searchOptions(flags)), flags);
-  }
+  if (pid !== undefined) return openProcessTarget(pid, flags);
   if (!isKernel) return undefined;
   const { openKernel } = await import("../../space/mod.ts");
   const modules = Object.fromEntries(module.map(moduleAndAddress));
@@ -74,6 +71,15 @@ export async function openTargetIfGiven(flags: TargetFlags): Promise<Target | un
 export async function openCoreTarget(path: string, flags: FlagValues<typeof CORE_FLAGS>): Promise<Core> {
   const { openCore } = await import("../../space/mod.ts");
   return withDownloads(openCore(path, { ...searchOptions(flags), executable: flags.exe }), flags);
+}
+
+export async function openProcessTarget(
+  pid: string,
+  flags: FlagValues<typeof SEARCH_FLAGS>,
+): Promise<Process> {
+  if (!/^[1-9]\d{0,9}$/.test(pid)) throw usage(`--pid takes a process id, not "${pid}"`);
+  const { openProcess } = await import("../../open/process.ts");
+  return withDownloads(openProcess(Number(pid), searchOptions(flags)), flags);
 }
 
 async function withDownloads<T extends Space>(space: T, flags: { debuginfod: boolean }): Promise<T> {

@@ -30,8 +30,8 @@ export interface UnwindRow {
   readonly isInjected?: boolean;
 }
 
-/** Higher numbers are vector and control registers, which no caller's address depends on. */
-const KEPT_REGISTERS = 64;
+/** Higher numbers are control and SVE registers, which neither a caller's address nor a variable depends on. */
+const KEPT_REGISTERS = 96;
 
 interface State {
   cfaRegister: number;

@@ -14,7 +14,15 @@ export interface SplitFinder {
 }
 
 /** The DW_SECT_* columns of a package's index that are read. GNU's version 2 has macros in column 8. */
-const COLUMNS: Record<string, number> = { info: 1, types: 2, abbrev: 3, str_offsets: 6, rnglists: 8 };
+const COLUMNS: Record<string, number> = {
+  info: 1,
+  types: 2,
+  abbrev: 3,
+  loc: 5,
+  loclists: 5,
+  str_offsets: 6,
+  rnglists: 8,
+};
 
 /** A .dwp file: the .dwo files of a binary, joined (DWARF 5, section 7.3.5). */
 class Package {

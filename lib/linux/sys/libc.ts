@@ -21,11 +21,11 @@ export const ERRNO = {
 const SYSCALLS = {
   x86_64: {
     read: 0, close: 3, mmap: 9, munmap: 11, ioctl: 16, perf_event_open: 298, bpf: 321,
-    openat: 257, clock_gettime: 228, prlimit64: 302, fsopen: 430, fsconfig: 431, fsmount: 432,
+    openat: 257, clock_gettime: 228, ptrace: 101, wait4: 61, prlimit64: 302, fsopen: 430, fsconfig: 431, fsmount: 432,
   },
   aarch64: {
     read: 63, close: 57, mmap: 222, munmap: 215, ioctl: 29, perf_event_open: 241, bpf: 280,
-    openat: 56, clock_gettime: 113, prlimit64: 261, fsopen: 430, fsconfig: 431, fsmount: 432,
+    openat: 56, clock_gettime: 113, ptrace: 117, wait4: 260, prlimit64: 261, fsopen: 430, fsconfig: 431, fsmount: 432,
   },
 } as const;
 

@@ -16,7 +16,7 @@ import { readSampleTable } from "../replay/table_reader.ts";
 import type { EventTotal } from "../reports/report.ts";
 import type { AnnotatedFunction, AnnotatedLine, AnnotateOptions, Annotation } from "./annotation.ts";
 import { isFunction, routinesByHeat, routinesNamed, whyUnnamed } from "./choice.ts";
-import { instructionsOf, rangesOf } from "./code.ts";
+import { fieldNamer, instructionsOf, rangesOf } from "./code.ts";
 import { addRows, Amounts, eventsOf } from "./costs.ts";
 
 /** What the functions of one annotation share. */
@@ -146,6 +146,7 @@ function annotateFunction(
     byFrame[frame] = accounts[inOrder[rank - 1]];
   }
   addRows(table, context.eventPositions, byFrame, context.nodeScratch);
+  const fieldOf = fieldNamer(routine, instructions, new Set(ownFrames.map(addressOf)));
   const total = whole.record(events, events);
   const withCalls = total.costs.map((cost) => (
     { samples: cost.samples + cost.belowSamples, period: cost.period + cost.belowPeriod }
@@ -164,6 +165,7 @@ function annotateFunction(
       ...instruction,
       text: instructionText(instruction),
       loopDepth: depths[position],
+      field: fieldOf(position),
       ...costOf(accounts[position][1]),
     })),
     loops: loops.map(({ head, body, amounts }) => (

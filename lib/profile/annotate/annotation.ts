@@ -43,6 +43,8 @@ export interface AnnotatedInstruction extends ListedInstruction, AnnotatedCost {
   readonly text: string;
   /** How many loops it is in. */
   readonly loopDepth: number;
+  /** The variable or field that it reads or writes, such as `order->cents`. Null if that is not known. */
+  readonly field: string | null;
 }
 
 /** A source line with the samples of its instructions. Inlined code counts for its own line, not the call's. */

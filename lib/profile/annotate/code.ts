@@ -3,6 +3,7 @@ import type { AddressRange } from "../../bytes/address.ts";
 import { ObjscopeError } from "../../bytes/error.ts";
 import { cpuOfOptions, decodeBatches, listInstructions } from "../../disasm/decode.ts";
 import { codeOf } from "../../dso/code/binary_code.ts";
+import { FieldNames } from "../../dso/code/fields.ts";
 import {
   type ListedInstruction,
   type ListingSettings,
@@ -97,4 +98,23 @@ function jitInstructions(
       source: sourceOfFrame(frames[0], sources!, { dso: source.binary.dso, address, builtAt }),
     };
   });
+}
+
+/** In a longer function, only a sampled instruction and the one before it are joined to their variables. */
+const FULLY_NAMED_INSTRUCTIONS = 2000;
+
+/** Gives the field that the instruction at a position touches. */
+export function fieldNamer(
+  { binary, jit }: Routine,
+  instructions: readonly ListedInstruction[],
+  sampled: ReadonlySet<bigint>,
+): (position: number) => string | null {
+  const names = binary && !jit && instructions.length > 0
+    ? FieldNames.of(binary.dso, instructions, (address) => binary.image.rowAt(Number(address)))
+    : undefined;
+  return (position) => {
+    const isWanted = instructions.length <= FULLY_NAMED_INSTRUCTIONS ||
+      instructions.slice(position, position + 2).some(({ address }) => sampled.has(address));
+    return (isWanted ? names?.accessed(position)?.text : undefined) ?? null;
+  };
 }

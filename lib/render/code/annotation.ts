@@ -151,7 +151,10 @@ function listing(own: AnnotatedFunction, columns: Columns): string[] {
     }
     if (instruction.source) frames = instruction.frames!;
     const address = paint("dim", `${instruction.address.toString(16).padStart(width)}:`);
-    lines.push(`${columns.of(instruction)}  ${address} ${bars}${paintedInstruction(instruction, paint)}`);
+    const field = instruction.field ? paint("dim", `  ; ${printable(instruction.field)}`) : "";
+    lines.push(
+      `${columns.of(instruction)}  ${address} ${bars}${paintedInstruction(instruction, paint)}${field}`,
+    );
   }
   return lines;
 }

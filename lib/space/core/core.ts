@@ -19,7 +19,11 @@ import { DsoCache } from "../dso_cache.ts";
 import type { CoreSignal } from "./signals.ts";
 import { Space, stateOf } from "../space.ts";
 import { unwinderFor } from "../../unwind/unwind.ts";
-import { CoreThread } from "./thread.ts";
+import type { ThreadContext } from "../threads/state.ts";
+import { CoreThread, unwoundOf } from "../threads/thread.ts";
+import { scopeOf } from "../values/scope.ts";
+import { type CrashCause, crashCauseOf } from "./cause.ts";
+import { LIMITS } from "../../bytes/limits.ts";
 
 /** Options of `openCore`. */
 export interface CoreOptions extends SearchOptions {
@@ -80,8 +84,17 @@ export class Core extends Space {
     this.command = notes.command;
     this.signal = notes.signal;
     this.isTruncated = source.size < memory.fullSize;
-    const unwinder = elf.byteOrder === "little" ? unwinderFor(machine, notes.addressBits) : undefined;
-    this.#threads = notes.threads.map((thread) => new CoreThread(thread, { core: this, memory, unwinder }));
+    const context: ThreadContext = {
+      space: this,
+      machine,
+      unwinder: elf.byteOrder === "little"
+        ? unwinderFor(machine, notes.addressBits, LIMITS.threadFrames)
+        : undefined,
+      windowAt: (address) => memory.windowAt(address),
+      scope: () => scopeOf(this),
+      threadWithOwnId: (id) => threadWith(id)?.id,
+    };
+    this.#threads = notes.threads.map((thread) => new CoreThread(thread, context));
     if (this.isTruncated) {
       addWarning(warnings, `${path} is truncated: it has ${source.size} of ${memory.fullSize} bytes`);
     } else for (const warning of elf.warnings) addWarning(warnings, warning);
@@ -116,6 +129,18 @@ export class Core extends Space {
     }
     const range = { start: address, end: address + BigInt(LONGEST_INSTRUCTION) };
     return this.eachInstruction(range, options).next().value ?? null;
+  }
+
+  /**
+   * Why the process died: a bad access with the variable behind it, a stack overflow, a call through a bad
+   * pointer, or an abort with its message. Null if the core proves none of these.
+   *
+   * @example
+   * openCore("core.4121").crashCause()?.text
+   */
+  crashCause(): CrashCause | null {
+    const [thread] = this.#threads;
+    return this.signal && thread ? crashCauseOf(this.signal, unwoundOf(thread)) : null;
   }
 
   /** A one-line summary. */

@@ -4,12 +4,8 @@ import { addWarning, tolerate } from "../../bytes/error.ts";
 import type { Elf } from "../../elf/elf.ts";
 import { cursorOver, wordBytesOf } from "../../elf/internals.ts";
 import { rawNotesOf } from "../../elf/notes.ts";
+import type { StoppedThread } from "../threads/state.ts";
 import { type CoreSignal, describeSignal, isDebuggerStop } from "./signals.ts";
-
-export interface ThreadState {
-  readonly id: number;
-  readonly registers: Readonly<Record<string, bigint>>;
-}
 
 export interface MappedFile {
   readonly start: bigint;
@@ -23,7 +19,7 @@ export interface CoreNotes {
   pid: number | null;
   command: string | null;
   signal: CoreSignal | null;
-  readonly threads: ThreadState[];
+  readonly threads: StoppedThread[];
   readonly files: MappedFile[];
   /** The auxiliary vector, by AT_ number. */
   readonly auxiliary: Map<number, bigint>;
@@ -40,6 +36,7 @@ export const AT_SYSINFO_EHDR = 33;
 
 const READERS: Readonly<Record<number, (cursor: Cursor, elf: Elf, notes: CoreNotes) => void>> = {
   1: readThread, // NT_PRSTATUS
+  2: readFloatRegisters, // NT_FPREGSET
   3: readProcess, // NT_PRPSINFO
   6: readAuxiliary, // NT_AUXV
   0x401: readThreadPointer, // NT_ARM_TLS
@@ -102,6 +99,10 @@ function readAuxiliary(cursor: Cursor, elf: Elf, notes: CoreNotes): void {
 /** A thread's further notes follow its NT_PRSTATUS. */
 function readThreadPointer(cursor: Cursor, elf: Elf, { threads, threadPointers }: CoreNotes): void {
   if (threads.length > 0) threadPointers.set(threads.at(-1)!.id, cursor.address(wordBytesOf(elf)));
+}
+
+function readFloatRegisters(cursor: Cursor, _: Elf, { threads }: CoreNotes): void {
+  if (threads.length > 0) threads.push({ ...threads.pop()!, floatRegisters: cursor.data });
 }
 
 function readSignatureMask(cursor: Cursor, _: Elf, notes: CoreNotes): void {

@@ -7,7 +7,7 @@ import { factsOfReported, kindOfMapping, type ReportedMapping, requestOfReported
 import { missedLocation, type SpaceLocation } from "../records.ts";
 import { Space } from "../space.ts";
 import { SpaceState } from "../state.ts";
-import { openProcess } from "./open_process.ts";
+import { processSpace } from "./open_process.ts";
 
 /**
  * The address space of a process whose mappings are reported as it runs, which still gives names after it ends.
@@ -60,7 +60,7 @@ export class FollowedProcess {
     // While the process runs, /proc gives the mapped files themselves, even if deleted or in a container.
     const live = isRunning
       ? unlessUnreachable(() =>
-        (this.#live ??= openProcess(this.pid, this.options)).symbolize(address, options)
+        (this.#live ??= processSpace(this.pid, this.options)).symbolize(address, options)
       )
       : undefined;
     return live?.symbol ? live : this.#space.symbolize(address, options);

@@ -19,15 +19,13 @@ import { ZipMembers } from "../zip_members.ts";
 
 type MappedImage = Pick<MapRequest, "image" | "imageOffset">;
 
-/**
- * Opens a snapshot of a running process's address space, without stopping the process. Binaries are read
- * through /proc, so the names are right even for a deleted binary or one in a container.
- *
- * @example
- * openProcess(Deno.pid).findSymbol("malloc", { dso: "libc.so.6" })
- */
-export function openProcess(pid: number, options: SearchOptions = {}): Space {
-  const process = new LiveProcess(pid);
+/** A running process's address space, without its threads. */
+export function processSpace(pid: number, options: SearchOptions = {}): Space {
+  return new Space(processState(new LiveProcess(pid), options));
+}
+
+export function processState(process: LiveProcess, options: SearchOptions): SpaceState {
+  const { pid } = process;
   const userHost = openHost(options.root);
   const cache = new DsoCache({ ...options, userHost }, userHost.isLocal ? hostAt(process.root) : userHost);
   const space = new SpaceState(`process ${pid}`, cache);
@@ -58,7 +56,7 @@ export function openProcess(pid: number, options: SearchOptions = {}): Space {
       }),
     });
   }
-  return new Space(space);
+  return space;
 }
 
 /** The image for the mappings of one file, or undefined if that file is not a binary. */

@@ -3,7 +3,7 @@ import { ObjscopeError, unlessUnreachable } from "../../../bytes/error.ts";
 import { openDso } from "../../../dso/open_dso.ts";
 import type { SearchOptions } from "../../../dso/search/request.ts";
 import { baseName, hostAt } from "../../../host/host.ts";
-import { openProcess } from "../../../space/process/open_process.ts";
+import { processSpace } from "../../../space/process/open_process.ts";
 import { findProgram } from "../../sys/child.ts";
 import type { TracedProcess } from "./traced_process.ts";
 
@@ -42,7 +42,7 @@ export function findUprobePlaces(
   );
   if (!isGlob && symbols.some(({ type }) => type === "ifunc")) {
     // An IFUNC's own code only chooses among implementations, once, as the process starts.
-    const chosen = process.running && openProcess(process.pid).findSymbols(name, { dso: shown })
+    const chosen = process.running && processSpace(process.pid).findSymbols(name, { dso: shown })
       .find(({ implementation }) => implementation?.dso === shown)?.implementation;
     if (!chosen) {
       throw fail(

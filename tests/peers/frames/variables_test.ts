@@ -1,0 +1,34 @@
+import assert from "node:assert/strict";
+import { openCore } from "../../../lib/mod.ts";
+import { testWith } from "../../support/needs.ts";
+import { fixture, output, temporaryDirectory } from "../../support/run.ts";
+import { compareVariables, gdb, PRINT_VARIABLES } from "./support.ts";
+
+const BUILDS = [
+  ...["-O0", "-O2"].flatMap((level) => [
+    ["locals.c", "gcc", level],
+    ["locals.c", "clang-19", level],
+    ["locals.cc", "g++", level],
+    ["locals.cc", "clang++-19", level],
+    ["locals.rs", "rustc", `-Copt-level=${level[2]}`],
+  ]),
+  ["locals.c", "gcc", "-O2", "-gdwarf-4"],
+  ["locals.c", "gcc", "-O2", "-m32"],
+];
+
+for (const [source, ...compiler] of BUILDS) {
+  testWith(
+    [compiler[0], "gdb", "/usr/lib32/libc.so"],
+    `frames' variables equal gdb's: ${compiler.join(" ")}`,
+    async () => {
+      using directory = temporaryDirectory();
+      const [program, core] = ["program", "core"].map((name) => `${directory.path}/${name}`);
+      await output([...compiler, "-g", "-o", program, fixture(`frames/${source}`)]);
+      const printed = await gdb(["run", `gcore ${core}`, PRINT_VARIABLES], program);
+      const { count, different, missing } = compareVariables(openCore(core).threads()[0], printed);
+      console.log(`${count - missing.length} of gdb's ${count} scalars`, missing);
+      assert.deepEqual(different, []);
+      assert.ok(count >= 10 && missing.length <= 0.05 * count, missing.join("\n"));
+    },
+  );
+}
