@@ -35,7 +35,9 @@ export class CallGraph {
     if (symbol?.rawName === name) return symbol.address + likely.bias;
     for (const { dso, bias } of [home, likely]) {
       const addresses = new Set(
-        dso.findSymbols(name, { exact: true }).filter(({ type, rawName }) => type === "function" && !rawName.endsWith("@plt"))
+        dso.findSymbols(name, { exact: true }).filter(({ type, rawName }) =>
+          type === "function" && !rawName.endsWith("@plt")
+        )
           .map(({ address }) => address + bias),
       );
       if (addresses.size > 0) return addresses.size === 1 ? [...addresses][0] : undefined;

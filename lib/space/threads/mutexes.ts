@@ -8,7 +8,7 @@ import type { Type } from "../../ctype/type.ts";
 import { internalsOf } from "../../dso/dso.ts";
 import { stateOf } from "../space.ts";
 import { framesOf, type StackFrame } from "./frame.ts";
-import type { ThreadContext, StoppedThread } from "./state.ts";
+import type { StoppedThread, ThreadContext } from "./state.ts";
 import type { UnwoundStack } from "./unwound.ts";
 
 /** A thread's wait for a pthread mutex. */

@@ -3,7 +3,7 @@ import type { SymbolizeOptions } from "../../dso/location.ts";
 import type { UnwindStop } from "../../unwind/unwind.ts";
 import { type MutexWait, mutexWaitOf } from "./mutexes.ts";
 import { framesOf, type StackFrame } from "./frame.ts";
-import type { ThreadContext, StoppedThread } from "./state.ts";
+import type { StoppedThread, ThreadContext } from "./state.ts";
 import { UnwoundStack } from "./unwound.ts";
 
 /** For the library's own use: lib/mod.ts does not export it. */

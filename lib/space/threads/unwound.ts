@@ -7,7 +7,7 @@ import { evaluate } from "../../dwarf/expr/expression.ts";
 import type { UnwindMethod, UnwindStop } from "../../unwind/unwind.ts";
 import { stateOf } from "../space.ts";
 import { framePointerAt } from "./frame_pointer.ts";
-import type { ThreadContext, StoppedThread } from "./state.ts";
+import type { StoppedThread, ThreadContext } from "./state.ts";
 
 /** The registers of one frame, by DWARF number. */
 export interface FrameRegisters {

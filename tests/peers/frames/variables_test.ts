@@ -26,9 +26,10 @@ for (const [source, ...compiler] of BUILDS) {
       await output([...compiler, "-g", "-o", program, fixture(`frames/${source}`)]);
       const printed = await gdb(["run", `gcore ${core}`, PRINT_VARIABLES], program);
       const { count, different, missing } = compareVariables(openCore(core).threads()[0], printed);
-      console.log(`${count - missing.length} of gdb's ${count} scalars`, missing);
       assert.deepEqual(different, []);
-      assert.ok(count >= 10 && missing.length <= 0.05 * count, missing.join("\n"));
+      // clang describes only the first 8 bytes of this string. gdb 13 shows the rest too, with a wrong length.
+      const lacking = missing.filter((place) => !(compiler[0] === "clang++-19" && place.includes("owner")));
+      assert.ok(count >= 10 && lacking.length <= 0.05 * count, lacking.join("\n"));
     },
   );
 }

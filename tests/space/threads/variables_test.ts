@@ -52,7 +52,7 @@ Deno.test("a name means the innermost variable, and a miss lists the others", ()
   assert.equal(sized.findVariable("nothing"), undefined);
   assert.throws(
     () => sized.variable("nothing"),
-    refusal("not-found", /frame 3 has no variable named "nothing"; it has .*squares/),
+    refusal("not-found", /frame 3 has no variable named "nothing"; it has length, calls/),
   );
 });
 
