@@ -169,6 +169,7 @@ export {
   type LoadedBpfMap,
   verifyBpf,
 } from "./open/bpf_live.ts";
+export { type Packet, readPackets } from "./open/packets.ts";
 export { type BpfCompilation, type BpfCompileOptions, compileBpf } from "./open/bpf_source.ts";
 export { type BtfOptions, openBtf } from "./open/btf.ts";
 export { openElf } from "./open/elf.ts";

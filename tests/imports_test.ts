@@ -54,6 +54,7 @@ const RENDER_HELPERS = [
   "lib/demangle/mod.ts",
   "lib/demangle/short_names.ts",
   "lib/disasm/text.ts",
+  "lib/ctype/network.ts",
 ];
 
 const textOf = (path) => Deno.readTextFileSync(`${ROOT}/${path}`);

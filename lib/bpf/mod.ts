@@ -2,7 +2,7 @@
 // `BpfObject`. `isa/` decodes single instructions, and `code/` builds listings and control flow from them.
 // `abi/` has the kernel's and libbpf's tables, from which `needs/` works out the oldest kernel for an object.
 // `co_re/` resolves relocations against a kernel's BTF, and `check/` says whether the object would load
-// there. `diff/` compares two objects.
+// there. `diff/` compares two objects. `packets/` reads the capture files and hex dumps that tests run on.
 export type { BpfCode, BpfInstruction } from "./code/code.ts";
 export type { BpfExtern } from "./read/externs.ts";
 export type { BpfDataSection, BpfGlobal } from "./read/globals.ts";

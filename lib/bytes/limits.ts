@@ -167,6 +167,10 @@ export const LIMITS = {
   bpfDiffEdits: 8192,
   /** Bytes of the packet or context given to `bpf test`. */
   bpfTestInputBytes: MiB,
+  /** Bytes of a capture file, a hex dump or a file of map entries. */
+  bpfCaptureBytes: 256 * MiB,
+  /** Packets of one such file. */
+  bpfTestPackets: 2_000_000,
   /** Libraries that are followed from a file's needs, and folders of a run path that are searched for each. */
   neededLibraries: 256,
   /** Bytes of one value or string that are read at once. */

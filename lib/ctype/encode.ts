@@ -4,8 +4,12 @@ import { viewOf } from "../bytes/source.ts";
 import { encodeText } from "../bytes/text.ts";
 import type { BtfValue } from "./decode.ts";
 import { FLOAT_FORMATS, isBoolean, isByte, widthOf, writeBits } from "./scalar.ts";
+import { isBigEndian, parseNetworkAddress } from "./network.ts";
 import type { Type } from "./type.ts";
 import { checkDepth, failIn, labelOf, memberNamed, placeOf, variablesIn } from "./parts.ts";
+
+/** How deep in a value an address is looked for. */
+const ADDRESS_DEPTH = 8;
 
 /** Where a value goes. */
 interface Slot {
@@ -24,8 +28,12 @@ export function encodeValue(root: Type, rootValue: BtfValue, path = String(root)
   const size = root.size ?? refuse(top, "the type has no size");
   checkLimit("bufferBytes", size, `the size of ${labelOf(root)}`, placeOf(root));
   const bytes = new Uint8Array(size);
+  // Whoever spells out an address means the port beside it as people write it, too.
+  let spellsAddress: boolean | undefined;
+  const isAsWritten = (value: BtfValue) =>
+    typeof value === "string" ? /^\s*\d+\s*$/.test(value) : spellsAddress ??= holdsAddress(rootValue, 0);
 
-  function write(slot: Slot, value: BtfValue): void {
+  function write(slot: Slot, given: BtfValue): void {
     checkDepth(slot.depth, root);
     const type = slot.type.resolved;
     const size = type.size ?? refuse(slot, "the type has no size");
@@ -36,7 +44,8 @@ export function encodeValue(root: Type, rootValue: BtfValue, path = String(root)
     const inner = (type: Type, bitOffset: number, step: string, bitSize: number | null = null): Slot => (
       { type, bitOffset: slot.bitOffset + bitOffset, bitSize, path: slot.path + step, depth: slot.depth + 1 }
     );
-    if (type.kind === "var") return write(inner(type.target!, 0, ""), value);
+    if (type.kind === "var") return write(inner(type.target!, 0, ""), given);
+    const value = typeof given === "string" && slot.bitSize === null ? fromText(type, given) ?? given : given;
     if (value instanceof Uint8Array && slot.bitSize === null) {
       const fits = type.kind === "array" ? value.length <= size : value.length === size;
       return fits ? bytes.set(value, offset) : refuse(slot, `expected ${size} bytes, not ${value.length}`);
@@ -65,11 +74,35 @@ export function encodeValue(root: Type, rootValue: BtfValue, path = String(root)
     } else {
       const width = widthOf(type, slot.bitSize);
       writeBits({ bytes, byteOrder, start: slot.bitOffset, width }, toInteger(slot, width, value));
+      const isSwapped = byteOrder === "little" && slot.bitSize === null && isBigEndian(slot.type);
+      if (isSwapped && isAsWritten(value)) bytes.subarray(offset, offset + size).reverse();
     }
   }
 
   write(top, rootValue);
   return bytes;
+}
+
+/** An address of the type's size, a prefix such as `10.0.0.0/8` for a trie's key, or bytes as JSON shows them. */
+function fromText(type: Type, text: string): BtfValue | undefined {
+  const size = type.size!;
+  const element = type.kind === "array" ? type.target!.resolved : undefined;
+  if (element && isByte(element) && text.length === 2 * size && /^[\da-f]*$/i.test(text)) {
+    return Uint8Array.fromHex(text);
+  }
+  if (element?.name === "char" && text.length <= size) return undefined;
+  const [, address, bits] = /^(.+)\/(\d+)$/.exec(text) ?? [];
+  const [length, data, ...others] = bits ? type.members() : [];
+  if (data && others.length === 0) return { [length.name]: Number(bits), [data.name]: address };
+  const bytes = parseNetworkAddress(text);
+  return bytes?.length === size ? bytes : undefined;
+}
+
+function holdsAddress(value: BtfValue, depth: number): boolean {
+  if (typeof value === "string") return parseNetworkAddress(value) !== undefined;
+  return typeof value === "object" && value !== null && !(value instanceof Uint8Array) &&
+    depth < ADDRESS_DEPTH &&
+    Object.values(value).some((item) => holdsAddress(item, depth + 1));
 }
 
 function refuse(slot: Slot, cause: string): never {

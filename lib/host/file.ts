@@ -107,15 +107,25 @@ export function fill(input: { readSync(target: Uint8Array): number | null }, tar
 /** A whole file, whatever size it claims: those of /proc claim none. */
 export function readWholeFile(path: string, name = path): Uint8Array {
   checkLimit("textFileBytes", statRegular(path, name).size, "file size", { path: name });
+  return readToEnd(path, name, "textFileBytes");
+}
+
+/** All of a file or a pipe. `-` is standard input. */
+export function readFileOrPipe(path: string, limit: Parameters<typeof checkLimit>[0]): Uint8Array {
+  return readToEnd(path === "-" ? "/dev/stdin" : path, path, limit);
+}
+
+function readToEnd(path: string, name: string, limit: Parameters<typeof checkLimit>[0]): Uint8Array {
   return onFile(name, () => {
     using file = Deno.openSync(path);
+    noteInput(file.statSync());
     const parts: Uint8Array[] = [];
     for (let total = 0, size = 1 << 16;; size = Math.min(size * 2, 1 << 24)) {
       const part = new Uint8Array(size);
       const count = fill(file, part);
       parts.push(part.subarray(0, count));
+      checkLimit(limit, total += count, "file size", { path: name });
       if (count < size) return concatBytes(parts);
-      checkLimit("textFileBytes", total += count, "file size", { path: name });
     }
   });
 }

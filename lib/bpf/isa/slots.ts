@@ -36,6 +36,9 @@ export const ATOMIC = {
 /** What the source field of a call, or of a 16-byte load, says its immediate is (BPF_PSEUDO_*). */
 export const PSEUDO = { HELPER: 0, CALL: 1, KFUNC: 2, FUNC: 4 } as const;
 
+/** What the source field of a 16-byte load says its immediate is (BPF_PSEUDO_*). */
+export const WIDE = { NUMBER: 0, MAP: 1, MAP_VALUE: 2, KERNEL_TYPE: 3 } as const;
+
 /**
  * Instruction bytes read in place, by the index of their 8-byte slot. The kernel numbers instructions so:
  * the 16-byte load takes two numbers.

@@ -1,6 +1,8 @@
 import type { BtfValue } from "../../btf/mod.ts";
 import type { BpfEntry, BpfEvent, BpfTrace, LoadedBpf, LoadedBpfMap } from "../../open/bpf_live.ts";
-import { isZero, type MapContent, type ObjectContent, type Stacks } from "../../render/bpf/values.ts";
+import type { MapContent, ObjectContent, Stacks } from "../../render/bpf/content.ts";
+import { isZero } from "../../render/bpf/values.ts";
+import { tell } from "../cli/output.ts";
 
 /**
  * The map types whose entries are printed. Other types hold stacks, events or kernel objects, or cannot be
@@ -35,14 +37,23 @@ export class StackFinder {
   }
 }
 
-export function eventRecord({ map, cpu, data, value }: BpfEvent, stacks?: Stacks): unknown {
-  return { map, cpu, value, data: value === null ? data : undefined, stacks };
+export function eventRecord({ map, cpu, data, value, rest }: BpfEvent, stacks?: Stacks): unknown {
+  return { map, cpu, value, data: value === null ? data : undefined, rest: rest ?? undefined, stacks };
+}
+
+export function tellLosses({ lostEvents, lostMessages }: LoadedBpf): void {
+  if (lostEvents > 0) tell(`warning: ${lostEvents} events were lost, as a perf buffer was full`);
+  if (lostMessages > 0) {
+    tell(`warning: ${lostMessages} messages of bpf_printk were lost, as their buffer was full`);
+  }
 }
 
 /** Reads the maps and the writable globals. It empties queues and stacks, which cannot be read otherwise. */
 export function readContent(loaded: LoadedBpf, finder?: StackFinder): ObjectContent {
   const read = (types: RegExp) =>
-    loaded.maps().filter(({ definition }) => types.test(definition.type)).map((map) => readMap(map, finder));
+    loaded.maps().filter(({ name, definition }) =>
+      types.test(definition.type) && !name.startsWith("__bpf_usdt_")
+    ).map((map) => readMap(map, finder));
   const maps = read(HOLDS_DATA);
   // Stacks are shown once: with the records that refer to them, if those were found.
   const stacks = finder && !finder.hasFoundAll ? read(/^stack_trace$/) : [];
@@ -69,9 +80,14 @@ function readMap(map: LoadedBpfMap, finder: StackFinder | undefined): MapContent
   return { name, type, keyType, valueType, isPerCpu, entries };
 }
 
+/** Whether an entry of an array is all zeros, on every CPU. */
+export function isUnused({ isPerCpu, definition: { valueType } }: LoadedBpfMap, value: BtfValue): boolean {
+  return isPerCpu ? (value as BtfValue[]).every((copy) => isZero(copy, valueType)) : isZero(value, valueType);
+}
+
 function entriesOf(map: LoadedBpfMap): BpfEntry[] {
   const { type } = map.definition;
-  if (type.endsWith("array")) return map.entries().filter(({ value }) => !isZero(value));
+  if (type.endsWith("array")) return map.entries().filter(({ value }) => !isUnused(map, value));
   if (type !== "queue" && type !== "stack") {
     // A hash map has no order of its own, so the largest counts go first.
     const weight = ({ value }: BpfEntry) =>

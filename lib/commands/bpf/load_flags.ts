@@ -34,7 +34,11 @@ export function loadOptions(flags: FlagValues<typeof LOAD_FLAGS> & { type?: stri
 }
 
 export function globalValues(set: readonly string[]): BpfLoadOptions["globals"] {
-  return assignments("--set NAME=VALUE", set, (text) => /^[[{"]/.test(text) ? parseJson(text) : text);
+  return assignments(
+    "--set NAME=VALUE",
+    set,
+    (text) => /^[[{"]/.test(text) ? parseJson(text, "--set") : text,
+  );
 }
 
 export function assignments<T>(
@@ -50,12 +54,13 @@ export function assignments<T>(
 }
 
 /** Numbers stay as they were written, so that those past 2^53 are not rounded. */
-function parseJson(text: string) {
+export function parseJson(text: string, origin: string) {
   const exact = (_key: string, value: unknown, context?: { source?: string }) =>
     typeof value === "number" && !Number.isSafeInteger(value) ? context?.source : value;
   try {
-    return JSON.parse(text, exact);
-  } catch {
-    throw new ObjscopeError("usage", `--set: ${text} is not JSON, such as [1,2] or {"port":80}`);
+    return JSON.parse(text.replace(/^\ufeff/, ""), exact);
+  } catch (error) {
+    const [what, why] = text.length < 80 ? [text.trim(), ""] : ["this", ` (${(error as Error).message})`];
+    throw new ObjscopeError("usage", `${origin}: ${what} is not JSON, such as [1,2] or {"port":80}${why}`);
   }
 }

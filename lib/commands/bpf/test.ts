@@ -1,28 +1,33 @@
 import { ObjscopeError } from "../../bytes/error.ts";
-import { LIMITS } from "../../bytes/limits.ts";
-import { bytesToHex, decodeText } from "../../bytes/text.ts";
+import { checkInterrupt } from "../../bytes/interrupt.ts";
 import { writeFileAtomically } from "../../host/atomic_file.ts";
-import { fill, onFile } from "../../host/file.ts";
-import { noteInput } from "../../host/inputs.ts";
-import { loadBpf } from "../../open/bpf_live.ts";
-import { formatContent, formatEvent, formatRun } from "../../render/bpf/values.ts";
+import {
+  type BpfEvent,
+  type BpfRun,
+  type BpfRunOptions,
+  loadBpf,
+  type LoadedBpf,
+} from "../../open/bpf_live.ts";
+import { type Packet, readPackets } from "../../open/packets.ts";
+import { formatPacketRun, formatRun, formatTally } from "../../render/bpf/runs.ts";
+import { formatContent, formatEvent } from "../../render/bpf/content.ts";
 import { defineCommand, JSON_FLAG } from "../cli/command.ts";
-import { print, printJson, tellWarnings } from "../cli/output.ts";
-import { eventRecord, readContent } from "./content.ts";
+import { print, printJson, tell, tellWarnings } from "../cli/output.ts";
+import { eventRecord, readContent, tellLosses } from "./content.ts";
+import { fillMaps, MAP_FLAG, readContext } from "./inputs.ts";
 import { LOAD_FLAGS, loadOptions, TYPE_FLAG } from "./load_flags.ts";
 import { openOperand } from "./operand.ts";
 
-const CAPTURE_MAGIC = /^(d4c3b2a1|a1b2c3d4|4d3cb2a1|a1b23c4d|0a0d0d0a)/;
-
 export const command = defineCommand({
-  summary: "Run a BPF program in the kernel on a packet from a file, with its return value, output and time",
+  summary: "Run a BPF program in the kernel on packets from a file, with its return value, output and time",
   operands: ["OBJECT", "PROGRAM"],
   flags: {
-    data: { help: "The packet, from its Ethernet header on: bytes, or hex digits", value: "FILE" },
-    context: {
-      help: "The context, in the same form, as for a syscall or raw tracepoint program",
+    data: {
+      help: "Packets, from the Ethernet header on: a pcap file, xxd or tcpdump -xx text, hex digits or bytes",
       value: "FILE",
     },
+    context: { help: 'The context: JSON such as {"mark":7}, or a file of JSON, hex or bytes', value: "FILE" },
+    ...MAP_FLAG,
     repeat: { help: "Run it this many times, and give the mean time", value: "N" },
     output: { help: "Write the packet that comes out to this file", value: "FILE", short: "o" },
     maps: { help: "Print the maps and globals afterwards" },
@@ -31,50 +36,90 @@ export const command = defineCommand({
     ...JSON_FLAG,
   },
   details:
-    "The program runs through BPF_PROG_TEST_RUN: it is attached to nothing, and the packet goes nowhere.",
+    "The program runs through BPF_PROG_TEST_RUN: it is attached to nothing, and the packet goes nowhere. " +
+    "Several packets run in order, on the same maps, and each gets a verdict.",
   examples: [
-    "objscope bpf test filter.bpf.o filter --data packet.bin",
+    "objscope bpf test filter.bpf.o filter --data dns.pcap --map rules=rules.json",
     "objscope bpf test filter.bpf.c filter --data packet.bin --set blocked_port=23 --repeat 100000 --maps",
   ],
   async run(flags, [path, name]) {
-    const [data, context] = [flags.data, flags.context].map((file) =>
-      file === undefined ? file : readInput(file)
-    );
-    using loaded = loadBpf(await openOperand(path), { ...loadOptions(flags), programs: [name] });
-    const run = loaded.run(name, { data, context, repeat: Number(flags.repeat ?? 1) });
-    if (flags.output !== undefined) {
-      if (!run.data) throw new ObjscopeError("usage", `--output: ${name} takes no packet`);
-      writeFileAtomically(flags.output, run.data);
+    const packets = flags.data === undefined ? undefined : readPackets(flags.data);
+    if (packets?.length === 0) {
+      throw new ObjscopeError("malformed", "it has no packets", { path: flags.data });
     }
-    const events = loaded.takeEvents();
-    const content = flags.maps ? readContent(loaded) : undefined;
-    if (flags.json) printJson({ ...run, events: events.map((event) => eventRecord(event)), ...content });
+    const isMany = packets !== undefined && packets.length > 1;
+    if (isMany && flags.output !== undefined) {
+      throw new ObjscopeError("usage", `--output takes one packet, and ${flags.data} has ${packets.length}`);
+    }
+    const context = flags.context === undefined ? undefined : readContext(flags.context);
+    const options = { context, repeat: Number(flags.repeat ?? 1) };
+    using loaded = loadBpf(await openOperand(path), {
+      ...loadOptions(flags),
+      programs: [name],
+      printk: true,
+    });
+    fillMaps(loaded, flags.map);
+    let record;
+    if (isMany) record = runEach(loaded, name, packets, options, flags.json);
     else {
-      print(formatRun(run, data));
-      for (const event of events) print(formatEvent(event));
-      if (content) print(formatContent(content));
+      const run = loaded.run(name, { ...options, data: packets?.[0].data });
+      if (flags.output !== undefined) {
+        if (!run.data) throw new ObjscopeError("usage", `--output: ${name} takes no packet`);
+        writeFileAtomically(flags.output, run.data);
+      }
+      const events = loaded.takeEvents();
+      if (flags.json) record = runRecord(run, events);
+      else print(formatRun(run) + events.map((event) => formatEvent(event)).join(""));
     }
+    const content = flags.maps ? readContent(loaded) : undefined;
+    if (flags.json) printJson({ ...record, ...content });
+    else if (content) print(formatContent(content));
+    const cut = packets?.filter(({ missingBytes }) => missingBytes > 0).length;
+    if (cut) tell(`warning: the capture cut ${cut} of its packets short, and the program saw them so`);
+    tellLosses(loaded);
     tellWarnings(loaded.warnings);
+    return record && "refused" in record && record.refused > 0 ? 1 : 0;
   },
 });
 
-/** A file or a pipe of bytes, or of their hex digits. */
-function readInput(path: string): Uint8Array {
-  const buffer = new Uint8Array(LIMITS.bpfTestInputBytes + 1);
-  const bytes = onFile(path, () => {
-    using file = Deno.openSync(path === "-" ? "/dev/stdin" : path);
-    noteInput(file.statSync());
-    return buffer.subarray(0, fill(file, buffer));
+function runRecord(run: BpfRun, events: readonly BpfEvent[]) {
+  return {
+    ...run,
+    events: events.filter(({ isPrintk }) => !isPrintk).map((event) => eventRecord(event)),
+    printk: events.filter(({ isPrintk }) => isPrintk).map(({ value }) => value),
+  };
+}
+
+/** A packet that the kernel refuses, such as a very short one, does not stop the others. */
+function runEach(
+  loaded: LoadedBpf,
+  program: string,
+  packets: readonly Packet[],
+  options: BpfRunOptions,
+  isJson: boolean,
+) {
+  const runs: object[] = [];
+  const verdicts = new Map<string, number>();
+  let refused = 0;
+  packets.forEach(({ data }, index) => {
+    checkInterrupt();
+    const packet = index + 1;
+    try {
+      const run = loaded.run(program, { ...options, data });
+      const events = loaded.takeEvents();
+      const verdict = run.action ?? String(run.returnValue);
+      verdicts.set(verdict, (verdicts.get(verdict) ?? 0) + 1);
+      if (isJson) runs.push({ packet, ...runRecord(run, events) });
+      else {print(
+          formatPacketRun(packet, data, run) + events.map((event) => `  ${formatEvent(event)}`).join(""),
+        );}
+    } catch (error) {
+      if (!(error instanceof ObjscopeError) || (error.code !== "malformed" && data.length >= 14)) throw error;
+      refused++;
+      if (isJson) runs.push({ packet, error: error.message });
+      else tell(`packet ${packet}: ${error.message}`);
+    }
   });
-  const fail = (cause: string) => new ObjscopeError("malformed", cause, { path });
-  if (CAPTURE_MAGIC.test(bytesToHex(bytes.subarray(0, 4)))) {
-    throw fail("this is a capture file: give one packet's bytes");
-  }
-  if (bytes.length > LIMITS.bpfTestInputBytes) {
-    throw fail(`more than ${LIMITS.bpfTestInputBytes} bytes are too many for one run`);
-  }
-  const digits = decodeText(bytes).replace(/\s+/g, "");
-  if (!/^[\da-f]+$/i.test(digits)) return bytes;
-  if (digits.length % 2 === 1) throw fail("it has an odd number of hex digits");
-  return Uint8Array.fromHex(digits);
+  if (!isJson) print(formatTally(packets.length, verdicts, refused));
+  return { program, runs, verdicts, refused };
 }

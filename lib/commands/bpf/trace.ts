@@ -1,10 +1,11 @@
 import { ObjscopeError } from "../../bytes/error.ts";
-import { type BpfTrace, loadBpf, type LoadedBpf } from "../../open/bpf_live.ts";
-import { formatContent, formatEvent } from "../../render/bpf/values.ts";
+import { type BpfTrace, loadBpf } from "../../open/bpf_live.ts";
+import { formatContent, formatEvent } from "../../render/bpf/content.ts";
 import { defineCommand } from "../cli/command.ts";
 import { flush, print, printJsonLine, tell, tellWarnings } from "../cli/output.ts";
 import { stopRequest } from "../cli/signals.ts";
-import { eventRecord, readContent, StackFinder } from "./content.ts";
+import { eventRecord, readContent, StackFinder, tellLosses } from "./content.ts";
+import { fillMaps, MAP_FLAG } from "./inputs.ts";
 import { assignments, LOAD_FLAGS, loadOptions, TYPE_FLAG } from "./load_flags.ts";
 import { chosenPrograms, openOperand } from "./operand.ts";
 
@@ -21,6 +22,7 @@ export const command = defineCommand({
       value: "PROGRAM=TARGET",
       repeats: true,
     },
+    ...MAP_FLAG,
     ...TYPE_FLAG,
     stack: {
       help: "Symbolize this member of events, keys and values: a stack id or an array of addresses",
@@ -55,11 +57,13 @@ export const command = defineCommand({
     using loaded = loadBpf(object, {
       ...loadOptions(flags),
       programs: [...programs ?? automatic, ...Object.keys(attach)],
+      printk: true,
     });
+    fillMaps(loaded, flags.map);
     using stop = stopRequest();
     const where = { command: words, pid, programs, attach, frequency, debugDirs: flags.debugDir };
     await using trace = await loaded.trace({ ...where, duration, signal: stop.signal });
-    tellStart(loaded, trace, pid !== undefined);
+    tellStart(trace, pid !== undefined);
     const finder = new StackFinder(trace, flags.stack);
     for await (const batch of trace.batches()) {
       for (const event of batch) {
@@ -74,7 +78,7 @@ export const command = defineCommand({
     if (flags.json) printJsonLine({ ...content, lostEvents });
     else print(formatContent(content));
     flush();
-    if (lostEvents > 0) tell(`warning: ${lostEvents} events were lost, as a perf buffer was full`);
+    tellLosses(loaded);
     for (const member of finder.unseen) {
       tell(`warning: --stack ${member}: no event or entry had such a member`);
     }
@@ -83,17 +87,11 @@ export const command = defineCommand({
   },
 });
 
-function tellStart(loaded: LoadedBpf, trace: BpfTrace, isRunning: boolean): void {
+function tellStart(trace: BpfTrace, isRunning: boolean): void {
   for (const [program, places] of Map.groupBy(trace.attachments, (each) => each.program)) {
     const shown = places.slice(0, MOST_PLACES_SHOWN).map(({ target }) => target).join(", ");
     const more = places.length > MOST_PLACES_SHOWN ? ` and ${places.length - MOST_PLACES_SHOWN} more` : "";
     tell(`attached ${program} to ${places[0].kind} ${shown}${more}`);
   }
-  const prints = loaded.programs.some(({ program }) =>
-    loaded.object.program(program).linked().instructions().some(({ helper }) =>
-      /^bpf_trace_v?printk$/.test(helper ?? "")
-    )
-  );
-  if (prints) tell("what bpf_printk writes is not shown here: read /sys/kernel/tracing/trace_pipe");
   if (isRunning) tell(`tracing process ${trace.pid}; Ctrl-C stops`);
 }

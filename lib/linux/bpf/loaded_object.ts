@@ -61,6 +61,11 @@ export class LoadedBpf implements Disposable {
     return this.#reader?.lost ?? 0;
   }
 
+  /** With the option `printk`, the number of messages dropped because they were not taken in time. */
+  get lostMessages(): number {
+    return this.#state.printk?.lost ?? 0;
+  }
+
   /** The maps that the object defines. */
   maps(): LoadedBpfMap[] {
     return [...this.#state.maps.values()];
@@ -119,8 +124,8 @@ export class LoadedBpf implements Disposable {
     this.#events();
     const parameter = program.functions()[0].type?.parameters()[0]?.type.resolved;
     const contextType = parameter?.kind === "ptr" ? parameter.target : null;
-    const type = meaningOf(program, this.#state.options).type!;
-    return testRun({ name: program.name, type, fd: descriptor.fd, contextType }, options);
+    const { type, attachType } = meaningOf(program, this.#state.options);
+    return testRun({ name: program.name, type: type!, attachType, fd: descriptor.fd, contextType }, options);
   }
 
   /** Removes and returns the events waiting in the ring and perf buffers, for example after `run`. */

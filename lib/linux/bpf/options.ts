@@ -19,6 +19,11 @@ export interface BpfLoadOptions {
   readonly sections?: Readonly<Record<string, string>>;
   /** The name of the type of the events: one for all ring and perf buffers, or one by map. */
   readonly eventTypes?: string | Readonly<Record<string, string>>;
+  /**
+   * For `loadBpf`: what `bpf_printk` writes comes among the events, with `isPrintk` set, and does not go to the
+   * kernel's trace pipe.
+   */
+  readonly printk?: boolean;
   /** 1 logs the path to a rejection, which is the default. 2 logs each step of every program. */
   readonly logLevel?: 1 | 2;
   /** Adds `costs` to each verdict. Each program is then verified once more, with a log of every step. */

@@ -1,6 +1,7 @@
 import type { BtfValue } from "../../ctype/decode.ts";
 import type { BtfType } from "../../btf/type.ts";
 import { ObjscopeError } from "../../bytes/error.ts";
+import { ETHER_TYPE, ETHERNET_HEADER_BYTES, isBareIp } from "../../bpf/packets/packet.ts";
 import { ERRNO } from "../sys/libc.ts";
 import { bpf } from "../sys/bpf_call.ts";
 import { ENOTSUPP } from "./maps/loaded_map.ts";
@@ -25,6 +26,8 @@ export interface BpfRun {
   readonly action: string | null;
   /** The packet as the program left it. Null for a program that takes none. */
   readonly data: Uint8Array | null;
+  /** Whether `data` differs from the packet that went in. Null if no packet comes out. */
+  readonly isChanged: boolean | null;
   /** The context as the program left it, in the form in which it was given. Null if none was. */
   readonly context: BtfValue | null;
   /** The mean of the runs. For a program that takes no packet, the system call's own time is included. */
@@ -35,6 +38,7 @@ export interface BpfRun {
 export interface Runnable {
   readonly name: string;
   readonly type: string;
+  readonly attachType: string | null;
   readonly fd: number;
   readonly contextType: BtfType | null;
 }
@@ -48,22 +52,30 @@ const ACTIONS: Record<string, Readonly<Record<number, string>>> = {
   sched_act: { [-1]: "TC_ACT_UNSPEC", ...TC_ACTIONS },
   sk_lookup: ["SK_DROP", "SK_PASS"],
   netfilter: ["NF_DROP", "NF_ACCEPT"],
+  tcx: { [-1]: "TCX_NEXT", 0: "TCX_PASS", 2: "TCX_DROP", 7: "TCX_REDIRECT" },
+  netkit: { [-1]: "NETKIT_NEXT", 0: "NETKIT_PASS", 2: "NETKIT_DROP", 7: "NETKIT_REDIRECT" },
+  lwt: { 0: "BPF_OK", 2: "BPF_DROP", 7: "BPF_REDIRECT", 128: "BPF_LWT_REROUTE" },
+  flow_dissector: { 0: "BPF_OK", 2: "BPF_DROP", 129: "BPF_FLOW_DISSECTOR_CONTINUE" },
 };
 /**
  * The kernel neither repeats nor times a run of these program types, and returns no separate output context.
  */
 const RUN_ONCE = ["syscall", "raw_tracepoint"];
 const TAKES_PACKET = /^(socket_filter|sched_|xdp|cgroup_skb|lwt_|flow_dissector|netfilter)/;
-const ETHERNET_HEADER_BYTES = 14;
+/** These see a packet from its IP header on, and the kernel gives it back with zeros for an Ethernet header. */
+const STARTS_AT_IP = /^(socket_filter|cgroup_skb|lwt_)/;
+const NETFILTER = { LOCAL_OUT: 3, IPV4: 2, IPV6: 10 } as const;
 /** A program may add to a packet at both ends. */
 const GROWTH_BYTES = 1 << 16;
 /** More than any context has: the kernel writes back all of it. */
 const CONTEXT_BYTES = 1024;
 
-export function testRun(program: Runnable, { data, context, repeat = 1 }: BpfRunOptions): BpfRun {
+export function testRun(program: Runnable, { data: packet, context, repeat = 1 }: BpfRunOptions): BpfRun {
   const { name, type, fd, contextType } = program;
-  checkInput(program, data, repeat);
-  const input = context === undefined ? undefined : contextBytes(program, context);
+  checkInput(program, packet, repeat);
+  const [data, input] = type === "netfilter"
+    ? netfilterInput(packet!, context)
+    : [packet, context === undefined ? undefined : contextBytes(program, context)];
   const isRunOnce = RUN_ONCE.includes(type);
   const output = data && type !== "netfilter" ? new Uint8Array(data.length + GROWTH_BYTES) : undefined;
   const contextOutput = input && !isRunOnce && type !== "netfilter"
@@ -89,12 +101,25 @@ export function testRun(program: Runnable, { data, context, repeat = 1 }: BpfRun
   const elapsed = Math.round((performance.now() - start) * 1e6 / repeat);
   const returnValue = reply.output("returnValue") | 0;
   const after = contextOutput?.slice(0, Math.max(input!.length, reply.output("contextOutputSize"))) ?? input;
+  const result = output?.slice(0, reply.output("outputSize")) ?? null;
+  if (result && STARTS_AT_IP.test(type)) {
+    result.set(data!.subarray(0, Math.min(result.length, ETHERNET_HEADER_BYTES)));
+  }
+  const family = /^(tcx|netkit)/.exec(program.attachType ?? "")?.[0] ?? type.replace(/^lwt_.*/, "lwt");
   return {
     program: name,
     returnValue,
-    action: ACTIONS[type]?.[returnValue] ?? null,
-    data: output?.slice(0, reply.output("outputSize")) ?? null,
-    context: !after ? null : context instanceof Uint8Array ? after : contextType!.decode(after),
+    action: ACTIONS[family]?.[returnValue] ?? null,
+    data: result,
+    // A flow dissector's output is the keys that it found.
+    isChanged: !result || type === "flow_dissector"
+      ? null
+      : result.length !== data!.length || result.some((byte, index) => byte !== data![index]),
+    context: type === "netfilter" || !after
+      ? context ?? null
+      : context instanceof Uint8Array
+      ? after
+      : contextType!.decode(after),
     nanoseconds: isRunOnce ? elapsed : reply.output("duration"),
     repeat,
   };
@@ -114,6 +139,36 @@ function checkInput({ name, type }: Runnable, data: Uint8Array | undefined, repe
   if (TAKES_PACKET.test(type) && (data?.length ?? 0) < ETHERNET_HEADER_BYTES) {
     throw refuse(`${type} programs need a packet as data, with at least its 14-byte Ethernet header`);
   }
+}
+
+/**
+ * The context of a netfilter test is the start of a struct nf_hook_state. At the default hook, LOCAL_OUT, the
+ * kernel takes the packet from its IP header on, and at the others from its Ethernet header on.
+ */
+function netfilterInput(packet: Uint8Array, context: BtfValue = {}): [data: Uint8Array, state: Uint8Array] {
+  const etherType = packet[12] << 8 | packet[13];
+  const isFrame = etherType === ETHER_TYPE.IPV4 || etherType === ETHER_TYPE.IPV6;
+  const ip = isBareIp(packet) || !isFrame ? packet : packet.subarray(ETHERNET_HEADER_BYTES);
+  const version = ip[0] >> 4;
+  if (version !== 4 && version !== 6) {
+    throw new ObjscopeError(
+      "malformed",
+      "a netfilter program sees only IP packets, and this one has no IP header",
+    );
+  }
+  let state = context;
+  if (!(state instanceof Uint8Array)) {
+    const { hook = NETFILTER.LOCAL_OUT, pf = version === 6 ? NETFILTER.IPV6 : NETFILTER.IPV4, ...others } =
+      Object(state);
+    if (Object.keys(others).length > 0 || !Number.isInteger(hook) || !Number.isInteger(pf)) {
+      throw new ObjscopeError(
+        "usage",
+        'Cannot use that as a netfilter context: expected the numbers "hook" and "pf"',
+      );
+    }
+    state = Uint8Array.of(hook, pf);
+  }
+  return [state[0] === NETFILTER.LOCAL_OUT ? ip : packet, state];
 }
 
 function contextBytes({ name, contextType }: Runnable, context: BtfValue): Uint8Array {

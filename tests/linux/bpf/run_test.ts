@@ -152,7 +152,7 @@ testWith(KERNEL, "--set takes JSON, with 64-bit numbers kept exact", async () =>
 
 testWith(
   KERNEL,
-  "--data takes hex digits as people save them, from a pipe too, and names a capture file",
+  "--data takes hex digits as people save them, from a pipe too, and names a cut capture file",
   async () => {
     const test = (input) =>
       objscope(["bpf", "test", FILTER, "filter", "--set", "blocked_port=171", "--data", "/dev/stdin"], {
@@ -161,7 +161,7 @@ testWith(
     const digits = udpPacket(0xab).toHex().toUpperCase().replace(/.{32}/g, "$& \r\n");
     assert.match((await test(`\ufeff${digits}\r\n`)).stdout, /XDP_DROP.*\noutput: 46 bytes/);
     assert.match((await test(`${digits}0`)).stderr, /odd number of hex digits/);
-    assert.match((await test(Uint8Array.fromHex("d4c3b2a102000400"))).stderr, /this is a capture file/);
+    assert.match((await test(Uint8Array.fromHex("d4c3b2a102000400"))).stderr, /capture file's header/);
   },
 );
 

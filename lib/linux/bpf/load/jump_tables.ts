@@ -7,7 +7,8 @@ import { cursorOver } from "../../../elf/internals.ts";
 import { checked } from "../../sys/libc.ts";
 import { bpf, bytesOfWords } from "../../sys/bpf_call.ts";
 import { createMap, plainDefinition } from "../maps/create_map.ts";
-import { setWide, WIDE } from "./relocate.ts";
+import { WIDE } from "../../../bpf/isa/slots.ts";
+import { setWide } from "./relocate.ts";
 
 /** struct bpf_insn_array_value: the instruction, then three words that the kernel fills in. */
 const ENTRY_BYTES = 16;

@@ -8,6 +8,7 @@ import {
   DATASEC,
   EXTRA_WORDS,
   FUNC,
+  FUNC_PROTO,
   HEAD_WORDS,
   ITEM_WORDS,
   PTR,
@@ -17,7 +18,7 @@ import type { BtfType } from "../../../btf/type.ts";
 import { addWarning } from "../../../bytes/error.ts";
 import { concatBytes } from "../../../bytes/source.ts";
 import { Descriptor, ERRNO, SystemError } from "../../sys/libc.ts";
-import { bpf, bytesOfWords, withLog } from "../../sys/bpf_call.ts";
+import { bpf, bytesOfWords, cString, withLog } from "../../sys/bpf_call.ts";
 import { KCONFIG, kconfigLayout } from "./kconfig.ts";
 
 /** Stands in for a type that the kernel would refuse, so that every other keeps its id. */
@@ -28,11 +29,15 @@ const MAGIC_AND_VERSION = 0x0001eb9f;
 const HEADER_BYTES = 24;
 
 /** Gives the kernel the object's types. As in libbpf, an object whose BTF is refused loads without it. */
-export function loadObjectBtf(object: BpfObject, warnings: string[]): Descriptor | undefined {
+export function loadObjectBtf(
+  object: BpfObject,
+  warnings: string[],
+  addsFunction = false,
+): Descriptor | undefined {
   if (!object.btf) return undefined;
   let cause = "";
   for (const isForOldKernel of [false, true]) {
-    const btf = kernelBtf(object, object.btf, isForOldKernel);
+    const btf = kernelBtf(object, object.btf, isForOldKernel, addsFunction);
     const fields = { btf, size: btf.length };
     const { result } = bpf("loadBtf", fields);
     if (result >= 0) return new Descriptor(result);
@@ -46,11 +51,21 @@ export function loadObjectBtf(object: BpfObject, warnings: string[]): Descriptor
   addWarning(warnings, `${object.path}: the kernel refuses its BTF, so it loads without: ${cause}`);
 }
 
+/** The id that `addsFunction` gives to a static function, for the code that captures `bpf_printk`. */
+export function addedFunctionId(btf: Btf): number {
+  return btf.types().length + 2;
+}
+
 /**
  * The object's BTF with what compilers leave to the loader filled in, and without the externs, which the kernel
  * does not take. `isForOldKernel` also replaces the kinds that came after Linux 5.12.
  */
-export function kernelBtf(object: BpfObject, btf: Btf, isForOldKernel: boolean): Uint8Array {
+export function kernelBtf(
+  object: BpfObject,
+  btf: Btf,
+  isForOldKernel: boolean,
+  addsFunction = false,
+): Uint8Array {
   const table = tableOf(btf);
   const kconfig = kconfigLayout(object);
   const isDropped = ({ linkage, name, kind }: BtfType) =>
@@ -109,8 +124,12 @@ export function kernelBtf(object: BpfObject, btf: Btf, isForOldKernel: boolean):
     return size === 0 ? VOID_POINTER : [nameWord, DATASEC << 24 | entries.length, size, ...entries.flat()];
   }
 
-  const types = bytesOfWords(btf.types().flatMap(rewritten));
-  const { strings } = readParts(storeOf(btf).bytes, table.place);
+  const own = readParts(storeOf(btf).bytes, table.place).strings;
+  const added = addsFunction
+    ? [0, FUNC_PROTO << 24, 0, own.length, FUNC << 24, addedFunctionId(btf) - 1]
+    : [];
+  const types = bytesOfWords(btf.types().flatMap(rewritten).concat(added));
+  const strings = addsFunction ? concatBytes([own, cString("objscope_printk")]) : own;
   const header = [MAGIC_AND_VERSION, HEADER_BYTES, 0, types.length, types.length, strings.length];
   return concatBytes([bytesOfWords(header), types, strings]);
 }

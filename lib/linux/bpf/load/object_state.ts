@@ -13,6 +13,8 @@ import { KCONFIG, type KconfigLayout, kconfigLayout, kconfigValues } from "./kco
 import { LoadedBpfMap } from "../maps/loaded_map.ts";
 import { loadObjectBtf } from "./object_btf.ts";
 import type { BpfLoadOptions } from "../options.ts";
+import { printkCalls } from "../printk/call_sites.ts";
+import { PrintkCapture } from "../printk/capture.ts";
 import { allowLockedMemory, RunningKernel } from "./running_kernel.ts";
 import {
   createArenaStore,
@@ -35,6 +37,8 @@ export class ObjectState {
   readonly sections = new Map<string, SectionStore>();
   /** The loader adds each program that the verifier accepts. */
   readonly programs = new Map<string, Descriptor>();
+  /** Present if `bpf_printk` is captured and some program calls it. */
+  readonly printk?: PrintkCapture;
   readonly warnings: string[] = [];
 
   /** `owner` gets each kernel object as soon as it exists, so that a failure leaves none behind. */
@@ -54,7 +58,10 @@ export class ObjectState {
     allowLockedMemory();
     this.kernel = owner.use(new RunningKernel());
     if (this.kconfig.size > 0) sections.push(this.#kconfigSection(given));
-    this.btf = owner.use(loadObjectBtf(object, this.warnings));
+    if (options.printk && object.programs().some((program) => printkCalls(program).length > 0)) {
+      this.printk = new PrintkCapture(owner);
+    }
+    this.btf = owner.use(loadObjectBtf(object, this.warnings, this.printk !== undefined));
     for (const map of object.maps()) this.#addMap(map, sections, owner);
     for (const section of sections.filter(({ name }) => !isArenaSection(name))) {
       const [type = null] = object.btf?.findTypes(section.name, "datasec") ?? [];

@@ -2,10 +2,12 @@ import { calleeWithoutBtf, sharedProgramArrays } from "../../../bpf/check/loader
 import type { BpfCode } from "../../../bpf/code/code.ts";
 import type { BpfProgram } from "../../../bpf/program.ts";
 import { Slots } from "../../../bpf/isa/slots.ts";
+import { addWarning } from "../../../bytes/error.ts";
 import { concatBytes } from "../../../bytes/source.ts";
 import { Descriptor, ERRNO, SystemError } from "../../sys/libc.ts";
 import { bpf, bytesOfWords, cString, type Fields, withLog } from "../../sys/bpf_call.ts";
 import { attachJumpTables } from "./jump_tables.ts";
+import { addedFunctionId } from "./object_btf.ts";
 import type { ObjectState } from "./object_state.ts";
 import { kindFields, meaningOf } from "./program_kind.ts";
 import { isPrivileged, refusal } from "../refusal.ts";
@@ -74,6 +76,7 @@ export class ProgramLoader {
     if (result < 0 && !logLevel) ({ result, log } = attempt(1));
     const costs = this.state.options.costs && !shift ? { costs: lineCosts(code, logOfEachStep()) } : {};
     if (result >= 0) {
+      result = this.#withPrintkCaptured(result, code, slots, fields);
       return {
         verdict: { ...verdictOf(subject, "accepted", log), ...costs },
         descriptor: new Descriptor(result),
@@ -89,6 +92,35 @@ export class ProgramLoader {
     const reason = relocated.poisoned.get(instruction!) ?? rejection.reason;
     const leaks = leakedReferences(reason).map((index) => index - shift);
     return { verdict: { ...verdictOf(subject, "rejected", log, { reason, instruction, leaks }), ...costs } };
+  }
+
+  /** Swaps an accepted program for a copy that prints to our buffer. The verdict stays that of the original. */
+  #withPrintkCaptured(original: number, code: BpfCode, given: Slots, fields: Fields<"loadProgram">): number {
+    const { printk, object, warnings } = this.state;
+    const shift = given.count - code.instructionCount;
+    const { slots, added = [] } = printk?.redirect(code, given, shift) ?? {};
+    if (!slots) return original;
+    const extended = (records: unknown, count: unknown, words: readonly number[]) =>
+      count
+        ? concatBytes([records as Uint8Array, bytesOfWords(added.flatMap((at) => [at, ...words]))])
+        : undefined;
+    const functions = extended(fields.functions, fields.functionCount, [
+      object.btf ? addedFunctionId(object.btf) : 0,
+    ]);
+    const lines = extended(fields.lines, fields.lineCount, code.lines()[0]?.words ?? []);
+    using _tables = attachJumpTables(object, code, slots, shift);
+    const result = loadProgram({
+      ...{ ...fields, code: slots.bytes, count: slots.count, functions, lines },
+      ...{ functionCount: (functions?.length ?? 0) / 8, lineCount: (lines?.length ?? 0) / 16 },
+    });
+    if (result < 0) {
+      const cause =
+        "the kernel refuses the call that captures it, as it does at the limit of stack or call depth";
+      addWarning(warnings, `what ${code.name} prints goes to /sys/kernel/tracing/trace_pipe: ${cause}`);
+      return original;
+    }
+    new Descriptor(original)[Symbol.dispose]();
+    return result;
   }
 
   /** The kernel logs nothing when a program array already belongs to another type of program. */

@@ -5,16 +5,13 @@ import { essentialName, typesAreCompatible } from "../../../bpf/co_re/types.ts";
 import { contentsOf } from "../../../bpf/internals.ts";
 import type { BpfExtern } from "../../../bpf/read/externs.ts";
 import type { BpfRelocation } from "../../../bpf/read/relocations.ts";
-import { OPCODE, PSEUDO, SLOT_BYTES, Slots } from "../../../bpf/isa/slots.ts";
+import { OPCODE, PSEUDO, SLOT_BYTES, Slots, WIDE } from "../../../bpf/isa/slots.ts";
 import type { BtfCoreRecord } from "../../../btf/ext.ts";
 import { viewOf } from "../../../bytes/source.ts";
 import { KCONFIG } from "./kconfig.ts";
 import type { ObjectState } from "./object_state.ts";
 import type { KernelType } from "./running_kernel.ts";
 import { isArenaSection } from "../maps/section_store.ts";
-
-/** What the source field of a 16-byte load says its immediate is (BPF_PSEUDO_*). */
-export const WIDE = { NUMBER: 0, MAP: 1, MAP_VALUE: 2, KERNEL_TYPE: 3 } as const;
 
 /** No kernel has this helper, so the verifier objects only if a missing weak kfunc can be reached. */
 const MISSING_KFUNC = 2002000000;

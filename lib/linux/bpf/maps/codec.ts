@@ -1,5 +1,6 @@
 import type { BtfValue } from "../../../ctype/decode.ts";
 import { encodeValue } from "../../../ctype/encode.ts";
+import { parseNetworkAddress } from "../../../ctype/network.ts";
 import type { BtfType } from "../../../btf/type.ts";
 import { ObjscopeError } from "../../../bytes/error.ts";
 
@@ -23,6 +24,8 @@ export function codecOf(type: BtfType | null, size: number, what: string): Codec
     },
     encode(value) {
       if (value instanceof Uint8Array && value.length === size) return value;
+      const written = typeof value === "string" && bytesOfText(value, isNumber);
+      if (written && written.length === size) return written;
       const number = isNumber ? integerOf(value) : undefined;
       const bits = size * 8;
       if (
@@ -38,6 +41,10 @@ export function codecOf(type: BtfType | null, size: number, what: string): Codec
       return new Uint8Array(new BigUint64Array([number]).buffer, 0, size);
     },
   };
+}
+
+function bytesOfText(text: string, mayBeNumber: boolean): Uint8Array | undefined {
+  return !mayBeNumber && /^([\da-f]{2})+$/i.test(text) ? Uint8Array.fromHex(text) : parseNetworkAddress(text);
 }
 
 function integerOf(value: BtfValue): bigint | undefined {

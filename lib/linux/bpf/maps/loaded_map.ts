@@ -70,7 +70,7 @@ export class LoadedBpfMap {
     this.#stride = this.isPerCpu ? Math.ceil(valueSize / 8) * 8 : valueSize;
   }
 
-  /** The value stored under a key, or undefined if there is none. */
+  /** The map's file descriptor in this process. */
   get fd(): number {
     return this.#descriptor.fd;
   }
@@ -173,6 +173,14 @@ export class LoadedBpfMap {
     if (result === -ERRNO.E2BIG) {
       const cause = `it has room for ${this.definition.maxEntries} entries`;
       throw new ObjscopeError("limit", `cannot write to map ${this.name}: ${cause}`);
+    }
+    if (
+      result === -ERRNO.EINVAL && typeof value === "string" && HOLDS_OBJECTS.includes(this.definition.type)
+    ) {
+      const cause = this.definition.type === "prog_array"
+        ? "its program type differs from that of the array's other programs"
+        : "its type, sizes or flags do not match those of the inner map";
+      throw new ObjscopeError("unsupported", `cannot put ${value} into map ${this.name}: ${cause}`);
     }
     if (!this.#succeeded(result, "write to")) {
       throw new SystemError(-result, `cannot write to map ${this.name}`);

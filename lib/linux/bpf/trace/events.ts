@@ -2,6 +2,7 @@ import type { BpfObject } from "../../../bpf/object.ts";
 import type { BtfValue } from "../../../ctype/decode.ts";
 import type { BtfType } from "../../../btf/type.ts";
 import { addWarning, ObjscopeError } from "../../../bytes/error.ts";
+import { encodeText } from "../../../bytes/text.ts";
 import type { Type } from "../../../ctype/type.ts";
 import { ownTypesOf } from "../../../dso/data/data.ts";
 import { asBtfType } from "./event_type.ts";
@@ -20,6 +21,10 @@ export interface BpfEvent {
   readonly type: BtfType | null;
   /** Null when the buffer has no type, or the record is too short for it. */
   readonly value: BtfValue | null;
+  /** The bytes after `value`, such as a packet that `bpf_perf_event_output` appended. Null if there are none. */
+  readonly rest: Uint8Array | null;
+  /** Whether this is a message of `bpf_printk`. Its `map` is then `bpf_printk`, and its `value` is the text. */
+  readonly isPrintk: boolean;
 }
 
 const READERS = { ringbuf: RingBuffer, perf_event_array: PerfBuffer };
@@ -59,6 +64,12 @@ function whyNoType({ elf, btf }: BpfObject, name: string): string {
   return `its BTF has no type ${name}, and its DWARF was stripped (to keep a type in BTF, add "${declared} *unused;")`;
 }
 
+/** Such an array is decoded with all the bytes that are left. */
+function endsInFlexibleArray(type: Type): boolean {
+  const last = type.resolved.members().at(-1)?.type.resolved;
+  return last?.kind === "array" && !last.length;
+}
+
 /** Reads all the buffers of an object. */
 export class EventReader {
   readonly #buffers: (RingBuffer | PerfBuffer)[];
@@ -73,7 +84,7 @@ export class EventReader {
   }
 
   get fds(): number[] {
-    return this.#buffers.flatMap(({ fds }) => fds);
+    return [...this.#buffers.flatMap(({ fds }) => fds), ...this.state.printk?.fds ?? []];
   }
 
   get lost(): number {
@@ -81,10 +92,20 @@ export class EventReader {
   }
 
   take(): BpfEvent[] {
+    const messages = this.state.printk?.take().map((value): BpfEvent => (
+      { map: "bpf_printk", cpu: null, data: encodeText(value), type: null, value, rest: null, isPrintk: true }
+    ));
+    return messages?.length ? messages.concat(this.#takeRecords()) : this.#takeRecords();
+  }
+
+  #takeRecords(): BpfEvent[] {
     return this.#buffers.flatMap((buffer) => {
       const map = buffer.map.name;
       const type = this.types.get(map) ?? null;
       const size = type?.size ?? 0;
+      // A perf record and its 4-byte length are padded to a multiple of 8.
+      const padded = buffer instanceof PerfBuffer ? Math.ceil((size + 4) / 8) * 8 - 4 : size;
+      const mayHaveRest = type !== null && !endsInFlexibleArray(type);
       return buffer.take().map(({ cpu, data }) => {
         const isShort = data.length < size;
         if (isShort) {
@@ -94,7 +115,8 @@ export class EventReader {
           );
         }
         const value = type && !isShort ? type.decode(data) : null;
-        return { map, cpu, data, type: this.#shownTypes.get(map) ?? null, value };
+        const rest = mayHaveRest && data.length > padded ? data.subarray(size) : null;
+        return { map, cpu, data, type: this.#shownTypes.get(map) ?? null, value, rest, isPrintk: false };
       });
     });
   }
