@@ -1,6 +1,7 @@
 import { ObjscopeError } from "../bytes/error.ts";
 import { lineRuns } from "../dwarf/lines/runs.ts";
 import { symbolFileOf } from "../elf/symbol_file.ts";
+import { GoLines } from "../go/lines.ts";
 import { indexBytes } from "../index/write/file.ts";
 import { lineParts } from "../index/write/lines.ts";
 import { symbolParts } from "../index/write/symbols.ts";
@@ -8,6 +9,9 @@ import { SymbolIndex } from "../symbol/symbol_index.ts";
 import { DsoFiles } from "./dso_files.ts";
 import { dwarfFingerprint, indexIdOf, layoutFingerprint, symbolsFingerprint } from "./search/index_origin.ts";
 import { SearchScope } from "./search/scope.ts";
+
+/** In place of the DWARF's fingerprint. It equals none, so DWARF that arrives later outdates the index. */
+const GO_LINES = ".gopclntab";
 
 /** A binary's index, before it is written. */
 export interface IndexContent {
@@ -29,8 +33,9 @@ export function indexContent({ request, options, host, downloads }: SearchScope)
   if (!id) throw refuse("it has no build id to tie an index to; link it with -Wl,--build-id");
   const { symbols, dwarf } = files;
   const stored = search.symbols?.elf && symbols instanceof SymbolIndex ? symbols : undefined;
+  const runs = dwarf ? lineRuns(dwarf.dwarf) : search.go && new GoLines(search.go).runs();
   const parts = {
-    ...dwarf && lineParts(lineRuns(dwarf.dwarf)),
+    ...runs && lineParts(runs),
     ...stored && symbolParts(stored),
     elf: symbolFileOf(named!.elf!),
   };
@@ -39,7 +44,7 @@ export function indexContent({ request, options, host, downloads }: SearchScope)
     path,
     layout: layoutFingerprint(search),
     symbols: stored ? symbolsFingerprint(search) : "",
-    dwarf: dwarf ? dwarfFingerprint(search) : "",
+    dwarf: dwarf ? dwarfFingerprint(search) : runs ? GO_LINES : "",
     missing: dwarf?.companions.missing ?? [],
     warnings: search.warnings,
   };
@@ -47,7 +52,7 @@ export function indexContent({ request, options, host, downloads }: SearchScope)
     id,
     bytes: indexBytes(origin, parts),
     symbols: stored?.count ?? 0,
-    hasLines: dwarf !== undefined,
+    hasLines: runs !== undefined,
     warnings: search.warnings,
   };
 }

@@ -4,7 +4,7 @@ import { checkInterrupt } from "../bytes/interrupt.ts";
 import { LIMITS } from "../bytes/limits.ts";
 import { FrameTable, NO_FRAME } from "../symbol/frame_table.ts";
 import { LineFinder } from "../symbol/line_finder.ts";
-import type { LineCode, LineLookup } from "../symbol/lookup.ts";
+import type { LineCode, LineLookup, LineRun } from "../symbol/lookup.ts";
 import { NO_STRING, StringPool } from "../symbol/string_pool.ts";
 import { InlineTrees } from "./inline_trees.ts";
 import { NO_VALUE, type PcValues, valueAt } from "./pc_values.ts";
@@ -81,6 +81,29 @@ export class GoLines implements LineLookup {
       }
     }
     return finder.result();
+  }
+
+  /** The frames of all the code, a function at a time. They change only where one of its tables does. */
+  *runs(): Generator<LineRun> {
+    const table = this.#table;
+    for (let index = 0; index < table.count; index++) {
+      checkInterrupt();
+      const size = table.room(index);
+      if (size <= 0) continue;
+      const ends = [
+        table.field(index, FIELD.files),
+        table.field(index, FIELD.lines),
+        table.inlineIndexTable(index),
+      ]
+        .flatMap((offset) =>
+          [...table.values(index, offset)].filter((end, at) => at % 2 === 1 && end < size)
+        );
+      const keys = Int32Array.from(new Set([0, ...ends])).sort();
+      const frames = new FrameTable(keys.length, this.#strings);
+      keys.forEach((offset, each) => frames.innermost[each] = this.#addChain(frames, index, offset));
+      const address = table.start + BigInt(table.offsets[index]);
+      yield { address, size, keys, innermost: frames.innermost, frames };
+    }
   }
 
   /** Adds the frames at an offset in a function, and returns the innermost. Padding has none. */

@@ -7,6 +7,7 @@ import { writeFileAtomically } from "../host/atomic_file.ts";
 import { fileSource, onFile } from "../host/file.ts";
 import { hostAt } from "../host/host.ts";
 import { indexCache, isDirectory, makeIndexCache } from "../host/index_cache.ts";
+import { withoutNotingInputs } from "../host/inputs.ts";
 import { IndexFile } from "../index/file.ts";
 
 /** Options of `writeIndex`. The search options apply when it is given a path. */
@@ -28,7 +29,7 @@ export interface IndexEntry {
 export interface IndexSummary extends IndexEntry {
   /** The number of symbols, where names that share an address count once. */
   readonly symbols: number;
-  /** False when no DWARF was found, so that the index has only symbols. */
+  /** False when no source lines were found, so that the index has only symbols. */
   readonly hasLines: boolean;
   /** The damage that was met in the debug files. */
   readonly warnings: readonly string[];
@@ -49,7 +50,7 @@ export function writeIndex(target: Dso | string, { output, ...options }: IndexOp
   const { id, bytes, symbols, hasLines, warnings } = indexContent(internals.scope);
   const path = folder === false ? output! : `${folder}/${id}.index`;
   if (output === undefined) writeFileAtomically(path, bytes, 0o600, { replaces: "anything" });
-  else if (unlessUnreachable(() => startsLikeElf(fileSource(path).read(0, 4)))) {
+  else if (withoutNotingInputs(() => unlessUnreachable(() => startsLikeElf(fileSource(path).read(0, 4))))) {
     throw new ObjscopeError("usage", "refusing to write over an ELF file: give the index another name", {
       path,
     });

@@ -103,3 +103,19 @@ Deno.test("an index alone finds the code of each line that the DWARF finds", () 
 Deno.test("an index can be opened in place of its binary", () => {
   assertLlvmFrames(openDso(fixture("index/version-1.index"), { demangle: false }), "gcc-cxx");
 });
+
+for (const name of ["calls-go1.16.xz", "calls-go1.26.xz"]) {
+  Deno.test(`${name}: the index of a stripped Go program alone gives what its table does`, () => {
+    using folder = temporaryDirectory();
+    const { path, hasLines } = writeIndex(fixture(`go/${name}`), { output: `${folder.path}/go.index` });
+    const [direct, indexed] = [openDso(fixture(`go/${name}`), { index: false }), openDso(path)];
+    const addresses = direct.findSymbols(/^main\.|^runtime\.(gc|map|print)/).flatMap(({ address, size }) =>
+      Array.from({ length: Math.min(size, 300) + 1 }, (_, offset) => address + BigInt(offset))
+    );
+    const answers = (dso) =>
+      [...dso.symbolizeMany(addresses)].map(({ symbol, frames }) => JSON.stringify([symbol?.name, frames]));
+    assert.ok(hasLines && addresses.length > 1000);
+    assert.deepEqual(answers(indexed), answers(direct));
+    assert.equal(indexed.findSymbol("main.main").address, direct.findSymbol("main.main").address);
+  });
+}

@@ -71,3 +71,9 @@ Deno.test("a recording's indexes stand in for its binaries in a report", async (
   await objscopeOutput(["pack", recording, "--root", folder.path, "--debug-dir", "/indexes", "-o", pack]);
   assert.equal(await objscopeOutput(["report", pack, "--by", "line"]), indexed);
 });
+
+Deno.test("an index that was written with -o can be written again", async () => {
+  using folder = temporaryDirectory();
+  const args = ["index", fixture("dso/app-full"), "-o", `${folder.path}/app.index`];
+  assert.equal(await objscopeOutput(args), await objscopeOutput(args));
+});

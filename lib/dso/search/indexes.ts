@@ -105,7 +105,8 @@ function judge(search: Search, scope: SearchScope, candidate: Candidate, id: str
   // When the debug file is not at hand, the index's copy of its symbol table takes its place.
   if (!search.symbols || (!search.dwarf && (file.origin.dwarf || search.symbols.rule === "gnu-debugdata"))) {
     const elf = new Elf(file.part("elf"));
-    if (hasSymtab(elf)) search.symbols = { ...found, elf };
+    // The index of a stripped Go program has symbols, but no table to copy.
+    if (hasSymtab(elf) || (!search.symbols && file.origin.symbols)) search.symbols = { ...found, elf };
   }
   search.index = { ...found, source, open: new OpenIndex(file, (error) => passOver(search, file, error)) };
   return { outcome: "found" };

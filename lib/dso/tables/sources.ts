@@ -2,6 +2,7 @@
 import { addWarning, tolerate } from "../../bytes/error.ts";
 import { GoLines } from "../../go/lines.ts";
 import { GsymLines } from "../../gsym/lines.ts";
+import type { OpenIndex } from "../../index/file.ts";
 import { StoredLines } from "../../index/stored_lines.ts";
 import { StoredSymbols } from "../../index/stored_symbols.ts";
 import { ListedLines } from "../../symbol/listed_lines.ts";
@@ -37,12 +38,29 @@ const LINE_SOURCES: readonly LineSource[] = [({ dwarf }) => dwarf, goLines, gsym
 /** The binary's symbols, from its index if that holds the same ones. The lookup is empty when no source has any. */
 export function openSymbols(input: SourceInput): SymbolLookup {
   const { search, scope } = input;
+  const index = search.index?.open;
+  if (index && search.symbols?.rule === search.index?.rule && !search.symbols?.elf?.section(".symtab")) {
+    return indexOf(storedList(index, search.warnings), scope);
+  }
   const original = () =>
     firstOf(SYMBOL_SOURCES, (source) => source(input)) ?? new SymbolIndex(new SymbolList());
-  const index = search.index?.open;
   return index?.file.origin.symbols && index.file.origin.symbols === symbolsFingerprint(search)
     ? new StoredSymbols(index, scope.options.demangle !== false, original)
     : original();
+}
+
+/** The symbols of an index that has no symbol table behind it, as that of a stripped Go program. */
+function storedList(index: OpenIndex, warnings: string[]): SymbolList {
+  const stored = new StoredSymbols(
+    index,
+    false,
+    () => index.file.fail("damaged, and no other file has its symbols"),
+  );
+  const symbols = tolerate(
+    warnings,
+    () => Array.from({ length: stored.count }, (_, extent) => stored.symbol(extent)),
+  );
+  return new SymbolList().addNamed(symbols ?? []);
 }
 
 /** The symbols of a neighbourhood, if they come from a large .symtab that has no index. */
