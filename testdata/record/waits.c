@@ -29,13 +29,23 @@ static void receive(int fd) { read(fd, &byte, 1); }
 static void watch(int fd) { poll(&(struct pollfd){fd, POLLIN}, 1, -1); }
 static void reap(void) { wait(0); }
 
+// However busy the machine is, a wait is ended only after it has begun.
+static void await_sleeping(volatile pid_t *tid) {
+  for (char path[32], state = 0; state != 'S'; nap(1)) {
+    sprintf(path, "/proc/%d/stat", *tid);
+    FILE *file = fopen(path, "r");
+    if (file) fscanf(file, "%*d %*s %c", &state), fclose(file);
+  }
+}
+
 static void in_sleep(void) { for (int i = 0; i < 3; i++) nap(100); }
 static void in_lock(void) { take(&first); }
 static void in_network(void) { receive(sockets[0]); }
 static void in_pipe(void) { receive(pipes[0]); }
 static void in_poll(void) { watch(sockets[0]); }
 static void in_child(void) {
-  if (fork() == 0) nap(300), _exit(0);
+  pid_t tid = gettid();
+  if (fork() == 0) nap(300), await_sleeping(&tid), _exit(0);
   reap();
 }
 static void in_running(void) {
@@ -44,7 +54,7 @@ static void in_running(void) {
 static void first_then_second(void) { take(&first), pthread_barrier_wait(&barrier), take(&second); }
 static void second_then_first(void) { take(&second), pthread_barrier_wait(&barrier), take(&first); }
 
-static struct job { const char *name; void (*work)(void); pthread_t thread; } jobs[] = {
+static struct job { const char *name; void (*work)(void); pthread_t thread; pid_t tid; } jobs[] = {
   {"sleep", in_sleep}, {"running", in_running}, {"child", in_child}, {"lock", in_lock},
   {"network", in_network}, {"pipe", in_pipe}, {"poll", in_poll},
 }, stuck[] = {{"one", first_then_second}, {"other", second_then_first}};
@@ -53,6 +63,7 @@ static void *run(void *argument) {
   struct job *job = argument;
   long long start = now(CLOCK_MONOTONIC), ran, queued = -1;
   pthread_setname_np(pthread_self(), job->name);
+  job->tid = gettid();
   job->work();
   FILE *file = fopen("/proc/thread-self/schedstat", "r");
   if (file) fscanf(file, "%lld %lld", &ran, &queued);
@@ -75,6 +86,7 @@ int main(int count, char **words) {
   take(&first);
   for (int i = 0; i < 7; i++) pthread_create(&jobs[i].thread, 0, run, &jobs[i]);
   for (int i = 0; i < 3; i++) pthread_join(jobs[i].thread, 0);
+  for (int i = 3; i < 7; i++) await_sleeping(&jobs[i].tid);
   pthread_mutex_unlock(&first);
   write(sockets[1], "ab", 2);
   write(pipes[1], "a", 1);

@@ -32,7 +32,9 @@ export function seeds() {
     ...["frames", "dwarf", "events", "group", "deferred", "inherited"].map((name) =>
       Deno.readFileSync(fixture(`profile/${name}.data`))
     ),
-    Deno.readFileSync(fixture("record/kept-version-1.data")),
+    ...["kept-version-1", "wall-version-1", "all-switches"].map((name) =>
+      Deno.readFileSync(fixture(`record/${name}.data`))
+    ),
     system.read(0, system.size),
     big.pipe([
       big.mmap(1, 1, WORK.path, 0x1000, 0x1000),
