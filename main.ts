@@ -21,10 +21,17 @@ function commandOfOwnName(): string[] {
   return Deno.build.standalone && TOOL_NAMES.exec(ownName())?.slice(1) || [];
 }
 
+/** An executable embeds its packages, so it carries their notices. */
+function licenses(): string {
+  if (import.meta.url.endsWith(".js")) return Deno.readTextFileSync(`${import.meta.dirname}/licenses.txt`);
+  return `objscope is under the ${manifest.license} licence. Each package in node_modules has its own.\n`;
+}
+
 runToExit(() => {
   const args = [...commandOfOwnName(), ...Deno.args];
   if (["--version", "-V", "version"].includes(args[0])) {
     return print(`objscope ${manifest.version} (Deno ${Deno.version.deno}, ${Deno.build.target})\n`);
   }
+  if (args[0] === "--licenses") return print(licenses());
   return dispatch(ALL_ROUTES, args.length === 0 || PROMPT_FLAG.test(args[0]) ? ["repl", ...args] : args);
 });

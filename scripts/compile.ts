@@ -1,5 +1,6 @@
 // Writes the executable with `deno compile`: `deno task compile [FILE]`.
 import { execute, outputPath, ROOT, writeApi, writeEngines } from "./build.ts";
+import { writeLicenses } from "./licenses.ts";
 import { writeProgram } from "./program/program.ts";
 
 // An executable has one set of flags, for short commands and long scripts alike.
@@ -13,6 +14,7 @@ const included = [
   `${folder}/modules.txt`,
   `${folder}/api.json`,
   ...writeEngines(folder),
+  writeLicenses(folder),
 ];
 execute([
   Deno.execPath(),

@@ -4,6 +4,7 @@ import { concatBytes } from "../lib/bytes/source.ts";
 import { encodeText } from "../lib/bytes/text.ts";
 import { writeFileAtomically } from "../lib/host/atomic_file.ts";
 import { execute, outputPath, ROOT, writeApi, writeEngines } from "./build.ts";
+import { writeLicenses } from "./licenses.ts";
 import { writeProgram } from "./program/program.ts";
 
 interface Archive {
@@ -17,6 +18,7 @@ function programArchive(scratch: string): Archive {
   writeProgram(folder);
   writeApi(`${folder}/api.json`);
   writeEngines(folder);
+  writeLicenses(folder);
   const content = execute(["sh", "-c", 'cd "$0" && find . -type f | sort | xargs cat', folder]);
   const name = `program-${createHash("sha256").update(content).digest("hex").slice(0, 16)}`;
   Deno.renameSync(folder, `${scratch}/${name}`);

@@ -24,6 +24,9 @@ expect() {
 wait $!
 expect "two first runs at once" "$(cat other)"
 
+./objscope --licenses >out
+expect "the licence notices" "Capstone"
+
 # Only the offline build has such a cache.
 if [ -d .cache/objscope ]; then
   for damage in 'rm "$0"' ': >"$0"' 'echo cut >"$0"'; do

@@ -57,6 +57,7 @@ async function unknownCommand(routes: Routes, [first, second]: string[]): Promis
         "help",
         "--help",
         "--version",
+        "--licenses",
       ]);
     throw new ObjscopeError("usage", `unknown command "${first}"${hint} (see objscope --help)`);
   }

@@ -29,7 +29,7 @@ export async function overview(routes: Routes, group?: string): Promise<string> 
     `Flags:\n${
       definitions([
         ["-h, --help", "Print this help; after a command, its flags and examples"],
-        ...group ? [] : [["-V, --version", "Print the version"]],
+        ...group ? [] : [["-V, --version", "Print the version"], ["--licenses", "Print the licence notices"]],
       ])
     }`,
     exampleList(examples),
