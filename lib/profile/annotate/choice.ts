@@ -1,4 +1,5 @@
 // Which functions to annotate: those that a name fits, or the hottest.
+import { parseHex } from "../../bytes/address.ts";
 import type { SampleTable } from "../model/sample_table.ts";
 import type { Routine } from "../model/sites.ts";
 import { functionsNamed, notSampled } from "../reports/named_frames.ts";
@@ -41,7 +42,7 @@ export function whyUnnamed(routines: readonly Routine[]): string {
   return miss ? `code in ${frame!.dso} has no name: ${miss.explanation}` : "";
 }
 
-/** Those of `routines` that a name fits, in the same order. `DSO!NAME` looks in one binary. */
+/** Those of `routines` that a name fits, in the same order. A link address stands for the function that holds it. */
 export function routinesNamed(
   routines: Routine[],
   typed: string,
@@ -50,7 +51,19 @@ export function routinesNamed(
   const functions = routines.filter(isFunction);
   const found = functionsNamed(functions, typed, path);
   if (found.length > 0) return found;
-  // Wild return addresses are unnamed too, but they hide no function that could be annotated.
-  const unnamed = routines.filter(({ binary }) => binary);
-  throw notSampled(typed, functions.map(({ frame }) => frame.name), path, whyUnnamed(unnamed));
+  const address = parseHex(typed.replace(/^fn@/, "")) ?? -1n;
+  const holders = functions.filter(({ symbol, bounds }) => {
+    const own = (symbol ?? bounds)!;
+    return /\d/.test(typed) && address >= own.address && address < own.end;
+  });
+  if (holders.length > 0) return holders;
+  // A wild return address has no name either, but it hides no function.
+  const nameless = routines.find(({ binary, symbol }) => binary && !symbol);
+  const hint = nameless ? `some functions of ${nameless.frame.dso} have no name (see objscope why)` : "";
+  throw notSampled(
+    typed,
+    functions.map(({ frame }) => frame.name),
+    path,
+    whyUnnamed(routines.filter(({ binary }) => binary)) || hint,
+  );
 }

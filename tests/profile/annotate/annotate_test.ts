@@ -67,6 +67,8 @@ Deno.test("without a name the hottest function is annotated, under the filters o
     const [hottest] = profile.annotate(undefined, filter).functions;
     assert.deepEqual([hottest.symbol, hottest.samples], [row.name, row.samples]);
   }
+  // nm has checksum at 0xa40.
+  assert.equal(profile.annotate("0xa58").functions[0].symbol, "checksum");
   assert.throws(() => profile.annotate("chec"), { code: "not-found", message: /near matches: checksum/ });
   assert.throws(() => profile.annotate(undefined, { pid: 1 }), { code: "not-found", message: /no samples/ });
 });
