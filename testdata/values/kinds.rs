@@ -1,6 +1,6 @@
 // Rust's enums and the standard library's containers, in one static. It aborts once they are filled.
 #![allow(dead_code)]
-use std::collections::{HashMap, VecDeque};
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet, VecDeque};
 use std::rc::Rc;
 
 enum Shape { Point, Circle(f64), Box { width: u32, height: u32 }, Pair(i8, i8) }
@@ -26,6 +26,14 @@ pub struct State {
     queue: VecDeque<u32>,
     ages: HashMap<String, u32>,
     huge: u128,
+    done: Result<(), u8>,
+    tree: BTreeMap<u32, i16>,
+    no_tree: BTreeMap<u32, i16>,
+    sorted: BTreeSet<String>,
+    hashed: HashSet<u8>,
+    shared_text: Rc<str>,
+    shared_slice: std::sync::Arc<[u32]>,
+    path: std::path::PathBuf,
 }
 
 #[no_mangle]
@@ -54,6 +62,14 @@ fn main() {
         queue,
         ages: HashMap::from([("ann".to_string(), 31)]),
         huge: 1 << 100,
+        done: Ok(()),
+        tree: (0..200).rev().map(|key| (key, -(key as i16))).collect(),
+        no_tree: BTreeMap::new(),
+        sorted: BTreeSet::from(["b".to_string(), "a".to_string()]),
+        hashed: HashSet::from([7]),
+        shared_text: Rc::from("counted"),
+        shared_slice: std::sync::Arc::from(vec![8, 9]),
+        path: std::path::PathBuf::from("/a/b"),
     };
     unsafe { std::ptr::write_volatile(std::ptr::addr_of_mut!(STATE), Some(Box::leak(Box::new(state)))) };
     unsafe { std::ptr::read_volatile(&LIMIT) };

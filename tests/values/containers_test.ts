@@ -125,6 +125,14 @@ for (const level of ["0", "2"]) {
         queue: [1, 2, 3],
         ages: new Map([["ann", 31]]),
         huge: 2n ** 100n,
+        done: { Ok: {} },
+        tree: new Map(Array.from({ length: 200 }, (_, key) => [key, 0 - key])),
+        no_tree: new Map(),
+        sorted: ["a", "b"],
+        hashed: [7],
+        shared_text: "counted",
+        shared_slice: [8, 9],
+        path: "/a/b",
       });
       assert.deepEqual(
         ["tuple.2", "shapes[2].width", 'ages["ann"]', "niche"].map((path) => String(state.get(path))),

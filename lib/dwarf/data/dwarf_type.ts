@@ -57,6 +57,8 @@ function kindOf(die: Die): TypeKind {
   if (die.tag === DW_TAG.unspecified_type) return die.name.includes("nullptr") ? "int" : "void";
   const isOpaque = die.tag !== DW_TAG.enumeration_type || !die.has(DW_AT.byte_size);
   if (KEYWORDS[die.tag] && isOpaque && die.flag(DW_AT.declaration)) return "fwd";
+  // rustc describes `()` as an integer of no bytes.
+  if (die.tag === DW_TAG.base_type && die.number(DW_AT.byte_size) === 0) return "struct";
   const encoding = die.tag === DW_TAG.base_type && ENCODINGS[die.number(DW_AT.encoding) ?? 0];
   return encoding === "float" || encoding === "complex" ? "float" : KINDS[die.tag] ?? "unknown";
 }

@@ -1,5 +1,6 @@
 // The containers of Rust's standard library, and its enums with data. Rust promises no layout, so everything is
 // found by name, and a version that differs falls back to its plain members.
+import { hex } from "../../bytes/address.ts";
 import { builtinType } from "../../ctype/builtin.ts";
 import { withoutArguments } from "../../symbol/typed_name.ts";
 import { caseOf } from "../../ctype/parts.ts";
@@ -14,6 +15,8 @@ import {
   firstPointer,
   indexed,
   pointerTo,
+  Visited,
+  wordAt,
 } from "./contents.ts";
 import { wrapper } from "./shapes.ts";
 
@@ -82,8 +85,80 @@ const hashTable = (isMap: boolean): ContentsReader => (cell) => {
     : { kind: "list", count, items: () => entries().map(([key]) => key) };
 };
 
+/** No tree that fits in memory is higher, since a node has at least six children. */
+const HIGHEST_TREE = 24n;
+
+/** A node holds its keys and values. An inner node is a leaf followed by the pointers to its children. */
+const treeMap: ContentsReader = (cell, argumentsOf) => {
+  const [keyType, valueType] = argumentsOf();
+  const [size, optional] = [integerIn(cell.member("length")), cell.member("root")];
+  if (size === undefined || !optional?.type.variants() || !valueType) return undefined;
+  const count = checkedCount(cell, size);
+  const root = activeCase(optional).inner;
+  const [height, top] = [integerIn(root?.member("height")), firstPointer(root?.member("node"))];
+  if (!root) return { kind: "map", count, entries: () => exactly(cell, count, []) };
+  const leaf = top?.type.resolved.target;
+  if (height === undefined || !leaf || !["len", "keys", "vals"].every((name) => leaf.findMember(name))) {
+    return undefined;
+  }
+  if (height > HIGHEST_TREE) cell.unavailable(`damaged: its height is ${height}`);
+  function* walk(address: bigint, level: bigint, visited: Visited): Generator<readonly [Cell, Cell]> {
+    if (!visited.add(address)) cell.unavailable(`damaged: its links come back to ${hex(address)}`);
+    const node = cell.at(leaf!, address);
+    const [keys, values] = [node.member("keys")!, node.member("vals")!];
+    const length = checkedCount(cell, node.member("len")!.integer(), BigInt(keys.type.resolved.length ?? 0));
+    for (let index = 0; index <= length; index++) {
+      const edge = address + BigInt(leaf!.size! + index * leaf!.origin.pointerSize);
+      if (level > 0n) yield* walk(wordAt(cell, edge), level - 1n, visited);
+      if (index < length) {
+        yield [keys.element(index).part(keyType, 0), values.element(index).part(valueType, 0)];
+      }
+    }
+  }
+  return {
+    kind: "map",
+    count,
+    entries: () => exactly(cell, count, walk(top.integer(), height, new Visited())),
+  };
+};
+
+const treeSet: ContentsReader = (cell) => {
+  const map = cell.member("map");
+  const contents = map && treeMap(map, () => map.type.templateArguments().map(({ type }) => type));
+  if (contents?.kind !== "map") return undefined;
+  return {
+    kind: "list",
+    count: contents.count,
+    items: () => Iterator.from(contents.entries()).map(([key]) => key),
+  };
+};
+
+/** On Unix these are a `Vec<u8>` inside some wrappers. */
+const osString: ContentsReader = (outer) => {
+  let cell: Cell | undefined = outer;
+  for (let depth = 0; cell && !cell.member("len"); depth++) {
+    cell = depth < 4 ? cell.member("inner") : undefined;
+  }
+  const buffer = cell && bufferOf(cell, builtinType("char", cell.type.origin));
+  return buffer && { kind: "text", first: buffer.first, count: buffer.count };
+};
+
+/** In `Rc<str>` and `Rc<[T]>` the pointer has a length beside it, and `value` is described as the first element. */
+function countedSlice(pointer: Cell): Contents | undefined {
+  const [data, length] = [pointer.member("data_ptr"), pointer.member("length")];
+  if (!data?.isPointer || !length?.isInteger) return undefined;
+  const first = data.target().member("value") ?? data.target().member("data");
+  const unsized = /^[^<]*<(str>|\[)/.exec(pointer.type.resolved.name)?.[1];
+  if (!first || !unsized) return undefined;
+  const count = checkedCount(pointer, length.integer());
+  return unsized === "["
+    ? contiguous(first, count)
+    : { kind: "text", first: first.part(builtinType("char", first.type.origin)!, 0), count };
+}
+
 const counted: ContentsReader = (cell) => {
   const pointer = cell.path("ptr", "pointer");
+  if (pointer && !pointer.isPointer) return countedSlice(pointer);
   const inner = pointer?.isPointer ? pointer.target() : undefined;
   const value = inner?.member("value") ?? inner?.member("data");
   return value?.address == null
@@ -97,6 +172,10 @@ const BY_NAME: Readonly<Record<string, ContentsReader | undefined>> = {
   "alloc::collections::vec_deque::VecDeque": vecDeque,
   "std::collections::hash::map::HashMap": hashTable(true),
   "std::collections::hash::set::HashSet": hashTable(false),
+  "alloc::collections::btree::map::BTreeMap": treeMap,
+  "alloc::collections::btree::set::BTreeSet": treeSet,
+  "std::ffi::os_str::OsString": osString,
+  "std::path::PathBuf": osString,
   "alloc::rc::Rc": counted,
   "alloc::sync::Arc": counted,
   "core::cell::Cell": wrapper(["value"]),
@@ -123,7 +202,7 @@ const slice: ContentsReader = (cell) => {
     : undefined;
 };
 
-function activeCase(cell: Cell): Contents {
+function activeCase(cell: Cell): Contents & { kind: "single" } {
   const { discriminant, cases } = cell.type.variants()!;
   const tag = discriminant && cell.part(discriminant.type, discriminant.bitOffset).integer();
   const bits = tag === null ? null : BigInt.asUintN(8 * discriminant!.size, tag);
