@@ -24,9 +24,8 @@ function menus(commands: Commands): Map<string, Described[]> {
   const shells = Object.keys(COMPLETION_SCRIPTS).map((shell): Described => [shell, `For ${shell}`]);
   const own: Described[] = [["help", "Describe a command"], ["--help", "List the commands"], [
     "--version",
-    "--licenses",
     "Print the version",
-  ]];
+  ], ["--licenses", "Print the licence notices"]];
   return new Map([["", [...top, ...own]], ["help", [...top]], ["completions", shells], ...groups]);
 }
 

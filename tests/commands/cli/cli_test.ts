@@ -35,7 +35,7 @@ Deno.test("a mistyped command or flag gets one line with a suggestion, and statu
   const cases = {
     "symbolise": '"symbolize"',
     "bpf lsit": '"list"',
-    "disasm": '"bpf disasm"',
+    "cfg": '"bpf cfg"',
     "tool.ts": '"objscope run tool.ts"',
     "elf --secions x": "--sections",
   };
