@@ -10,6 +10,8 @@ export interface Step {
 
 /** What the comparison of one type's parts needs from the whole comparison. */
 export interface Comparison {
+  /** The old build's CPU, such as `EM_X86_64`. */
+  readonly machine: string;
   /** Whether the two cannot stand in for each other. The structs and enums in them are compared later. */
   differ(old: Type, now: Type, step: Step): boolean;
   /** For two virtual functions of one mangled name. */

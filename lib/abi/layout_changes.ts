@@ -1,4 +1,5 @@
 import { checkLimit } from "../bytes/limits.ts";
+import { alignmentOf } from "../ctype/parts.ts";
 import type { BaseClass, Member, Method } from "../ctype/records.ts";
 import type { Type } from "../ctype/type.ts";
 import { type Comparison, type Step, typeChange } from "./comparison.ts";
@@ -22,51 +23,76 @@ export function compareClasses(old: Type, now: Type, from: Step, comparison: Com
   const breaks = (detail: string) => comparison.note("layout-changed", true, detail);
   if (old.size !== now.size) breaks(`its size changed from ${old.size} to ${now.size} bytes`);
   if (old.alignment !== now.alignment) {
-    breaks(
-      `its alignment changed from ${old.alignment ?? "the natural one"} to ${
-        now.alignment ?? "the natural one"
-      }`,
-    );
+    const [before, after] = [old, now].map((type) => alignmentOf(type, comparison.machine));
+    if (before !== after) breaks(`its alignment changed from ${before} to ${after} bytes`);
   }
   compareBases(old, now, from, comparison);
   compareMembers(old, now, from, comparison);
   if (old.language !== "C") compareVirtualFunctions(old, now, from, comparison);
 }
 
+/** A base with no virtual function or virtual base in it. It only lends its members to the class. */
+function isPlain({ type, isVirtual }: BaseClass, depth = 0): boolean {
+  checkLimit("depth", depth, "the nesting of types", type.origin);
+  return !isVirtual && type.resolved.kind !== "fwd" && !type.methods().some(({ isVirtual }) => isVirtual) &&
+    type.bases().every((base) => isPlain(base, depth + 1));
+}
+
+const baseName = ({ type }: BaseClass) => type.resolved.name;
+
+/** The plain bases that `other` does not have at the same place. Their members count as the class's own. */
+function dissolvedBases(type: Type, other: Type): BaseClass[] {
+  const isShared = (base: BaseClass) => other.bases().some((each) => baseName(each) === baseName(base));
+  return type.bases().filter((base) => !isShared(base) && isPlain(base));
+}
+
 /** A base that has only another name is compared by its content. */
 function compareBases(old: Type, now: Type, from: Step, { differ, note }: Comparison): void {
-  const nameOf = ({ type }: BaseClass) => type.resolved.name;
-  const isNew = (base: BaseClass) => !old.bases().some((each) => nameOf(each) === nameOf(base));
-  const unpaired = new Set(now.bases());
+  const isNew = (base: BaseClass) => !old.bases().some((each) => baseName(each) === baseName(base));
+  const unpaired = new Set(now.bases()).difference(new Set(dissolvedBases(now, old)));
   let hasMoved = false;
-  for (const before of old.bases()) {
-    const after = now.bases().find((each) => nameOf(each) === nameOf(before)) ??
+  for (const before of new Set(old.bases()).difference(new Set(dissolvedBases(old, now)))) {
+    const after = now.bases().find((each) => baseName(each) === baseName(before)) ??
       [...unpaired].find((each) => isNew(each) && each.offset === before.offset);
     hasMoved ||= after?.offset !== before.offset;
     if (after && unpaired.delete(after)) {
-      differ(before.type, after.type, { text: `base ${nameOf(before)}`, from });
+      differ(before.type, after.type, { text: `base ${baseName(before)}`, from });
     }
   }
-  if (!hasMoved && unpaired.size === 0) return;
-  const listed = (type: Type) =>
-    type.bases().map((base) => `${nameOf(base)} ${base.isVirtual ? "(virtual)" : `at ${base.offset}`}`).join(
-      ", ",
-    ) || "none";
-  note("layout-changed", true, `its bases changed from ${listed(old)} to ${listed(now)}`);
+  const place = (base: BaseClass) =>
+    `${baseName(base)} ${base.isVirtual ? "(virtual)" : `at ${base.offset}`}`;
+  const [before, after] = [old, now].map((type) => type.bases().map(place).join(", ") || "none");
+  const breaks = hasMoved || unpaired.size > 0 || old.size !== now.size;
+  if (before !== after) note("layout-changed", breaks, `its bases changed from ${before} to ${after}`);
 }
 
-/** The members of anonymous structs and unions count as the outer type's own, as they do in the source. */
-function flatMembers(type: Type, baseBits = 0, budget = { count: 0 }, depth = 0): Member[] {
+/** The members of anonymous structs and unions, and of `bases`, count as the type's own, as in the source. */
+function flatMembers(
+  type: Type,
+  bases: readonly BaseClass[],
+  baseBits = 0,
+  budget = { count: 0 },
+  depth = 0,
+): Member[] {
   checkLimit("depth", depth, "the nesting of types", type.origin);
-  checkLimit("records", budget.count += type.members().length, "the number of members", type.origin);
-  return type.members().flatMap((member) => {
+  checkLimit("records", budget.count += type.members().length + 1, "the number of members", type.origin);
+  const within = (inner: Type, bits: number) =>
+    flatMembers(inner.resolved, inner.bases(), baseBits + bits, budget, depth + 1);
+  const own = type.members().flatMap((member) => {
     // Each compiler describes the pointer to the virtual table in its own way. The functions are compared apart.
     if (member.name.startsWith("_vptr")) return [];
-    const bitOffset = baseBits + member.bitOffset;
     return member.name
-      ? [{ ...member, bitOffset }]
-      : flatMembers(member.type.resolved, bitOffset, budget, depth + 1);
+      ? [{ ...member, bitOffset: baseBits + member.bitOffset }]
+      : within(member.type, member.bitOffset);
   });
+  const names = new Set(own.map(({ name }) => name));
+  const inherited = bases.flatMap((base) =>
+    within(base.type, 8 * (base.offset ?? 0)).map((member) => {
+      const isHidden = names.size === names.add(member.name).size;
+      return isHidden ? { ...member, name: `${baseName(base)}::${member.name}` } : member;
+    })
+  );
+  return [...inherited, ...own];
 }
 
 function placeOf({ bitOffset, bitSize }: Member): string {
@@ -75,8 +101,10 @@ function placeOf({ bitOffset, bitSize }: Member): string {
 }
 
 function compareMembers(old: Type, now: Type, from: Step, { differ, note }: Comparison): void {
-  const oldMembers = flatMembers(old);
-  const newMembers = new Map(flatMembers(now).map((member) => [member.name, member]));
+  const oldMembers = flatMembers(old, dissolvedBases(old, now));
+  const newMembers = new Map(
+    flatMembers(now, dissolvedBases(now, old)).map((member) => [member.name, member]),
+  );
   const added = new Set(newMembers.values());
   for (const { name } of oldMembers) added.delete(newMembers.get(name)!);
   const addedAt = Map.groupBy(added, placeOf);

@@ -68,6 +68,8 @@ export interface AbiDiff {
   readonly oldPath: string;
   /** Whether any change breaks. */
   readonly breaks: boolean;
+  /** False if damaged DWARF or a limit cut the comparison short, so that a break may have been missed. */
+  readonly isComplete: boolean;
   /** The changes that break come first. */
   readonly changes: readonly AbiChange[];
   /** How many exports are in both builds. */

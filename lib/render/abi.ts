@@ -35,14 +35,18 @@ export function formatNewerNeeds(needs: readonly VersionNeed[]): string {
   return formatTable([], needs.map((need) => [need.version, need.library, cause(need)]));
 }
 
-export function formatAbiDiff({ changes, symbolsCompared, typesCompared }: AbiDiff): string {
+export function formatAbiDiff({ changes, symbolsCompared, typesCompared, isComplete }: AbiDiff): string {
   const breaking = changes.filter(({ breaks }) => breaks);
   const harmless = changes.filter(({ breaks }) => !breaks);
   const added = harmless.filter(({ kind }) => kind === "symbol-added");
   const compared = `${counted(symbolsCompared, "export")} compared, ${
     typesCompared === 0 ? "by their symbols only" : `${typesCompared} with their types`
   }`;
-  const verdict = breaking.length > 0 ? counted(breaking.length, "breaking change") : "No breaking change";
+  const verdict = breaking.length > 0
+    ? counted(breaking.length, "breaking change")
+    : isComplete
+    ? "No breaking change"
+    : "No verdict";
   return [
     ...groupLines("breaks", breaking),
     ...groupLines("ok", harmless.filter(({ kind }) => kind !== "symbol-added")),

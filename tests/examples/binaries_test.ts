@@ -37,3 +37,13 @@ Deno.test("inline_cost.ts counts the bytes of each inlined function", async () =
   const bytes = recordedFrames("gcc-5").filter(({ frames }) => frames[0].function === "innermost").length;
   assert.match(report, new RegExp(`\\b${bytes} +3 +innermost`));
 });
+
+Deno.test("release_checks.ts passes an unchanged library, and fails another", async () => {
+  const failedWith = async (name) => {
+    const env = { OLD: fixture("abi/library.so"), NEW: fixture(`abi/${name}.so`) };
+    const { stdout } = await objscope(["test", "--json", example("release_checks")[1]], { env });
+    return JSON.parse(stdout).tests.filter(({ outcome }) => outcome !== "passed").map(({ name }) => name);
+  };
+  assert.deepEqual(await failedWith("library"), []);
+  assert.ok((await failedWith("classes")).includes("no caller breaks"));
+});

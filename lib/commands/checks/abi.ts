@@ -66,6 +66,9 @@ export const command = defineCommand({
     if (tooNew?.length) {
       tell(`${path}: it needs versions that glibc ${flags.maxGlibc} cannot be relied on to have`);
     }
-    return diff?.breaks || tooNew?.length ? 1 : 0;
+    if (diff?.isComplete === false) {
+      tell(`${path}: not all could be compared, so a break may have been missed`);
+    }
+    return diff?.breaks || diff?.isComplete === false || tooNew?.length ? 1 : 0;
   },
 });

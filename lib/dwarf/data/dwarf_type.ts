@@ -90,6 +90,11 @@ export class DwarfType extends Type {
     this.#dimension = dimension;
   }
 
+  /** The entry behind a type, if that comes from DWARF. */
+  static entryOf(type: Type): Die | undefined {
+    return #die in type ? type.#die : undefined;
+  }
+
   get name(): string {
     const die = this.#die;
     if (this.kind === "func_proto") return "";

@@ -27,6 +27,7 @@ export const DW_AT = {
   object_pointer: 0x64, signature: 0x69, data_bit_offset: 0x6b, enum_class: 0x6d, linkage_name: 0x6e,
   addr_base: 0x73, call_return_pc: 0x7d, call_value: 0x7e, call_origin: 0x7f, call_parameter: 0x80,
   call_pc: 0x81, call_tail_call: 0x82, call_target: 0x83, alignment: 0x88, loclists_base: 0x8c,
+  deleted: 0x8a, defaulted: 0x8b,
   MIPS_linkage_name: 0x2007, GNU_vector: 0x2107, GNU_call_site_value: 0x2111, GNU_call_site_target: 0x2113,
   GNU_tail_call: 0x2115, GNU_addr_base: 0x2133,
 } as const;
