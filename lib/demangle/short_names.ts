@@ -2,20 +2,32 @@ const OPENERS = "<({[";
 const CLOSERS = ">)}]";
 /** An operator's own brackets are part of its name. */
 const OPERATOR = /operator\s*(?:\(\)|\[\]|<=>|<<?=?|>>?=?|->\*?)|->/y;
+/** In an expression, as in `enable_if<(1)<(2)>`, these are no brackets. */
+const COMPARISON = /(?<!operator\(\))(?<=\))(<<?|>>?)=?(?=\()/y;
 const RUST_HASHES = /::h[0-9a-f]{16}(?=$|\.)|(?<=\w)\[[0-9a-f]{8,16}\](?=::)/g;
 
 /** Splits a name into plain text and outermost bracketed groups. Undefined if its brackets do not pair up. */
 function partsOf(name: string): string[] | undefined {
   const parts = [];
-  let [start, depth] = [0, 0];
+  const open: string[] = [];
+  let start = 0;
   for (let at = 0; at < name.length; at++) {
     OPERATOR.lastIndex = at;
+    COMPARISON.lastIndex = at;
     if ("o-".includes(name[at]) && OPERATOR.test(name)) at = OPERATOR.lastIndex - 1;
-    else if (OPENERS.includes(name[at]) && depth++ === 0) parts.push(name.slice(start, start = at));
-    else if (CLOSERS.includes(name[at]) && --depth === 0) parts.push(name.slice(start, start = at + 1));
-    if (depth < 0) return undefined;
+    else if (
+      open.length > 0 && (name[at] === "<" || name[at] === ">" && open.at(-1) === "(") &&
+      COMPARISON.test(name)
+    ) {
+      at = COMPARISON.lastIndex - 1;
+    } else if (OPENERS.includes(name[at])) {
+      if (open.push(name[at]) === 1) parts.push(name.slice(start, start = at));
+    } else if (CLOSERS.includes(name[at])) {
+      if (open.pop() === undefined) return undefined;
+      if (open.length === 0) parts.push(name.slice(start, start = at + 1));
+    }
   }
-  return depth === 0 ? [...parts, name.slice(start)].filter(Boolean) : undefined;
+  return open.length === 0 ? [...parts, name.slice(start)].filter(Boolean) : undefined;
 }
 
 /** Only a C++ template's name comes after a return type. */

@@ -1,4 +1,5 @@
 import assert from "node:assert/strict";
+import { shortened } from "../../lib/demangle/short_names.ts";
 import fc from "fast-check";
 import { measureSize } from "../../lib/mod.ts";
 import { withoutOverlaps } from "../../lib/size/ranges.ts";
@@ -107,4 +108,10 @@ Deno.test("size --diff shows what grew, and --fail-over gates on it", async () =
   assert.equal((await size("--diff", "hardened", "--fail-over", "1M")).code, 0);
   assert.equal((await size("--diff", "weak", "--fail-over", "0%")).code, 0);
   assert.equal((await size("--fail-over", "1%")).code, 2);
+});
+
+Deno.test("a comparison inside a template's name is no bracket", () => {
+  // As c++filt writes them.
+  const names = ["decltype ((cmp<((1)>(2))>)()) e<1>()", "std::enable_if<(1)<(2), int>::type e<1>()"];
+  assert.deepEqual(names.map((name) => shortened(name, false)), ["e<…>", "e<…>"]);
 });
