@@ -25,18 +25,26 @@ export async function runScript(path: string, args: string[]): Promise<void> {
   Error.stackTraceLimit = 50;
   onStrayError((error) => fail(error, url));
   const tests = new TestRegistry();
+  let testsRun = 0;
+  addEventListener("unload", () => {
+    if (tests.definitions.length === testsRun) return;
+    tell(`${path}: it ended before the test "${tests.definitions[testsRun].name}" could run`);
+    Deno.exit(1);
+  });
   try {
     if (OTHER_IMPORT.test(source)) new (await import("./script/modules.ts")).Modules();
     // A loader hook takes as long as Deno's own start, so it is for the scripts that need one.
     const needsHook = source.includes("import.meta") || !/\.m?[jt]s$/.test(url) ||
       url.includes("/node_modules/");
-    if (needsHook) serveAsMain(url, source);
-    await import(url);
+    const isCommonJs = url.endsWith(".cjs");
+    if (needsHook && !isCommonJs) serveAsMain(url, source);
+    await (isCommonJs ? nodeModule().createRequire(realPath)(realPath) : import(url));
     // Tests that were declared and never run would look as if they had passed.
     if (tests.definitions.length > 0) {
       const { TestRun } = await import("./script/test_run.ts");
       const run = new TestRun({ report: (line) => console.error("%s", line) });
       await run.runFile(path, tests);
+      testsRun = tests.definitions.length;
       if (!run.finish()) Deno.exitCode = 1;
     }
   } catch (error) {

@@ -5,11 +5,12 @@ import { onFile } from "../../lib/host/file.ts";
 import { filesUnder, isFolder } from "../../lib/host/folder.ts";
 import { fileUrl, onStrayError, stopAtFailedOutput } from "../runtime.ts";
 import { Modules } from "../script/modules.ts";
+import { keepHooksToTheirFiles } from "../script/node_hooks.ts";
 import { TestRegistry } from "../script/test_registry.ts";
 import { TestRun } from "../script/test_run.ts";
 
 /** The names that `deno test` looks for. */
-const TEST_FILE = /(^|[._])test\.m?[jt]s$/;
+const TEST_FILE = /(^|[._])test\.(m?[jt]s|cjs)$/;
 const NOT_SEARCHED = /^(node_modules$|\.)/;
 
 export const command = defineCommand({
@@ -30,14 +31,16 @@ export const command = defineCommand({
     // What the tests print must not break the JSON document.
     if (json) console.log = console.info = console.error;
     Error.stackTraceLimit = 50;
-    new Modules();
+    let tests: TestRegistry;
+    new Modules(new Map([["node:test", keepHooksToTheirFiles(() => tests)]]));
     const run = new TestRun({ filter, report: (line) => json || console.log("%s", line) });
     let current = "";
     onStrayError((error) => run.strayError(current, error));
     for (const file of files) {
       current = file;
-      const tests = new TestRegistry();
+      tests = new TestRegistry();
       await run.loadFile(file, () => import(fileUrl(onFile(file, () => Deno.realPathSync(file)))));
+      tests.hasStarted = true;
       await run.runFile(file, tests);
     }
     if (run.results.length === 0) {

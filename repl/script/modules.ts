@@ -4,9 +4,10 @@ import { resolve as resolveAsNode } from "import-meta-resolve";
 import { ObjscopeError, unlessUnreachable } from "../../lib/bytes/error.ts";
 import { readText } from "../../lib/host/file.ts";
 import { directoryName } from "../../lib/host/host.ts";
-import { isOwnModule, nodeModule, pathOfUrl } from "../runtime.ts";
+import { fileUrl, isOwnModule, nodeModule, pathOfUrl } from "../runtime.ts";
 
 const REQUIRED_KEY = "objscope.requiredModules";
+const STAND_IN = "?stand-in=";
 const LIBRARY = import.meta.resolve("objscope");
 
 /** Once one exists, it handles every import that is made by a user's file or by a package that one imports. */
@@ -19,7 +20,8 @@ export class Modules {
   readonly #packageFiles = new Set<string>();
   readonly #required = new Map<string, unknown>();
 
-  constructor() {
+  /** `standIns` has the source of modules that users' files get in place of others. */
+  constructor(readonly standIns = new Map<string, string>()) {
     Object.assign(globalThis, { [Symbol.for(REQUIRED_KEY)]: this.#required });
     nodeModule().registerHooks({
       resolve: (specifier, context, next) => {
@@ -33,7 +35,13 @@ export class Modules {
         return url.startsWith("file:") ? { url, shortCircuit: true } : next(url, context);
       },
       load: (url, context, next) => {
-        const source = this.#packageFiles.has(url) ? this.#packageSource(url) : undefined;
+        // Once any hook exists, Deno's `require` takes a file for JavaScript unless it is told otherwise.
+        if (url.endsWith(".json") && context.conditions?.includes("require")) {
+          return { format: "json", source: readText(pathOfUrl(url)), shortCircuit: true };
+        }
+        const source = this.#packageFiles.has(url)
+          ? this.#packageSource(url)
+          : this.standIns.get(url.split(STAND_IN)[1]);
         return source === undefined ? next(url, context) : { format: "module", source, shortCircuit: true };
       },
     });
@@ -42,6 +50,8 @@ export class Modules {
   /** The URL that `specifier` stands for in the file, or the folder, at the URL `parent`. */
   resolve(specifier: string, parent: string): string {
     if (specifier === "objscope") return LIBRARY;
+    // Deno loads only what has a file's URL, so a stand-in borrows its importer's.
+    if (this.standIns.has(specifier)) return `${parent.split("?")[0]}${STAND_IN}${specifier}`;
     if (/^(jsr|https?):/.test(specifier)) {
       throw new ObjscopeError(
         "usage",
@@ -108,14 +118,17 @@ function versionOf(path: string): string {
 function findPackage(specifier: string, parent: string): string {
   const name = specifier.replace(/^npm:\/?((?:@[^/]+\/)?[^@/]+)(@[^/]*)?/, "$1");
   try {
-    return resolveAsNode(name, parent);
+    const url = resolveAsNode(name, parent);
+    // Packages without an export map are documented with paths such as "lodash/sum", which `require` completes.
+    const isWhole = !url.startsWith("file:") || /\.([cm]?js|json|node)$/.test(url);
+    return isWhole ? url : fileUrl(nodeModule().createRequire(`${parent}_`).resolve(name));
   } catch (error) {
     const { code, message } = error as Error & { code?: string };
     const cause = code === "ERR_MODULE_NOT_FOUND"
       ? `it is not installed: run "npm install" for it in ${
         directoryName(pathOfUrl(`${parent}_`))
       } or a folder above`
-      : message;
+      : message.split("\n")[0];
     throw new ObjscopeError("not-found", `cannot import "${specifier}": ${cause}`);
   }
 }

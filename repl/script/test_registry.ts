@@ -7,6 +7,8 @@ export interface TestDefinition {
   readonly fn?: (context: Deno.TestContext) => unknown;
   readonly ignore?: boolean;
   readonly only?: boolean;
+  /** In milliseconds; 0 for none. */
+  readonly timeout?: number;
 }
 
 const HOOKS = ["beforeAll", "beforeEach", "afterEach", "afterAll"] as const;
@@ -24,6 +26,8 @@ export function definitionOf(args: readonly unknown[]): TestDefinition {
 /** Collects the tests that are declared from now on, until another registry is made. */
 export class TestRegistry {
   readonly definitions: TestDefinition[] = [];
+  /** Whether the file has loaded, and its tests have begun to run. */
+  hasStarted = false;
   readonly hooks: Record<typeof HOOKS[number], (() => unknown)[]> = {
     beforeAll: [],
     beforeEach: [],

@@ -21,6 +21,17 @@ export interface TestRunOptions {
 
 const MARKS = { passed: "ok", failed: "FAILED", skipped: "skipped" } as const;
 
+/** Work that never yields cannot be stopped, so it fails once it has ended. */
+async function inTime(timeout: number | undefined, work: () => Promise<unknown>): Promise<unknown> {
+  if (!timeout) return await work();
+  const error = new Error(`the test timed out after ${timeout} ms`);
+  const late = Promise.withResolvers<never>();
+  const timer = setTimeout(() => late.reject(error), timeout);
+  const start = performance.now();
+  await Promise.race([work(), late.promise]).finally(() => clearTimeout(timer));
+  if (performance.now() - start > timeout) throw error;
+}
+
 /** Runs tests one after another, and keeps their results. */
 export class TestRun {
   readonly results: TestResult[] = [];
@@ -90,6 +101,10 @@ export class TestRun {
       if (error !== null) report(`\n${printable(`${file}: ${name}`)}\n${error}`);
     }
     const { passed, failed, skipped } = this.counts;
+    const steps = this.results.filter(({ isStep }) => isStep);
+    const stepsThat = (outcome: string) =>
+      `${steps.filter((each) => each.outcome === outcome).length} ${outcome}`;
+    if (steps.length > 0) report(`\nSteps and subtests: ${stepsThat("passed")}, ${stepsThat("failed")}`);
     report(`\n${passed} passed, ${failed} failed${skipped > 0 ? `, ${skipped} skipped` : ""}`);
     return failed === 0;
   }
@@ -153,7 +168,7 @@ export class TestRun {
     } as Deno.TestContext;
     let error: string | null = null;
     try {
-      await Promise.race([test.fn!(context), aborted]);
+      await inTime(test.timeout, () => Promise.race([test.fn!(context), aborted]));
       // One turn of the event loop, so that a rejection that nobody awaited is laid to this test.
       await Promise.race([new Promise((resolve) => setTimeout(resolve)), aborted]);
     } catch (thrown) {

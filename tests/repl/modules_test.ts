@@ -43,3 +43,16 @@ Deno.test("a script finds a package from its own folder, and a missing one says 
     /cannot import "absent": it is not installed: run "npm install" for it in \S+tools\/deep /,
   );
 });
+
+Deno.test("CommonJS may require JSON, be named without its extension, and be the script itself", async () => {
+  using folder = folderWith({
+    "node_modules/old/package.json": '{ "version": "1.2.3" }',
+    "node_modules/old/part.js": 'exports.version = require("./package.json").version;',
+    "main.ts": 'import { version } from "old/part"; console.log(version);',
+    "main.cjs": 'console.log(require("old/part").version);',
+  });
+  for (const script of ["main.ts", "main.cjs"]) {
+    const { stdout, stderr } = await objscope(["run", script], { cwd: folder.path });
+    assert.equal(stdout, "1.2.3\n", stderr);
+  }
+});

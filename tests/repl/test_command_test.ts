@@ -75,3 +75,31 @@ Deno.test("run on a file with tests runs them, and leaves standard output to the
     assert.match(stderr, /\d passed, \d failed, 1 skipped\n$/);
   }
 });
+
+Deno.test("each file's node:test hooks run as under deno test, for its own tests only", async () => {
+  const source = (n) =>
+    `import { after, before, beforeEach, describe, it } from "node:test";
+    const say = (text) => () => console.log("hook", text, ${n});
+    beforeEach(say("each")); before(say("before")); after(say("after"));
+    it("one", say("one"));
+    describe("suite", () => { before(say("inner")); it("two", say("two")); });`;
+  using folder = folderWith({ "a_test.js": source(1), "b_test.js": source(2) });
+  const options = { cwd: folder.path, env: { NO_COLOR: "1" } };
+  const said = ({ stdout }) => stdout.match(/hook \w+ \d/g);
+  const expected = said(await run([Deno.execPath(), "test", "-A", "--no-check", "--no-config"], options));
+  assert.equal(expected.length, 14);
+  assert.deepEqual(said(await objscope(["test"], options)), expected);
+});
+
+Deno.test("a test that times out, or that run never reaches, does not pass", async () => {
+  using folder = folderWith({
+    "slow.ts": 'Deno.test({ name: "x", timeout: 1, fn: () => new Promise(() => setInterval(() => {}, 9)) });',
+    "exits.ts": 'Deno.test("x", () => {}); Deno.exit(0);',
+    "late.ts": 'setTimeout(() => Deno.test("x", () => {}), 20);',
+  });
+  for (const args of [["test", "slow.ts"], ["run", "exits.ts"], ["run", "late.ts"]]) {
+    const { code, stdout, stderr } = await objscope(args, { cwd: folder.path });
+    assert.equal(code, 1, args[1]);
+    assert.match(stdout + stderr, /timed out|before the test "x" could run/);
+  }
+});
