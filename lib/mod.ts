@@ -51,7 +51,6 @@ export {
   type AddressLike,
   type ByteOrder,
   type ByteSink,
-  calculate,
   type ErrorCode,
   hex,
   ObjscopeError,
@@ -234,6 +233,7 @@ export type {
   StackOptions,
 } from "./profile/mod.ts";
 export {
+  calculate,
   cfgToDot,
   cfgToSvg,
   type ExportOptions,

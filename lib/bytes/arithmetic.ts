@@ -41,15 +41,10 @@ export const NATIVE: Readonly<Record<Operator, (a: any, b: any) => any>> = {
 const isNumeric = (value: unknown) => typeof value === "number" || typeof value === "bigint";
 const fitsNumber = (value: number | bigint) => Math.abs(Number(value)) <= Number.MAX_SAFE_INTEGER;
 
-/**
- * `left operator right` by the prompt's rules, for addresses (bigints) and sizes (numbers) alike. No bits
- * are cut off, a division by a number keeps its fraction, and what cannot be exact throws.
- *
- * @example
- * calculate(0x7ffe1e01ee68, "&", -4096)
- */
-export function calculate(left: unknown, operator: Operator, right: unknown): any {
+/** `left operator right`. No bits are cut off, and what cannot be exact throws. */
+export function calculateExactly(left: unknown, operator: Operator, right: unknown): any {
   if (operator === "===" || operator === "!==") return areEqual(left, right) === (operator === "===");
+  if (operator !== "+") [left, right] = [left, right].map(asInteger);
   if (!isNumeric(left) || !isNumeric(right)) return NATIVE[operator](left, right);
   if (/[&|^<>]/.test(operator)) return operateOnBits(left, operator, right);
   const number = typeof left === "number" ? left : right;
@@ -58,6 +53,13 @@ export function calculate(left: unknown, operator: Operator, right: unknown): an
   return operator === "/"
     ? divide(BigInt(left), BigInt(right))
     : NATIVE[operator](BigInt(left), BigInt(right));
+}
+
+/** JSON and logs give addresses as text, which JavaScript would round, or cut to 32 bits. */
+function asInteger(value: unknown): unknown {
+  if (typeof value === "boolean") return Number(value);
+  if (typeof value !== "string" || !/^\s*(0x[\da-f]+|-?\d+)\s*$/i.test(value)) return value;
+  return fitsNumber(BigInt(value)) ? Number(value) : BigInt(value);
 }
 
 function areEqual(left: any, right: any): boolean {

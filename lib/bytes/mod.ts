@@ -5,4 +5,3 @@ export { type AddressLike, hex } from "./address.ts";
 export type { ByteOrder } from "./cursor.ts";
 export { type ErrorCode, ObjscopeError } from "./error.ts";
 export type { ByteSink } from "./sink.ts";
-export { calculate } from "./arithmetic.ts";

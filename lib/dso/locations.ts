@@ -34,6 +34,7 @@ export function columnsOf(locations: Locations): LocationColumns {
 export class Locations implements Iterable<Location> {
   /** The number of addresses. */
   readonly length: number;
+  readonly [index: number]: Location;
   readonly #columns: LocationColumns;
   readonly #record: (index: number) => Location;
 
@@ -71,6 +72,12 @@ export class Locations implements Iterable<Location> {
 
   static {
     printsAsSummary(this);
+    // Only a lookup that misses all the real members gets this far, so the others pay nothing for `[index]`.
+    const get = (base: object, key: string | symbol, self: object) =>
+      typeof key === "string" && /^\d+$/.test(key) && #record in self
+        ? self.at(Number(key))
+        : Reflect.get(base, key, self);
+    Object.setPrototypeOf(this.prototype, new Proxy({}, { get }));
     readColumns = (locations) => locations.#columns;
   }
 

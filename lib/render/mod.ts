@@ -10,4 +10,4 @@ export { toFlameSvg } from "./profile/export/svg.ts";
 export { type FlameGraphOptions, toFlameGraph } from "./profile/flame_graph.ts";
 export { type FoldedOptions, toFolded } from "./profile/folded.ts";
 export { type PprofOptions, toPprof } from "./profile/pprof.ts";
-export { summaryOf } from "./show/summary.ts";
+export { calculate, summaryOf } from "./show/summary.ts";

@@ -1,6 +1,7 @@
 // At the prompt, addresses (bigints) meet plain numbers as the user means them to.
 // deno-lint-ignore-file no-explicit-any
-import { calculate, NATIVE, type Operator } from "../../lib/bytes/arithmetic.ts";
+import { NATIVE, type Operator } from "../../lib/bytes/arithmetic.ts";
+import { calculate, joinsRecord } from "../../lib/render/show/summary.ts";
 
 /**
  * How an operation in the input has behaved so far, as bits, which tells `.save` what to write for it. An
@@ -37,9 +38,17 @@ export function promptOperators(sites: Sites, warn: (message: string) => void): 
     return (a, b, site, hasBigintLiteral) => {
       const areNumbers = typeof a === "number" && typeof b === "number";
       const result = areNumbers && staysPlain(a, b) ? native(a, b) : calculate(a, operator, b);
-      if (typeof a !== "bigint" && typeof b !== "bigint") {
+      if (!isNumeric(a) || !isNumeric(b)) {
+        const isConverted = operator !== "+" && !operator.endsWith("==") &&
+          [a, b].some((each) => typeof each === "string" || typeof each === "boolean");
+        const isSpecial = isConverted || joinsRecord(a, operator, b) ||
+          operator.endsWith("==") && result !== native(a, b);
+        sites[site] |= isSpecial ? BEHAVIOUR.special : BEHAVIOUR.plain;
+        const doubt = doubtAbout(a, operator, b);
+        if (doubt) warn(doubt);
+      } else if (areNumbers) {
         sites[site] |= !isBitwise || result === native(a, b) ? BEHAVIOUR.plain : BEHAVIOUR.special;
-        if (areNumbers && canRound && wasRounded(a, operator, b, result)) {
+        if (canRound && wasRounded(a, operator, b, result)) {
           warn(
             `the result of ${operator} is past 2^53, and was rounded: for an exact one, add n to a number`,
           );
@@ -49,13 +58,28 @@ export function promptOperators(sites: Sites, warn: (message: string) => void): 
       } else if (typeof a !== typeof b) {
         const other = typeof a === "bigint" ? b : a;
         sites[site] |= Number.isSafeInteger(other) ? BEHAVIOUR.widened : BEHAVIOUR.special;
-      } else if (operator === "/" && !hasBigintLiteral && BigInt(a) % b !== 0n) {
+      } else if (operator === "/" && !hasBigintLiteral && BigInt(a) % BigInt(b) !== 0n) {
         warn("dividing two bigints drops the fraction: for a ratio, use Number(a) / Number(b)");
       }
       return result;
     };
   };
   return Object.fromEntries(Object.keys(NATIVE).filter(isOperator).map((each) => [each, operation(each)]));
+}
+
+const isNumeric = (value: unknown) => typeof value === "number" || typeof value === "bigint";
+
+/** What is likely to be a slip in an operation on something that is no number. */
+function doubtAbout(a: unknown, operator: Operator, b: unknown): string | undefined {
+  const isHex = (value: unknown) => typeof value === "string" && /^0x[\da-f]+$/i.test(value);
+  if (operator === "+" && (isHex(a) && isNumeric(b) || isNumeric(a) && isHex(b))) {
+    return "+ joined a number to a text that looks like an address: to add them, use BigInt(text)";
+  }
+  if (operator === "+" && a === "0x" && isNumeric(b)) return '"0x" was put before decimal digits: use hex()';
+  if (!/[&|^<>]/.test(operator)) return undefined;
+  const odd = [a, b].findIndex((each) => each === null || Number.isNaN(Number(each)));
+  if (odd < 0) return undefined;
+  return `${operator} was given ${Deno.inspect([a, b][odd], { depth: -1 })}, which counts as 0`;
 }
 
 function wasRounded(a: number, operator: Operator, b: number, result: number): boolean {
@@ -68,7 +92,16 @@ function wasRounded(a: number, operator: Operator, b: number, result: number): b
 }
 
 /** `x | 0` and `x >>> 0` are how JavaScript asks for 32 bits, so they keep that meaning. */
-export function to32Bits(sites: Sites, value: any, operator: "|" | ">>>", site: number): number {
+export function to32Bits(
+  sites: Sites,
+  warn: (message: string) => void,
+  value: any,
+  operator: "|" | ">>>",
+  site: number,
+): number {
+  if (value >= 2 ** 32 || value < -(2 ** 31)) {
+    warn(`${operator} 0 kept only the low 32 bits: Math.trunc() drops a fraction, and & 0xffffffff is quiet`);
+  }
   sites[site] |= typeof value === "bigint" ? BEHAVIOUR.widened : BEHAVIOUR.plain;
   return NATIVE[operator](typeof value === "bigint" ? Number(BigInt.asUintN(32, value)) : value, 0);
 }
@@ -110,4 +143,27 @@ export function search(
     warn(`${method}() was given a ${typeof key}, but that value is there as a ${typeof other}: ${advice}`);
   }
   return result;
+}
+
+/** The result of `Number(given)` or `parseInt(given)`, with a warning if that has lost an address's last digits. */
+export function converted(
+  warn: (message: string) => void,
+  convert: (...args: any[]) => number,
+  ...given: any[]
+): number {
+  const result = convert(...given);
+  const [value] = given;
+  const isInDoubt = typeof value === "bigint" ? result != (value as unknown) : typeof value === "string";
+  if (isInDoubt && Math.abs(result) > Number.MAX_SAFE_INTEGER && Math.abs(result) <= 2 ** 64) {
+    warn(`${convert.name}() rounds what is past 2^53: BigInt("0x...") and bigints are exact`);
+  }
+  return result;
+}
+
+/** The list before `.sort()`, which without a comparison orders numbers by their decimal text. */
+export function sortedAsText(warn: (message: string) => void, list: unknown): unknown {
+  if (Array.isArray(list) && list.length > 1 && list.every(isNumeric)) {
+    warn("sort() orders numbers as text: give it (a, b) => a - b");
+  }
+  return list;
 }

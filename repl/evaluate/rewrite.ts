@@ -10,9 +10,12 @@ import {
   isFunction,
   isLongInteger,
   isSimpleTarget,
+  joinSite,
   namesBoundBy,
   namesDeclaredBy,
   negationSite,
+  receiverOf,
+  stringifiedBy,
   templateSite,
   withChildren,
 } from "./tree.ts";
@@ -122,6 +125,24 @@ export function rewrite({ program, code }: Parsed): string {
         const compare = comparatorOf(node);
         if (compare) return withBody(compare, (body) => `${RUNTIME}.comparator(${body}, ${compare.start})`);
         const { callee, arguments: [key, extra] } = node;
+        const withReceiver = (receiver: AnyNode, wrap: (receiver: string) => string) =>
+          withChildren(
+            code,
+            node,
+            (child) =>
+              child === callee
+                ? withChildren(code, callee, (part) => part === receiver ? wrap(text(part)) : text(part))
+                : text(child),
+          );
+        const [joined, sorted] = [receiverOf(node, ["join"]), receiverOf(node, ["sort", "toSorted"])];
+        if (joined) return withReceiver(joined, (list) => `${RUNTIME}.inJoin((${list}), ${joinSite(node)})`);
+        if (sorted && !key) return withReceiver(sorted, (list) => `${RUNTIME}.sortedAsText((${list}))`);
+        if (stringifiedBy(node)) {
+          return withBody(key, (value) => `${RUNTIME}.inTemplate((${value}), ${templateSite(key)})`);
+        }
+        if (/^(Number|(Number\.)?parseInt)$/.test(code.slice(callee.start, callee.end))) {
+          return keepingLines(node, `${RUNTIME}.converted(${[callee, ...node.arguments].map(text)})`);
+        }
         const isSearch = callee.type === "MemberExpression" && !callee.computed &&
           callee.property.type === "Identifier" && SEARCH_METHODS.includes(callee.property.name) &&
           callee.object.type !== "Super" && key && key.type !== "SpreadElement" && !extra &&

@@ -7,7 +7,16 @@ import { fileUrl, isOwnModule, pathOfUrl } from "../runtime.ts";
 import { Modules } from "../script/modules.ts";
 import { checkImportedLoops } from "./imported_loops.ts";
 import { Interrupted, Interrupts } from "./interrupt.ts";
-import { BEHAVIOUR, comparator, promptOperators, search, type Sites, to32Bits } from "./operators.ts";
+import {
+  BEHAVIOUR,
+  comparator,
+  converted,
+  promptOperators,
+  search,
+  type Sites,
+  sortedAsText,
+  to32Bits,
+} from "./operators.ts";
 import { type Parsed, parseInput } from "./parse.ts";
 import { assignedNames, declaredNames, rewrite, RUNTIME } from "./rewrite.ts";
 import { namesDeclaredBy } from "./tree.ts";
@@ -151,7 +160,9 @@ export class Session {
         check();
       },
       operators: promptOperators(sites, warn),
-      to32Bits: to32Bits.bind(null, sites),
+      to32Bits: to32Bits.bind(null, sites, warn),
+      converted: converted.bind(null, warn),
+      sortedAsText: sortedAsText.bind(null, warn),
       comparator: comparator.bind(null, sites),
       /** The value that the last `place` had, for `object[key] += ...`. */
       held: undefined as unknown,
@@ -167,6 +178,11 @@ export class Session {
         if (typeof value !== "object" || !lacksText(value)) return value;
         sites[site] = BEHAVIOUR.special;
         return library.summaryOf(value);
+      },
+      inJoin(list: unknown, site: number) {
+        if (!Array.isArray(list) || !lacksText(list)) return list;
+        sites[site] = BEHAVIOUR.special;
+        return list.map((item) => library.summaryOf(item ?? ""));
       },
       search: search.bind(null, warn),
       switched(value: unknown) {

@@ -11,9 +11,12 @@ import {
   importOptions,
   isLongInteger,
   isSimpleTarget,
+  joinSite,
   namesBoundBy,
   namesDeclaredBy,
   negationSite,
+  receiverOf,
+  stringifiedBy,
   templateSite,
   withChildren,
 } from "./tree.ts";
@@ -114,8 +117,14 @@ function entryText(entry: Entry, context: Context): string {
     if (compare && sites[compare.start]) {
       return withChildren(typed, node, (child) => child === compare ? givingNumber(child) : emit(child));
     }
-    if (node.type === "TemplateLiteral") {
-      const isSummary = (child: AnyNode) => child.type !== "TemplateElement" && sites[templateSite(child)];
+    const joined = receiverOf(node, ["join"]);
+    if (joined && node.type === "CallExpression" && sites[joinSite(node)]) {
+      const texts = `(${emit(joined)}).map((item$) => ${context.nameOf("summaryOf")}(item$ ?? ""))`;
+      return `${texts}.join(${node.arguments.map(emit).join(", ")})`;
+    }
+    if (node.type === "TemplateLiteral" || stringifiedBy(node)) {
+      const isSummary = (child: AnyNode) =>
+        child.start > node.start && child.type !== "TemplateElement" && sites[templateSite(child)];
       return withChildren(
         typed,
         node,

@@ -1,4 +1,4 @@
-import type { AnyNode, ImportDeclaration, Pattern } from "acorn";
+import type { AnyNode, CallExpression, ImportDeclaration, Pattern } from "acorn";
 
 export function childrenOf(node: AnyNode): AnyNode[] {
   // A shorthand property's key is its value again.
@@ -26,6 +26,29 @@ export function* descendants(node: AnyNode, enters = (_: AnyNode) => true): Gene
 
 export function isFunction(node: AnyNode): boolean {
   return node.type.includes("Function");
+}
+
+/** What a call of one of these methods is made on. A call in an optional chain is left out. */
+export function receiverOf(node: AnyNode, methods: readonly string[]): AnyNode | undefined {
+  if (node.type !== "CallExpression" || node.callee.type !== "MemberExpression") return undefined;
+  const { object, property, computed } = node.callee;
+  const isNamed = !computed && property.type === "Identifier" && methods.includes(property.name);
+  if (!isNamed || object.type === "Super") return undefined;
+  return [...descendants(node.callee)].some((each) => "optional" in each && each.optional)
+    ? undefined
+    : object;
+}
+
+/** The argument of `String(x)`. */
+export function stringifiedBy(node: AnyNode): AnyNode | undefined {
+  const isString = node.type === "CallExpression" && node.callee.type === "Identifier" &&
+    node.callee.name === "String" && node.arguments[0]?.type !== "SpreadElement";
+  return isString ? node.arguments[0] : undefined;
+}
+
+/** The site of `list.join()`: the last letter of `join`, where no operand can start. */
+export function joinSite(call: CallExpression): number {
+  return call.callee.end - 1;
 }
 
 /** The argument of `list.sort(x)` or `list.toSorted(x)`. */

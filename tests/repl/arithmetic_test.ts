@@ -84,6 +84,9 @@ const CASES = {
   "0x180000001 | 0": -2147483647,
   "-1n >>> 0": 4294967295,
   "7 / 2 | 0": 3,
+  '"0x7ffe1e01ee68" & ~0xfff': 0x7ffe1e01e000,
+  '"0xffffffff81000123" - 8': 0xffffffff8100011bn,
+  '"at " + { a: 1n } + String({ b: 2 }) + [{ c: 3 }, null, 4].join("|")': "at { a: 0x1 }{ b: 2 }{ c: 3 }||4",
   "String.raw`${{}}`": "[object Object]",
   "`${{ a: 1n }} ${[1, 2]} ${16n}`": "{ a: 0x1 } 1,2 16",
 };
@@ -92,6 +95,39 @@ Deno.test("the rules hold for each form of expression", async () => {
   for (const [code, expected] of Object.entries(CASES)) assert.equal(await valueOf(code), expected, code);
   await assert.rejects(valueOf("0xffffffff81000123 / 4096"), /remainder/);
   await assert.rejects(valueOf("1 & 2 ** 63"), /rounded/);
+});
+
+Deno.test("what JavaScript gets wrong in silence has a warning", async () => {
+  const doubtful = [
+    'parseInt("ffffffff81000123", 16)',
+    'Number("0xffffffff81000123")',
+    "Number(0xffffffff81000123).toString(16)",
+    "[0x10n, 0x9n].sort()",
+    "({}).misspelled & 0xfff",
+    "0x7ffe1e01ee68 / 2 | 0",
+    '"0x1000" + 8',
+    '"0x" + 0x1000n',
+  ];
+  const sound = [
+    'parseInt("7ffe1e01ee68", 16)',
+    "Number(1n << 60n)",
+    '["b", "a"].sort()',
+    '"0x" + "ff"',
+    "null?.a.join()",
+  ];
+  const input = [...doubtful, ...sound].map((code) => `console.error("next")\n${code}`).join("\n");
+  const { stderr } = await objscope([], { input });
+  assert.deepEqual(
+    stderr.split("next\n").slice(1).map((text) => text && text.includes("warning")),
+    [...doubtful.map(() => true), ...sound.map(() => "")],
+  );
+});
+
+Deno.test("a batch of locations can be indexed like a list", async () => {
+  const code =
+    'const all = openDso("testdata/examples/bin/weak").symbolizeMany([0x401058]); [all[0], all[1]]';
+  const [first, second] = await valueOf(code);
+  assert.deepEqual([first.symbol.name, second], ["main", undefined]);
 });
 
 Deno.test("a saved script computes what the prompt did, also in a helper that met several kinds of value", async () => {
