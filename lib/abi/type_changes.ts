@@ -1,6 +1,6 @@
 import { checkInterrupt } from "../bytes/interrupt.ts";
 import { checkLimit } from "../bytes/limits.ts";
-import { keyOf } from "../ctype/names.ts";
+import { keyOf } from "../symbol/typed_name.ts";
 import { checkDepth } from "../ctype/parts.ts";
 import type { Type } from "../ctype/type.ts";
 import { isPassedByAddress } from "../dwarf/data/classes.ts";
