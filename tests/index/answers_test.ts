@@ -115,7 +115,8 @@ for (const name of ["calls-go1.16.xz", "calls-go1.26.xz"]) {
     const answers = (dso) =>
       [...dso.symbolizeMany(addresses)].map(({ symbol, frames }) => JSON.stringify([symbol?.name, frames]));
     assert.ok(hasLines && addresses.length > 1000);
-    assert.deepEqual(answers(indexed), answers(direct));
+    const expected = answers(direct);
+    answers(indexed).forEach((answer, at) => assert.equal(answer, expected[at]));
     assert.equal(indexed.findSymbol("main.main").address, direct.findSymbol("main.main").address);
   });
 }

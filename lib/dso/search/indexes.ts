@@ -25,7 +25,10 @@ const looseIndexes = new WeakMap<readonly string[], LooseIndex[]>();
 export function searchIndex(search: Search, scope: SearchScope): boolean {
   const { index, prefersDwarf } = scope.options;
   if (index === false || search.list || (prefersDwarf && search.dwarf)) return false;
-  const id = unlessUnreachable(() => indexIdOf(search));
+  const { request, host } = scope;
+  const id = unlessUnreachable(() =>
+    indexIdOf(search) ?? (request.isIndex ? new IndexFile(host.open(request.path)).origin.id : undefined)
+  );
   if (!id) return false;
   for (const candidate of candidates(scope, id)) {
     if (search.index) break;
