@@ -13,6 +13,8 @@ export interface FrameText {
   readonly size?: number;
   readonly module?: string;
   readonly buildId?: string;
+  /** The APK that the library was mapped from, and its offset there. */
+  readonly zip?: { readonly path: string; readonly offset: bigint };
   /** The report marks the file `(deleted)`. */
   readonly wasDeleted?: boolean;
   /** The source line that the report gives itself, as Go does. */
@@ -81,11 +83,13 @@ function androidFrames(line: string): FrameText[] {
   if (!match) return [];
   // A library may be loaded straight from an archive: base.apk!libgame.so.
   const paths = [match[2].slice(match[2].lastIndexOf("!") + 1)];
+  const zipOffset = /\(offset 0x([0-9a-f]{1,16})\)/i.exec(line)?.[1];
   const buildId = BUILD_ID.exec(line)?.[1].toLowerCase();
   return [{
     format: "android",
     text: match[0],
     paths,
+    zip: zipOffset ? { path: match[2].split("!")[0], offset: number(zipOffset) } : undefined,
     offset: number(match[1]),
     buildId,
     isReturnAddress: false,

@@ -12,6 +12,7 @@ import type { FrameText, KernelIdentity } from "./frame_text.ts";
 import { LIBRARY_NAME } from "../image_names.ts";
 import { kernelRelease } from "../kernel/identity.ts";
 import { type Space, stateOf } from "../space.ts";
+import { ZipMembers } from "../zip_members.ts";
 
 /** A log can mention any number of paths. */
 const CACHED_BINARIES = 2000;
@@ -110,7 +111,7 @@ export class ReportBinaries {
     return isFixed && spanWithAddress(internalsOf(dso).spans, address) ? dso : undefined;
   }
 
-  #userBinary({ paths, buildId, format, wasDeleted }: FrameText): Dso | undefined {
+  #userBinary({ paths, buildId, format, wasDeleted, zip }: FrameText): Dso | undefined {
     const given = this.#given;
     const isGivenBuild = (id: string | null | undefined) =>
       id && given?.buildId && isSameBuildId(id, given.buildId);
@@ -127,7 +128,12 @@ export class ReportBinaries {
       unlessUnreachable(() => this.#host.open(path))
     );
     const staleBecause = refusalOf({ wasDeleted });
-    const tried = [...likely.flatMap((name) => this.#neededPath(name) ?? []), ...likely]
+    const member = zip && ZipMembers.of(zip.path, () => this.#host.open(zip.path))?.at(zip.offset);
+    const tried = [
+      ...member ? [member.path] : [],
+      ...likely.flatMap((name) => this.#neededPath(name) ?? []),
+      ...likely,
+    ]
       .map((path) => this.#open({ kind: "user", path, buildId, staleBecause }));
     const found = tried.find(isFound) ?? tried.find(({ trust }) => trust === "mismatch");
     if (found) return isGivenBuild(found.buildId) ? given : found;

@@ -322,3 +322,14 @@ Deno.test("a Go function in a goroutine profile is not taken for a file", () => 
 Deno.test("a sanitizer's base name without a target asks for the program", () => {
   assert.match(openDecoder().decode("    #0 <null> <null> (libabsent.so.1+0x1169)")[0].problem, /with -e/);
 });
+
+testWith(["zip"], "a tombstone's library is read from the APK at the reported offset", async () => {
+  using folder = temporaryDirectory();
+  await output(["zip", "-0j", `${folder.path}/base.apk`, fixture("space/crash.c"), root + PROGRAM]);
+  const offset = Buffer.from(Deno.readFileSync(`${folder.path}/base.apk`)).indexOf("\x7fELF").toString(16);
+  const { address } = openDso(root + PROGRAM).findSymbol("leaf");
+  for (const path of ["/base.apk!libgame.so", "/base.apk"]) {
+    const line = `  #00 pc ${address.toString(16).padStart(16, "0")}  ${path} (offset 0x${offset})`;
+    assert.equal(openDecoder({ root: folder.path }).decode(line)[0].locations[0]?.symbol.name, "leaf", path);
+  }
+});
