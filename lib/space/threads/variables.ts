@@ -36,7 +36,9 @@ const DW_OP_FBREG = 0x91;
 /** The variables of one frame, or only the innermost that has a name. */
 export function variablesOf(stack: UnwoundStack, index: number, name?: string): FrameVariable[] {
   const locals = Activation.of(stack, index)?.place.scope.locals ?? [];
-  const wanted = name === undefined ? locals : locals.filter((local) => local.name === name).slice(0, 1);
+  // A function's arguments are listed first, but its locals hide them.
+  const byNearness = (a: Local, b: Local) => a.depth - b.depth || Number(a.isArgument) - Number(b.isArgument);
+  const wanted = name === undefined ? locals : locals.filter((local) => local.name === name).sort(byNearness).slice(0, 1);
   return wanted.map((local) => ({
     name: local.name,
     kind: local.isArgument ? "argument" : "local",

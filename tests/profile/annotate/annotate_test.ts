@@ -139,3 +139,14 @@ Deno.test("code that has only names says where its instructions could come from"
   assert.match(problem("count"), /the recording does not have this code/);
   assert.equal(problem("dumped"), null);
 });
+
+Deno.test("an instruction is named after the variable that it touches", () => {
+  // The loop in work.c touches only its volatile index and the global sink.
+  const [{ instructions }] = open("frames").annotate("checksum").functions;
+  const inLoop = instructions.filter(({ loopDepth }) => loopDepth > 0);
+  assert.deepEqual(
+    inLoop.map(({ field }) => field),
+    inLoop.map(({ text }) => text.includes("<sink>") ? "sink" : text.includes("(%rbp)") ? "index" : null),
+  );
+  assert.ok(inLoop.some(({ field }) => field === "sink"));
+});
