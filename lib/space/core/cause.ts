@@ -1,13 +1,12 @@
 // Why a process died. Each explanation is checked against the core, and none is given where the check fails.
 import { hex } from "../../bytes/address.ts";
 import { unlessUnreachable } from "../../bytes/error.ts";
-import { decodeText } from "../../bytes/text.ts";
-import { integerAt } from "../../dso/data/computed.ts";
 import { type MemoryAccess, memoryAccesses } from "../../disasm/memory_access.ts";
 import { stateOf } from "../space.ts";
-import { framesOf } from "../threads/frame.ts";
+import { framesOf, type StackFrame } from "../threads/frame.ts";
 import type { UnwoundStack } from "../threads/unwound.ts";
 import { addressOfAccess, FaultSite } from "./fault_site.ts";
+import { abortMessage, thrownMessage } from "./last_words.ts";
 import type { CoreSignal } from "./signals.ts";
 
 /** The reason for a crash, as far as the core proves it. */
@@ -21,7 +20,7 @@ export interface CrashCause {
   readonly field: string | null;
   /** The pointer that was followed or called, such as `order`. Null if it has no name. */
   readonly pointer: string | null;
-  /** For an abort, the C library's message, such as that of a failed assertion. Otherwise null. */
+  /** For an abort, its message, such as that of a failed assertion or an uncaught exception. Otherwise null. */
   readonly message: string | null;
 }
 
@@ -38,7 +37,6 @@ const VERBS = { "read": "reading", "write": "writing", "read-write": "updating" 
 const PROBE_BYTES = 0x10000n;
 /** A handler's own frames, and those of `abort` and its callers in the libraries, lie within these. */
 const NEAR_FRAMES = 48;
-const MESSAGE_BYTES = 4096;
 /** From a signal trampoline's stack pointer to the fault's address, and on x86-64 to the number of its trap. */
 const SAVED_FAULT: Readonly<Record<string, { address: bigint; trap?: bigint } | undefined>> = {
   EM_X86_64: { address: 216n, trap: 200n },
@@ -48,7 +46,8 @@ const PAGE_FAULT_TRAP = 14n;
 /** arm64 ignores an address's top byte, and leaves it out of a fault's address. */
 const UNTAGGED_BITS = 56;
 const RUNTIME_LIBRARY = /(^|\/)(libc|libpthread|libstdc\+\+|libc\+\+(abi)?|libgcc_s|ld-musl)[-.][^/]*$/;
-const RUNTIME_FUNCTION = /^(__|_ZSt|_ZN10__cxxabiv1|_ZN9__gnu_cxx|(abort|raise|gsignal|pthread_kill)\b)/;
+const RUNTIME_FUNCTION =
+  /^(__|_ZSt|_ZN10__cxxabiv1|_ZN9__gnu_cxx|_Unwind_|rust_|<?(std|core|alloc|panic_abort)::|(abort|raise)\b)/;
 
 export function crashCauseOf(signal: CoreSignal, stack: UnwoundStack): CrashCause | null {
   const { name, address, code } = signal;
@@ -72,20 +71,15 @@ function unrecordedCause(stack: UnwoundStack): CrashCause | undefined {
   return cause && { ...cause, text: `${cause.text} (by the registers; the core has no fault address)` };
 }
 
-function wordAt({ context, cpu }: UnwoundStack, address: bigint): bigint | undefined {
-  const word = integerAt({ memory: context.scope().memory, byteOrder: "little" }, address, cpu.wordBytes);
-  return typeof word === "string" ? undefined : word;
-}
-
 /** A crash handler often ends the process itself. The kernel left the first fault's address in the handler's frame. */
 function handledCause(stack: UnwoundStack): CrashCause | undefined {
   const index = stack.methods.slice(0, NEAR_FRAMES).indexOf("signal");
   const saved = SAVED_FAULT[stack.context.machine];
   const start = index > 0 ? stack.registers(index - 1).known.get(stack.cpu.stackPointer) : undefined;
   if (
-    !saved || start === undefined || (saved.trap && wordAt(stack, start + saved.trap) !== PAGE_FAULT_TRAP)
+    !saved || start === undefined || (saved.trap && stack.wordAt(start + saved.trap) !== PAGE_FAULT_TRAP)
   ) return undefined;
-  const address = wordAt(stack, start + saved.address);
+  const address = stack.wordAt(start + saved.address);
   const cause = address === undefined ? undefined : faultCause({ name: "A fault", address, index }, stack);
   return cause && { ...cause, text: `${cause.text}; the process then ended in its signal handler` };
 }
@@ -125,7 +119,7 @@ function badCall({ name, address, index }: Fault, stack: UnwoundStack): CrashCau
     ? unlessUnreachable(() => FaultSite.before(stack, index + 1))
     : undefined;
   // Nothing has run since the call, so the registers still say where it went.
-  if (call?.destination(stack.registers(index).known, (at) => wordAt(stack, at)) !== address) {
+  if (call?.destination(stack.registers(index).known) !== address) {
     return {
       kind: "bad-call",
       text: `${name} after a jump or return to ${value}`,
@@ -158,9 +152,8 @@ function stackOverflow({ name, address, index }: Fault, stack: UnwoundStack): Cr
   const isInFrame = address >= pointer - PROBE_BYTES && address < (stack.cfa(index) ?? pointer);
   const outer = stack.cfa(stack.length - 2);
   const home = outer === undefined ? undefined : state.find(outer - 1n).area;
-  if (!isInFrame || state.find(address).area?.permissions?.includes("w") || (home && address >= home.start)) {
-    return undefined;
-  }
+  // A debugger that looks at the frame may grow the stack over the address before it writes the core.
+  if (!isInFrame || (home && address >= home.start + PROBE_BYTES)) return undefined;
   const count = `${stack.stop === "limit" ? "over " : ""}${
     (stack.length - index).toLocaleString("en-US")
   } frames`;
@@ -216,7 +209,7 @@ function badAccess({ name, address, index }: Fault, stack: UnwoundStack): CrashC
     return { ...common, text, pointer: origin.name };
   }
   // A call to an address outside the 48 bits faults before it leaves.
-  const target = address === null ? site.destination(known, (at) => wordAt(stack, at), true) : undefined;
+  const target = address === null ? site.destination(known, true) : undefined;
   const isWild = target !== undefined && !isCanonical(target);
   return isWild
     ? calledPointer(name, site, describePointer(target, target, stack, "x"), stack, index)
@@ -228,24 +221,20 @@ function abortCause(stack: UnwoundStack): CrashCause | null {
   const names = frames.map(({ symbol }) => symbol?.rawName ?? "");
   const abort = names.findIndex((name) => /^(__GI_)?abort$/.test(name));
   if (abort < 0) return null;
-  const own = frames.findIndex(({ dso }, index) =>
-    index > abort && !RUNTIME_LIBRARY.test(dso ?? "") && !RUNTIME_FUNCTION.test(names[index])
-  );
+  const isRuntime = ({ dso, symbol }: StackFrame) =>
+    RUNTIME_LIBRARY.test(dso ?? "") ||
+    [symbol?.rawName, symbol?.name].some((name) => RUNTIME_FUNCTION.test(name ?? ""));
+  const own = frames.findIndex((frame, index) => index > abort && !isRuntime(frame));
   const frame = own < 0 ? abort : own;
-  const isThrown = names.slice(abort, frame).some((name) => /^__cxa_(re)?throw$/.test(name));
-  const message = abortMessage(stack, frames[abort].dso!);
-  const what = isThrown ? "an uncaught exception" : "abort()";
+  // The terminate handler throws the exception again to print it, so the outermost throw is the first.
+  const thrower = names.slice(0, own < 0 ? undefined : own).findLastIndex((name) =>
+    /^__cxa_(re)?throw$/.test(name)
+  );
+  const isPanic = names.slice(abort, frame).some((name) => name.includes("panicking"));
+  const message = thrower < 0 ? abortMessage(stack, frames[abort].dso!) : thrownMessage(stack, thrower);
+  const what = thrower >= 0 ? "an uncaught exception" : isPanic ? "a Rust panic" : "abort()";
   const text = `SIGABRT from ${what}${own < 0 ? "" : ` in ${functionIn(stack, own)}`}${
     message ? `: ${message}` : ""
   }`;
   return { kind: "abort", text, frame, ...NO_DETAILS, message };
-}
-
-/** glibc keeps its last words for debuggers: `__abort_msg` points to a 32-bit size and the text. */
-function abortMessage(stack: UnwoundStack, library: string): string | null {
-  const { space } = stack.context;
-  const symbol = space.findSymbol("__abort_msg", { dso: library, exact: true });
-  const start = symbol && wordAt(stack, symbol.address);
-  const bytes = start ? stateOf(space).memory?.readSome(start + 4n, MESSAGE_BYTES) : undefined;
-  return bytes ? decodeText(bytes).split("\0")[0].trim() || null : null;
 }

@@ -69,7 +69,6 @@ export class FaultSite {
   /** Where an indirect call goes. Unless `isPending`, the registers are those just after the call. */
   destination(
     registers: Registers,
-    wordAt: (address: bigint) => bigint | undefined,
     isPending = false,
   ): bigint | undefined {
     const { kind, isIndirect } = this.instruction;
@@ -80,7 +79,7 @@ export class FaultSite {
     const pushed = isPending || linkRegister !== undefined ? 0n : BigInt(wordBytes);
     const before = new Map(registers).set(stackPointer, registers.get(stackPointer)! + pushed);
     const address = addressOfAccess(slot, before, this.stack);
-    return address === undefined ? undefined : wordAt(address);
+    return address === undefined ? undefined : this.stack.wordAt(address);
   }
 
   /** The name of the function pointer that an indirect call uses. */

@@ -76,6 +76,13 @@ export class UnwoundStack {
     return Number.isSafeInteger(this.#cfas[index]) ? BigInt(this.#cfas[index]) : undefined;
   }
 
+  /** The word at an address of the thread's process, if it can be read. */
+  wordAt(address: bigint, bytes: number = this.cpu.wordBytes): bigint | undefined {
+    const source = { memory: this.context.scope().memory, byteOrder: "little" as const };
+    const word = integerAt(source, BigInt.asUintN(64, address), bytes);
+    return typeof word === "string" ? undefined : word;
+  }
+
   registers(index: number): FrameRegisters {
     let at = index;
     while (at > 0 && !this.#registers.has(at)) at--;
@@ -138,11 +145,7 @@ export class UnwoundStack {
     callee: FrameRegisters,
   ): bigint | undefined {
     const { wordBytes } = this.cpu;
-    const source = { memory: this.context.scope().memory, byteOrder: "little" as const };
-    const memory = (address: bigint, bytes = wordBytes) => {
-      const word = integerAt(source, BigInt.asUintN(64, address), bytes);
-      return typeof word === "string" ? undefined : word;
-    };
+    const memory = (address: bigint, bytes?: number) => this.wordAt(address, bytes);
     if (kind === "register") return callee.known.get(value);
     if (kind === "undefined" || !Number.isSafeInteger(value)) return undefined;
     if (!expression) return kind === "saved" ? memory(cfa + BigInt(value)) : cfa + BigInt(value);

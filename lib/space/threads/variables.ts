@@ -38,7 +38,9 @@ export function variablesOf(stack: UnwoundStack, index: number, name?: string): 
   const locals = Activation.of(stack, index)?.place.scope.locals ?? [];
   // A function's arguments are listed first, but its locals hide them.
   const byNearness = (a: Local, b: Local) => a.depth - b.depth || Number(a.isArgument) - Number(b.isArgument);
-  const wanted = name === undefined ? locals : locals.filter((local) => local.name === name).sort(byNearness).slice(0, 1);
+  const wanted = name === undefined
+    ? locals
+    : locals.filter((local) => local.name === name).sort(byNearness).slice(0, 1);
   return wanted.map((local) => ({
     name: local.name,
     kind: local.isArgument ? "argument" : "local",

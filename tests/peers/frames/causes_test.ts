@@ -33,10 +33,11 @@ for (const compiler of [["gcc", "-O0"], ["gcc", "-O2"], ["clang-19", "-O0"], ["c
     ]);
     await gdb(
       ["set debug-file-directory /nonexistent", "set exec-wrapper prlimit --stack=262144", ...runs],
+      "--readnever",
       program,
     );
     for (const [mode, expected] of Object.entries(CAUSES)) {
-      assert.match(openCore(`${program}.${mode}`).crashCause()?.text ?? "", expected, mode);
+      assert.match(openCore(`${program}.${mode}`).crashCause()?.text ?? "", expected);
     }
     if (compiler.join(" ") !== "gcc -O0") return;
     const text = await objscopeOutput(["stack", "--locals", `${program}.overflow`]);
@@ -49,6 +50,26 @@ for (const compiler of [["gcc", "-O0"], ["gcc", "-O2"], ["clang-19", "-O0"], ["c
         (Deno.renameSync(program, `${program}.moved`),
           'core.threads()[0].stack()[1].variable("mode").toText()\n'),
     });
-    assert.match(prompt, /"null"/);
+    assert.equal(prompt, "null\n");
   });
+}
+
+for (const compiler of [["g++"], ["clang++-19", "-stdlib=libc++"]]) {
+  testWith(
+    [compiler[0], "gdb"],
+    `an uncaught exception is told with its text: ${compiler.join(" ")}`,
+    async () => {
+      using directory = temporaryDirectory();
+      const [program, core] = ["program", "core"].map((name) => `${directory.path}/${name}`);
+      const input = `#include <stdexcept>
+      namespace shop { struct Empty : std::runtime_error { using runtime_error::runtime_error; }; }
+      int main() { throw shop::Empty("no stock"); }`;
+      await output([...compiler, "-xc++", "-o", program, "-"], { input });
+      await gdb(["run", `gcore ${core}`], "--readnever", program);
+      assert.equal(
+        openCore(core).crashCause().text,
+        "SIGABRT from an uncaught exception in main: shop::Empty: no stock",
+      );
+    },
+  );
 }

@@ -35,21 +35,42 @@ for (const [source, ...compiler] of BUILDS) {
 }
 
 // gdb 13 reads few of these, so the expected values follow from the source.
-for (const compiler of [["gcc", "-gdwarf-4"], ["gcc", "-gdwarf-5"], ["clang-19", "-gdwarf-4"], ["clang-19", "-gdwarf-5"]]) {
-  testWith([compiler[0], "gdb", "llvm-dwp-19"], `location lists are read from split DWARF: ${compiler.join(" ")}`, async () => {
-    using directory = temporaryDirectory();
-    const [program, core] = ["program", "core"].map((name) => `${directory.path}/${name}`);
-    await output([...compiler, "-O2", "-gsplit-dwarf", "-c", "-o", `${program}.o`, fixture("frames/locals.c")]);
-    await output([compiler[0], "-o", program, `${program}.o`]);
-    await gdb(["set debug-file-directory /nonexistent", "run", `gcore ${core}`], "--readnever", program);
-    const values = () => {
-      const [crash, pieces] = openCore(core).threads()[0].stack();
-      return [crash.variable("wide").toBigInt(), crash.variable("scale").toJs(), pieces.variable("inner").toNumber()];
-    };
-    assert.deepEqual(values(), [0xfedcba9876543217n, 2.5, 28]);
-    if (compiler[0] === "gcc") return;
-    await output(["llvm-dwp-19", "-o", `${program}.dwp`, `${program}.dwo`]);
-    Deno.removeSync(`${program}.dwo`);
-    assert.deepEqual(values(), [0xfedcba9876543217n, 2.5, 28]);
-  });
+for (
+  const compiler of [["gcc", "-gdwarf-4"], ["gcc", "-gdwarf-5"], ["clang-19", "-gdwarf-4"], [
+    "clang-19",
+    "-gdwarf-5",
+  ]]
+) {
+  testWith(
+    [compiler[0], "gdb", "llvm-dwp-19"],
+    `location lists are read from split DWARF: ${compiler.join(" ")}`,
+    async () => {
+      using directory = temporaryDirectory();
+      const [program, core] = ["program", "core"].map((name) => `${directory.path}/${name}`);
+      await output([
+        ...compiler,
+        "-O2",
+        "-gsplit-dwarf",
+        "-c",
+        "-o",
+        `${program}.o`,
+        fixture("frames/locals.c"),
+      ]);
+      await output([compiler[0], "-o", program, `${program}.o`]);
+      await gdb(["set debug-file-directory /nonexistent", "run", `gcore ${core}`], "--readnever", program);
+      const values = () => {
+        const [crash, pieces] = openCore(core).threads()[0].stack();
+        return [
+          crash.variable("wide").toBigInt(),
+          crash.variable("scale").toJs(),
+          pieces.variable("inner").toNumber(),
+        ];
+      };
+      assert.deepEqual(values(), [0xfedcba9876543217n, 2.5, 28]);
+      if (compiler[0] === "gcc") return;
+      await output(["llvm-dwp-19", "-o", `${program}.dwp`, `${program}.dwo`]);
+      Deno.removeSync(`${program}.dwo`);
+      assert.deepEqual(values(), [0xfedcba9876543217n, 2.5, 28]);
+    },
+  );
 }
