@@ -35,7 +35,7 @@ export class TypeStore {
   readonly #parts: StoreParts;
   readonly #base: TypeStore | null;
   readonly #types = new Map<number, BtfType>();
-  readonly #indexes = new Map<number, NameIndex>();
+  #names?: NameIndex;
   #tags?: Map<number, number[]>;
 
   constructor(owner: Btf, parts: StoreParts) {
@@ -69,9 +69,7 @@ export class TypeStore {
    */
   near(name: string, kind: BtfKind): BtfType[] {
     const number = kindNumber(kind);
-    let index = this.#indexes.get(number);
-    if (!index) this.#indexes.set(number, index = new NameIndex(this.table, number));
-    return index.near(name).map((id) => this.typeAt(id));
+    return (this.#names ??= new NameIndex(this.table)).near(name, number).map((id) => this.typeAt(id));
   }
 
   /** Where the struct btf_type of one of this file's own types is in `bytes`. */

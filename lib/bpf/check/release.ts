@@ -27,7 +27,7 @@ export function releaseOf(btf: Btf, offered: (enumName: string) => Iterable<numb
     ...[...offered("bpf_attach_type")].map((id) => attachTypeVersion(ATTACH_TYPES[id])),
     ...[...offered("bpf_map_type")].map((id) => mapTypeVersion(MAP_TYPES[id])),
   ]);
-  // Up to Linux 6.2 the enums tell the release, which saves indexing the functions: 4 ms for each kernel.
+  // Up to Linux 6.2 the enums tell the release, which saves hashing the functions' names.
   if (byEnums && compareVersions(byEnums, "6.2") < 0) return byEnums;
   const kfunc = LANDMARK_KFUNCS.find((name) => btf.findTypes(name, "func").length > 0);
   return newestOf([byEnums, kfunc ? kfuncVersion(kfunc) : null]);

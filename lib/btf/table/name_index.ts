@@ -3,60 +3,74 @@ import type { TypeTable } from "./table.ts";
 
 const HASHED_BYTES = 96;
 const UNDERSCORE = 0x5f;
+const KINDS = 128;
+/** Types in one run of the loop, so that V8 compiles it as a function early. */
+const RUN = 256;
 
 /**
- * The types of one kind in one table, by name. No name is decoded to build it, and only those are hashed whose
- * first letter has been asked for: most uses look for a few of a kernel's names. It chains buckets of 4 bytes
+ * The types of one table, by kind and name. No name is decoded to build it, and only those are hashed whose kind
+ * and first letter have been asked for: most uses look for a few of a kernel's names. It chains buckets of 4 bytes
  * itself: with `HashTable`, a lookup among 1,500,000 types took a third more time and 27 MB more memory.
  */
 export class NameIndex {
   readonly #table: TypeTable;
-  readonly #ids: readonly number[];
-  /** Chains of positions in `#ids`, plus one: by hash, and by first byte for those not yet hashed. */
-  readonly #heads: Uint32Array;
-  readonly #unhashed = new Uint32Array(256);
-  readonly #next: Uint32Array;
+  /** Chains of positions in the table, plus one: by hash, and by kind and first byte for those not yet hashed. */
+  readonly #heads: Int32Array;
+  readonly #unhashed = new Int32Array(KINDS << 8);
+  readonly #next: Int32Array;
 
-  constructor(table: TypeTable, kind: number) {
-    const ids = this.#ids = table.idsOfKind(kind);
-    const { words, starts, firstId } = this.#table = table;
-    const unhashed = this.#unhashed;
-    const next = this.#next = new Uint32Array(ids.length);
-    this.#heads = new Uint32Array(1 << (32 - Math.clz32(ids.length)));
-    ids.forEach((id, position) => {
-      const offset = words[starts[id - firstId]];
-      const owner = table.ownerOfString(offset);
-      const first = owner.strings[offset - owner.firstString] | 0;
-      next[position] = unhashed[first];
-      unhashed[first] = position + 1;
-    });
-    unhashed[0] = 0;
+  constructor(table: TypeTable) {
+    const count = table.kinds.length;
+    this.#table = table;
+    this.#next = new Int32Array(count);
+    this.#heads = new Int32Array(1 << (32 - Math.clz32(count >> 2)));
+    for (let start = 0; start < count; start += RUN) this.#group(start, Math.min(count, start + RUN));
   }
 
   /** Ids among which, in rising order, are all types of this name and of its flavours (`name___suffix`). */
-  near(name: string): number[] {
+  near(name: string, kind: number): number[] {
     const bytes = encodeText(name);
-    if (this.#unhashed[bytes[0]] > 0) this.#hashAll(bytes[0]);
+    if (bytes[0] > 0) this.#hashGroup(kind << 8 | bytes[0]);
+    const { kinds, firstId } = this.#table;
     const ids: number[] = [];
     const bucket = hashName(bytes, 0) & (this.#heads.length - 1);
     for (let position = this.#heads[bucket]; position > 0; position = this.#next[position - 1]) {
-      ids.push(this.#ids[position - 1]);
+      if (kinds[position - 1] === kind) ids.push(firstId + position - 1);
     }
     return ids;
   }
 
-  #hashAll(first: number): void {
+  #group(start: number, end: number): void {
     const table = this.#table;
-    for (let position = this.#unhashed[first], following; position > 0; position = following) {
-      const offset = table.words[table.starts[this.#ids[position - 1] - table.firstId]];
+    const { kinds, words, starts, strings, firstString } = table;
+    const next = this.#next;
+    const unhashed = this.#unhashed;
+    for (let index = start; index < end; index++) {
+      const offset = words[starts[index]];
+      const first = offset >= firstString ? strings[offset - firstString] : firstByteInBase(table, offset);
+      const group = kinds[index] << 8 | first;
+      next[index] = unhashed[group];
+      unhashed[group] = index + 1;
+    }
+  }
+
+  #hashGroup(group: number): void {
+    const table = this.#table;
+    for (let position = this.#unhashed[group], following; position > 0; position = following) {
+      const offset = table.words[table.starts[position - 1]];
       const owner = table.ownerOfString(offset);
       const bucket = hashName(owner.strings, offset - owner.firstString) & (this.#heads.length - 1);
       following = this.#next[position - 1];
       this.#next[position - 1] = this.#heads[bucket];
       this.#heads[bucket] = position;
     }
-    this.#unhashed[first] = 0;
+    this.#unhashed[group] = 0;
   }
+}
+
+function firstByteInBase(table: TypeTable, offset: number): number {
+  const owner = table.ownerOfString(offset);
+  return owner.strings[offset - owner.firstString];
 }
 
 /** FNV-1a, up to the first three underscores within the name, so that flavours share a bucket. */
