@@ -27,7 +27,7 @@ export async function measure(command, { input = "/dev/null", cwd, env, status =
 }
 
 /** No round starts after this long, which keeps the whole benchmark short. */
-const BUDGET_MS = 8000;
+const BUDGET_MS = 4000;
 
 /**
  * Medians over at most `runs` rounds, taking the sides in turn so that noise meets all alike. One more round

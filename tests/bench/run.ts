@@ -1,4 +1,5 @@
 // Times objscope beside its peers: `deno task bench [--write] [--offline] [CASE_FILE...]`.
+// The cases in long/ take a minute or more each, and run only by name, or all of them for the name `long`.
 // --write puts the figures in docs/performance.md. --offline measures that build's own V8 flags and code caches.
 import { has } from "../support/needs.ts";
 import { OBJSCOPE, output, ROOT, temporaryDirectory } from "../support/run.ts";
@@ -43,7 +44,9 @@ async function writePage() {
   Deno.writeTextFileSync(PAGE, page);
   await output([Deno.execPath(), "fmt", "--quiet", PAGE], { cwd: ROOT });
   printList("The page has no row for these:", unplaced.map(rowText));
-  if (chosen.length === 0) printList("These rows of the page were not measured:", stale);
+  if (chosen.length === 0) {
+    printList("These rows of the page were not measured; some are in tests/bench/long:", stale);
+  }
 }
 
 // A cache of its own keeps the user's indexes out of the rows that should have none.
@@ -54,15 +57,19 @@ await output([...objscope, "--version"]);
 
 console.log(`Measuring ${objscope.length === 1 ? objscope[0] : "the sources (there is no dist/objscope)"}\n`);
 console.log(`${rowText(HEADINGS)}\n${rowText(HEADINGS.map(() => "---"))}`);
-const files = [...Deno.readDirSync(`${import.meta.dirname}/cases`)].map(({ name }) =>
-  name.replace(/\.ts$/, "")
-);
+const casesIn = (folder) =>
+  [...Deno.readDirSync(`${import.meta.dirname}/${folder}`)].map(({ name }) => name.replace(/\.ts$/, ""))
+    .sort();
+const long = casesIn("long");
+const files = chosen.length > 0 ? chosen.flatMap((name) => name === "long" ? long : name) : casesIn("cases");
 const failures = [];
 const seconds = [];
-for (const file of chosen.length > 0 ? chosen : files.sort()) {
+for (const file of files) {
   const start = performance.now();
   try {
-    const { needs, default: runCases } = await import(`./cases/${file}.ts`);
+    const { needs, default: runCases } = await import(
+      `./${long.includes(file) ? "long" : "cases"}/${file}.ts`
+    );
     const missing = needs.filter((need) => !has(need));
     using scratch = temporaryDirectory();
     if (missing.length > 0) console.log(`| ${file}: skipped, needs ${missing.join(", ")} | | | | | |`);
