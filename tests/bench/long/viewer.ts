@@ -1,6 +1,7 @@
-import { fixture, output } from "../../support/run.ts";
+import { output } from "../../support/run.ts";
 import { HANG_SECONDS } from "../../support/wait.ts";
 import { launchBrowser, SPEEDSCOPE } from "../../viewer/support.ts";
+import { callTreeIn } from "../call_tree.ts";
 
 export const needs = ["perf", "gcc", "chromium"];
 
@@ -21,23 +22,8 @@ async function measureIn(page, work) {
 }
 
 export default async function ({ compare, objscope, scratch }) {
-  const place = {
-    cwd: scratch,
-    env: { HOME: scratch, DENO_DIR: Deno.env.get("DENO_DIR") ?? `${scratch}/deno` },
-  };
-  await output([
-    "gcc",
-    "-O2",
-    "-g",
-    "-fno-omit-frame-pointer",
-    fixture("profile/call_tree.c"),
-    "-o",
-    "framed",
-  ], place);
-  await output(
-    "perf record -q --no-bpf-event -e cpu-clock -c 20000 -o perf.data -g ./framed 20.4 20000".split(" "),
-    place,
-  );
+  const { place, recordMillion } = await callTreeIn(scratch);
+  await recordMillion("perf.data", "./framed", 20_000, "-g");
   for (const name of ["page.html", "cpu.speedscope.json"]) {
     await output([...objscope, "report", "-o", name], place);
     console.log(`${name}: ${(Deno.statSync(`${scratch}/${name}`).size / 1e6).toFixed(1)} MB`);
