@@ -105,7 +105,9 @@ export class SystemState {
     process.runtime ??= runtimeOfFile(path);
     const { binaries } = this;
     const member = binaries.zips.memberOf(map);
-    const request = requestOfReported(map, {
+    // The recorder hashes only ELF files, so a hash tells a program in a memfd from a JIT's memory.
+    const buildId = map.buildId ?? (path.startsWith("/memfd:") && binaries.identity.contentIdOf(map) || null);
+    const request = requestOfReported(buildId === map.buildId ? map : { ...map, buildId }, {
       file: () => binaries.mapped(map, member).image,
       jit: () => (process.jit?.binary ?? this.#mapPerfMap(process, map.time)).image,
       vdso: () => {

@@ -6,7 +6,7 @@ import { openProfile } from "../../../lib/open/profile.ts";
 import { refusal } from "../../support/errors.ts";
 import { has, setting, testWith } from "../../support/needs.ts";
 import { fixture, OBJSCOPE, output, run, temporaryDirectory } from "../../support/run.ts";
-import { waitUntil } from "../../support/wait.ts";
+import { HANG_SECONDS, waitUntil } from "../../support/wait.ts";
 import { callsIn, childMilliseconds, SPIN_UNTIL_CACHED, workshop } from "./workshop.ts";
 
 const NEEDS = ["root", "gcc"];
@@ -282,3 +282,22 @@ testWith(["root"], "record does not move aside a program, or a file that its com
   }
   assert.deepEqual([...Deno.readDirSync(folder.path)].map(({ name }) => name).sort(), ["program", "run.sh"]);
 });
+
+testWith(
+  [...NEEDS, "python3"],
+  "a program without a build id that runs from a memfd has its names",
+  async () => {
+    using shop = await workshop("-Wl,--build-id=none", "-DNAME=in_memory");
+    const script = `import os, time
+file = os.memfd_create("app")
+os.write(file, open("spin", "rb").read())
+time.sleep(0.1)
+os.execv(f"/proc/self/fd/{file}", ["app", "100", "0", "held"])`;
+    // The program is held until the recorder has its copy.
+    const wait = `for try in $(seq ${
+      HANG_SECONDS * 10
+    }); do [ -n "$(ls cache/.content-id)" ] && break; sleep 0.1; done`;
+    await shop.record("--", "sh", "-c", `${wait} | python3 -c "$0"`, script);
+    assert.ok(shop.counts().in_memory > 0);
+  },
+);
