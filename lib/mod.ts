@@ -168,6 +168,20 @@ export {
   type LoadedBpfMap,
   verifyBpf,
 } from "./open/bpf_live.ts";
+export {
+  type BpfLinkInfo,
+  type BpfListOptions,
+  type BpfMapInfo,
+  type BpfProgramInfo,
+  type BpfProgramMatch,
+  type KernelBpfMap,
+  type KernelBpfProgram,
+  listBpfLinks,
+  listBpfMaps,
+  listBpfPrograms,
+  openBpfMap,
+  openBpfProgram,
+} from "./open/bpf_kernel.ts";
 export { type Packet, readPackets } from "./open/packets.ts";
 export { type BpfCompilation, type BpfCompileOptions, compileBpf } from "./open/bpf_source.ts";
 export { type BtfOptions, openBtf } from "./open/btf.ts";

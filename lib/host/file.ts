@@ -14,8 +14,25 @@ export function fileError(error: unknown, path: string): unknown {
   if (error instanceof Deno.errors.PermissionDenied) {
     return new ObjscopeError("denied", "permission denied", { path });
   }
+  // The BPF file system answers a read with EIO, and a seek with ESPIPE.
+  if (/os error (5|29)\)/.test(error.message) && isBpfPin(path)) {
+    return new ObjscopeError(
+      "unsupported",
+      "this is a pinned BPF object, not a file: use bpf prog or bpf map",
+      { path },
+    );
+  }
   const cause = error.message.replace(/ \(os error \d+\).*/s, "");
   return new ObjscopeError("io", cause.charAt(0).toLowerCase() + cause.slice(1), { path });
+}
+
+function isBpfPin(path: string): boolean {
+  const BPF_FS_MAGIC = 0xcafe4a11;
+  try {
+    return process.getBuiltinModule("node:fs").statfsSync(path).type >>> 0 === BPF_FS_MAGIC;
+  } catch {
+    return false;
+  }
 }
 
 export function onFile<T>(path: string, call: () => T): T {

@@ -72,9 +72,10 @@ export class BpfCode {
       const opcode = slots.opcode(index);
       const relocation = relocations.get(index) ?? null;
       const callsHelper = opcode === OPCODE.CALL && slots.source(index) === PSEUDO.HELPER && !relocation;
+      const rewritten = notesOf(this).rewritten?.get(index);
       records.push({
         index,
-        text: instructionText(slots, index, scratch),
+        text: rewritten?.text ?? instructionText(slots, index, scratch),
         kind: kindOf(opcode),
         opcode,
         dst: slots.destination(index),
@@ -83,7 +84,11 @@ export class BpfCode {
         imm: slots.immediate(index),
         imm64: slots.isWide(index) ? slots.wideImmediate(index) : null,
         target: slots.jumpTarget(index) ?? null,
-        helper: callsHelper ? helperName(slots.immediate(index)) ?? null : null,
+        helper: rewritten
+          ? rewritten.helper
+          : callsHelper
+          ? helperName(slots.immediate(index)) ?? null
+          : null,
         relocation,
         bytes: bytes.subarray(index * SLOT_BYTES, slots.next(index) * SLOT_BYTES),
       });

@@ -1,10 +1,11 @@
 import { checkInterrupt } from "../../bytes/interrupt.ts";
 import { checkLimit } from "../../bytes/limits.ts";
-import { decodeText, encodeText } from "../../bytes/text.ts";
+import { decodeText, encodeText, printable } from "../../bytes/text.ts";
 import { ByteWriter } from "../../bytes/writer.ts";
 import { notesOf, slotsOf } from "../internals.ts";
 import type { BpfCode } from "./code.ts";
 import { LONGEST_TEXT_BYTES, putDigits, writeInstruction } from "../isa/text.ts";
+import type { Rewritten } from "../read/notes.ts";
 import { JumpOrigins } from "./jump_origins.ts";
 import { commentsOf, headingsOf } from "./listing_notes.ts";
 import { SLOT_BYTES, type Slots } from "../isa/slots.ts";
@@ -37,6 +38,7 @@ export class Lister {
   readonly #slots: Slots;
   readonly #comments: readonly (Uint8Array | undefined)[];
   readonly #headings: readonly (string | undefined)[];
+  readonly #rewritten: ReadonlyMap<number, Rewritten> | undefined;
   readonly #origins: JumpOrigins;
   readonly #commentColumn: number;
   readonly #withBytes: boolean;
@@ -53,6 +55,7 @@ export class Lister {
     const slots = this.#slots = slotsOf(code);
     this.#comments = plain ? new Array(slots.count) : commentsOf(code, !isForGraph);
     this.#headings = headingsOf(code, source, !isForGraph);
+    this.#rewritten = notesOf(code).rewritten;
     this.#origins = new JumpOrigins(slots, !plain && !isForGraph);
     this.#commentColumn = isForGraph ? 0 : COMMENT_COLUMN;
     this.#withBytes = opcodes;
@@ -87,7 +90,9 @@ export class Lister {
     const heading = this.#headings[index];
     const comment = this.#comments[index];
     if (heading !== undefined) out.text(heading);
-    out.reserve(comment === undefined ? LINE_BYTES : LINE_BYTES + comment.length);
+    const rewritten = this.#rewritten?.get(index);
+    const text = rewritten && encodeText(printable(rewritten.text));
+    out.reserve(LINE_BYTES + (comment?.length ?? 0) + (text?.length ?? 0));
     const { buffer } = out;
     let at = out.length;
     if (index < 1000 && this.#isAligned) {
@@ -100,7 +105,8 @@ export class Lister {
     buffer[at++] = SPACE;
     const column = at + this.#commentColumn;
     out.length = at;
-    writeInstruction(out, this.#slots, index);
+    if (text) out.bytes(text);
+    else writeInstruction(out, this.#slots, index);
     at = out.length;
     const isMarked = this.#origins.isMarked(index);
     if (comment !== undefined || isMarked) {

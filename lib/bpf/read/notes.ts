@@ -47,6 +47,12 @@ export interface BpfFunction {
   readonly signature: string | null;
 }
 
+/** An instruction that the kernel has rewritten, and whose bytes no longer say what it calls or loads. */
+export interface Rewritten {
+  readonly text: string;
+  readonly helper: string | null;
+}
+
 /** All that is known of a run of instructions besides its bytes. Each list is in instruction order. */
 export interface CodeNotes {
   /** Whether the instructions came from no object file. */
@@ -59,6 +65,7 @@ export interface CodeNotes {
   readonly lines: readonly BpfSourceLine[];
   /** Visits the same targets as `relocations`, but faster, since it makes no record for each instruction. */
   forEachReferent?(visit: (instruction: number, referent: Referent) => void): void;
+  readonly rewritten?: ReadonlyMap<number, Rewritten>;
   /** Where an indirect jump may land. */
   readonly tableTargets: readonly { readonly instruction: number }[];
 }

@@ -1,3 +1,4 @@
+import type { BtfValue } from "../../btf/mod.ts";
 import { ObjscopeError } from "../../bytes/error.ts";
 import type { BpfLoadOptions } from "../../open/bpf_live.ts";
 import type { FlagValues } from "../cli/command.ts";
@@ -34,11 +35,12 @@ export function loadOptions(flags: FlagValues<typeof LOAD_FLAGS> & { type?: stri
 }
 
 export function globalValues(set: readonly string[]): BpfLoadOptions["globals"] {
-  return assignments(
-    "--set NAME=VALUE",
-    set,
-    (text) => /^[[{"]/.test(text) ? parseJson(text, "--set") : text,
-  );
+  return assignments("--set NAME=VALUE", set, (text) => valueOfWord(text, "--set"));
+}
+
+/** A value as it is typed after `flag`: JSON for an array or a struct, and otherwise text. */
+export function valueOfWord(text: string, flag: string): BtfValue {
+  return /^[[{"]/.test(text) ? parseJson(text, flag) : text;
 }
 
 export function assignments<T>(

@@ -14,7 +14,7 @@ import { FEATURE } from "../../recording/perf/metadata.ts";
 import { RECORD } from "../../recording/perf/side_records.ts";
 import { bpfLoadRecord, kernelSymbolRecord, u32s, u64s } from "../../recording/perf/write/records.ts";
 import { type KernelSymbolEvent, MODE, MODE_MASK } from "../../recording/stream/events.ts";
-import { ALL_ARRAYS, describeProgram, programIdsAfter, readBtf } from "./bpf_info.ts";
+import { describeProgram, programIdsAfter, readBtf, RECORDED_ARRAYS } from "../sys/bpf_info.ts";
 
 const PROGRAM_LOADED = 1;
 const SYMBOL_REMOVED = 1;
@@ -130,7 +130,7 @@ export class RecordedBpfPrograms {
   }
 
   #keep(id: number): BpfProgramInfo | undefined {
-    const program = describeProgram(id, ALL_ARRAYS);
+    const program = describeProgram(id, RECORDED_ARRAYS);
     if (!program) return undefined;
     this.#programs.set(id, program);
     const btf = program.btfId && !this.#btf.has(program.btfId) ? readBtf(program.btfId) : undefined;

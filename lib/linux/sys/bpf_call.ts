@@ -20,21 +20,28 @@ const COMMANDS = {
     attachType: 68, btf: 72, functionSize: 76, functions: 80, functionCount: 88, lineSize: 92, lines: 96,
     lineCount: 104, attachId: 108, attachBtf: 112, descriptors: 120,
   }],
+  openPin: [7, { path: 0, flags: 12 }],
   testRun: [10, {
     program: 0, returnValue: 4, dataSize: 8, outputSize: 12, data: 16, output: 24, repeat: 32, duration: 36,
     contextSize: 40, contextOutputSize: 44, context: 48, contextOutput: 56,
   }],
   nextProgram: [11, { id: 0, next: 4 }],
+  nextMap: [12, { id: 0, next: 4 }],
   openProgram: [13, { id: 0 }],
+  openMap: [14, { id: 0, flags: 8 }],
   getInfo: [15, { fd: 0, size: 4, info: 8 }],
   openRawTracepoint: [17, { name: 0, program: 8 }],
   loadBtf: [18, { btf: 0, log: 8, size: 16, logSize: 20, logLevel: 24 }],
   openBtf: [19, { id: 0 }],
+  queryPerfEvent: [20, { pid: 0, fd: 4, program: 24 }],
   take: [21, ELEMENT],
   freeze: [22, { map: 0 }],
   nextBtf: [23, { id: 0, next: 4 }],
   lookupBatch: [24, { position: 0, nextPosition: 8, keys: 16, values: 24, count: 32, map: 36 }],
   linkUprobes: [28, { program: 0, attachType: 8, path: 16, offsets: 24, count: 48, flags: 52, pid: 56 }],
+  linkPerfEvent: [28, { program: 0, event: 4, attachType: 8, cookie: 16 }],
+  openLink: [30, { id: 0 }],
+  nextLink: [31, { id: 0, next: 4 }],
 } as const;
 
 type Command = keyof typeof COMMANDS;

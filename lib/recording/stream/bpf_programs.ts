@@ -15,6 +15,8 @@ export const INFO = { id: 4, tag: 8, name: 64, btfId: 128, bytes: 232 } as const
  */
 export const ARRAYS = {
   code: { bit: 0, pointer: 24, count: 16, bytes: 1 },
+  instructions: { bit: 1, pointer: 32, count: 20, bytes: 1 },
+  maps: { bit: 2, pointer: 56, count: 52, bytes: 4 },
   addresses: { bit: 3, pointer: 112, count: 104, bytes: 8 },
   lengths: { bit: 4, pointer: 120, count: 108, bytes: 4 },
   functions: { bit: 5, pointer: 136, count: 144, sizeAt: 132 },

@@ -32,11 +32,20 @@ export interface RelocatedCode {
   readonly poisoned: ReadonlyMap<number, string>;
 }
 
+/** What references lead to. An `ObjectState` is one. */
+interface Targets extends Pick<ObjectState, "object" | "kernel" | "coreBtf" | "kconfig"> {
+  readonly maps: ReadonlyMap<string, { readonly fd: number }>;
+  readonly sections: ReadonlyMap<
+    string,
+    { readonly descriptor: { readonly fd: number }; readonly start?: number }
+  >;
+}
+
 /** Relocates the programs of one object. */
 export class Relocator {
   #core?: Map<BtfCoreRecord, CoreResult>;
 
-  constructor(readonly state: ObjectState) {}
+  constructor(readonly state: Targets) {}
 
   /** Throws `Unloadable`. */
   relocate(code: BpfCode): RelocatedCode {

@@ -95,10 +95,14 @@ export class LoadedBpfMap {
 
   /** Every entry, in the kernel's order. */
   entries(): BpfEntry[] {
-    return Array.from(
-      this.#entriesInBatches(),
-      ([key, value]) => ({ key: this.#key.decode(key), value: this.#decode(value)! }),
-    );
+    return [...this.eachEntry()];
+  }
+
+  /** Yields the entries as they are read, for a map that is too large to hold in memory as objects. */
+  *eachEntry(): Generator<BpfEntry, void> {
+    for (const [key, value] of this.#entriesInBatches()) {
+      yield { key: this.#key.decode(key), value: this.#decode(value)! };
+    }
   }
 
   /** Adds a value to a queue, a stack or a Bloom filter. */
@@ -215,6 +219,9 @@ export class LoadedBpfMap {
   #succeeded(result: number, verb: string): boolean {
     if (result >= 0 || result === -ERRNO.ENOENT) return result >= 0;
     const action = `cannot ${verb} map ${this.name}`;
+    if (result === -ERRNO.EPERM) {
+      throw new ObjscopeError("denied", `${action}: it is frozen, or was opened without the option write`);
+    }
     if (![ENOTSUPP, ERRNO.EOPNOTSUPP, ERRNO.EINVAL].includes(-result)) throw new SystemError(-result, action);
     throw new ObjscopeError(
       "unsupported",

@@ -2,12 +2,15 @@
 import { Cursor } from "../../bytes/cursor.ts";
 import { viewOf } from "../../bytes/source.ts";
 import { ARRAYS, BpfProgramInfo, INFO } from "../../recording/stream/bpf_programs.ts";
-import { bpf } from "../sys/bpf_call.ts";
-import { addressOf, Descriptor } from "../sys/libc.ts";
+import { bpf } from "./bpf_call.ts";
+import { addressOf, Descriptor } from "./libc.ts";
 
-type ArrayName = keyof typeof ARRAYS;
+export type ArrayName = keyof typeof ARRAYS;
 
-export const ALL_ARRAYS = Object.keys(ARRAYS) as ArrayName[];
+/** The arrays that perf keeps in a recording. */
+export const RECORDED_ARRAYS = (Object.keys(ARRAYS) as ArrayName[]).filter((name) =>
+  name !== "instructions" && name !== "maps"
+);
 /** struct bpf_btf_info starts with a pointer and a size. */
 const BTF_INFO = { bytes: 16, size: 8 };
 
@@ -26,11 +29,19 @@ export function* programIdsAfter(last: number): Generator<number> {
   for (let reply; (reply = bpf("nextProgram", { id: last })).result === 0;) yield last = reply.output("next");
 }
 
-/** The first call tells the arrays' sizes, and the second fills them. */
 export function describeProgram(id: number, wanted: readonly ArrayName[]): BpfProgramInfo | undefined {
   using program = open("openProgram", id);
+  const info = program && readProgramInfo(program, wanted);
+  return info?.data.data.length ? info : undefined;
+}
+
+/** The first call tells the arrays' sizes, and the second fills them. */
+export function readProgramInfo(
+  program: Descriptor,
+  wanted: readonly ArrayName[],
+): BpfProgramInfo | undefined {
   const [sizes, info] = [new Uint8Array(INFO.bytes), new Uint8Array(INFO.bytes)];
-  if (!program || !fillInfo(program, sizes)) return undefined;
+  if (!fillInfo(program, sizes)) return undefined;
   const view = viewOf(info);
   const copyField = (at: number) => {
     info.set(sizes.subarray(at, at + 4), at);
@@ -45,8 +56,7 @@ export function describeProgram(id: number, wanted: readonly ArrayName[]): BpfPr
     return { ...array, offset };
   });
   const data = new Uint8Array(total);
-  if (total === 0) return undefined;
-  for (const { pointer, offset } of places) {
+  for (const { pointer, offset } of total > 0 ? places : []) {
     view.setBigUint64(pointer, addressOf(data) + BigInt(offset), true);
   }
   if (!fillInfo(program, info)) return undefined;
