@@ -63,7 +63,10 @@ function compareBases(old: Type, now: Type, from: Step, { differ, note }: Compar
     `${baseName(base)} ${base.isVirtual ? "(virtual)" : `at ${base.offset}`}`;
   const [before, after] = [old, now].map((type) => type.bases().map(place).join(", ") || "none");
   const breaks = hasMoved || unpaired.size > 0 || old.size !== now.size;
-  if (before !== after) note("layout-changed", breaks, `its bases changed from ${before} to ${after}`);
+  const isRenamed = !breaks && old.bases().length === now.bases().length;
+  if (before !== after && !isRenamed) {
+    note("layout-changed", breaks, `its bases changed from ${before} to ${after}`);
+  }
 }
 
 /** The members of anonymous structs and unions, and of `bases`, count as the type's own, as in the source. */

@@ -3,7 +3,7 @@ import { checkLimit } from "../bytes/limits.ts";
 import { keyOf } from "../symbol/typed_name.ts";
 import { checkDepth } from "../ctype/parts.ts";
 import type { Type } from "../ctype/type.ts";
-import { isPassedByAddress } from "../dwarf/data/classes.ts";
+import { isPassedByAddress, takesThis } from "../dwarf/data/classes.ts";
 import { type Comparison, type Step, typeChange } from "./comparison.ts";
 import { compareClasses, compareEnums } from "./layout_changes.ts";
 import type { AbiChange, AbiChangeKind, AbiExport } from "./records.ts";
@@ -51,7 +51,7 @@ export class TypeComparison {
   compareExport({ name, rawName }: AbiExport, old: Type, now: Type): void {
     const step = { text: name };
     if (old.kind === "func_proto" && now.kind === "func_proto") {
-      const [hadThis, hasThis] = [old, now].map((type) => type.parameters()[0]?.name === "this");
+      const [hadThis, hasThis] = [old, now].map(takesThis);
       if (hadThis !== hasThis && rawName.startsWith("_Z")) {
         return this.#note(
           "signature-changed",

@@ -45,3 +45,11 @@ function readPassing(type: Type, depth: number): boolean | undefined {
   );
   return parts.includes(true) || (parts.includes(undefined) ? undefined : false);
 }
+
+/** Whether a prototype starts with `this`, which does not always have that name in DWARF. */
+export function takesThis(prototype: Type): boolean {
+  const die = DwarfType.entryOf(prototype);
+  const described = die?.reference(DW_AT.abstract_origin) ?? die;
+  const first = described?.children().find(({ tag }) => tag === DW_TAG.formal_parameter);
+  return first?.holderOf(DW_AT.artificial) !== undefined;
+}

@@ -78,9 +78,10 @@ export function formatCostComparison({ programs, maxGrowth }: BpfCostComparison,
   ]);
   const headings = [...withPaths ? ["OBJECT"] : [], "PROGRAM", "BASELINE", "PROCESSED", "CHANGE", ""];
   const count = programs.filter(({ isRegression }) => isRegression).length;
-  const summary = `Against the baseline: ${count} regressed, ${rows.length - count} changed otherwise, ${
-    programs.length - rows.length
-  } unchanged\n`;
+  const unchanged = programs.filter(({ change }) => change === "same" || change === "still-rejected").length;
+  const others = programs.length - count - unchanged;
+  const summary =
+    `Against the baseline: ${count} regressed, ${others} changed otherwise, ${unchanged} unchanged\n`;
   return (rows.length > 0 ? formatTable(headings, rows) : "") + summary;
 }
 
