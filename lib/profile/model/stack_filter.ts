@@ -3,8 +3,8 @@ import type { SampleTable } from "./sample_table.ts";
 import type { ProfileFrame } from "./stack.ts";
 
 /**
- * A regular expression that is sought in functions' names. A string is plain text instead if it is the whole
- * name of a function, such as `[unknown]`, or is no valid expression, such as `parse(`.
+ * A regular expression that is sought in functions' names. A string is plain text instead if its brackets are part
+ * of a function's name, as in `[unknown]` and `parse(int)`, or if it is no valid expression, such as `parse(`.
  */
 export type FunctionPattern = string | RegExp;
 
@@ -21,8 +21,10 @@ const IGNORED = 2;
 
 function testOf(pattern: FunctionPattern, frames: readonly ProfileFrame[]): (name: string) => boolean {
   if (typeof pattern !== "string") return (name) => name.search(pattern) >= 0;
-  // As an expression, [unknown] would match nearly every name.
-  const isName = pattern === "[unknown]" || frames.some(({ name }) => name === pattern);
+  // As an expression, [unknown] would match nearly every name, and parse(int) none.
+  const hasBrackets = /[([]/.test(pattern);
+  const isName = pattern === "[unknown]" || /(?<!\\)\(\)/.test(pattern) ||
+    frames.some(({ name }) => hasBrackets ? name.includes(pattern) : name === pattern);
   try {
     if (!isName) return testOf(new RegExp(pattern), frames);
   } catch (error) {

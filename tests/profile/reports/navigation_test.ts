@@ -74,6 +74,14 @@ Deno.test("focus keeps and ignore drops whole stacks, and rows sort by total", (
   assert.equal(recorded("frames").report({ focus: "render" }).samples, through.length);
 });
 
+Deno.test("brackets in a pattern are text where a function's name has them", () => {
+  const named = openProfile(
+    folded(["app::over(int) 1", "app::over(double) 2", "f::operator()(int) 4", "operator<(A) 8"]),
+  );
+  const count = (focus) => named.report({ focus }).samples;
+  assert.deepEqual(["over(int)", "operator()", "(over|<)"].map(count), [1, 4, 11]);
+});
+
 Deno.test("a report by comm has one row for all the threads of a name, in any process", () => {
   const names = ["frames", "threads"];
   const { rows } = openProfile(names.map((name) => fixture(`profile/${name}.data`)), { root: ROOT }).report({
