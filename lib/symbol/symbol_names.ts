@@ -73,9 +73,11 @@ export class TypedSymbol {
    */
   fitting<T>(candidates: Iterable<T>, nameOf: (candidate: T) => string): T[] {
     const [exact, whole, abbreviated]: T[][] = [[], [], []];
+    // Taking a name apart is slow, and a short word is inside most names.
+    const word = new RegExp(this.#glob || !this.#word ? this.#word : `(?<![a-z])${this.#word}(?![a-z])`);
     for (const candidate of candidates) {
       const name = demangle(nameOf(candidate));
-      if (!name.includes(this.#word)) continue;
+      if (!word.test(name)) continue;
       if (compact(name) === compact(this.#readable)) exact.push(candidate);
       const parts = partsOf(name);
       if (!this.#fits(parts)) continue;

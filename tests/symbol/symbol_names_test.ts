@@ -55,7 +55,7 @@ namespace other { int twin() { return 2; } }
 extern "C" int puts(const char *);
 int main() { return app::walk(1L) + puts(""); }`;
 
-testWith(["g++"], "lookup, disasm and report take a name alike", async () => {
+testWith(["g++"], "lookup, disasm, print and report take a name alike", async () => {
   using folder = temporaryDirectory();
   const [program, stacks] = [`${folder.path}/program`, `${folder.path}/stacks.folded`];
   Deno.writeTextFileSync(`${program}.cc`, PROGRAM);
@@ -70,6 +70,7 @@ testWith(["g++"], "lookup, disasm and report take a name alike", async () => {
     assert.equal(dso.disassemble(typed)[0].symbol, "long app::walk<long>(long)");
     assert.equal(profile.report({ callers: typed }).rows[0].samples, 1);
   }
+  assert.equal(dso.variable("walk").address, dso.findSymbol("walk").address);
   assert.equal(dso.findSymbol("walk", { exact: true }), undefined);
   assert.deepEqual([dso.findSymbol("twin"), dso.findSymbols("twin").length], [undefined, 2]);
   for (const call of [(name) => dso.disassemble(name), (callers) => profile.report({ callers })]) {

@@ -12,6 +12,7 @@ import { makeValue } from "../../value/value.ts";
 import { type Dso, internalsOf } from "../dso.ts";
 import { spanWithAddress } from "../tables/file_layout.ts";
 import {
+  abbreviatedVariable,
   describedVariable,
   nearVariables,
   type StaticVariable,
@@ -142,7 +143,8 @@ export function fileScopeOf(dso: Dso): ValueScope {
     symbolAt: (address) => symbolIn(dso, address),
     classNamed: (name) => unlessUnreachable(() => dso.findType(name)),
     findVariable(name) {
-      const found = describedVariable(dso, name) ?? symbolVariable(dso, name);
+      const found = describedVariable(dso, name) ?? symbolVariable(dso, name) ??
+        abbreviatedVariable(dso, name);
       return found && makeValue(found.type, storageOf(dso, found), scope);
     },
     variableNames: (test) => variableNamesIn(dso, test),

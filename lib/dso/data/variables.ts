@@ -1,13 +1,12 @@
 import { tolerate } from "../../bytes/error.ts";
 import { builtinType } from "../../ctype/builtin.ts";
-import { listed, TypedName } from "../../symbol/typed_name.ts";
+import { ambiguity, listed, TypedName } from "../../symbol/typed_name.ts";
 import { withoutAliases } from "../../ctype/parts.ts";
 import type { Type } from "../../ctype/type.ts";
 import { qualifiedName } from "../../dwarf/data/names.ts";
 import { constantBytesOf, fixedPlaceOf } from "../../dwarf/data/variables.ts";
 import { DW_AT, DW_TAG } from "../../dwarf/die/codes.ts";
 import type { Die } from "../../dwarf/die/die.ts";
-import { ObjscopeError } from "../../bytes/error.ts";
 import { demangle } from "../../demangle/mod.ts";
 import type { ElfSymbol } from "../../elf/symbols.ts";
 import type { Storage, ValueMemory } from "../../value/scope.ts";
@@ -88,8 +87,7 @@ export function describedVariable(dso: Dso, text: string): StaticVariable | unde
     present.flatMap(({ place }) => Object.values(place).filter((each) => typeof each === "bigint")),
   );
   if (!isExternal(chosen.die) && addresses.size > 1 && !file) {
-    const names = listed(present.map(({ die }) => `'${unitNameOf(die)}'::${named}`));
-    throw new ObjscopeError("not-found", `"${text}" is ambiguous: it may be ${names}`, { path: dso.path });
+    throw ambiguity(text, present.map(({ die }) => `'${unitNameOf(die)}'::${named}`), dso.path);
   }
   const { die, place } = chosen;
   return {
@@ -151,6 +149,15 @@ export function symbolVariable(dso: Dso, name: string): StaticVariable | undefin
     place,
     exportedAs: binding === "local" ? undefined : rawName,
   };
+}
+
+/** The last resort: a function, or a variable that no DWARF describes, whose symbol the name abbreviates. */
+export function abbreviatedVariable(dso: Dso, name: string): StaticVariable | undefined {
+  if (/[*?[]/.test(name)) return undefined;
+  const symbols = dso.findSymbols(name).filter(({ rawName }) => !/@plt$|\.cold(\.\d+)?$/.test(rawName));
+  const names = symbols.map((symbol) => symbol.name);
+  if (symbols.length > 1) throw ambiguity(name, names, dso.path);
+  return symbols[0] && symbolVariable(dso, symbols[0].rawName);
 }
 
 /** A thread-local's symbol. Its address is an offset in each thread's block. */

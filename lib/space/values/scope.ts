@@ -3,6 +3,7 @@ import { ObjscopeError, unlessUnreachable } from "../../bytes/error.ts";
 import { Types } from "../../ctype/types.ts";
 import { symbolIn } from "../../dso/data/file_scope.ts";
 import {
+  abbreviatedVariable,
   describedVariable,
   nearVariables,
   type StaticVariable,
@@ -89,6 +90,7 @@ class SpaceScope implements ValueScope {
     const isShadowed = described && !described.found!.exportedAs && described.loaded !== candidates[0] &&
       isProgramsOwn();
     const { loaded, found } = (isShadowed ? undefined : described) ?? search(candidates, symbolVariable) ??
+      search(candidates.slice(0, 1), abbreviatedVariable) ??
       {};
     return found && makeValue(found.type, this.#storageOf(loaded!, found, options), this);
   };
