@@ -138,7 +138,11 @@ function compareMembers(old: Type, now: Type, from: Step, { differ, note }: Comp
       oldMembers.some(({ name, bitOffset }) =>
         bitOffset === member.bitOffset && newMembers.get(name)?.bitOffset === bitOffset
       );
-    note("layout-changed", !isNewCase, `member ${member.name} was added at ${placeOf(member)}`);
+    // An empty class has no bytes to set, as when it turns from a base into a [[no_unique_address]] member.
+    const { resolved } = member.type;
+    const isEmpty = old.size === now.size && resolved.kind === "struct" &&
+      flatMembers(resolved, resolved.bases()).length === 0 && resolved.size === 1;
+    note("layout-changed", !isNewCase && !isEmpty, `member ${member.name} was added at ${placeOf(member)}`);
   }
 }
 

@@ -18,6 +18,11 @@ export function canonicalName(name: string): string {
     .replace(/\b(\d+)[ul]{1,3}\b/gi, "$1").trim();
 }
 
+/** The namespaces that `canonicalName` drops. People leave them out, but they do tell two types apart. */
+export function hiddenNamespacesOf(name: string): string {
+  return name.match(HIDDEN_NAMESPACES)?.join("") ?? "";
+}
+
 function integerName(words: string[]): string {
   const width = words.filter((word) => !/^(unsigned|signed|int)$/.test(word)).join(" ") || "int";
   if (words.includes("unsigned")) return `unsigned ${width}`;

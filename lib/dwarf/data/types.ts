@@ -1,7 +1,7 @@
 import { tolerate } from "../../bytes/error.ts";
 import { LIMITS } from "../../bytes/limits.ts";
 import { BuiltinType } from "../../ctype/builtin.ts";
-import { canonicalName, keyOf } from "../../symbol/typed_name.ts";
+import { canonicalName, hiddenNamespacesOf, keyOf } from "../../symbol/typed_name.ts";
 import type { TypeOrigin } from "../../ctype/records.ts";
 import type { Type } from "../../ctype/type.ts";
 import { hasKeyword, type TypeSource } from "../../ctype/types.ts";
@@ -67,7 +67,8 @@ export class DwarfTypes implements TypeSource {
     const [name, key] = [canonicalName(declared.name), keyOf(declared.name)];
     const findIn = (source: TypeSource) =>
       Iterator.from(source.withKey(key)).find((type) =>
-        type.kind !== "fwd" && hasKeyword(type, declared.keyword) && canonicalName(type.name) === name
+        type.kind !== "fwd" && hasKeyword(type, declared.keyword) && canonicalName(type.name) === name &&
+        hiddenNamespacesOf(type.name) === hiddenNamespacesOf(declared.name)
       );
     if (name === "") return undefined;
     return findIn(this) ?? Iterator.from(this.others()).map(findIn).find(Boolean);

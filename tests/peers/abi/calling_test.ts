@@ -13,6 +13,12 @@ const CASES = {
     "struct B { int y; }; struct A OR({ int x; int y;, : B { int x;) }; int f(A *a) { return a->x; }",
     /member x moved from offset 0 to offset 4/,
   ],
+  empty_member: [
+    "struct E {}; struct A { OR(, [[no_unique_address]] E e;) int x; }; int f(A *a) { return a->x; }",
+  ],
+  twin: [
+    "namespace __cxx11 { struct A { OR(int, long) x; }; static A own; } struct A; int f(A *) { return __cxx11::own.x; }",
+  ],
   same_alignment: ["struct OR(, alignas(8)) A { long x; }; int f(A *a) { return a->x; }"],
   destructor: [
     "struct M { int x; OR(, ~M() {}) }; struct A { M m; }; int f(A a) { return a.m.x; }",
