@@ -30,7 +30,7 @@ const MAY_IMPORT = {
   profile: "disasm host archive elf symbol demangle recording dso unwind space",
   linux: "disasm host elf symbol bpf btf dso space recording ctype unwind value",
   size: "archive elf dwarf demangle dso",
-  abi: "elf dwarf ctype demangle dso",
+  abi: "elf dwarf ctype demangle symbol dso",
   open:
     "size gsym host index archive elf symbol demangle bpf btf dso space recording profile linux render viewer ctype",
   viewer: "",

@@ -1,6 +1,7 @@
 import { diffAbi, needsNewerThan, readAbi } from "../../abi/mod.ts";
 import { ObjscopeError } from "../../bytes/error.ts";
 import { openDso } from "../../dso/mod.ts";
+import { onFile } from "../../host/file.ts";
 import { filesUnder, isFolder } from "../../host/folder.ts";
 import { formatAbi, formatAbiDiff, formatNewerNeeds } from "../../render/abi.ts";
 import { defineCommand, JSON_FLAG } from "../cli/command.ts";
@@ -8,6 +9,8 @@ import { flush, print, printJson, tell, tellWarnings } from "../cli/output.ts";
 import { DEBUG_FILE_FLAGS, debugFileOptions, fetchMissing } from "../cli/search_flags.ts";
 
 function headersIn(paths: string[]): string[] | undefined {
+  // A misspelled folder would count as a header's name, and leave every type private.
+  for (const path of paths) onFile(path, () => Deno.statSync(path));
   const files = paths.flatMap((path) => isFolder(path) ? filesUnder(path, /./) : [path]);
   // With no header every type would be private, and every change would pass.
   if (paths.length > 0 && files.length === 0) throw new ObjscopeError("usage", "--headers names no file");

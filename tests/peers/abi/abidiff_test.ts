@@ -137,6 +137,7 @@ testWith(
     assert.deepEqual([bare.code, JSON.parse(bare.stdout).changes], [0, []]);
     assert.match(bare.stderr, /only symbols were compared, since no DWARF .* bare\.so\n/);
     assert.equal((await abi("new.so", "--headers", "include")).code, 0);
+    assert.match((await abi("new.so", "--headers", "inculde")).stderr, /inculde: no such file/i);
     assert.equal((await abi("new.so", "--headers", fixture("abi/library.c"))).code, 1);
   },
 );
