@@ -1,5 +1,6 @@
 import { ObjscopeError } from "../../bytes/error.ts";
 import { type Counter, type RawSample, WALL } from "../../recording/stream/events.ts";
+import { globExpression } from "../../symbol/name_search.ts";
 import { type StateChoice, statesNamed } from "./thread_state.ts";
 
 /** Which samples to look at. */
@@ -54,17 +55,13 @@ export function filterText({ event, pid, tid, from, to, comm, ignoreComm, state 
 export function compileThreadFilter(
   { comm = [], ignoreComm = [], state = [] }: SampleFilter,
 ): ((name: string, state: number) => boolean) | undefined {
-  const [kept, ignored] = [comm, ignoreComm].map((names) => [names].flat().map(globToRegExp));
+  const [kept, ignored] = [comm, ignoreComm].map((names) => [names].flat().map(globExpression));
   const states = [state].flat().length > 0 ? statesNamed([state].flat()) : undefined;
   if (!states && kept.length + ignored.length === 0) return undefined;
   const verdicts = new Map<string, boolean>();
   const isWanted = (name: string) =>
     (kept.length === 0 || kept.some((each) => each.test(name))) && !ignored.some((each) => each.test(name));
   return (name, state) => states?.[state] !== false && verdicts.getOrInsertComputed(name, isWanted);
-}
-
-function globToRegExp(glob: string): RegExp {
-  return new RegExp(`^${glob.split(/\*+/).map(RegExp.escape).join(".*")}$`, "s");
 }
 
 export function compileFilter(

@@ -71,8 +71,11 @@ const NOTHING = { samples: 0, period: 0, totalSamples: 0, totalPeriod: 0, selfPe
 const MATTERS_PERCENT = 5;
 /** Three names for the time spent on a CPU. The last is pprof's. */
 const CPU_TIME = ["cpu-clock", "task-clock", "cpu"];
-/** A wait is timed exactly, so one long wait is not as uncertain as one sample of that period would be. */
-const LONGEST_WALL_PERIOD = 1e6;
+/**
+ * A wait is timed exactly, so one long wait is not as uncertain as one sample of that period would be.
+ * This is the period of the default clock.
+ */
+const LONGEST_WALL_PERIOD = 250_000;
 
 function measuresTheSame(a: EventTotal, b: EventTotal): boolean {
   const [one, other] = [a, b].map(({ name }) => plainEventName(name));

@@ -31,11 +31,11 @@ export interface WallSummary {
   readonly places: readonly WaitPlace[];
 }
 
-const SYSTEM_LIBRARY = /\/(libc|libpthread|libstdc\+\+|libc\+\+|ld)[-.][^/]*$|^\[(vdso|unknown)\]$/;
+const SYSTEM_LIBRARY = /\/(libc|libpthread|libstdc\+\+|libc\+\+|ld)[-.][^/]*$|^\[vdso\]$/;
 const PLACE_DEPTH = 2;
 
 function placeOf(stack: readonly ProfileFrame[]): string[] {
-  const user = stack.filter(({ kind }) => kind !== "kernel");
+  const user = stack.filter(({ kind, dso }) => kind !== "kernel" && dso !== "[unknown]");
   const own = user.filter(({ dso }) => !SYSTEM_LIBRARY.test(dso));
   return [own, user, stack].find(({ length }) => length > 0)!.slice(0, PLACE_DEPTH).map(({ name }) => name);
 }

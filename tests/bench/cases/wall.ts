@@ -1,6 +1,8 @@
 import { output } from "../../support/run.ts";
 
-export const needs = ["root", "perf", "bash", "taskset"];
+export const needs = ["perf", "bash", "taskset"];
+
+// Both recorders need root for the tracepoints.
 
 /** Two threads that do nothing but wake each other on one CPU, which is the worst case for `record --wall`. */
 const WORK = [
