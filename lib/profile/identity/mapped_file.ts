@@ -25,7 +25,7 @@ const INJECTED = /\/jitted-\d+-\d+\.so$/;
 /** Bounds on a mapping's time that are more seconds apart than this come from a file that was used again. */
 const WIDEST_BOUNDS = 60;
 /** A linker or `cp` writes a new file within this many seconds, plus one for each `BYTES_A_SECOND`. */
-const WRITING_SECONDS = 0.25;
+const WRITING_SECONDS = 1;
 const BYTES_A_SECOND = 5e6;
 
 /** Whether a path is one of those that the system's package manager owns. */

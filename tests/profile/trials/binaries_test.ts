@@ -175,7 +175,7 @@ testWith(NEEDS, "an overwrite with a later build's times is doubted, whichever p
   using folder = temporaryDirectory();
   const script = `for name in ran never; do gcc -pthread -DNAME=$name ${
     fixture("record/spin.c")
-  } -o $name; sleep 0.5; done
+  } -o $name; [ $name = never ] || sleep 1.2; done
     cp /bin/cp deploy
     perf record -q --no-bpf-event -e cpu-clock:u -o perf.data -- sh -c './ran 20; ./deploy -p never ran'`;
   await output(["sh", "-ec", script], { cwd: folder.path, env: { HOME: folder.path, PERF_BUILDID_DIR: "" } });
