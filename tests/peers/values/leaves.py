@@ -8,7 +8,8 @@ SCALARS = (gdb.TYPE_CODE_INT, gdb.TYPE_CODE_CHAR, gdb.TYPE_CODE_BOOL, gdb.TYPE_C
 
 def walk(value, path, hops):
     type = value.type.strip_typedefs()
-    if value.is_optimized_out:
+    # gdb cannot index an array of empty values, such as those of a Rust set.
+    if value.is_optimized_out or type.sizeof == 0:
         return
     if type.code in SCALARS and type.sizeof <= 8:
         leaves.setdefault(path, []).append(str(int(value)))
