@@ -4,6 +4,7 @@ import type { Instruction } from "../../disasm/instruction.ts";
 import { type MemoryAccess, memoryAccesses } from "../../disasm/memory_access.ts";
 import { type Field, FieldNames } from "../../dso/code/fields.ts";
 import { stateOf } from "../space.ts";
+import { functionCode } from "../threads/function_code.ts";
 import type { UnwoundStack } from "../threads/unwound.ts";
 
 type Registers = ReadonlyMap<number, bigint>;
@@ -39,7 +40,7 @@ export class FaultSite {
   static at(stack: UnwoundStack, index: number): FaultSite {
     const { space } = stack.context;
     const address = stack.address(index);
-    const whole = unlessUnreachable(() => space.disassemble(address)) ?? [];
+    const whole = unlessUnreachable(() => functionCode(space, address)) ?? [];
     const position = whole.findIndex((each) => each.address === address);
     if (position >= 0) return new FaultSite(stack, whole, position);
     const alone =
@@ -53,7 +54,7 @@ export class FaultSite {
   /** The call that a frame would return from. */
   static before(stack: UnwoundStack, index: number): FaultSite | undefined {
     const address = stack.address(index);
-    const whole = stack.context.space.disassemble(address - 1n);
+    const whole = functionCode(stack.context.space, address - 1n);
     const position = whole.findIndex((each) => each.address + BigInt(each.size) === address);
     return position < 0 ? undefined : new FaultSite(stack, whole, position);
   }

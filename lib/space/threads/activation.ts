@@ -50,6 +50,11 @@ export class Activation implements PieceSource {
     return place && new Activation(stack, index, place, graph);
   }
 
+  /** The same activation with a budget of its own. */
+  renewed(): Activation {
+    return new Activation(this.stack, this.index, this.place, new CallGraph(this.graph.space));
+  }
+
   get memory(): ValueMemory {
     return this.stack.context.scope().memory;
   }
@@ -142,11 +147,11 @@ export class Activation implements PieceSource {
       site,
       site.has(DW_AT.call_target) ? DW_AT.call_target : DW_AT.GNU_call_site_target,
     );
-    const target = typeof computed === "bigint" ? computed : graph.targetOf(site, caller.place, place);
-    return graph.onlyPath(target, place)?.reduce<Call>(
-      (call, jump) => ({ site: jump.site, caller: new Activation(stack, index, jump.place, graph, call) }),
-      { site, caller },
-    );
+    return graph.pathOf(site, caller.place, place, typeof computed === "bigint" ? computed : undefined)
+      ?.reduce<Call>(
+        (call, jump) => ({ site: jump.site, caller: new Activation(stack, index, jump.place, graph, call) }),
+        { site, caller },
+      );
   }
 }
 

@@ -12,6 +12,8 @@ interface Jump {
   readonly place: CodePlace;
 }
 
+const paths = new WeakMap<CodePlace, Map<Die | bigint, Jump[] | undefined>>();
+
 /** Follows the calls that the DWARF describes, to prove by which of them a function was entered. */
 export class CallGraph {
   #callsLeft: number = LIMITS.entryValueCalls;
@@ -23,8 +25,16 @@ export class CallGraph {
     return this.#callsLeft-- > 0;
   }
 
+  /** The tail calls by which a call in `home` came to `callee`. `computed` is the target of an indirect call. */
+  pathOf(site: Die, home: CodePlace, callee: CodePlace, computed: bigint | undefined): Jump[] | undefined {
+    return paths.getOrInsertComputed(callee, () => new Map()).getOrInsertComputed(
+      computed ?? site,
+      () => new CallGraph(this.space).#onlyPath(computed ?? this.#targetOf(site, home, callee), callee),
+    );
+  }
+
   /** The run-time address of the function that a direct call in `home` names. `likely` saves a search by name. */
-  targetOf(site: Die, home: CodePlace, likely: CodePlace): bigint | undefined {
+  #targetOf(site: Die, home: CodePlace, likely: CodePlace): bigint | undefined {
     const origin = site.reference(DW_AT.call_origin) ?? site.reference(DW_AT.abstract_origin);
     if (!origin) return undefined;
     const entry = entryOf(origin);
@@ -52,22 +62,22 @@ export class CallGraph {
    * Undefined if there is more than one way, which includes a callee that may jump back to itself, or if a jump
    * leads to code that is not described.
    */
-  onlyPath(start: bigint | undefined, callee: CodePlace): Jump[] | undefined {
+  #onlyPath(start: bigint | undefined, callee: CodePlace): Jump[] | undefined {
     const { entry } = callee;
-    const paths: Jump[][] = [];
+    const found: Jump[][] = [];
     const visit = (address: bigint | undefined, path: Jump[], visited: bigint[]): boolean => {
       if (address === undefined || visited.includes(address) || !this.spend()) return false;
       const place = CodePlace.at(this.space, address);
-      if (address === entry) paths.push(path);
+      if (address === entry) found.push(path);
       return place !== undefined && place.calls.every(({ die, isTailCall, address: at }) => {
         if (!isTailCall) return true;
         const around = at === undefined ? undefined : CodePlace.at(this.space, at + place.bias);
-        return visit(this.targetOf(die, place, callee), [...path, { site: die, place: around ?? place }], [
+        return visit(this.#targetOf(die, place, callee), [...path, { site: die, place: around ?? place }], [
           ...visited,
           address,
         ]);
       });
     };
-    return visit(start, [], []) && paths.length === 1 ? paths[0] : undefined;
+    return visit(start, [], []) && found.length === 1 ? found[0] : undefined;
   }
 }

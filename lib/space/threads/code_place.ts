@@ -4,12 +4,14 @@ import { type CallEntry, callsIn, type CodeScope, entryOf, scopeAt } from "../..
 import { DW_AT } from "../../dwarf/die/codes.ts";
 import { linkAddressIn } from "../regions.ts";
 import { type Space, stateOf } from "../space.ts";
+import { PerAddress } from "./per_address.ts";
 
-const places = new WeakMap<Space, Map<bigint, CodePlace | undefined>>();
+const places = new PerAddress<CodePlace | undefined>();
 
 /** A run-time address in a function that the DWARF describes. Many frames share one. */
 export class CodePlace {
   #calls?: CallEntry[];
+  #entry?: bigint;
 
   private constructor(
     readonly dso: Dso,
@@ -20,7 +22,7 @@ export class CodePlace {
   ) {}
 
   static at(space: Space, address: bigint): CodePlace | undefined {
-    return places.getOrInsertComputed(space, () => new Map()).getOrInsertComputed(address, () => {
+    return places.get(space, address, () => {
       const { region } = stateOf(space).find(address);
       if (!region || region.isInert) return undefined;
       const { dso } = region.image;
@@ -38,7 +40,7 @@ export class CodePlace {
 
   /** The run-time address at which the function is entered. */
   get entry(): bigint | undefined {
-    const entry = entryOf(this.scope.function);
+    const entry = this.#entry ??= entryOf(this.scope.function);
     return entry === undefined ? undefined : entry + this.bias;
   }
 

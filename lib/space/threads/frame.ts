@@ -3,6 +3,7 @@ import { listed } from "../../symbol/typed_name.ts";
 import type { UnwindMethod } from "../../unwind/unwind.ts";
 import { evaluateIn, type Value } from "../../value/value.ts";
 import type { SpaceLocation } from "../records.ts";
+import { PerAddress } from "./per_address.ts";
 import type { UnwoundStack } from "./unwound.ts";
 import { type FrameVariable, variablesOf } from "./variables.ts";
 
@@ -103,19 +104,20 @@ const MEMBERS: PropertyDescriptorMap & ThisType<StackFrame> = {
   },
 };
 
-/** The symbolized frames of a stack. Recursion repeats a few addresses, and each is looked up once. */
+/** One for each way to look an address up. Recursion and thread pools repeat a few addresses. */
+const LOCATIONS = Array.from({ length: 4 }, () => new PerAddress<SpaceLocation>());
+
+/** The innermost `count` frames of a stack, symbolized. */
 export function framesOf(
   stack: UnwoundStack,
   symbolsOnly: boolean | undefined,
   count: number = stack.length,
 ): StackFrame[] {
-  const locations = new Map<bigint, SpaceLocation>();
+  const { space } = stack.context;
   return stack.methods.slice(0, count).map((foundBy, index) => {
     const [address, returnAddress] = [stack.address(index), stack.isAfterCall(index)];
-    const location = locations.getOrInsertComputed(
-      returnAddress ? -address : address,
-      () => stack.context.space.symbolize(address, { returnAddress, symbolsOnly }),
-    );
+    const location = LOCATIONS[2 * Number(returnAddress) + Number(Boolean(symbolsOnly))]
+      .get(space, address, () => space.symbolize(address, { returnAddress, symbolsOnly }));
     const record = { ...location, foundBy, isSignalFrame: stack.isSignalFrame(index) };
     return Object.defineProperties(new Placed(record, stack, index), MEMBERS) as unknown as StackFrame;
   });

@@ -1,6 +1,7 @@
 import { unlessUnreachable } from "../../bytes/error.ts";
 import { viewOf } from "../../bytes/source.ts";
 import { stateOf } from "../space.ts";
+import { functionCode } from "./function_code.ts";
 import type { ThreadContext } from "./state.ts";
 
 /**
@@ -14,7 +15,7 @@ export function framePointerAt(
   stackPointer: number,
 ): number | undefined {
   if (context.machine !== "EM_X86_64") return undefined;
-  const instructions = unlessUnreachable(() => context.space.disassemble(BigInt(address - 1))) ?? [];
+  const instructions = unlessUnreachable(() => functionCode(context.space, BigInt(address - 1))) ?? [];
   const setup = instructions.findIndex(({ mnemonic, operands }) =>
     mnemonic === "mov" && operands === "%rsp,%rbp"
   );

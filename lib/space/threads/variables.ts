@@ -35,7 +35,8 @@ const DW_OP_FBREG = 0x91;
 
 /** The variables of one frame, or only the innermost that has a name. */
 export function variablesOf(stack: UnwoundStack, index: number, name?: string): FrameVariable[] {
-  const locals = Activation.of(stack, index)?.place.scope.locals ?? [];
+  const frame = Activation.of(stack, index);
+  const locals = frame?.place.scope.locals ?? [];
   // A function's arguments are listed first, but its locals hide them.
   const byNearness = (a: Local, b: Local) => a.depth - b.depth || Number(a.isArgument) - Number(b.isArgument);
   const wanted = name === undefined
@@ -45,7 +46,7 @@ export function variablesOf(stack: UnwoundStack, index: number, name?: string): 
     name: local.name,
     kind: local.isArgument ? "argument" : "local",
     depth: local.depth,
-    value: new VariableReader(Activation.of(stack, index)!).valueOf(local),
+    value: new VariableReader(frame!.renewed()).valueOf(local),
   }));
 }
 
