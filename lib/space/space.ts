@@ -37,7 +37,7 @@ import { constantLength } from "./stored_bytes.ts";
 import type { SpaceState } from "./state.ts";
 
 /** Options of a space's `findSymbol` and `findSymbols`. */
-export interface FindOptions {
+export interface FindOptions extends SymbolSearchOptions {
   /** Only in this binary, given by path, base name or soname. */
   readonly dso?: string;
 }
@@ -155,7 +155,7 @@ export class Space {
    * @example
    * openProcess(Deno.pid).findSymbols("libc.so.6!mem*")
    */
-  findSymbols(pattern: string | RegExp, options: FindOptions & SymbolSearchOptions = {}): SpaceSymbol[] {
+  findSymbols(pattern: string | RegExp, options: FindOptions = {}): SpaceSymbol[] {
     const { dso, name } = splitPattern(pattern, options);
     const search = (each: string | RegExp) => this.#symbolsIn(dso, each);
     return options.exact ? search(name) : symbolsAsTyped(name, search);
@@ -176,7 +176,7 @@ export class Space {
    */
   findSymbol(
     pattern: string | RegExp,
-    options: FindOptions & SymbolSearchOptions = {},
+    options: FindOptions = {},
   ): SpaceSymbol | undefined {
     const { dso, name } = splitPattern(pattern, options);
     const search = (each: string | RegExp) => this.#symbolsIn(dso, each);

@@ -130,6 +130,8 @@ function compareSymbols(symbols, text, isDynamic = false) {
     const version = ours.version && ours.version !== ours.name && (isDynamic || name.includes("@"))
       ? (ours.isDefaultVersion ? "@@" : "@") + ours.version
       : "";
+    // Old linkers write @@ in an undefined symbol's name too, though only a definition can be the default.
+    const spelled = section === "UND" ? name.replace("@@", "@") : name;
     assert.deepEqual(
       [
         ours.address,
@@ -139,7 +141,7 @@ function compareSymbols(symbols, text, isDynamic = false) {
         ours.sectionIndex ?? ours.section.slice(0, 3),
         caret(ours.name) + version,
       ],
-      [big(address), Number(size), binding, visibility, Number(section) || section, name],
+      [big(address), Number(size), binding, visibility, Number(section) || section, spelled],
     );
     if (/^\w+$/.test(type) && type !== "REGISTER") assert.equal(ours.type, type);
   });
