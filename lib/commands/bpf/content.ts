@@ -1,6 +1,8 @@
-import type { BtfValue } from "../../btf/mod.ts";
+import type { BtfType, BtfValue } from "../../btf/mod.ts";
+import { ObjscopeError } from "../../bytes/error.ts";
 import type { BpfEntry, BpfEvent, BpfTrace, LoadedBpf, LoadedBpfMap } from "../../open/bpf_live.ts";
 import type { MapContent, ObjectContent, Stacks } from "../../render/bpf/content.ts";
+import { formatHistogram, type HistogramScale } from "../../render/bpf/histogram.ts";
 import { isZero } from "../../render/bpf/values.ts";
 import { tell } from "../cli/output.ts";
 
@@ -103,4 +105,21 @@ function entriesOf(map: LoadedBpfMap): BpfEntry[] {
 
 function amountOf(value: BtfValue): number {
   return typeof value === "number" || typeof value === "bigint" ? Number(value) : 0;
+}
+
+/** Reads `--hist NAME[:linear]`. A name or a shape that cannot be shown fails now, not after the trace. */
+export function chosenHistograms(loaded: LoadedBpf, words: readonly string[]): Map<string, HistogramScale> {
+  return new Map(words.map((word) => {
+    const [, name, scale = "log2"] = /^(.*?)(?::(log2|linear))?$/s.exec(word)!;
+    const global = loaded.object.globals().find((each) => each.name === name);
+    const map = global ? undefined : loaded.map(name);
+    const { keyType = null, valueType = global?.type ?? null, type = "array" } = map?.definition ?? {};
+    const zero = (type: BtfType | null) => type?.decode(new Uint8Array(type.size!)) ?? 0;
+    if (!HOLDS_DATA.test(type) || (global && typeof zero(valueType) !== "object")) {
+      throw new ObjscopeError("usage", `--hist ${name}: expected a hash or array map, or a global array`);
+    }
+    const entries = [{ key: zero(keyType), value: zero(valueType) }];
+    formatHistogram({ name, type, keyType, valueType, isPerCpu: false, entries }, "log2");
+    return [name, scale as HistogramScale];
+  }));
 }

@@ -4,21 +4,23 @@ import { formatContent, formatEvent } from "../../render/bpf/content.ts";
 import { defineCommand } from "../cli/command.ts";
 import { flush, print, printJsonLine, tell, tellWarnings } from "../cli/output.ts";
 import { stopRequest } from "../cli/signals.ts";
-import { eventRecord, readContent, StackFinder, tellLosses } from "./content.ts";
+import { chosenHistograms, eventRecord, readContent, StackFinder, tellLosses } from "./content.ts";
 import { fillMaps, MAP_FLAG } from "./inputs.ts";
 import { assignments, LOAD_FLAGS, loadOptions, TYPE_FLAG } from "./load_flags.ts";
 import { chosenPrograms, openOperand } from "./operand.ts";
 
 const MOST_PLACES_SHOWN = 3;
+const [SHORTEST_INTERVAL, LONGEST_INTERVAL] = [0.01, 86_400];
 
 export const command = defineCommand({
-  summary: "Attach BPF programs to one process, stream their events, and print their maps at the end",
+  summary: "Attach BPF programs to a process, stream their events, and print their maps at the end",
   operands: ["OBJECT", "[-- COMMAND...]"],
   flags: {
     pid: { help: "Trace this running process", value: "N", short: "p" },
     program: { help: "Attach only this program", value: "NAME", repeats: true },
     attach: {
-      help: "Attach a program here: [BINARY:]FUNCTION, CATEGORY/NAME or, for perf_event, an event",
+      help:
+        "Attach a program here: [BINARY:]FUNCTION, FILE:LINE, PROVIDER:NAME, CATEGORY/NAME or a perf event",
       value: "PROGRAM=TARGET",
       repeats: true,
     },
@@ -31,12 +33,19 @@ export const command = defineCommand({
     },
     freq: { help: "Samples a second for perf_event programs (default: 999)", value: "HZ", short: "F" },
     duration: { help: "Stop after this long", value: "SECONDS" },
+    interval: { help: "Print the maps and globals this often too", value: "SECONDS" },
+    hist: {
+      help: "Print this map or global array as a histogram, by powers of two or linear",
+      value: "MAP[:linear]",
+      repeats: true,
+    },
+    noChildren: { help: "Do not trace the processes that it starts" },
     debugDir: { help: "Also look for debug files here", value: "DIR", repeats: true },
     ...LOAD_FLAGS,
     json: { help: "Print a line of JSON for each event, and a last one with the maps and globals" },
   },
   details:
-    "The programs run for the process's threads, and for no other process. Ctrl-C detaches and prints the maps. " +
+    "The programs run for the process and those that it starts, and for no other. Ctrl-C detaches and prints the maps. " +
     "The exit status is the command's.",
   examples: [
     "objscope bpf trace opens.bpf.c --type event -- ls -l",
@@ -46,9 +55,13 @@ export const command = defineCommand({
     if ((words.length > 0) === (flags.pid !== undefined)) {
       throw new ObjscopeError("usage", "give either -- COMMAND or --pid N (see objscope bpf trace --help)");
     }
-    const [pid, frequency, duration] = [flags.pid, flags.freq, flags.duration].map((text) =>
-      text === undefined ? text : Number(text)
-    );
+    const [pid, frequency, duration, interval] = [flags.pid, flags.freq, flags.duration, flags.interval].map((
+      text,
+    ) => text === undefined ? text : Number(text));
+    if (interval !== undefined && !(interval >= SHORTEST_INTERVAL && interval <= LONGEST_INTERVAL)) {
+      const expected = `expected ${SHORTEST_INTERVAL} to ${LONGEST_INTERVAL} seconds`;
+      throw new ObjscopeError("usage", `--interval ${flags.interval}: ${expected}`);
+    }
     const attach = assignments("--attach PROGRAM=TARGET", flags.attach, String);
     const object = await openOperand(path);
     const named = chosenPrograms(object, flags.program, []).map(({ name }) => name);
@@ -60,11 +73,33 @@ export const command = defineCommand({
       printk: true,
     });
     fillMaps(loaded, flags.map);
+    const histograms = chosenHistograms(loaded, flags.hist);
     using stop = stopRequest();
     const where = { command: words, pid, programs, attach, frequency, debugDirs: flags.debugDir };
-    await using trace = await loaded.trace({ ...where, duration, signal: stop.signal });
+    await using trace = await loaded.trace({
+      ...where,
+      children: !flags.noChildren,
+      duration,
+      signal: stop.signal,
+    });
     tellStart(trace, pid !== undefined);
     const finder = new StackFinder(trace, flags.stack);
+    const start = performance.now();
+    let failure: unknown;
+    const printSoFar = () => {
+      try {
+        const seconds = Math.round((performance.now() - start) / 10) / 100;
+        const content = readContent(loaded, finder);
+        if (flags.json) printJsonLine({ seconds, ...content });
+        else print(`after ${seconds} s:\n${formatContent(content, histograms)}`);
+        flush();
+      } catch (error) {
+        failure = error;
+        trace.stop();
+      }
+    };
+    using timer = new DisposableStack();
+    if (interval) timer.adopt(setInterval(printSoFar, interval * 1000), clearInterval);
     for await (const batch of trace.batches()) {
       for (const event of batch) {
         const stacks = finder.stacksIn(event.value);
@@ -73,10 +108,12 @@ export const command = defineCommand({
       }
       flush();
     }
+    timer.dispose();
+    if (failure) throw failure;
     const content = readContent(loaded, finder);
     const { lostEvents } = loaded;
     if (flags.json) printJsonLine({ ...content, lostEvents });
-    else print(formatContent(content));
+    else print(`${interval ? "at the end:\n" : ""}${formatContent(content, histograms)}`);
     flush();
     tellLosses(loaded);
     for (const member of finder.unseen) {

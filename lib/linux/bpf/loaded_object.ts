@@ -134,7 +134,8 @@ export class LoadedBpf implements Disposable {
   }
 
   /**
-   * Attaches the programs to one process. They do not run for any other process, not even its children.
+   * Attaches the programs to one process. They run for no other process and, without the option `children`,
+   * not for its children either.
    *
    * @example
    * await using trace = await loaded.trace({ command: ["ls"], attach: { count: "libc.so.6:malloc" } })

@@ -37,11 +37,14 @@ export interface BpfTraceOptions extends SearchOptions {
   /** A program to start, with its arguments. It is traced from its exec. */
   readonly command?: readonly string[];
   readonly pid?: number;
+  /** Also traces the processes that it starts from now on, and theirs. */
+  readonly children?: boolean;
   /** The programs to attach. The default is all that are loaded, but for those that a program array lists. */
   readonly programs?: readonly string[];
   /**
-   * By program, a target that replaces its section's: `[BINARY:]FUNCTION` for a uprobe, `CATEGORY/NAME` for a
-   * tracepoint, or an event such as `cycles` for a perf_event program, whose default is `cpu-clock`.
+   * By program, a target that replaces its section's: `[BINARY:]FUNCTION` or `[BINARY:]FILE:LINE` for a
+   * uprobe, `[BINARY:]PROVIDER:NAME` for a USDT probe, `CATEGORY/NAME` for a tracepoint,
+   * or an event such as `cycles` for a perf_event program, whose default is `cpu-clock`.
    */
   readonly attach?: Readonly<Record<string, string>>;
   /** Samples a second for perf_event programs. The default is 999. */

@@ -7,9 +7,14 @@ const MOUNT_POINTS = ["/sys/kernel/tracing", "/sys/kernel/debug/tracing"];
 const TRACEFS = cString("tracefs");
 
 function withEvents<T>(read: (directory: string) => T): T {
+  return withTracefs("read", (root) => read(`${root}/events`));
+}
+
+/** The path that `use` gets is valid only during the call. */
+export function withTracefs<T>(access: "read" | "write", use: (root: string) => T): T {
   const mounted = MOUNT_POINTS.find((path) => unlessUnreachable(() => hostAt().realPath(`${path}/events`)));
-  using own = mounted ? undefined : mountPrivately();
-  return read(`${mounted ?? `/proc/self/fd/${own!.fd}`}/events`);
+  using own = mounted ? undefined : mountPrivately(access);
+  return use(mounted ?? `/proc/self/fd/${own!.fd}`);
 }
 
 /** The number by which perf_event_open knows a tracepoint, given as `CATEGORY/NAME`. */
@@ -55,7 +60,7 @@ export function traceHeaders(): { headerPage: string; headerEvent: string } {
 }
 
 /** Containers seldom have tracefs. This mount is in no directory, and ends with its descriptor. */
-function mountPrivately(): Descriptor {
+function mountPrivately(access: "read" | "write"): Descriptor {
   const [CLOSE_ON_EXEC, CREATE, READ_ONLY] = [1, 6, 1];
   const action = `cannot read ${MOUNT_POINTS[0]}, nor mount tracefs`;
   const opened = syscall("fsopen", TRACEFS, CLOSE_ON_EXEC);
@@ -64,5 +69,7 @@ function mountPrivately(): Descriptor {
   }
   using context = new Descriptor(checked(opened, action));
   checked(syscall("fsconfig", context.fd, CREATE), action);
-  return new Descriptor(checked(syscall("fsmount", context.fd, CLOSE_ON_EXEC, READ_ONLY), action));
+  return new Descriptor(
+    checked(syscall("fsmount", context.fd, CLOSE_ON_EXEC, access === "read" ? READ_ONLY : 0), action),
+  );
 }

@@ -4,6 +4,7 @@ import type { BtfValue } from "../../ctype/decode.ts";
 import type { Location } from "../../dso/location.ts";
 import type { BpfEvent } from "../../linux/bpf/trace/events.ts";
 import { formatLocation } from "../locations/text.ts";
+import { formatHistogram, type HistogramScale } from "./histogram.ts";
 import { valuePrinter, valueText } from "./values.ts";
 
 /** The stacks that a record's members stand for, by member. */
@@ -53,11 +54,21 @@ export function formatEvent({ map, data, type, value, rest, isPrintk }: BpfEvent
   return `${printable(map)}:${text && ` ${text}`}${after}\n${stacksText(stacks)}`;
 }
 
-export function formatContent({ maps, globals }: ObjectContent): string {
-  const variables = globals.map(({ name, type, value }) =>
+/** `histograms` names the maps and global arrays to draw as such. */
+export function formatContent(
+  { maps, globals }: ObjectContent,
+  histograms: ReadonlyMap<string, HistogramScale> = new Map(),
+): string {
+  const globalArrays = globals.filter(({ name }) => histograms.has(name)).map(({ name, type, value }) => (
+    { name, type: "array", keyType: null, valueType: type, isPerCpu: false, entries: [{ key: "", value }] }
+  ));
+  const variables = globals.filter(({ name }) => !histograms.has(name)).map(({ name, type, value }) =>
     `  ${printable(name)} = ${valueText(value, type, name)}\n`
   );
-  return [...maps.map(formatMap), ...globals.length > 0 ? [`globals:\n${variables.join("")}`] : []].join("");
+  const parts = [...maps, ...globalArrays].map((map) =>
+    histograms.has(map.name) ? formatHistogram(map, histograms.get(map.name)!) : formatMap(map)
+  );
+  return parts.join("") + (variables.length > 0 ? `globals:\n${variables.join("")}` : "");
 }
 
 function formatMap(map: MapContent): string {

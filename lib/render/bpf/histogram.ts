@@ -37,7 +37,7 @@ export function formatHistogram(
         Array.isArray(each) && each.every(isInteger)
       ) as BtfValue[] | undefined;
       const member = isRecord(key) ? Object.keys(key).find((each) => SLOT_MEMBER.test(each)) : undefined;
-      if (slots) slots.forEach((count, slot) => add(valueText(key, keyType), slot, count));
+      if (slots) slots.forEach((count, slot) => add(key === "" ? "" : valueText(key, keyType), slot, count));
       else if (isInteger(copy) && isInteger(key)) add("", key, copy);
       else if (isInteger(copy) && isRecord(key) && member) {
         const { [member]: slot, ...others } = key;

@@ -3,9 +3,10 @@ import { fixture } from "../../support/run.ts";
 
 const ENTRIES = 1_000_000;
 
-export const needs = ["root", "bpftool"];
+export const needs = ["bpftool", "/sys/kernel/btf/vmlinux"];
 
 export default async function ({ compare }) {
+  if (Deno.uid() !== 0) return console.log("| bpf_map: skipped, needs root | | | | | |");
   using loaded = loadBpf(fixture("live/inspected.bpf.o"), { maxEntries: { flows: ENTRIES } });
   const flows = loaded.map("flows");
   const [key, value] = [new Uint32Array(2), new Uint32Array(4)];

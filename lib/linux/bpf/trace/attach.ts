@@ -12,7 +12,10 @@ import { bpf, cString } from "../../sys/bpf_call.ts";
 import type { RunningKernel } from "../load/running_kernel.ts";
 import type { TracedProcess } from "./traced_process.ts";
 import { tracepointId } from "../../sys/tracefs.ts";
-import { findUprobePlaces } from "./uprobe_places.ts";
+import type { LoadedBpfMap } from "../maps/loaded_map.ts";
+import { defineUprobes, INHERITED } from "./named_uprobes.ts";
+import { findUprobePlaces, type UprobePlaces } from "./uprobe_places.ts";
+import { findUsdtPlaces, SPECS_MAP } from "./usdt.ts";
 
 /** What an attachment is made with. */
 export interface AttachContext {
@@ -22,6 +25,10 @@ export interface AttachContext {
   readonly kernel: RunningKernel;
   readonly frequency: number;
   readonly search: SearchOptions;
+  readonly followsChildren: boolean;
+  readonly maps: ReadonlyMap<string, LoadedBpfMap>;
+  /** Gets a message for each probe that cannot follow children, to be shown if there turn out to be any. */
+  readonly childWarnings: string[];
   /** Gets each descriptor that keeps the program attached. */
   readonly owner: DisposableStack;
 }
@@ -45,6 +52,7 @@ const HOOKS: readonly (readonly [RegExp, Hook])[] = [
   [/^k(ret)?(probe|syscall)$/, { target: "FUNCTION", forOthers: 1, attach: attachKprobe }],
   [/^u(ret)?probe$/, { target: FUNCTION_IN_BINARY, forOthers: 1, attach: attachUprobes }],
   [/^u(ret)?probe\.multi$/, { target: FUNCTION_IN_BINARY, forOthers: 0, attach: linkUprobes }],
+  [/^usdt$/, { target: "[BINARY:]PROVIDER:NAME", forOthers: 1, attach: attachUsdt }],
   [/^perf_event$/, { target: "EVENT", forOthers: 0, attach: attachSampling }],
 ];
 
@@ -58,13 +66,28 @@ function attachToEvent(
   thread: number,
   what: string,
   owner: DisposableStack,
+  cookie?: number,
 ): void {
   let event: PerfEvent | undefined;
   try {
     event = owner.use(
       new PerfEvent({ ...attribute, flags: { ...attribute.flags, disabled: true } }, thread, -1, what),
     );
-    event.control("set-bpf", program);
+    if (cookie === undefined) event.control("set-bpf", program);
+    else {
+      const attachType = ATTACH_TYPES.indexOf("perf_event");
+      const { result } = bpf("linkPerfEvent", {
+        program,
+        event: event.fd,
+        attachType,
+        cookie: BigInt(cookie),
+      });
+      owner.use(
+        new Descriptor(
+          checked(result, "the kernel refuses a link with a cookie, which came with Linux 5.15"),
+        ),
+      );
+    }
     event.control("enable");
   } catch (error) {
     // A tracepoint that is open refuses a program only for this.
@@ -131,23 +154,49 @@ function attachKprobe(program: number, { kind, target, process, kernel, owner }:
   return [symbol + target.slice(given.length)];
 }
 
-function attachUprobes(program: number, { kind, target, process, search, owner }: AttachContext): string[] {
-  const { path, places } = findUprobePlaces(target, process, search);
+function attachUprobes(program: number, context: AttachContext): string[] {
+  const { kind, target, process, search } = context;
+  return attachAtPlaces(program, findUprobePlaces(target, process, search, kind.includes("ret")), context);
+}
+
+function attachUsdt(program: number, context: AttachContext): string[] {
+  const { target, process, search, maps } = context;
+  return attachAtPlaces(program, findUsdtPlaces(target, process, search, maps.get(SPECS_MAP)), context);
+}
+
+function attachAtPlaces(program: number, { path, places }: UprobePlaces, context: AttachContext): string[] {
+  const { kind, target, process, followsChildren, childWarnings, owner } = context;
   const file = owner.adopt(cString(path), () => {});
-  for (const { name, fileOffset } of places) {
-    attachToEvent(
-      program,
-      probeAttribute("uprobe", kind, file, fileOffset),
-      process.pid,
-      `a uprobe on ${name}`,
-      owner,
+  const ids = followsChildren ? defineUprobes(path, places, kind.includes("ret"), owner) : undefined;
+  if (!ids) {
+    childWarnings.push(
+      `the probes on ${target} missed child processes: following them takes Linux 6.12, and write access to tracefs`,
     );
   }
+  places.forEach(({ name, fileOffset, semaphoreOffset = 0n, cookie }, index) => {
+    const what = `a uprobe on ${name}`;
+    if (!ids) {
+      const attribute = probeAttribute("uprobe", kind, file, fileOffset);
+      const config = attribute.config | semaphoreOffset << 32n;
+      return attachToEvent(program, { ...attribute, config }, process.pid, what, owner, cookie);
+    }
+    const attribute = { type: EVENT_TYPE.tracepoint, config: ids[index] };
+    attachToEvent(program, attribute, process.pid, what, owner, cookie);
+    // The program belongs to the probe, and these events only put the probe into each child. The event that holds
+    // the program is not inherited, since the end of a child's copy would detach the program.
+    process.forEachThread((thread) =>
+      owner.use(new PerfEvent({ ...attribute, ...INHERITED }, thread, -1, what))
+    );
+  });
   return places.map(({ name }) => name);
 }
 
-function linkUprobes(program: number, { kind, target, process, search, owner }: AttachContext): string[] {
-  const { path, places } = findUprobePlaces(target, process, search);
+function linkUprobes(
+  program: number,
+  { kind, target, process, search, childWarnings, owner }: AttachContext,
+): string[] {
+  const { path, places } = findUprobePlaces(target, process, search, kind.includes("ret"));
+  childWarnings.push(`the probes on ${target} missed child processes, which ${kind} links cannot follow`);
   const { result } = bpf("linkUprobes", {
     ...{
       program,

@@ -71,7 +71,11 @@ export class BpfTrace implements AsyncDisposable {
     try {
       const owner = trace.#attached;
       const gate = new ProcessGate(process.pid, owner);
+      if (options.children) gate.followChildren();
       const context = {
+        followsChildren: options.children === true,
+        maps: loader.state.maps,
+        childWarnings: trace.#names.childWarnings,
         process,
         kernel: loader.state.kernel,
         frequency: options.frequency ?? DEFAULT_FREQUENCY,

@@ -69,7 +69,18 @@ tracingTest("another process that runs the same code meanwhile is not counted", 
 
 tracingTest("in a PID namespace too, only the traced process is counted", async (workload) => {
   const flags = ["--program", "on_syscall", "--program", "on_rename"];
-  const command = [...OBJSCOPE, "bpf", "trace", COUNT, ...flags, "--", workload, "threads=5", "child=100"];
+  const command = [
+    ...OBJSCOPE,
+    "bpf",
+    "trace",
+    COUNT,
+    ...flags,
+    "--no-children",
+    "--",
+    workload,
+    "threads=5",
+    "child=100",
+  ];
   const printed = await output(["unshare", "--pid", "--fork", "--mount-proc", ...command]);
   assert.deepEqual(printed.match(/\w+: \d+/g).sort(), ["RAW: 20", "TRACEPOINT: 20"]);
 }, ["unshare"]);
