@@ -125,4 +125,9 @@ export class ProcessThread extends Thread {
     this.state = copied.state;
     this.wasStopped = copied.wasStopped;
   }
+
+  /** A one-line summary. */
+  override toString(): string {
+    return `Thread ${this.id} (${this.name}), state ${this.state}`;
+  }
 }

@@ -26,13 +26,16 @@ export interface MutexWait {
   readonly isTimed: boolean;
 }
 
-/** By CPU: the numbers of the futex calls, and the size of glibc's `pthread_mutex_t`. */
+/**
+ * By CPU: the numbers of the futex calls, and the size of glibc's `pthread_mutex_t`. The last call is
+ * restart_syscall, as which a wait with a time limit goes on after any stop.
+ */
 const FUTEX: Readonly<
   Record<string, { readonly calls: readonly bigint[]; readonly mutexBytes: number } | undefined>
 > = {
-  EM_X86_64: { calls: [202n], mutexBytes: 40 },
-  EM_386: { calls: [240n, 422n], mutexBytes: 24 },
-  EM_AARCH64: { calls: [98n], mutexBytes: 48 },
+  EM_X86_64: { calls: [202n, 219n], mutexBytes: 40 },
+  EM_386: { calls: [240n, 422n, 0n], mutexBytes: 24 },
+  EM_AARCH64: { calls: [98n, 128n], mutexBytes: 48 },
 };
 /** FUTEX_WAIT, LOCK_PI, WAIT_BITSET and LOCK_PI2. */
 const WAITING_OPERATIONS = [0n, 6n, 9n, 13n];

@@ -134,6 +134,37 @@ hangTest(
   },
 );
 
+testWith(
+  ["g++", "root"],
+  "each kind of mutex is told, at every look, with or without libc's debug file",
+  async () => {
+    using directory = temporaryDirectory();
+    const program = `${directory.path}/locks`;
+    await output(["g++", "-g", "-pthread", "-o", program, fixture("frames/locks.cc")]);
+    await using child = await startChild([program]);
+    const waitsIn = (process) => process.threads().flatMap((thread) => thread.waitsFor() ?? []);
+    const process = openProcess(child.pid);
+    await waitUntil("the threads to block", () => waitsIn(process).length === 4);
+    for (const each of [process, openProcess(child.pid, { root: directory.path })]) {
+      assert.deepEqual(
+        new Set(
+          waitsIn(each).map(({ mutex, holder, isTimed }) => `${mutex} ${holder === child.pid} ${isTimed}`),
+        ),
+        new Set([
+          "account->lock true false",
+          "inheriting true false",
+          "robust true false",
+          "timed true true",
+        ]),
+      );
+    }
+    const guard = process.threads().flatMap((thread) => thread.stack()).find(({ symbol }) =>
+      symbol?.name === "guard(void*)"
+    );
+    assert.equal(guard.variable("visits").toNumber(), 7);
+  },
+);
+
 Deno.test("a refusal names the setting behind it", () => {
   const usual = {
     isOwnProcess: false,
