@@ -1,4 +1,5 @@
 // What objscope offers now, as lines to compare with promised.txt (released) and unreleased.txt.
+import { loadBpf } from "../../lib/mod.ts";
 import { flagSpellings } from "../../lib/commands/cli/command.ts";
 import { loadCommands } from "../../lib/commands/cli/help.ts";
 import { ALL_ROUTES } from "../../repl/routes.ts";
@@ -43,9 +44,15 @@ export async function jsonFields(runs) {
   using scratch = temporaryDirectory();
   Deno.writeTextFileSync(`${scratch.path}/oops`, " start_kernel+0xb/0x20\n");
   Deno.writeFileSync(`${scratch.path}/packet`, new Uint8Array(64));
+  // PID stands for this process, which then holds a program and its maps.
+  using _loaded = runs.some(({ args }) => args.includes("PID"))
+    ? loadBpf(`${ROOT}/testdata/live/inspected.bpf.o`)
+    : undefined;
   const fields = [];
   for (const { command, args, isStream } of runs) {
-    const words = `${command} --json ${args}`.split(" ").map((word) => word.replace("SCRATCH", scratch.path));
+    const words = `${command} --json ${args}`.split(" ").map((word) =>
+      word.replace("SCRATCH", scratch.path).replace("PID", Deno.pid)
+    );
     const { stdout, stderr } = await objscope(words, { cwd: `${ROOT}/testdata` });
     if (!stdout) throw new Error(`${command} ${args}: ${stderr}`);
     const documents = (isStream ? stdout.trim().split("\n") : [stdout]).map((text) => JSON.parse(text));

@@ -1,6 +1,7 @@
 import type { BtfValue } from "../../../ctype/decode.ts";
 import { encodeValue } from "../../../ctype/encode.ts";
 import { parseNetworkAddress } from "../../../ctype/network.ts";
+import { repeatedDecoder } from "../../../ctype/repeated_decoder.ts";
 import type { BtfType } from "../../../btf/type.ts";
 import { ObjscopeError } from "../../../bytes/error.ts";
 
@@ -13,7 +14,7 @@ export interface Codec {
 /** Without a type, 1, 2, 4 or 8 bytes are an unsigned number, and any other size stays bytes. */
 export function codecOf(type: BtfType | null, size: number, what: string): Codec {
   if (type?.size === size) {
-    return { decode: (bytes) => type.decode(bytes), encode: (value) => encodeValue(type, value, what) };
+    return { decode: repeatedDecoder(type), encode: (value) => encodeValue(type, value, what) };
   }
   const isNumber = [1, 2, 4, 8].includes(size);
   return {

@@ -192,9 +192,10 @@ export class LoadedBpfMap {
   }
 
   #decode(bytes: Uint8Array | undefined): BtfValue | undefined {
+    if (!bytes || !this.isPerCpu) return bytes && this.#value.decode(bytes);
     const copy = (_: unknown, cpu: number) =>
-      this.#value.decode(bytes!.subarray(cpu * this.#stride, cpu * this.#stride + this.definition.valueSize));
-    return bytes && (this.isPerCpu ? Array.from({ length: this.#copies }, copy) : copy(undefined, 0));
+      this.#value.decode(bytes.subarray(cpu * this.#stride, cpu * this.#stride + this.definition.valueSize));
+    return Array.from({ length: this.#copies }, copy);
   }
 
   #encode(value: BtfValue): Uint8Array {
