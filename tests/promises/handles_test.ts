@@ -10,7 +10,15 @@ import { fixture, ROOT } from "../support/run.ts";
 import { sourcesUnder } from "../support/sources.ts";
 
 const api = loadApi();
-const LIVE_HANDLES = ["BpfTrace", "LoadedBpf", "LoadedBpfMap", "ProcessThread", "Thread"];
+const LIVE_HANDLES = [
+  "BpfTrace",
+  "KernelBpfMap",
+  "KernelBpfProgram",
+  "LoadedBpf",
+  "LoadedBpfMap",
+  "ProcessThread",
+  "Thread",
+];
 /** The language and the runtime call these themselves. */
 const HOOKS = ["constructor", "toJSON", "[Deno.customInspect]"];
 
@@ -69,6 +77,9 @@ tracingTest("no handle of a loaded BPF object has an undocumented member", async
   using loaded = library.loadBpf(live("count.bpf.o"), { programs: ["on_call"] });
   await using trace = await loaded.trace({ command: [workload, "calls=1"] });
   assertDocumented({ BpfTrace: trace, LoadedBpf: loaded, LoadedBpfMap: loaded.map("counts") });
+  const { id, mapIds } = library.listBpfPrograms({ pid: Deno.pid }).find(({ name }) => name === "on_call");
+  using program = library.openBpfProgram(id), map = library.openBpfMap(mapIds[0]);
+  assertDocumented({ KernelBpfMap: map, KernelBpfProgram: program });
 });
 
 testWith(["sh"], "no thread of a process has an undocumented member", async () => {

@@ -9,7 +9,7 @@ import { unlessUnreachable } from "../../bytes/error.ts";
 import { LIMITS } from "../../bytes/limits.ts";
 import { concatBytes } from "../../bytes/source.ts";
 import { SAMPLE } from "../../recording/perf/attributes.ts";
-import { type BpfProgramInfo, INFO } from "../../recording/stream/bpf_programs.ts";
+import { INFO, type RawProgramInfo } from "../../recording/stream/bpf_programs.ts";
 import { FEATURE } from "../../recording/perf/metadata.ts";
 import { RECORD } from "../../recording/perf/side_records.ts";
 import { bpfLoadRecord, kernelSymbolRecord, u32s, u64s } from "../../recording/perf/write/records.ts";
@@ -38,7 +38,7 @@ const covers = (address: bigint) => ({ start, end }: AddressRange) => start <= a
 const rangeOf = ({ start, size }: KernelSymbolEvent) => ({ start, end: start + BigInt(size) });
 
 export class RecordedBpfPrograms {
-  readonly #programs = new Map<number, BpfProgramInfo>();
+  readonly #programs = new Map<number, RawProgramInfo>();
   readonly #btf = new Map<number, Uint8Array>();
   /** The kernel code that has a name, by its start. */
   readonly #named = new Map<bigint, AddressRange>();
@@ -129,7 +129,7 @@ export class RecordedBpfPrograms {
     if (!this.#named.values().some(covers(address))) this.#unknown.push(address);
   }
 
-  #keep(id: number): BpfProgramInfo | undefined {
+  #keep(id: number): RawProgramInfo | undefined {
     const program = describeProgram(id, RECORDED_ARRAYS);
     if (!program) return undefined;
     this.#programs.set(id, program);

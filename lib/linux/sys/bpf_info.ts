@@ -1,7 +1,7 @@
 // Asks the kernel about a loaded BPF program, and gives the answers in the form in which perf.data keeps them.
 import { Cursor } from "../../bytes/cursor.ts";
 import { viewOf } from "../../bytes/source.ts";
-import { ARRAYS, BpfProgramInfo, INFO } from "../../recording/stream/bpf_programs.ts";
+import { ARRAYS, INFO, RawProgramInfo } from "../../recording/stream/bpf_programs.ts";
 import { bpf } from "./bpf_call.ts";
 import { addressOf, Descriptor } from "./libc.ts";
 
@@ -29,7 +29,7 @@ export function* programIdsAfter(last: number): Generator<number> {
   for (let reply; (reply = bpf("nextProgram", { id: last })).result === 0;) yield last = reply.output("next");
 }
 
-export function describeProgram(id: number, wanted: readonly ArrayName[]): BpfProgramInfo | undefined {
+export function describeProgram(id: number, wanted: readonly ArrayName[]): RawProgramInfo | undefined {
   using program = open("openProgram", id);
   const info = program && readProgramInfo(program, wanted);
   return info?.data.data.length ? info : undefined;
@@ -39,7 +39,7 @@ export function describeProgram(id: number, wanted: readonly ArrayName[]): BpfPr
 export function readProgramInfo(
   program: Descriptor,
   wanted: readonly ArrayName[],
-): BpfProgramInfo | undefined {
+): RawProgramInfo | undefined {
   const [sizes, info] = [new Uint8Array(INFO.bytes), new Uint8Array(INFO.bytes)];
   if (!fillInfo(program, sizes)) return undefined;
   const view = viewOf(info);
@@ -66,7 +66,7 @@ export function readProgramInfo(
     if (view.getBigUint64(pointer, true) !== 0n) mask |= 1n << BigInt(bit);
     view.setBigUint64(pointer, BigInt(offset), true);
   }
-  return new BpfProgramInfo(new Cursor(info, "little"), mask, new Cursor(data, "little"));
+  return new RawProgramInfo(new Cursor(info, "little"), mask, new Cursor(data, "little"));
 }
 
 export function readBtf(id: number): Uint8Array | undefined {

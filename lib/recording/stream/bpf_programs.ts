@@ -32,7 +32,7 @@ const TAGGED_LENGTH = 25;
 const COLUMN_BITS = 10;
 
 /** One program in perf's form: a bpf_prog_info, and the arrays that `mask` lists. */
-export class BpfProgramInfo {
+export class RawProgramInfo {
   constructor(readonly info: Cursor, readonly mask: bigint, readonly data: Cursor) {}
 
   get btfId(): number {
@@ -75,13 +75,13 @@ export class BpfPrograms {
   /** Their functions, by short names. The ksymbol records of a recording have the full names, and replace these. */
   readonly symbols: KernelSymbolEvent[] = [];
   /** `codeOffset` is the function's place in its program's code, in which the functions follow each other. */
-  readonly #functions = new Map<string, { program: BpfProgramInfo; codeOffset: number }>();
+  readonly #functions = new Map<string, { program: RawProgramInfo; codeOffset: number }>();
   readonly #btf = new Map<number, Cursor>();
 
   readPrograms(cursor: Cursor): void {
     for (let programs = cursor.u32(); programs > 0; programs--) {
       const [infoBytes, dataBytes, mask] = [cursor.u32(), cursor.u32(), cursor.u64()];
-      const program = new BpfProgramInfo(
+      const program = new RawProgramInfo(
         cursor.sub(infoBytes, "BPF program"),
         mask,
         cursor.sub(dataBytes, "BPF program"),

@@ -11,14 +11,14 @@ import { ObjscopeError, unlessUnreachable } from "../../../bytes/error.ts";
 import { stringAt } from "../../../bytes/text.ts";
 import { disassemble } from "../../../disasm/mod.ts";
 import type { ListedInstruction } from "../../../dso/code/listing.ts";
-import type { BpfProgramInfo as RawProgram } from "../../../recording/stream/bpf_programs.ts";
+import type { RawProgramInfo } from "../../../recording/stream/bpf_programs.ts";
 import { openKernel } from "../../../space/kernel/open_kernel.ts";
 import { openKernelMap } from "./maps.ts";
 
 const COLUMN_BITS = 10;
 const TAIL_CALL = 12;
 
-type Records<T> = (program: RawProgram, btf: Btf | undefined) => T[];
+type Records<T> = (program: RawProgramInfo, btf: Btf | undefined) => T[];
 
 export const linesOf: Records<BpfSourceLine> = (program, btf) => {
   if (!btf) return [];
@@ -73,7 +73,7 @@ function kernelNames() {
   };
 }
 
-export function rewrittenCode(name: string, program: RawProgram, btf: Btf | undefined): BpfCode {
+export function rewrittenCode(name: string, program: RawProgramInfo, btf: Btf | undefined): BpfCode {
   const size = program.count("instructions");
   if (size === 0) throw hidden("instructions", name);
   const slots = new Slots(program.element("instructions", 0).bytes(size).slice(), "little");
@@ -149,7 +149,11 @@ function describeMap(id: number) {
   return { name: map.name, variables: map.definition.valueType?.variables() ?? [] };
 }
 
-export function machineCode(name: string, program: RawProgram, btf: Btf | undefined): ListedInstruction[] {
+export function machineCode(
+  name: string,
+  program: RawProgramInfo,
+  btf: Btf | undefined,
+): ListedInstruction[] {
   if (program.count("code") === 0 || program.count("addresses") === 0) throw hidden("machine code", name);
   const described = functionsOf(program, btf);
   const functions = [...program.symbols()].map(({ start, size }, index) => (
