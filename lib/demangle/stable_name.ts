@@ -15,6 +15,8 @@ const UNSTABLE_PARTS = [
   /(?<=^bpf_prog)_[0-9a-f]{16}(?=_)/,
   // The number and address of a Java lambda's class.
   /(?<=\$\$Lambda)(?:\$\d+)?[/.]0x[0-9a-f]+/g,
+  // The tier of V8 that compiled a function, which depends on how hot the function has become.
+  /(?<=^(?:JS|LazyCompile|Function|Script|Eval):)[~^+*]'?/,
 ];
 
 /** A function's name without the parts that change when the same source is built or run again. */

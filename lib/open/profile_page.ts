@@ -4,8 +4,7 @@ import type { SampleTable } from "../profile/model/sample_table.ts";
 import type { StackFilter } from "../profile/model/stack_filter.ts";
 import { missesOf, Profile, sampleTableOf } from "../profile/profile.ts";
 import { identityRule } from "../profile/reports/builder.ts";
-import { stableName } from "../demangle/stable_name.ts";
-import { stableDsoName } from "../profile/reports/stable_names.ts";
+import { comparedName, stableDsoName } from "../profile/reports/stable_names.ts";
 import type { Identify } from "../render/profile/function_stacks.ts";
 import { pageDoubts } from "../render/profile/page/doubts.ts";
 import { renderPage } from "../render/profile/page/page.ts";
@@ -87,7 +86,7 @@ function identifierOf(
   }
   // Two builds are often kept under two names, so a function of a binary that has gone is known by its name alone.
   const binaries = new Set(rows.frames.map(({ dso }) => stableDsoName(dso)));
-  const binariesByName = new Map(rows.frames.map(({ name, dso }) => [stableName(name), stableDsoName(dso)]));
+  const binariesByName = new Map(rows.frames.map(({ name, dso }) => [comparedName(name), stableDsoName(dso)]));
   return (frame) => {
     const { function: name, dso } = identityOf(frame);
     const successor = frame.symbol === null || binaries.has(dso) ? undefined : binariesByName.get(name);

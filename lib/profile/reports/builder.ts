@@ -16,7 +16,7 @@ import { THREAD_STATES } from "../model/thread_state.ts";
 import { partsWithEvent } from "../replay/merged.ts";
 import { framesNamed, notSampled } from "./named_frames.ts";
 import { stableName } from "../../demangle/stable_name.ts";
-import { stableDsoName } from "./stable_names.ts";
+import { comparedName, stableDsoName } from "./stable_names.ts";
 import type { Task } from "../replay/tasks.ts";
 
 const KEYS: readonly string[] = ["symbol", "dso", "process", "thread", "line", "comm", "state", "address"];
@@ -33,7 +33,7 @@ const BY_MERGED_NAME = ({ name, dso, kind }: ProfileFrame) => ({
   dso: kind === "jit" ? stableDsoName(dso) : dso,
 });
 const BY_STABLE_NAME = ({ name, dso }: ProfileFrame) => ({
-  function: stableName(name),
+  function: comparedName(name),
   dso: stableDsoName(dso),
 });
 

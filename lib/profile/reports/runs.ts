@@ -1,7 +1,6 @@
 import { baseName } from "../../host/host.ts";
 import type { EventTotal, Report, ReportRow } from "./report.ts";
-import { stableName } from "../../demangle/stable_name.ts";
-import { stableDsoName } from "./stable_names.ts";
+import { comparedName, stableDsoName } from "./stable_names.ts";
 
 /** A row added up over several runs. */
 export interface RunsRow {
@@ -26,7 +25,7 @@ export function identityOf(
   withDso = true,
 ): string {
   const place = [
-    name && stableName(name),
+    name && comparedName(name),
     file && baseName(file),
     line,
     address?.toString(),
@@ -41,7 +40,7 @@ function addRun(sums: Map<string, RunsRow>, rows: readonly ReportRow[]): void {
       const { name } = alike[0];
       const amounts = { samples: 0, period: 0, totalSamples: 0, totalPeriod: 0 };
       return {
-        row: { ...alike[0], name: name && stableName(name), pid: null, tid: null, ...amounts },
+        row: { ...alike[0], name: name && comparedName(name), pid: null, tid: null, ...amounts },
         sumOfSquares: 0,
       };
     });

@@ -71,6 +71,22 @@ Deno.test("names pair across builds whatever compilers append", () => {
   assert.equal(stableDsoName("/tmp/perf-41.map"), stableDsoName("/tmp/perf-977.map"));
 });
 
+Deno.test("a JavaScript function is one row, whichever tier compiled it and wherever an edit moved it", () => {
+  const now = openProfile(folded([
+    "JS:^fib /app.js:5:13;JS:*fib /app.js:5:13 30",
+    "JS:+'fib /app.js:5:13 10",
+    "JS:* /app.js:1:1 3",
+    "JS:^ /app.js:9:4 2",
+  ]));
+  const before = openProfile(folded(["JS:~fib /app.js:2:13 40", "JS:^ /app.js:1:1 3", "JS: /app.js:9:4 2"]));
+  assert.deepEqual(now.diff(before).rows.map((row) => [row.name, row.totalSamples, row.before]).sort(), [
+    ["JS: /app.js:1:1", 3, 3],
+    ["JS: /app.js:9:4", 2, 2],
+    ["JS:fib /app.js", 40, 40],
+  ]);
+  assert.equal(stableName("Function::~Function()"), "Function::~Function()");
+});
+
 Deno.test("a function and the piece that it calls are one row, which counts each sample once", () => {
   const now = openProfile(folded(["lex;lex.part.1 30", "lex 10"]));
   const { rows } = now.diff(openProfile(folded(["lex.llvm.7 40"])));
