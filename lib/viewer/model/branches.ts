@@ -3,44 +3,112 @@ import { type Amount, Amounts, noAmount, type Selection } from "./selection.ts";
 
 /** One direction of walking the stacks. An item is a number that stands for some samples at some frame. */
 interface Walk {
-  functionOf(item: number): number;
-  addCosts(item: number, branch: Branch): void;
-  /** Calls `visit` with each item of the next level. */
-  advance(item: number, visit: (next: number) => void): void;
+  /** Each item's total. */
+  readonly totals: Amounts;
+  /** Room for adding up by function, which is all zeros between uses. */
+  readonly sums: Amounts;
+  readonly counts: Int32Array;
+  addSelf(item: number, depth: number, sum: Amount): void;
+  /** The items of the next level, each with its function. */
+  advance(items: Int32Array): Step;
+}
+
+interface Step {
+  readonly items: Int32Array;
+  readonly functionIds: Int32Array;
+}
+
+/** A branch's children as columns, the heaviest first. Most are too narrow to be drawn, and never need an object. */
+export interface Fork {
+  readonly functionIds: readonly number[];
+  readonly totals: Readonly<Record<keyof Amount, readonly number[]>>;
+  /** A child's items end at its entry in `ends`, and start at the one before. */
+  readonly items: Int32Array;
+  readonly ends: readonly number[];
+}
+
+function forkOf({ totals, sums, counts }: Walk, step: Step): Fork {
+  const { weights, samples, befores } = sums;
+  const functionIds: number[] = [];
+  for (let at = 0; at < step.items.length; at++) {
+    const id = step.functionIds[at];
+    if (counts[id]++ === 0) functionIds.push(id);
+    sums.add(id, totals, step.items[at]);
+  }
+  functionIds.sort((a, b) => weights[b] - weights[a] || befores[b] - befores[a] || a - b);
+  const column = (values: Float64Array) => functionIds.map((id) => values[id]);
+  const columns = { weight: column(weights), samples: column(samples), before: column(befores) };
+  // From here on, a function's count is the place for its next item.
+  let end = 0;
+  const ends = functionIds.map((id) => {
+    const start = end;
+    end += counts[id];
+    counts[id] = start;
+    return end;
+  });
+  const items = new Int32Array(end);
+  for (let at = 0; at < end; at++) items[counts[step.functionIds[at]]++] = step.items[at];
+  for (const id of functionIds) counts[id] = weights[id] = samples[id] = befores[id] = 0;
+  return { functionIds, totals: columns, items, ends };
+}
+
+function rootOf(
+  { functions: { length } }: Profile,
+  steps: Pick<Walk, "totals" | "addSelf" | "advance">,
+  functionId: number,
+  items: Int32Array,
+): Branch {
+  const total = noAmount();
+  for (let at = 0; at < items.length; at++) steps.totals.addTo(total, items[at]);
+  const walk = { ...steps, sums: new Amounts(length), counts: new Int32Array(length) };
+  return new Branch(walk, functionId, total, items);
 }
 
 /** A frame of a flame graph, or a row of a call tree. Its children are found only when they are asked for. */
 export class Branch {
-  readonly total = noAmount();
-  readonly self = noAmount();
   readonly depth: number;
-  #items: number[] = [];
+  readonly #items: Int32Array;
+  readonly #made = new Map<number, Branch>();
+  #self: Amount | undefined;
+  #fork: Fork | undefined;
   #children: Branch[] | undefined;
 
-  constructor(readonly walk: Walk, readonly functionId: number, readonly parent?: Branch) {
+  constructor(
+    readonly walk: Walk,
+    readonly functionId: number,
+    readonly total: Amount,
+    items: Int32Array,
+    readonly parent?: Branch,
+  ) {
     this.depth = parent ? parent.depth + 1 : 0;
+    this.#items = items;
   }
 
-  add(item: number): void {
-    this.#items.push(item);
-    this.walk.addCosts(item, this);
+  get self(): Amount {
+    if (this.#self) return this.#self;
+    const sum = noAmount();
+    for (const item of this.#items) this.walk.addSelf(item, this.depth, sum);
+    return this.#self = sum;
+  }
+
+  get fork(): Fork {
+    return this.#fork ??= forkOf(this.walk, this.walk.advance(this.#items));
+  }
+
+  /** The child at this place in `fork`. */
+  childAt(index: number): Branch {
+    let child = this.#made.get(index);
+    if (child) return child;
+    const { functionIds, totals: { weight, samples, before }, items, ends } = this.fork;
+    const total = { weight: weight[index], samples: samples[index], before: before[index] };
+    const own = items.subarray(index > 0 ? ends[index - 1] : 0, ends[index]);
+    this.#made.set(index, child = new Branch(this.walk, functionIds[index], total, own, this));
+    return child;
   }
 
   /** The heaviest first. */
   get children(): readonly Branch[] {
-    if (this.#children) return this.#children;
-    const byFunction = new Map<number, Branch>();
-    const visit = (item: number) => {
-      const id = this.walk.functionOf(item);
-      let child = byFunction.get(id);
-      if (!child) byFunction.set(id, child = new Branch(this.walk, id, this));
-      child.add(item);
-    };
-    for (const item of this.#items) this.walk.advance(item, visit);
-    this.#items = [];
-    return this.#children = [...byFunction.values()].sort((a, b) =>
-      b.total.weight - a.total.weight || b.total.before - a.total.before || a.functionId - b.functionId
-    );
+    return this.#children ??= this.fork.functionIds.map((_, index) => this.childAt(index));
   }
 
   /** The functions on the way from the root, which is left out. */
@@ -60,32 +128,33 @@ export function lineOf(last: Branch): Branch[] {
 export function follow(root: Branch, path: readonly number[]): Branch {
   let branch = root;
   for (const id of path) {
-    const child = branch.children.find(({ functionId }) => functionId === id);
-    if (!child) break;
-    branch = child;
+    const index = branch.fork.functionIds.indexOf(id);
+    if (index < 0) break;
+    branch = branch.childAt(index);
   }
   return branch;
 }
 
 /** The calls from the outermost functions down or, with a function, from all of its frames merged. */
-export function calleeTree({ stacks }: Profile, { nodes }: Selection, functionId = NO_FUNCTION): Branch {
-  const { functions, firstChildren, nextSiblings, isOutermost } = stacks;
-  const root = new Branch({
-    functionOf: (node) => functions[node],
-    addCosts(node, { self, total }) {
-      nodes.self.addTo(self, node);
-      nodes.total.addTo(total, node);
-    },
-    advance(node, visit) {
-      for (let child = firstChildren[node]; child !== 0; child = nextSiblings[child]) {
-        if (nodes.total.has(child)) visit(child);
+export function calleeTree(profile: Profile, { nodes }: Selection, functionId = NO_FUNCTION): Branch {
+  const { functions, firstChildren, nextSiblings, isOutermost } = profile.stacks;
+  const advance = (parents: Int32Array): Step => {
+    const [items, functionIds]: number[][] = [[], []];
+    for (let at = 0; at < parents.length; at++) {
+      for (let child = firstChildren[parents[at]]; child !== 0; child = nextSiblings[child]) {
+        if (!nodes.total.has(child)) continue;
+        items.push(child);
+        functionIds.push(functions[child]);
       }
-    },
-  }, functionId);
+    }
+    return { items: new Int32Array(items), functionIds: new Int32Array(functionIds) };
+  };
+  const frames = [];
   for (let node = functions.indexOf(functionId); node >= 0; node = functions.indexOf(functionId, node + 1)) {
-    if (node === 0 || isOutermost[node] === 1) root.add(node);
+    if (node === 0 || isOutermost[node] === 1) frames.push(node);
   }
-  return root;
+  const addSelf = (node: number, _: number, sum: Amount) => nodes.self.addTo(sum, node);
+  return rootOf(profile, { totals: nodes.total, addSelf, advance }, functionId, new Int32Array(frames));
 }
 
 /** For each node, the innermost frame of a function on its stack, or 0. */
@@ -107,21 +176,27 @@ export function callerTree(
   const isWhole = functionId === NO_FUNCTION;
   // An item is a sampled node, and this is the caller that it has come to. Before its first step that is 0.
   const reached = isWhole ? new Int32Array(parents.length) : innermostFrames(profile, functionId);
-  const root = new Branch({
-    functionOf: (sampled) => functions[reached[sampled]],
-    addCosts(sampled, branch) {
-      self.addTo(branch.total, sampled);
-      if (reached[sampled] === sampled) self.addTo(branch.self, sampled);
-    },
-    advance(sampled, visit) {
-      reached[sampled] = reached[sampled] === 0 ? sampled : parents[reached[sampled]];
-      if (reached[sampled] !== 0) visit(sampled);
-    },
-  }, functionId);
+  const advance = (previous: Int32Array): Step => {
+    const [items, functionIds] = [new Int32Array(previous.length), new Int32Array(previous.length)];
+    let count = 0;
+    for (let at = 0; at < previous.length; at++) {
+      const sampled = previous[at];
+      const caller = reached[sampled] = reached[sampled] === 0 ? sampled : parents[reached[sampled]];
+      if (caller === 0) continue;
+      items[count] = sampled;
+      functionIds[count++] = functions[caller];
+    }
+    return { items: items.subarray(0, count), functionIds };
+  };
+  const addSelf = (sampled: number, depth: number, sum: Amount) => {
+    if (depth === 0 ? functions[sampled] === functionId : depth === 1 && isWhole) self.addTo(sum, sampled);
+  };
+  const sampled = new Int32Array(parents.length);
+  let count = 0;
   for (let node = 0; node < parents.length; node++) {
-    if (self.has(node) && (isWhole || reached[node] !== 0)) root.add(node);
+    if (self.has(node) && (isWhole || reached[node] !== 0)) sampled[count++] = node;
   }
-  return root;
+  return rootOf(profile, { totals: self, addSelf, advance }, functionId, sampled.subarray(0, count));
 }
 
 /** The path from the outermost function to the heaviest frame of a function. */

@@ -21,9 +21,10 @@ export function layOut(zoomed: Branch, width: number, measure: "weight" | "befor
   while (true) {
     const row: Box[] = [];
     for (let { branch: parent, left } of rows.at(-1)!) {
-      for (const branch of parent.children) {
-        const own = branch.total[measure] * scale;
-        if (own >= NARROWEST) row.push({ branch, left, width: own });
+      const totals = parent.fork.totals[measure];
+      for (let index = 0; index < totals.length; index++) {
+        const own = totals[index] * scale;
+        if (own >= NARROWEST) row.push({ branch: parent.childAt(index), left, width: own });
         left += own;
       }
     }
