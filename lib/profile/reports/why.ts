@@ -106,7 +106,7 @@ export function explainMisses(session: Session, table: SampleTable): MissReport 
     const [leaf, ...callers] = routines;
     total += samples;
     if (leaf.miss) entryOfMiss(leaf).samples += samples;
-    else if (leaf.frame.trust !== "verified") {
+    else if (leaf.frame.trust !== "verified" && leaf.frame.dso !== "[unknown]") {
       unverified.set(leaf.frame.dso, samples + (unverified.get(leaf.frame.dso) ?? 0));
     }
     // A caller in no mapping is a stray value that was taken for an address, which the cut accounts for.
