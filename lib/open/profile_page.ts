@@ -5,6 +5,8 @@ import type { StackFilter } from "../profile/model/stack_filter.ts";
 import { missesOf, Profile, sampleTableOf } from "../profile/profile.ts";
 import { identityRule } from "../profile/reports/builder.ts";
 import { comparedName, stableDsoName } from "../profile/reports/stable_names.ts";
+import { summarizeWall } from "../profile/reports/wall.ts";
+import { missingCallersText } from "../render/profile/wall.ts";
 import type { Identify } from "../render/profile/function_stacks.ts";
 import { pageDoubts } from "../render/profile/page/doubts.ts";
 import { renderPage } from "../render/profile/page/page.ts";
@@ -86,7 +88,9 @@ function identifierOf(
   }
   // Two builds are often kept under two names, so a function of a binary that has gone is known by its name alone.
   const binaries = new Set(rows.frames.map(({ dso }) => stableDsoName(dso)));
-  const binariesByName = new Map(rows.frames.map(({ name, dso }) => [comparedName(name), stableDsoName(dso)]));
+  const binariesByName = new Map(
+    rows.frames.map(({ name, dso }) => [comparedName(name), stableDsoName(dso)]),
+  );
   return (frame) => {
     const { function: name, dso } = identityOf(frame);
     const successor = frame.symbol === null || binaries.has(dso) ? undefined : binariesByName.get(name);
@@ -130,8 +134,11 @@ export function profilePage(profile: Profile, options: ProfilePageOptions = {}):
   const ofBaseline = baseline
     ? [...baseline.warnings, ...baseline.latestDoubts.map(({ message }) => message)]
     : [];
+  const wall = rows.contexts.some(({ state }) => state !== "running") && summarizeWall(rows);
+  const ofWaits = wall && missingCallersText(wall);
   const warnings = [
     ...profile.warnings,
+    ...ofWaits ? [ofWaits] : [],
     ...diff?.notes ?? [],
     ...ofBaseline.map((text) => `In the baseline: ${text}`),
   ];

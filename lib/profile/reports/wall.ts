@@ -29,15 +29,18 @@ export interface WaitPlace {
 export interface WallSummary {
   readonly threads: readonly ThreadTimes[];
   readonly places: readonly WaitPlace[];
+  /** The blocked nanoseconds whose frame pointers lead to no function outside the system's libraries. */
+  readonly periodWithoutCallers: number;
 }
 
 const SYSTEM_LIBRARY = /\/(libc|libpthread|libstdc\+\+|libc\+\+|ld)[-.][^/]*$|^\[vdso\]$/;
 const PLACE_DEPTH = 2;
 
-function placeOf(stack: readonly ProfileFrame[]): string[] {
+function placeOf(stack: readonly ProfileFrame[]): { functions: string[]; endsInLibrary: boolean } {
   const user = stack.filter(({ kind, dso }) => kind !== "kernel" && dso !== "[unknown]");
   const own = user.filter(({ dso }) => !SYSTEM_LIBRARY.test(dso));
-  return [own, user, stack].find(({ length }) => length > 0)!.slice(0, PLACE_DEPTH).map(({ name }) => name);
+  const best = [own, user, stack].find(({ length }) => length > 0)!;
+  return { functions: best.slice(0, PLACE_DEPTH).map(({ name }) => name), endsInLibrary: best === user };
 }
 
 /** `table` must tell threads apart by id. Undefined if it has no samples of `wall`. */
@@ -47,15 +50,17 @@ export function summarizeWall(table: SampleTable): WallSummary | undefined {
     Omit<ThreadTimes, "period" | "states"> & { states: Record<string, number> }
   >();
   const places = new Map<string, { -readonly [Key in keyof WaitPlace]: WaitPlace[Key] }>();
+  let periodWithoutCallers = 0;
   for (let row = 0; row < table.size; row++) {
-    const { event, thread: { pid, tid, thread }, state } = table.contextOf(row);
+    const { event, thread: { pid, tid, thread }, state, stop } = table.contextOf(row);
     if (event.name !== WALL) continue;
     const key = `${pid} ${tid}`;
     const states = threads.get(key)?.states ?? {};
     threads.set(key, { pid: pid!, tid: tid!, thread, states });
     states[state] = (states[state] ?? 0) + table.weights[row];
     if (state === "running" || state === "preempted" || state === "unknown") continue;
-    const functions = placeOf(table.stepsOf(row).map((step) => table.frames[step]));
+    const { functions, endsInLibrary } = placeOf(table.stepsOf(row).map((step) => table.frames[step]));
+    if (endsInLibrary && !stop) periodWithoutCallers += table.weights[row];
     const place = places.getOrInsert([state, thread, ...functions].join("\0"), {
       state,
       thread,
@@ -77,5 +82,6 @@ export function summarizeWall(table: SampleTable): WallSummary | undefined {
       })),
     ),
     places: longestFirst(places.values()),
+    periodWithoutCallers,
   };
 }

@@ -27,6 +27,8 @@ export const OMITTED: ProfileFrame = {
 
 export function kindOf(frame: ProfileFrame): FunctionKind {
   if (frame.name === OMITTED.name && frame.dso === "") return "omitted";
+  // Such as [not started yet], which stands for time that has no stack.
+  if (frame.kind === "kernel" && frame.dso === "[unknown]" && frame.name.startsWith("[")) return "unnamed";
   return frame.symbol === null ? "unnamed" : frame.isInlined ? "inlined" : frame.kind;
 }
 

@@ -3,6 +3,8 @@ import { formatTable } from "../table.ts";
 
 /** The summary only leads the way to the full table below it. */
 const MOST_ROWS = 10;
+/** Nearly every program has a few such waits, such as its main thread's for the others to end. */
+const LEAST_PERCENT_WITHOUT_CALLERS = 25;
 
 function seconds(nanoseconds: number): string {
   return nanoseconds === 0 ? "-" : `${(nanoseconds / 1e9).toFixed(3)} s`;
@@ -21,10 +23,14 @@ function threadTable({ threads }: WallSummary): string {
     ...others.delete("preempted") ? ["preempted"] : [],
     ...[...others].sort((a, b) => timeIn(threads, b) - timeIn(threads, a)),
   ];
-  const groups = [...Map.groupBy(threads, ({ thread }) => thread)]
+  // Where a program does not name its threads, one row would mix the busy ones with its idle pool.
+  const isById = threads.length > 1 && threads.every(({ thread }) => thread === threads[0].thread);
+  const groups = [...Map.groupBy(threads, ({ thread, tid }) => isById ? `${thread} ${tid}` : thread)]
     .sort(([, a], [, b]) => timeIn(b, "running") - timeIn(a, "running"));
   const rest = groups.length > MOST_ROWS ? groups.splice(MOST_ROWS - 1) : [];
-  if (rest.length > 0) groups.push([`(${rest.length} other names)`, rest.flatMap(([, own]) => own)]);
+  if (rest.length > 0) {
+    groups.push([`(${rest.length} other ${isById ? "threads" : "names"})`, rest.flatMap(([, own]) => own)]);
+  }
   return formatTable(
     ["THREADS", "WALL", ...states.map((state) => state.toUpperCase()), "COMM"],
     groups.map(([name, own]) => [
@@ -35,6 +41,15 @@ function threadTable({ threads }: WallSummary): string {
     ]),
     2 + states.length,
   );
+}
+
+/** Waits are few and long, so the doubts that count samples do not notice when the longest have no callers. */
+export function missingCallersText({ places, periodWithoutCallers }: WallSummary): string | undefined {
+  const percent = 100 * periodWithoutCallers / places.reduce((sum, { period }) => sum + period, 0);
+  return percent >= LEAST_PERCENT_WITHOUT_CALLERS
+    ? `${Math.round(percent)}% of the blocked time has no caller outside the system's libraries: ` +
+      "record with --call-graph dwarf to see who waits"
+    : undefined;
 }
 
 /** Each thread name's time by state, and then the places where threads were blocked the longest. */
@@ -49,5 +64,6 @@ export function formatWall(summary: WallSummary, shorten: (name: string) => stri
   const blocked = places.length > 0
     ? `${formatTable(["BLOCKED", "WAITS", "ON", "COMM", "IN"], places, 2)}\n`
     : "";
-  return `${threadTable(summary)}\n${blocked}`;
+  const advice = missingCallersText(summary);
+  return `${threadTable(summary)}\n${blocked}${advice ? `${advice}\n\n` : ""}`;
 }

@@ -48,7 +48,13 @@ function forkOf({ totals, sums, counts }: Walk, step: Step): Fork {
   });
   const items = new Int32Array(end);
   for (let at = 0; at < end; at++) items[counts[step.functionIds[at]]++] = step.items[at];
-  for (const id of functionIds) counts[id] = weights[id] = samples[id] = befores[id] = 0;
+  for (const id of functionIds) {
+    counts[id] =
+      weights[id] =
+      samples[id] =
+      befores[id] =
+        0;
+  }
   return { functionIds, totals: columns, items, ends };
 }
 

@@ -124,7 +124,9 @@ function Found({ page, search }: PageProps & { search: SearchResult }) {
     const [ofAll, ofZoomed] = [...new Set([root, zoomed])].map((branch) =>
       percentText(matchedWeight(profile, selection, matches, branch, view.isInverted), branch.total.weight)
     );
-    const shares = `${ofAll} of ${selection.isWhole ? "all" : "the selected"} samples${
+    // The samples of a wait differ widely in length, so a share of them would be another figure.
+    const noun = selection.event.coversTime ? "time" : "samples";
+    const shares = `${ofAll} of ${selection.isWhole ? "all" : "the selected"} ${noun}${
       ofZoomed ? `, ${ofZoomed} of the zoomed frame` : ""
     }`;
     return `${countText(count, "function")} in ${shares}`;

@@ -24,7 +24,7 @@ function Doubt({ doubt: { group, percent, subject, text, fix, tried = [] } }: { 
     <li class={group}>
       {subject && (
         <h3>
-          <b>{percent!.toFixed(2)}%</b> <span class="mono">{subject}</span>
+          <b>{percent!.toFixed(2)}%</b> of the samples, in <span class="mono">{subject}</span>
         </h3>
       )}
       <p>{sentence(text)}</p>

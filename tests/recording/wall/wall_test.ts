@@ -1,5 +1,7 @@
 import assert from "node:assert/strict";
 import { openProfile } from "../../../lib/open/profile.ts";
+import { summarizeWall } from "../../../lib/profile/reports/wall.ts";
+import { formatWall } from "../../../lib/render/profile/wall.ts";
 import { RawSample } from "../../../lib/recording/stream/events.ts";
 import { parseTraceFields, traceValue } from "../../../lib/recording/stream/trace_fields.ts";
 import { refusal } from "../../support/errors.ts";
@@ -147,4 +149,48 @@ Deno.test("a tracepoint's fields are decoded by their format, and none is read p
     ),
     { delta: -2, saddr: [10, 200], name: 0x1000n, ret: -22, note: "hi", ports: [80, 443], beyond: null },
   );
+});
+
+Deno.test("blocked time whose frame pointers end in the C library comes with advice", () => {
+  const frames = [
+    { name: "futex_wait", dso: "[kernel.kallsyms]", kind: "kernel" },
+    { name: "pthread_cond_wait", dso: "/usr/lib/libc.so.6", kind: "user" },
+    { name: "main", dso: "/bin/app", kind: "user" },
+  ];
+  const summaryOf = (...waits) =>
+    summarizeWall({
+      size: waits.length,
+      frames,
+      counts: waits.map(() => 1),
+      weights: waits.map(({ ms }) => ms * MS),
+      stepsOf: (row) => [0, 1, 2].slice(0, waits[row].depth),
+      contextOf: (row) => (
+        { event: { name: "wall" }, thread: { pid: 1, tid: 1, thread: "app" }, state: "lock", ...waits[row] }
+      ),
+    });
+  const cut = summaryOf(
+    { ms: 600, depth: 2 },
+    { ms: 100, depth: 3 },
+    { ms: 100, depth: 1 },
+    { ms: 200, depth: 2, stop: "outermost" },
+    { ms: 900, depth: 2, state: "preempted" },
+  );
+  assert.equal(cut.periodWithoutCallers, 600 * MS);
+  assert.match(formatWall(cut, String), /^60% of the blocked time .* --call-graph dwarf/m);
+  assert.doesNotMatch(formatWall(summaryOf({ ms: 10, depth: 2 }, { ms: 90, depth: 3 }), String), /dwarf/);
+});
+
+Deno.test("time without a stack is not blamed on an unverified binary", () => {
+  using empty = temporaryDirectory();
+  const profile = openProfile(fixture("record/wall-version-1.data"), { root: empty.path });
+  assert(profile.report({ event: "wall" }).rows.some(({ name }) => name === "[not started yet]"));
+  assert.deepEqual(profile.why({ event: "wall" }).unverified, []);
+});
+
+Deno.test("threads that all have one name are listed by id, the busiest first", () => {
+  const threads = [[7, 1], [8, 900]].map(([tid, running]) => (
+    { tid, thread: "node", period: 1000 * MS, states: { running: running * MS, lock: (1000 - running) * MS } }
+  ));
+  const text = formatWall({ threads, places: [], periodWithoutCallers: 0 }, String);
+  assert.match(text, /0\.900 s +0\.100 s +node 8\n.*0\.001 s +0\.999 s +node 7\n/);
 });
