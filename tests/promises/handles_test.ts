@@ -29,7 +29,8 @@ function undocumented(type, handle) {
   const documented = [...HOOKS, ...membersOf(api, type).map(({ name }) => name)];
   const keys = Reflect.ownKeys(handle);
   for (let level = handle; (level = Object.getPrototypeOf(level)) !== Object.prototype;) {
-    const statics = Reflect.ownKeys(level.constructor).filter((key) => !Object.hasOwn(class {}, key));
+    const owner = Object.hasOwn(level, "constructor") ? level.constructor : class {};
+    const statics = Reflect.ownKeys(owner).filter((key) => !Object.hasOwn(class {}, key));
     keys.push(...Reflect.ownKeys(level), ...statics);
   }
   return keys.map(nameOf).filter((name) => !documented.includes(name)).map((name) => `${type}.${name}`);
