@@ -1,10 +1,11 @@
-// What a page holds. Its data is one deflated stream of unsigned LEB128 numbers:
+// What a page holds. Its data is one deflated stream: the lengths of the next two parts, as little-endian u32s; the
+// JSON of `PageFacts`; the first bytes of unsigned LEB128 numbers; and their later bytes, which compress better apart.
+// The numbers are:
 //
-// 1. The length of the JSON of `PageFacts`, then that JSON as UTF-8.
-// 2. For each stack node after the root, in depth-first order: twice the levels that it lies above a child of the
+// 1. For each stack node after the root, in depth-first order: twice the levels that it lies above a child of the
 //    node before, plus 1 if it is sampled. Then, for each: the place of its function among those that its
-//    parent's function has called so far, from 1, or 0 for a new one, whose number follows.
-// 3. Columns with an entry for each row: context; the change in time; stack; samples; and the change in weight since
+//    parent's function has called so far, from 1, or 0 for a new one. Then the numbers of the new ones.
+// 2. Columns with an entry for each row: context; the change in time; stack; samples; and the change in weight since
 //    the context's last row. Changes are zigzag coded. A stack is its node's place among the sampled ones. Rows of
 //    one time and context are sorted by it, and all but the first give only the step from the row before.
 //

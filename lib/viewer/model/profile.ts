@@ -30,15 +30,13 @@ export interface Profile extends PageFacts {
 }
 
 class NumberReader {
-  at = 0;
-
-  constructor(readonly bytes: Uint8Array) {}
+  constructor(readonly bytes: Uint8Array, private firstAt: number, private laterAt: number) {}
 
   unsigned(): number {
-    let byte = this.bytes[this.at++];
+    let byte = this.bytes[this.firstAt++];
     let value = byte & 127;
     for (let scale = 128; byte >= 128; scale *= 128) {
-      byte = this.bytes[this.at++];
+      byte = this.bytes[this.laterAt++];
       value += (byte & 127) * scale;
     }
     return value;
@@ -86,10 +84,12 @@ function readStacks(
     firstChildren[parent] = node;
   }
   functions[0] = NO_FUNCTION;
+  // Each node's place among the callees gives way to its function.
+  for (let node = 1; node < nodeCount; node++) functions[node] = input.unsigned();
   const calleesByCaller = Array.from({ length: functionCount + 1 }, (): number[] => []);
   for (let node = 1; node < nodeCount; node++) {
     const callees = calleesByCaller[functions[parents[node]] + 1];
-    const place = input.unsigned();
+    const place = functions[node];
     functions[node] = place > 0 ? callees[place - 1] : input.unsigned();
     if (place === 0 && callees.length < KNOWN_CALLEES) callees.push(functions[node]);
   }
@@ -121,11 +121,11 @@ export async function decodeProfile(base64: string): Promise<Profile> {
   const deflated = new Uint8Array(text.length);
   for (let at = 0; at < text.length; at++) deflated[at] = text.charCodeAt(at);
   const stream = new Response(deflated).body!.pipeThrough(new DecompressionStream("deflate"));
-  const input = new NumberReader(new Uint8Array(await new Response(stream).arrayBuffer()));
-  const length = input.unsigned();
-  const facts: PageFacts = JSON.parse(
-    new TextDecoder().decode(input.bytes.subarray(input.at, input.at += length)),
-  );
+  const buffer = await new Response(stream).arrayBuffer();
+  const [bytes, lengths] = [new Uint8Array(buffer), new DataView(buffer)];
+  const jsonEnd = 8 + lengths.getUint32(0, true);
+  const facts: PageFacts = JSON.parse(new TextDecoder().decode(bytes.subarray(8, jsonEnd)));
+  const input = new NumberReader(bytes, jsonEnd, jsonEnd + lengths.getUint32(4, true));
   const sampled = [0];
   return { ...facts, stacks: readStacks(input, facts, sampled), rows: readRows(input, facts, sampled) };
 }

@@ -15,10 +15,17 @@ export interface Side {
   readonly contexts: readonly number[];
 }
 
-class NumberWriter extends ByteWriter {
+class NumberWriter {
+  readonly firstBytes = new ByteWriter();
+  readonly laterBytes = new ByteWriter();
+
   unsigned(value: number): void {
-    for (; value >= 128; value = Math.floor(value / 128)) this.byte(value % 128 | 128);
-    this.byte(value);
+    let output = this.firstBytes;
+    for (; value >= 128; value = Math.floor(value / 128)) {
+      output.byte(value % 128 | 128);
+      output = this.laterBytes;
+    }
+    output.byte(value);
   }
 
   change(value: number): void {
@@ -55,6 +62,7 @@ function writeNodes(output: NumberWriter, tree: PrefixTree, sides: readonly Side
     if (places[node] !== 0) places[node] = ++sampled;
   }
   const calleesByCaller = new Map<number, Map<number, number>>();
+  const newCallees = [];
   for (const node of order.subarray(1)) {
     const [parent, callee] = [tree.parentOf(node), tree.stepOf(node)];
     const callees = calleesByCaller.getOrInsertComputed(
@@ -63,9 +71,10 @@ function writeNodes(output: NumberWriter, tree: PrefixTree, sides: readonly Side
     );
     output.unsigned(callees.get(callee) ?? 0);
     if (callees.has(callee)) continue;
-    output.unsigned(callee);
+    newCallees.push(callee);
     if (callees.size < KNOWN_CALLEES) callees.set(callee, callees.size + 1);
   }
+  for (const callee of newCallees) output.unsigned(callee);
   return places;
 }
 
@@ -140,9 +149,13 @@ export function encodePage(facts: PageFacts, tree: PrefixTree, sides: readonly S
     JSON.stringify(facts, (_, value) => typeof value === "string" ? printable(value) : value),
   );
   const output = new NumberWriter();
-  output.unsigned(json.length);
-  output.bytes(json);
   const places = writeNodes(output, tree, sides);
   writeRows(output, facts, sides.map((side) => new OrderedRows(side, places, facts.clock)));
-  return zlib().deflateSync(output.written()).toString("base64");
+  const whole = new ByteWriter();
+  const [firstBytes, laterBytes] = [output.firstBytes.written(), output.laterBytes.written()];
+  const lengths = new DataView(new ArrayBuffer(8));
+  lengths.setUint32(0, json.length, true);
+  lengths.setUint32(4, firstBytes.length, true);
+  for (const part of [new Uint8Array(lengths.buffer), json, firstBytes, laterBytes]) whole.bytes(part);
+  return zlib().deflateSync(whole.written()).toString("base64");
 }
