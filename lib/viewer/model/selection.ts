@@ -100,6 +100,8 @@ function addRows(profile: Profile, filter: Filter, self: Amounts, threadWeights:
   const weightPerTick = hasRange && profile.events[filter.event].coversTime
     ? 1e9 / profile.clock!.ticksPerSecond
     : 0;
+  // Rows come in time order, so each lands far from the last. A weight beside its count is one cache miss, not two.
+  const pairs = new Float64Array(2 * self.weights.length);
   for (let row = 0; row < nodes.length; row++) {
     const thread = threads[contexts[row]];
     const node = nodes[row];
@@ -119,8 +121,12 @@ function addRows(profile: Profile, filter: Filter, self: Amounts, threadWeights:
     } else if (hasRange && (times[row] < from || times[row] >= to)) continue;
     threadWeights[thread] += weight;
     if (isChosen[thread] === 0) continue;
-    self.weights[node] += weight;
-    self.samples[node] += samples[row];
+    pairs[2 * node] += weight;
+    pairs[2 * node + 1] += samples[row];
+  }
+  for (let node = 0; node < self.weights.length; node++) {
+    self.weights[node] = pairs[2 * node];
+    self.samples[node] = pairs[2 * node + 1];
   }
 }
 
