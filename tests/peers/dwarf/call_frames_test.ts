@@ -17,7 +17,7 @@ function* peerRows(text, numberOf) {
     const [cfa, rules = ""] = row[2].replace(/DW_OP_[^\]:=]*?(?=\]|:|, \w+=|$)/g, "expr")
       .replace(/\b(?!CFA)([A-Z]+\d*|reg\d+)\b/g, numberOf).split(": ");
     // 34 is arm64's pseudo-register for signed return addresses.
-    const kept = rules.split(", ").filter((rule) => parseInt(rule) < 64 && !/^34=|=same$/.test(rule));
+    const kept = rules.split(", ").filter((rule) => parseInt(rule) < 96 && !/^34=|=same$/.test(rule));
     yield { address: BigInt(row[1]), bounds, text: [cfa.replace(/\+0$/, ""), ...kept].join(" ") };
   }
 }
