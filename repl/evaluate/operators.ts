@@ -162,7 +162,8 @@ export function converted(
 
 /** The list before `.sort()`, which without a comparison orders numbers by their decimal text. */
 export function sortedAsText(warn: (message: string) => void, list: unknown): unknown {
-  if (Array.isArray(list) && list.length > 1 && list.every(isNumeric)) {
+  const asText = Array.isArray(list) && list.every(isNumeric) ? list.toSorted() : [];
+  if (asText.some((value, index) => index > 0 && value < asText[index - 1])) {
     warn("sort() orders numbers as text: give it (a, b) => a - b");
   }
   return list;

@@ -1,7 +1,7 @@
 // Perf maps of other processes, and addresses that a map lists twice.
 import assert from "node:assert/strict";
 import { openProfile } from "../../../lib/open/profile.ts";
-import { openProcess } from "../../../lib/space/mod.ts";
+import { openProcess } from "../../../lib/open/process.ts";
 import { workshop } from "../../linux/record/workshop.ts";
 import { setting, testWith } from "../../support/needs.ts";
 import { fixture, OBJSCOPE, output } from "../../support/run.ts";
