@@ -60,7 +60,8 @@ function denoDoc(root: string, args: string[]): Record<string, DocNode> {
 
 function sourceFiles(root: string, folder: string): string[] {
   return [...Deno.readDirSync(`${root}/${folder}`)].flatMap(({ name, isDirectory }) => {
-    if (name === "commands" || name === "mod.ts") return [];
+    // The page's sources need packages that an install lacks, and declare nothing public.
+    if (["commands", "viewer", "mod.ts"].includes(name)) return [];
     return isDirectory
       ? sourceFiles(root, `${folder}/${name}`)
       : name.endsWith(".ts")
