@@ -22,7 +22,7 @@ import {
 } from "../table/kinds.ts";
 
 const KEYWORDS = ["struct ", "union ", "enum "];
-/** By a set of the three bits below. */
+/** The text of each combination of the three qualifier bits below. */
 const QUALIFIERS = ["", "const ", "volatile ", "const volatile "].flatMap((
   text,
 ) => [text, `${text}restrict `]);
@@ -42,12 +42,12 @@ export class CDeclarations {
   readonly #tags: NameSpace;
   /** Typedefs, enumerators and functions. */
   readonly #ordinary: NameSpace;
-  /** By id: the copy number of its name; 0 until it is first written. */
+  /** For each type id, the number that tells it from its namesakes. It is 0 until the type is first written. */
   readonly #copies: Int32Array;
-  /** What `#before` has written for types, each after its length; and by id, where that starts. */
+  /** A cache of the text that `#before` wrote for each type. Each entry is a length and then the text. */
   readonly #spellings = new ByteWriter();
   readonly #spellingStarts: Int32Array;
-  /** By id: whether anything stands after a name of that type. */
+  /** For each type id, whether its declaration goes on after the declared name, as an array's does. */
   readonly #hasSuffix: Uint8Array;
   /** By id: whether an enum's values have been written. */
   readonly hasValuesWritten: Uint8Array;
@@ -64,7 +64,7 @@ export class CDeclarations {
     this.#tags = new NameSpace(count >> 3);
     this.#ordinary = new NameSpace(count >> 2);
     this.#copies = new Int32Array(count);
-    // Growing later would make V8 discard all that it has compiled for writers.
+    // Reserved now, because growing the buffer later would make V8 deoptimize the writer's methods.
     this.#spellings.reserve(count * 8);
     this.#spellingStarts = new Int32Array(count);
     this.#hasSuffix = new Uint8Array(count);
@@ -96,7 +96,7 @@ export class CDeclarations {
     this.#after(target);
   }
 
-  /** Returns its position in KEYWORDS. */
+  /** Writes the type's keyword, and returns the keyword's index in KEYWORDS. */
   #keyword(id: number): number {
     const { kinds, starts, words } = this.#types;
     const keyword = isEnum(kinds[id])
@@ -297,7 +297,7 @@ export class CDeclarations {
   }
 }
 
-/** Copies ASCII text eight bytes at a time. As a double it is never a NaN, whose bits might change. */
+/** Copies ASCII text as doubles, eight bytes at a time. ASCII is never a NaN, so no bits can change. */
 function append(to: ByteWriter, from: ByteWriter, start: number, length: number): void {
   to.reserve(length + 8);
   from.reserve(8);

@@ -36,7 +36,7 @@ const CLOSING = `#if defined(__clang__) && defined(__bpf__) && !defined(BPF_NO_P
 #endif /* __VMLINUX_H__ */
 `;
 
-/** How far a type has got: its name may be used; a value of it may be declared. */
+/** How much of a type has been written: enough to use its name, or enough to declare a value of it. */
 const [DECLARED, COMPLETE] = [1, 2];
 
 /** A header with some types and all that they need, or with every type and kfunc, the base's included. */

@@ -13,7 +13,7 @@ for (const [first, last] of ["az", "AZ", "09", "$$", "__"]) {
   IS_PLAIN.fill(1, first.charCodeAt(0), last.charCodeAt(0) + 1);
 }
 
-/** By two bytes read as a little-endian number: how many of them, from the first, are plain. */
+/** For each pair of bytes, read as a little-endian number, how many leading ones may be in an identifier. */
 let plainCounts: Uint8Array | undefined;
 
 function countPlainPairs(): Uint8Array {
@@ -29,7 +29,7 @@ const KEYWORDS = new Set(
     .split(/\s+/),
 );
 
-/** Tells nearly every other name from a keyword without making a string of it. */
+/** A filter that rules out most names as keywords from their bytes, before any string is made. */
 const KEYWORD_SKETCHES = new Uint8Array(1 << 16);
 for (const word of KEYWORDS) {
   KEYWORD_SKETCHES[

@@ -12,7 +12,7 @@ import {
   UNION,
 } from "../table/kinds.ts";
 
-/** Beside an alignment: the struct must be packed; its members cannot just be written one after the other. */
+/** Flags kept with a struct's alignment: it must be packed, or it needs padding or reordered members. */
 const [IS_PACKED, IS_IRREGULAR, ALIGNMENT] = [0x80, 0x40, 0x3f];
 /** Longer gaps are filled with an array, not with a line for every 64 bits. */
 const LONGEST_BITFIELD_PADDING = 4096 * 8;
@@ -22,7 +22,7 @@ const LONGEST_BITFIELD_PADDING = 4096 * 8;
  * and padding are inferred: whatever the natural rules would not reproduce.
  */
 export class NaturalLayout {
-  /** By id, in bytes. */
+  /** The size in bytes of each type, by its id. */
   readonly #sizes: Uint32Array;
   readonly #alignments: Uint8Array;
 
@@ -39,7 +39,7 @@ export class NaturalLayout {
     return (this.#alignments[id] & IS_IRREGULAR) === 0;
   }
 
-  /** All that the type holds by value must have been measured. */
+  /** Works out a type's size and alignment. The types that it holds by value must be measured first. */
   measure(id: number): void {
     const { kinds, starts, words } = this.types;
     const kind = kinds[id];
@@ -147,7 +147,7 @@ function bitOffset(word: number, hasBitfields: boolean): number {
   return hasBitfields ? word & 0xffffff : word >>> 0;
 }
 
-/** Where each member's words are. Rust's members are not in the order of their offsets. */
+/** The position of each member's record, sorted by offset. Rust's members are not in the order of their offsets. */
 function membersByOffset({ kinds, starts, words }: FlatTypes, id: number): number[] {
   const start = starts[id];
   const hasBitfields = words[start + 1] < 0;

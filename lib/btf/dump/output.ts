@@ -15,7 +15,7 @@ const CHUNK_BYTES = 56 << 10;
  */
 export class DumpOutput {
   #allowance: number = LIMITS.decompressionFreeBytes;
-  /** The length of the writer when it was last looked at. */
+  /** The writer's length when its output was last counted against the limit. */
   #counted: number;
 
   constructor(readonly table: TypeTable, readonly writer: ByteWriter, readonly drain?: Drain) {
@@ -27,7 +27,7 @@ export class DumpOutput {
     this.#counted = writer.length;
   }
 
-  /** To be called at least every few kilobytes. */
+  /** Checks the output limit and drains a full writer. Call it at least every few kilobytes. */
   pace(): void {
     if (this.writer.length - this.#counted >= CHUNK_BYTES) this.#pass();
   }

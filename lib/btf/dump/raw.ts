@@ -7,7 +7,7 @@ import { EXTRA_WORDS, HEAD_WORDS, ITEM_WORDS } from "../table/kinds.ts";
 import { formatOf, FORMS } from "./raw_formats.ts";
 import type { TypeTable } from "../table/table.ts";
 
-/** The forms that the loop writes itself, for their usual values. All else goes through FORMS. */
+/** The placeholders that the fast loop writes itself when their value is ordinary. FORMS does the rest. */
 const QUICK_FORMS = ["", "id", "name", "unsigned", "low", "signed", "linkage", "bitfield"];
 const [END, ID, NAME, LOW, SIGNED, LINKAGE, BITFIELD, OTHER] = [0, 1, 2, 4, 5, 6, 7, 8];
 
@@ -15,7 +15,7 @@ const [END, ID, NAME, LOW, SIGNED, LINKAGE, BITFIELD, OTHER] = [0, 1, 2, 4, 5, 6
 const QUICK_NAME_BYTES = 128;
 const LINE_BYTES = 512;
 
-/** Some text, and then a word. */
+/** One step of a compiled format: it writes fixed text, and then one word of the type's record. */
 interface Step {
   /** The text, padded to whole 32-bit words. */
   readonly text: Int32Array;

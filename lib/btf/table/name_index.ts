@@ -27,7 +27,7 @@ export class NameIndex {
     for (let start = 0; start < count; start += RUN) this.#group(start, Math.min(count, start + RUN));
   }
 
-  /** Ids among which, in rising order, are all types of this name and of its flavours (`name___suffix`). */
+  /** Candidate ids, rising. They include every type of this name or a flavour of it (`name___suffix`). */
   near(name: string, kind: number): number[] {
     const bytes = encodeText(name);
     if (bytes[0] > 0) this.#hashGroup(kind << 8 | bytes[0]);

@@ -63,7 +63,7 @@ export function rebase(module: Btf, kernel: Btf): Uint8Array {
   return concatBytes([head, strings]);
 }
 
-/** What the module's own structs hold by value. Their layouts are right only if those sizes are. */
+/** The kernel types that the module's structs hold by value. Their sizes must match the real kernel's. */
 function embeddedTypes(module: Btf): Set<BtfType> {
   const members = [...module.types("struct"), ...module.types("union")].flatMap((type) => type.members());
   return new Set(members.map(({ type }) => innermostType(type)));

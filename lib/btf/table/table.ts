@@ -10,7 +10,7 @@ export class TypeTable {
   readonly words: Uint32Array;
   /** Where in `words` each type starts, from `firstId` on. */
   readonly starts: Uint32Array;
-  /** The kind of each, apart from its words so that a search by kind is quick. */
+  /** Each type's kind, in an array of its own so that a search by kind is quick. */
   readonly kinds: Uint8Array;
   readonly strings: Uint8Array;
   readonly firstId: number;
@@ -96,7 +96,7 @@ export class TypeTable {
     return this.string(this.word(id, 0));
   }
 
-  /** Of an integer or an enum. */
+  /** Whether an integer or an enum is signed. */
   isSigned(id: number): boolean {
     const kind = this.kind(id);
     return kind === INT ? (this.word(id, 3) & (1 << 24)) !== 0 : isEnum(kind) && this.flag(id);

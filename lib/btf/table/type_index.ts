@@ -6,7 +6,7 @@ import { EXTRA_WORDS, HEAD_WORDS, ITEM_WORDS } from "./kinds.ts";
 /** Types in one run of the loop, so that V8 compiles it as a function early. */
 const RUN = 256;
 
-/** Finds where each type starts, which only a walk over all before it can tell. */
+/** Finds where each type's record starts. Records differ in length, so all of them must be walked. */
 export function indexTypes(words: Uint32Array, { layout, typesOffset }: BtfParts, place: ErrorPlace) {
   const fixedWords = new Uint8Array(128);
   const itemWords = new Uint8Array(128);
@@ -31,7 +31,7 @@ export function indexTypes(words: Uint32Array, { layout, typesOffset }: BtfParts
   return { starts: starts.subarray(0, count), kinds: kinds.subarray(0, count) };
 }
 
-/** Goes on from type `first`, whose start is known, and returns the first type that it did not pass. */
+/** Indexes a run of types from `first`, whose start is known, and returns the next type to index. */
 function walk(
   words: Uint32Array,
   fixedWords: Uint8Array,
