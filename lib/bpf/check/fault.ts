@@ -1,6 +1,6 @@
 import type { BpfProblem } from "./records.ts";
 
-/** What is wrong, before it is known where. */
+/** A problem that has not yet been tied to a program or an instruction. */
 export type Fault = Pick<BpfProblem, "kind" | "cause" | "verdict">;
 
 export function fails(kind: Fault["kind"], cause: string): Fault {

@@ -18,15 +18,15 @@ import { CLASS, kindOf, OPCODE, PSEUDO, type Slots } from "../isa/slots.ts";
 /** A linked program after its CO-RE relocations. */
 export interface FlowInput {
   readonly slots: Slots;
-  /** By instruction: what the loader makes it put in its register. */
+  /** For each instruction that the loader patches, the value that it then loads into its register. */
   readonly loaded: ReadonlyMap<number, Value>;
-  /** By instruction: the function whose address it loads. */
+  /** For each instruction that loads a function's address, that function. */
   readonly callbacks: ReadonlyMap<number, number>;
   /** By call of a kfunc or a global function: the size of what each parameter points to, where it has one. */
   readonly pointees: ReadonlyMap<number, readonly (number | null)[]>;
   /** The functions that the verifier checks apart from their callers. */
   readonly globalFunctions: ReadonlySet<number>;
-  /** Functions that it checks whether or not they are called. */
+  /** The functions that the verifier checks whether or not they are called. */
   readonly roots: readonly number[];
   readonly tableTargets: readonly number[];
 }
@@ -42,7 +42,7 @@ export interface FlowNode {
 }
 
 export interface Flow {
-  /** The first leads to all the others. */
+  /** The first node is the entry, from which all the others can be reached. */
   readonly nodes: readonly FlowNode[];
   /** False if the program was too intricate to follow to the end. */
   readonly isComplete: boolean;
@@ -61,7 +61,7 @@ interface Activation {
   readonly start: number;
   readonly depth: number;
   readonly nodes: Map<number, Node>;
-  /** Where all its exits meet. */
+  /** The node in which all the function's exits meet. */
   exit?: Node;
 }
 
@@ -75,7 +75,7 @@ const CALLBACK_HELPERS: Readonly<
   bpf_user_ringbuf_drain: [2, 3, 1],
 };
 
-/** These take a key or a value with no size after it. */
+/** These helpers take a pointer to a key or a value, with no size argument after it. */
 const READING_HELPERS =
   /^bpf_(map_(lookup|update|delete|push)|.*_storage_get|sock_.*_update|.*_redirect_hash)/;
 
@@ -99,7 +99,7 @@ export function followConstants(input: FlowInput): Flow {
     return node;
   }
 
-  /** Runs a function until nothing new is learnt of it. */
+  /** Follows a function's paths until the known values stop changing (a fixed point). */
   function run(activation: Activation, caller: Node, entry: State): void {
     const pending: Node[] = [];
     const reach = (from: Node, instruction: number, state: State) => {

@@ -22,9 +22,9 @@ import type { BpfStructOps } from "../read/struct_ops.ts";
 export interface ExternStatus {
   /** Undefined if BTF cannot tell. */
   readonly isPresent: boolean | undefined;
-  /** Stops the loader, whether or not the use can be reached. */
+  /** A problem that stops the loader, even if the code that uses the extern is dead. */
   readonly fault?: Fault;
-  /** Stops the verifier, if it reaches a call. */
+  /** A problem that stops the verifier, but only if a call of the extern can be reached. */
   readonly callFault?: Fault;
 }
 

@@ -34,7 +34,7 @@ export interface BpfProblem {
 /** One CO-RE relocation of one program, against one kernel. */
 export interface BpfCheckedRelocation {
   readonly program: string;
-  /** Its number in the linked program. */
+  /** The instruction's index in the linked program. */
   readonly instruction: number;
   /** The program itself, or the subprogram that holds the instruction. */
   readonly function: string;
@@ -45,11 +45,11 @@ export interface BpfCheckedRelocation {
   /** What the loader puts in the instruction; null if nothing. A bigint only past 2^53. */
   readonly value: number | bigint | null;
   readonly outcome: CoreOutcome;
-  /** Why it is not resolved. */
+  /** Why the relocation is not resolved. */
   readonly reason: string | null;
 }
 
-/** An object against one kernel. */
+/** The result of checking an object against one kernel. */
 export interface BpfTargetCheck {
   /** The path of the kernel's BTF. */
   readonly btf: string;

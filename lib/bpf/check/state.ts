@@ -19,7 +19,7 @@ interface Spill {
 /** What is known before one instruction. States share their parts, and are never changed. */
 export interface State {
   readonly registers: readonly Value[];
-  /** By `stackKey`. What is not here is decided at run time. */
+  /** The known stack contents, by `stackKey`. Any other slot's value is known only at run time. */
   readonly stack: ReadonlyMap<number, Spill>;
   /** The jumps on settings that lead here. */
   readonly choices: readonly Choice[];
@@ -54,7 +54,7 @@ export function afterCall(state: State, result: Value): State {
   };
 }
 
-/** What holds on both paths; `known` itself if nothing is new. */
+/** Merges the states of two paths. It returns `known` itself if the merge changes nothing. */
 export function mergeStates(known: State, arriving: State, isLoop: boolean): State {
   const choices = known.choices.filter((choice) => arriving.choices.includes(choice));
   const parting = [...known.choices, ...arriving.choices].find((choice) => !choices.includes(choice));

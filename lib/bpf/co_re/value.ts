@@ -5,7 +5,7 @@ import { innermostType } from "../../ctype/parts.ts";
 import type { ByteOrder } from "../../bytes/cursor.ts";
 import type { CoreAccess } from "./access.ts";
 
-/** What one side's types answer to a relocation's question. */
+/** The value that a relocation has in one set of types: the object's own, or the kernel's. */
 export interface CoreAnswer {
   /** As 64 unsigned bits. */
   readonly value: bigint;

@@ -17,7 +17,7 @@ export interface BpfBlock {
   readonly predecessors: readonly number[];
   /** In a linked program, the first blocks of the functions that it calls or passes as callbacks. */
   readonly calls: readonly number[];
-  /** The number of loops that hold it. */
+  /** The number of loops that the block is inside. */
   readonly loopDepth: number;
   /** The verifier refuses a program with a block that nothing reaches. */
   readonly isReachable: boolean;

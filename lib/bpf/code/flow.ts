@@ -5,7 +5,7 @@ import type { BpfFunction } from "../read/notes.ts";
 import { itemAtOrBefore, itemsBetween } from "../read/ranges.ts";
 import { OPCODE } from "../isa/slots.ts";
 
-/** A way from one block to another. */
+/** An edge of the control-flow graph, from one basic block to another. */
 export interface BpfEdge {
   /** The position of the block in the list. */
   readonly block: number;

@@ -9,7 +9,7 @@ export interface BpfExtern {
    * function. `undefined` is none of these: it must come from linking with another object.
    */
   readonly kind: "kconfig" | "ksym" | "kfunc" | "undefined";
-  /** A weak one may be missing, and is then zero. */
+  /** Whether the extern is weak. A weak extern may be missing, and is then zero. */
   readonly isWeak: boolean;
   /** A variable's type, which is `void` for a bare address, or a function's `func`. Null without BTF. */
   readonly type: BtfType | null;

@@ -36,7 +36,7 @@ export interface BpfMap extends BpfMapDefinition {
   readonly layout: "btf" | "legacy" | "iproute2";
   /** `by-name` is libbpf's; `object`, `global` and `custom` are the namespaces of iproute2. */
   readonly pinning: "by-name" | "object" | "global" | "custom" | null;
-  /** For a map of maps, what its values are like. */
+  /** For a map of maps, the definition of its inner maps. */
   readonly inner: BpfMapDefinition | null;
   readonly entries: readonly BpfMapEntry[];
 }

@@ -34,7 +34,7 @@ export function targetReader(file: ObjectFile, sites: readonly RelocatedSite[]):
   return oldGnu;
 }
 
-/** 2 at the start of the symbol, 1 within it, else 0. */
+/** How well a symbol fits an offset: 2 at its start, 1 within it, else 0. */
 function fit(file: ObjectFile, { symbol }: RelocatedSite, offset: number): number {
   const distance = offset - file.offsetOf(symbol);
   return distance === 0 ? 2 : distance > 0 && distance < symbol.size ? 1 : 0;
