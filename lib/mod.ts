@@ -133,7 +133,7 @@ export type {
 } from "./elf/mod.ts";
 export { record, type RecordOptions, type RecordResult } from "./linux/mod.ts";
 export { openArchive } from "./open/archive.ts";
-export { openBpf, openBpfCode } from "./open/bpf.ts";
+export { openBpf, openBpfCode } from "./open/bpf/object.ts";
 export {
   type BpfCheck,
   type BpfCheckedRelocation,
@@ -143,8 +143,8 @@ export {
   type BpfTargetCheck,
   checkBpf,
   type CoreOutcome,
-} from "./open/bpf_check.ts";
-export { type BpfChange, type BpfDiff, type BpfDiffLine, diffBpf } from "./open/bpf_diff.ts";
+} from "./open/bpf/check.ts";
+export { type BpfChange, type BpfDiff, type BpfDiffLine, diffBpf } from "./open/bpf/diff.ts";
 export {
   type BpfAttachment,
   type BpfCallSite,
@@ -167,7 +167,7 @@ export {
   type LoadedBpf,
   type LoadedBpfMap,
   verifyBpf,
-} from "./open/bpf_live.ts";
+} from "./open/bpf/live.ts";
 export {
   type BpfLinkInfo,
   type BpfListOptions,
@@ -181,9 +181,9 @@ export {
   listBpfPrograms,
   openBpfMap,
   openBpfProgram,
-} from "./open/bpf_kernel.ts";
-export { type Packet, readPackets } from "./open/packets.ts";
-export { type BpfCompilation, type BpfCompileOptions, compileBpf } from "./open/bpf_source.ts";
+} from "./open/bpf/kernel.ts";
+export { type Packet, readPackets } from "./open/bpf/packets.ts";
+export { type BpfCompilation, type BpfCompileOptions, compileBpf } from "./open/bpf/source.ts";
 export { type BtfOptions, openBtf } from "./open/btf.ts";
 export { openElf } from "./open/elf.ts";
 export { type FileKind, fileKind } from "./open/file_kind.ts";

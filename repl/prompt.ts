@@ -2,7 +2,7 @@ import { ObjscopeError } from "../lib/bytes/error.ts";
 import { encodeText, printable } from "../lib/bytes/text.ts";
 import { tell } from "../lib/commands/cli/output.ts";
 import { didYouMean } from "../lib/commands/cli/suggest.ts";
-import { writeFileAtomically } from "../lib/host/atomic_file.ts";
+import { writeFileAtomically } from "../lib/host/output/atomic_file.ts";
 import { onFile, readText } from "../lib/host/file.ts";
 import { directoryName } from "../lib/host/host.ts";
 import { outputScreen, terminalSize } from "../lib/host/terminal.ts";

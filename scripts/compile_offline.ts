@@ -2,7 +2,7 @@
 import { createHash } from "node:crypto";
 import { concatBytes } from "../lib/bytes/source.ts";
 import { encodeText } from "../lib/bytes/text.ts";
-import { writeFileAtomically } from "../lib/host/atomic_file.ts";
+import { writeFileAtomically } from "../lib/host/output/atomic_file.ts";
 import { execute, outputPath, ROOT, writeApi, writeEngines } from "./build.ts";
 import { writeLicenses } from "./licenses.ts";
 import { writeProgram } from "./program/program.ts";

@@ -41,9 +41,9 @@ const MAY_IMPORT = {
 const COMMAND_PLUMBING = [
   "lib/host/file.ts",
   "lib/host/folder.ts",
-  "lib/host/atomic_file.ts",
+  "lib/host/output/atomic_file.ts",
   "lib/host/caller.ts",
-  "lib/host/inputs.ts",
+  "lib/host/output/inputs.ts",
   "lib/host/output/target.ts",
   "lib/host/slow_lookups.ts",
   "lib/host/terminal.ts",

@@ -3,7 +3,7 @@ import { checkLimit } from "../bytes/limits.ts";
 import { type ByteSource, checkRange, concatBytes, memorySource } from "../bytes/source.ts";
 import { decodeText } from "../bytes/text.ts";
 import { openFileOrMember } from "./member_path.ts";
-import { noteInput, versionOf } from "./inputs.ts";
+import { noteInput, versionOf } from "./output/inputs.ts";
 
 /** Turns a failed system call into our error, naming the file. */
 export function fileError(error: unknown, path: string): unknown {

@@ -3,11 +3,11 @@ import { type Dso, internalsOf } from "../dso/dso.ts";
 import { indexContent } from "../dso/index_content.ts";
 import { type DsoOptions, openDso } from "../dso/open_dso.ts";
 import { startsLikeElf } from "../elf/header.ts";
-import { writeFileAtomically } from "../host/atomic_file.ts";
+import { writeFileAtomically } from "../host/output/atomic_file.ts";
 import { fileSource, onFile } from "../host/file.ts";
 import { hostAt } from "../host/host.ts";
 import { indexCache, isDirectory, makeIndexCache } from "../host/index_cache.ts";
-import { withoutNotingInputs } from "../host/inputs.ts";
+import { withoutNotingInputs } from "../host/output/inputs.ts";
 import { IndexFile } from "../index/file.ts";
 
 /** Options of `writeIndex`. The search options apply when it is given a path. */

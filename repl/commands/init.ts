@@ -2,7 +2,7 @@ import { ObjscopeError } from "../../lib/bytes/error.ts";
 import { encodeText, printable } from "../../lib/bytes/text.ts";
 import { defineCommand } from "../../lib/commands/cli/command.ts";
 import { tell } from "../../lib/commands/cli/output.ts";
-import { writeFileAtomically } from "../../lib/host/atomic_file.ts";
+import { writeFileAtomically } from "../../lib/host/output/atomic_file.ts";
 import { onFile, readText } from "../../lib/host/file.ts";
 import { declarationsText } from "../api/declarations.ts";
 import { loadApi } from "../api/load.ts";

@@ -1,6 +1,6 @@
 import { ObjscopeError } from "../../lib/bytes/error.ts";
 import { defineCommand } from "../../lib/commands/cli/command.ts";
-import { runScript } from "../script.ts";
+import { runScript } from "../script/run.ts";
 
 export const command = defineCommand({
   summary: 'Run a TypeScript or JavaScript file that imports "objscope"',

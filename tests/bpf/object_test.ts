@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { sectionMeaning } from "../../lib/bpf/abi/section_names.ts";
-import { openBpf } from "../../lib/open/bpf.ts";
+import { openBpf } from "../../lib/open/bpf/object.ts";
 import { bpfFixture } from "../support/bpf.ts";
 
 // Expected values are those of the sources in testdata/bpf.

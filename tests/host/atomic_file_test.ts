@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { gzipSync } from "node:zlib";
-import { AtomicFile, writeFileAtomically } from "../../lib/host/atomic_file.ts";
+import { AtomicFile, writeFileAtomically } from "../../lib/host/output/atomic_file.ts";
 import { refusal } from "../support/errors.ts";
 import { testWith } from "../support/needs.ts";
 import { fixture, OBJSCOPE, objscope, output, ROOT, run, temporaryDirectory } from "../support/run.ts";

@@ -1,5 +1,5 @@
 import { viewOf } from "../../lib/bytes/source.ts";
-import { openBpf, openBpfCode } from "../../lib/open/bpf.ts";
+import { openBpf, openBpfCode } from "../../lib/open/bpf/object.ts";
 import { openElf } from "../../lib/open/elf.ts";
 import { fixture } from "./run.ts";
 

@@ -1,6 +1,6 @@
 import { encodeText } from "../../bytes/text.ts";
 import type { BpfCfg } from "../../bpf/mod.ts";
-import { writeFileAtomically } from "../../host/atomic_file.ts";
+import { writeFileAtomically } from "../../host/output/atomic_file.ts";
 import { cfgToDot, cfgToSvg, formatCfgText } from "../../render/bpf/cfg.ts";
 import { toJson } from "../../render/json.ts";
 import { defineCommand, JSON_FLAG } from "../cli/command.ts";

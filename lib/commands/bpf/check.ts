@@ -1,4 +1,4 @@
-import { checkBpf } from "../../open/bpf_check.ts";
+import { checkBpf } from "../../open/bpf/check.ts";
 import { formatBpfCheck } from "../../render/bpf/check.ts";
 import { defineCommand, JSON_FLAG } from "../cli/command.ts";
 import { print, printJson, tellWarnings } from "../cli/output.ts";

@@ -1,6 +1,6 @@
 import { ObjscopeError } from "../../bytes/error.ts";
-import { writeFileAtomically } from "../../host/atomic_file.ts";
-import { compileBpf } from "../../open/bpf_source.ts";
+import { writeFileAtomically } from "../../host/output/atomic_file.ts";
+import { compileBpf } from "../../open/bpf/source.ts";
 import { defineCommand } from "../cli/command.ts";
 import { tell, tellWarnings } from "../cli/output.ts";
 import { showDiagnostics } from "./operand.ts";

@@ -1,6 +1,6 @@
 import type { BtfType, BtfValue } from "../../btf/mod.ts";
 import { ObjscopeError } from "../../bytes/error.ts";
-import type { BpfEntry, BpfEvent, BpfTrace, LoadedBpf, LoadedBpfMap } from "../../open/bpf_live.ts";
+import type { BpfEntry, BpfEvent, BpfTrace, LoadedBpf, LoadedBpfMap } from "../../open/bpf/live.ts";
 import type { MapContent, ObjectContent, Stacks } from "../../render/bpf/content.ts";
 import { formatHistogram, type HistogramScale } from "../../render/bpf/histogram.ts";
 import { isZero } from "../../render/bpf/values.ts";

@@ -1,4 +1,4 @@
-import { diffBpf } from "../../open/bpf_diff.ts";
+import { diffBpf } from "../../open/bpf/diff.ts";
 import { formatBpfDiff } from "../../render/bpf/diff.ts";
 import { defineCommand, JSON_FLAG } from "../cli/command.ts";
 import { print, printJson, tell, tellWarnings } from "../cli/output.ts";

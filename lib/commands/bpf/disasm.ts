@@ -1,7 +1,7 @@
 import type { BpfListingOptions, BpfObject, BpfProgram } from "../../bpf/mod.ts";
 import { ObjscopeError } from "../../bytes/error.ts";
 import { decodeText, printable } from "../../bytes/text.ts";
-import { openBpfCode } from "../../open/bpf.ts";
+import { openBpfCode } from "../../open/bpf/object.ts";
 import { defineCommand, JSON_FLAG } from "../cli/command.ts";
 import { print, printJson, stdoutSink, tell, tellWarnings } from "../cli/output.ts";
 import { chosenPrograms, openOperand } from "./operand.ts";

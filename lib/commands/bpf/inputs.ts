@@ -3,8 +3,8 @@ import type { BtfValue } from "../../btf/mod.ts";
 import { ObjscopeError } from "../../bytes/error.ts";
 import { decodeText } from "../../bytes/text.ts";
 import { readFileOrPipe } from "../../host/file.ts";
-import type { LoadedBpf, LoadedBpfMap } from "../../open/bpf_live.ts";
-import { readPackets } from "../../open/packets.ts";
+import type { LoadedBpf, LoadedBpfMap } from "../../open/bpf/live.ts";
+import { readPackets } from "../../open/bpf/packets.ts";
 import { assignments, parseJson } from "./load_flags.ts";
 
 export const MAP_FLAG = {

@@ -1,6 +1,6 @@
 import type { BtfValue } from "../../btf/mod.ts";
 import { ObjscopeError } from "../../bytes/error.ts";
-import type { BpfLoadOptions } from "../../open/bpf_live.ts";
+import type { BpfLoadOptions } from "../../open/bpf/live.ts";
 import type { FlagValues } from "../cli/command.ts";
 
 /** The flags of every command that loads an object into the kernel. */

@@ -1,7 +1,7 @@
 import { ObjscopeError } from "../../bytes/error.ts";
 import { printable } from "../../bytes/text.ts";
-import { type KernelBpfMap, listBpfMaps, openBpfMap } from "../../open/bpf_kernel.ts";
-import type { BpfEntry } from "../../open/bpf_live.ts";
+import { type KernelBpfMap, listBpfMaps, openBpfMap } from "../../open/bpf/kernel.ts";
+import type { BpfEntry } from "../../open/bpf/live.ts";
 import { entryPrinter } from "../../render/bpf/content.ts";
 import { formatHistogram } from "../../render/bpf/histogram.ts";
 import { formatMaps } from "../../render/bpf/loaded.ts";

@@ -1,7 +1,7 @@
 import type { BpfObject, BpfProgram } from "../../bpf/mod.ts";
 import { printable } from "../../bytes/text.ts";
-import { openBpf } from "../../open/bpf.ts";
-import { type BpfCompileOptions, compileBpf } from "../../open/bpf_source.ts";
+import { openBpf } from "../../open/bpf/object.ts";
+import { type BpfCompileOptions, compileBpf } from "../../open/bpf/source.ts";
 import type { FlagValues } from "../cli/command.ts";
 
 /** The flags for an OBJECT that is a C file. */

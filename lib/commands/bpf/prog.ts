@@ -5,7 +5,7 @@ import {
   listBpfLinks,
   listBpfPrograms,
   openBpfProgram,
-} from "../../open/bpf_kernel.ts";
+} from "../../open/bpf/kernel.ts";
 import { formatProgram, formatPrograms } from "../../render/bpf/loaded.ts";
 import { listingText } from "../../render/code/listing.ts";
 import { painter } from "../../render/show/layout.ts";

@@ -1,14 +1,14 @@
 import { ObjscopeError } from "../../bytes/error.ts";
 import { checkInterrupt } from "../../bytes/interrupt.ts";
-import { writeFileAtomically } from "../../host/atomic_file.ts";
+import { writeFileAtomically } from "../../host/output/atomic_file.ts";
 import {
   type BpfEvent,
   type BpfRun,
   type BpfRunOptions,
   loadBpf,
   type LoadedBpf,
-} from "../../open/bpf_live.ts";
-import { type Packet, readPackets } from "../../open/packets.ts";
+} from "../../open/bpf/live.ts";
+import { type Packet, readPackets } from "../../open/bpf/packets.ts";
 import { formatPacketRun, formatRun, formatTally } from "../../render/bpf/runs.ts";
 import { formatContent, formatEvent } from "../../render/bpf/content.ts";
 import { defineCommand, JSON_FLAG } from "../cli/command.ts";

@@ -1,5 +1,5 @@
 import { ObjscopeError } from "../../bytes/error.ts";
-import { type BpfTrace, loadBpf } from "../../open/bpf_live.ts";
+import { type BpfTrace, loadBpf } from "../../open/bpf/live.ts";
 import { formatContent, formatEvent } from "../../render/bpf/content.ts";
 import { defineCommand } from "../cli/command.ts";
 import { flush, print, printJsonLine, tell, tellWarnings } from "../cli/output.ts";

@@ -6,7 +6,7 @@ import {
   type BpfVerification,
   compareBpfCosts,
   verifyBpf,
-} from "../../open/bpf_live.ts";
+} from "../../open/bpf/live.ts";
 import { formatCostComparison, formatCosts, formatLog, formatVerdicts } from "../../render/bpf/verdicts.ts";
 import { defineCommand, JSON_FLAG } from "../cli/command.ts";
 import { print, printJson, tell, tellWarnings } from "../cli/output.ts";

@@ -2,7 +2,7 @@
 import type { BpfObject } from "../../bpf/mod.ts";
 import { ObjscopeError } from "../../bytes/error.ts";
 import { filesUnder, isFolder } from "../../host/folder.ts";
-import type { BpfLoadOptions } from "../../open/bpf_live.ts";
+import type { BpfLoadOptions } from "../../open/bpf/live.ts";
 import { openElf } from "../../open/elf.ts";
 import { chosenPrograms } from "./operand.ts";
 

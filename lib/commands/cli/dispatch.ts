@@ -1,5 +1,5 @@
 import { ObjscopeError } from "../../bytes/error.ts";
-import { startNotingInputs } from "../../host/inputs.ts";
+import { startNotingInputs } from "../../host/output/inputs.ts";
 import { slowestBinary, startTimingLookups } from "../../host/slow_lookups.ts";
 import type { Routes } from "../routes.ts";
 import type { Command, Outcome } from "./command.ts";

@@ -1,7 +1,7 @@
 import { LIMITS } from "../../bytes/limits.ts";
 import { decodeText } from "../../bytes/text.ts";
 import { fileError, onFile } from "../../host/file.ts";
-import { noteInput } from "../../host/inputs.ts";
+import { noteInput } from "../../host/output/inputs.ts";
 import { flush, tell } from "./output.ts";
 
 const NEWLINE = 10;

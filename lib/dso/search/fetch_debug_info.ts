@@ -1,14 +1,14 @@
 import { type ErrorPlace, ObjscopeError, unlessUnreachable } from "../../bytes/error.ts";
 import { LIMITS } from "../../bytes/limits.ts";
 import { Elf } from "../../elf/elf.ts";
-import { download } from "../../host/debuginfod.ts";
+import { download } from "../../host/debuginfod/client.ts";
 import {
   debuginfodSettings,
   isRecentMiss,
   rememberMiss,
   type Server,
   serversOf,
-} from "../../host/debuginfod_settings.ts";
+} from "../../host/debuginfod/settings.ts";
 import { fileSource } from "../../host/file.ts";
 import { debuginfodCache } from "../../host/local_system.ts";
 import { type Dso, internalsOf } from "../dso.ts";

@@ -6,7 +6,7 @@ import { decodeText } from "../../bytes/text.ts";
 import { hwpmcByteOrder } from "../../recording/hwpmc/layout.ts";
 import { isPerfData } from "../../recording/perf/header.ts";
 import { fileSource } from "../file.ts";
-import { isInput, withoutNotingInputs } from "../inputs.ts";
+import { isInput, withoutNotingInputs } from "./inputs.ts";
 import { statOutput } from "./target.ts";
 
 /** What an output may replace, besides a file that can be made again. */

@@ -1,6 +1,6 @@
 import { ObjscopeError } from "../../bytes/error.ts";
 import type { ByteSource } from "../../bytes/source.ts";
-import { AtomicFile } from "../../host/atomic_file.ts";
+import { AtomicFile } from "../../host/output/atomic_file.ts";
 import { blocksOf, ContentHash, keptContentPath } from "../../host/content_id.ts";
 import { fileError } from "../../host/file.ts";
 import { directoryName } from "../../host/host.ts";

@@ -1,6 +1,6 @@
 import { ObjscopeError, unlessUnreachable } from "../../bytes/error.ts";
 import { startsLikeElf } from "../../elf/header.ts";
-import { AtomicFile } from "../../host/atomic_file.ts";
+import { AtomicFile } from "../../host/output/atomic_file.ts";
 import { fileSource, onFile } from "../../host/file.ts";
 import { renameTarget } from "../../host/output/target.ts";
 import { isPerfData } from "../../recording/perf/header.ts";

@@ -8,7 +8,7 @@ import { SourceFiles } from "../../dso/sources/source_files.ts";
 import { startsLikeElf } from "../../elf/header.ts";
 import { elfSource } from "../../elf/internals.ts";
 import { HostLog } from "../../host/archive_host.ts";
-import { AtomicFile } from "../../host/atomic_file.ts";
+import { AtomicFile } from "../../host/output/atomic_file.ts";
 import { identityOfFile } from "../../host/file_identity.ts";
 import { baseName, hostAt, normalize } from "../../host/host.ts";
 import { writeTar } from "../../archive/tar.ts";

@@ -1,5 +1,5 @@
 import { printable } from "../../bytes/text.ts";
-import type { BpfCheck, BpfProblem, BpfTargetCheck } from "../../open/bpf_check.ts";
+import type { BpfCheck, BpfProblem, BpfTargetCheck } from "../../open/bpf/check.ts";
 import { formatTable } from "../table.ts";
 
 /** With more kernels than this, they are the rows of the matrix, if there are fewer programs. */

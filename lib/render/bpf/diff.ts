@@ -1,5 +1,5 @@
 import { printable } from "../../bytes/text.ts";
-import type { BpfChange, BpfDiff, BpfDiffLine } from "../../open/bpf_diff.ts";
+import type { BpfChange, BpfDiff, BpfDiffLine } from "../../open/bpf/diff.ts";
 
 const SIGNS = { added: "+", removed: "-", changed: "~", same: " " };
 const LONGEST_VALUE = 100;

@@ -1,6 +1,6 @@
 // The programs and maps that are in the kernel.
 import { printable } from "../../bytes/text.ts";
-import type { BpfLinkInfo, BpfMapInfo, BpfProgramInfo, BpfProgramMatch } from "../../open/bpf_kernel.ts";
+import type { BpfLinkInfo, BpfMapInfo, BpfProgramInfo, BpfProgramMatch } from "../../open/bpf/kernel.ts";
 import { formatTable } from "../table.ts";
 
 /** A program, and what else was asked about it. */

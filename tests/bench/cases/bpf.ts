@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { openBpf } from "../../../lib/open/bpf.ts";
+import { openBpf } from "../../../lib/open/bpf/object.ts";
 import { output } from "../../support/run.ts";
 
 export const needs = ["clang-19", "llvm-objdump-19", "/usr/include/bpf/bpf_helpers.h"];

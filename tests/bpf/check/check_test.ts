@@ -2,7 +2,7 @@ import assert from "node:assert/strict";
 import fc from "fast-check";
 import { TargetKernel } from "../../../lib/bpf/check/kernel.ts";
 import { calculate, constant, decide, merge } from "../../../lib/bpf/check/values.ts";
-import { checkBpf } from "../../../lib/open/bpf_check.ts";
+import { checkBpf } from "../../../lib/open/bpf/check.ts";
 import { openBtf } from "../../../lib/open/btf.ts";
 import { elfBytes } from "../../support/elf_bytes.ts";
 import { fixture, objscope, ROOT } from "../../support/run.ts";

@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import fc from "fast-check";
 import { findLoops } from "../../../lib/bpf/code/loops.ts";
-import { openBpf, openBpfCode } from "../../../lib/open/bpf.ts";
+import { openBpf, openBpfCode } from "../../../lib/open/bpf/object.ts";
 import { cfgToDot, cfgToSvg } from "../../../lib/render/bpf/cfg.ts";
 import { bpfCode, bpfFixture, editedBpfFixture, encodeBpf } from "../../support/bpf.ts";
 

@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import fc from "fast-check";
-import { openBpfCode } from "../../../lib/open/bpf.ts";
+import { openBpfCode } from "../../../lib/open/bpf/object.ts";
 import { bpfCode, bpfFixture } from "../../support/bpf.ts";
 import { CORPUS, testWith } from "../../support/needs.ts";
 import { objscopeOutput, temporaryDirectory } from "../../support/run.ts";

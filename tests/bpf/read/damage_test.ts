@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { openBpf } from "../../../lib/open/bpf.ts";
+import { openBpf } from "../../../lib/open/bpf/object.ts";
 import { formatBpfObject } from "../../../lib/render/bpf/object.ts";
 import { bpfCode, bpfFixture, editedBpfFixture } from "../../support/bpf.ts";
 

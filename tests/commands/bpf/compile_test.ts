@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
-import { openBpf } from "../../../lib/open/bpf.ts";
-import { compileBpf } from "../../../lib/open/bpf_source.ts";
+import { openBpf } from "../../../lib/open/bpf/object.ts";
+import { compileBpf } from "../../../lib/open/bpf/source.ts";
 import { testWith } from "../../support/needs.ts";
 import { fixture, objscope, objscopeOutput, temporaryDirectory } from "../../support/run.ts";
 

@@ -1,4 +1,4 @@
-import { openBpf } from "../../../lib/open/bpf.ts";
+import { openBpf } from "../../../lib/open/bpf/object.ts";
 import { cfgToDot, formatCfgText } from "../../../lib/render/bpf/cfg.ts";
 import { formatBpfNeeds } from "../../../lib/render/bpf/needs.ts";
 import { formatBpfObject } from "../../../lib/render/bpf/object.ts";

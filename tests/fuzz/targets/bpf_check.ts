@@ -1,4 +1,4 @@
-import { checkBpf } from "../../../lib/open/bpf_check.ts";
+import { checkBpf } from "../../../lib/open/bpf/check.ts";
 import { formatBpfCheck } from "../../../lib/render/bpf/check.ts";
 import { fixture } from "../../support/run.ts";
 import { elfRegions } from "../mutate.ts";

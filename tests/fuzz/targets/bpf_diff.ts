@@ -1,4 +1,4 @@
-import { diffBpf } from "../../../lib/open/bpf_diff.ts";
+import { diffBpf } from "../../../lib/open/bpf/diff.ts";
 import { formatBpfDiff } from "../../../lib/render/bpf/diff.ts";
 import { fixture } from "../../support/run.ts";
 import { elfRegions } from "../mutate.ts";

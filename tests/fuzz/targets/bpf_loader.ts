@@ -4,7 +4,7 @@ import { kernelBtf } from "../../../lib/linux/bpf/load/object_btf.ts";
 import { kindFields } from "../../../lib/linux/bpf/load/program_kind.ts";
 import { Relocator, Unloadable } from "../../../lib/linux/bpf/load/relocate.ts";
 import { verdictOf } from "../../../lib/linux/bpf/load/verdict.ts";
-import { openBpf } from "../../../lib/open/bpf.ts";
+import { openBpf } from "../../../lib/open/bpf/object.ts";
 import { formatVerdicts } from "../../../lib/render/bpf/verdicts.ts";
 import { fixture } from "../../support/run.ts";
 import { elfRegions } from "../mutate.ts";

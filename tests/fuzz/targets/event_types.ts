@@ -1,6 +1,6 @@
 import { ownTypesOf } from "../../../lib/dso/data/data.ts";
 import { asBtfType } from "../../../lib/linux/bpf/trace/event_type.ts";
-import { openBpf } from "../../../lib/open/bpf.ts";
+import { openBpf } from "../../../lib/open/bpf/object.ts";
 import { fixture } from "../../support/run.ts";
 import { elfRegions } from "../mutate.ts";
 

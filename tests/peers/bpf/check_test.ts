@@ -1,8 +1,8 @@
 import assert from "node:assert/strict";
 import { sameName } from "../../../lib/bpf/co_re/types.ts";
 import { storeOf } from "../../../lib/btf/store.ts";
-import { openBpf } from "../../../lib/open/bpf.ts";
-import { checkBpf } from "../../../lib/open/bpf_check.ts";
+import { openBpf } from "../../../lib/open/bpf/object.ts";
+import { checkBpf } from "../../../lib/open/bpf/check.ts";
 import { openBtf } from "../../../lib/open/btf.ts";
 import { libbpfPatches, ourPatches } from "../../bpf/libbpf_log.ts";
 import { testWith, VMLINUX } from "../../support/needs.ts";

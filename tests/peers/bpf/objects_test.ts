@@ -4,7 +4,7 @@ import { helperVersion } from "../../../lib/bpf/abi/kernel_versions.ts";
 import { isGplOnly } from "../../../lib/bpf/abi/license.ts";
 import { CONVENTIONAL_SECTIONS, sectionMeaning } from "../../../lib/bpf/abi/section_names.ts";
 import { elfSource } from "../../../lib/elf/internals.ts";
-import { openBpf } from "../../../lib/open/bpf.ts";
+import { openBpf } from "../../../lib/open/bpf/object.ts";
 import { openBtf } from "../../../lib/open/btf.ts";
 import { openElf } from "../../../lib/open/elf.ts";
 import { formatBpfNeeds } from "../../../lib/render/bpf/needs.ts";

@@ -5,7 +5,7 @@ import type { ByteWriter } from "../../bytes/writer.ts";
 import type { Profile, StackFilter } from "../../profile/mod.ts";
 import { flagSpellings, type FlagValues, type JSON_FLAG } from "../cli/command.ts";
 import { SOURCE_FLAGS, sourceOptions, SYNTAX_FLAG } from "../cli/source_flags.ts";
-import { TABLE_FLAGS } from "./tables.ts";
+import { TABLE_FLAGS } from "./report_tables.ts";
 
 const PAGE_FLAGS = {
   noSource: { help: "Leave the text of source files out of the page" },

@@ -1,9 +1,9 @@
 // The settings of elfutils' client, as debuginfod-client-config(7) describes them.
-import { ObjscopeError, unlessUnreachable } from "../bytes/error.ts";
-import { encodeText } from "../bytes/text.ts";
-import { writeFileAtomically } from "./atomic_file.ts";
-import { onFile, readText } from "./file.ts";
-import { directoryName } from "./host.ts";
+import { ObjscopeError, unlessUnreachable } from "../../bytes/error.ts";
+import { encodeText } from "../../bytes/text.ts";
+import { writeFileAtomically } from "../output/atomic_file.ts";
+import { onFile, readText } from "../file.ts";
+import { directoryName } from "../host.ts";
 
 export interface Server {
   /** Without a user or a password. Undefined if the address cannot be parsed. */

@@ -1,7 +1,7 @@
-import { record, type RecordOptions } from "../linux/mod.ts";
-import { defineCommand } from "./cli/command.ts";
-import { tell, tellWarnings } from "./cli/output.ts";
-import { stopRequest } from "./cli/signals.ts";
+import { record, type RecordOptions } from "../../linux/mod.ts";
+import { defineCommand } from "../cli/command.ts";
+import { tell, tellWarnings } from "../cli/output.ts";
+import { stopRequest } from "../cli/signals.ts";
 
 const numberIn = (text?: string) => text === undefined ? undefined : Number(text);
 const idsIn = (lists: string[]) => lists.flatMap((list) => list.trim().split(/[,\s]+/)).map(Number);

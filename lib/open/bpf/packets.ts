@@ -1,9 +1,9 @@
-import { readCapture } from "../bpf/packets/capture.ts";
-import { readHexText, textIn } from "../bpf/packets/hex_text.ts";
-import type { Packet } from "../bpf/packets/packet.ts";
-import { ObjscopeError } from "../bytes/error.ts";
-import { checkLimit } from "../bytes/limits.ts";
-import { readFileOrPipe } from "../host/file.ts";
+import { readCapture } from "../../bpf/packets/capture.ts";
+import { readHexText, textIn } from "../../bpf/packets/hex_text.ts";
+import type { Packet } from "../../bpf/packets/packet.ts";
+import { ObjscopeError } from "../../bytes/error.ts";
+import { checkLimit } from "../../bytes/limits.ts";
+import { readFileOrPipe } from "../../host/file.ts";
 
 export type { Packet };
 

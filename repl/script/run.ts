@@ -1,10 +1,10 @@
-import { ObjscopeError } from "../lib/bytes/error.ts";
-import { encodeText } from "../lib/bytes/text.ts";
-import { tell } from "../lib/commands/cli/output.ts";
-import { readText } from "../lib/host/file.ts";
-import { fileUrl, nodeModule, onStrayError, splitSourceMap, stopAtFailedOutput } from "./runtime.ts";
-import { failureText, placedMessage } from "./script/failure.ts";
-import { TestRegistry } from "./script/test_registry.ts";
+import { ObjscopeError } from "../../lib/bytes/error.ts";
+import { encodeText } from "../../lib/bytes/text.ts";
+import { tell } from "../../lib/commands/cli/output.ts";
+import { readText } from "../../lib/host/file.ts";
+import { fileUrl, nodeModule, onStrayError, splitSourceMap, stopAtFailedOutput } from "../runtime.ts";
+import { failureText, placedMessage } from "./failure.ts";
+import { TestRegistry } from "./test_registry.ts";
 
 /** An import of anything but the library and `node:` modules. A file's own imports may lead to a package. */
 const OTHER_IMPORT = /\b(from|import)\s*["'](?!objscope["']|node:)|\bimport\s*\(/;
@@ -32,7 +32,7 @@ export async function runScript(path: string, args: string[]): Promise<void> {
     Deno.exit(1);
   });
   try {
-    if (OTHER_IMPORT.test(source)) new (await import("./script/modules.ts")).Modules();
+    if (OTHER_IMPORT.test(source)) new (await import("./modules.ts")).Modules();
     // A loader hook takes as long as Deno's own start, so it is for the scripts that need one.
     const needsHook = source.includes("import.meta") || !/\.m?[jt]s$/.test(url) ||
       url.includes("/node_modules/");
@@ -41,7 +41,7 @@ export async function runScript(path: string, args: string[]): Promise<void> {
     await (isCommonJs ? nodeModule().createRequire(realPath)(realPath) : import(url));
     // Tests that were declared and never run would look as if they had passed.
     if (tests.definitions.length > 0) {
-      const { TestRun } = await import("./script/test_run.ts");
+      const { TestRun } = await import("./test_run.ts");
       const run = new TestRun({ report: (line) => console.error("%s", line) });
       await run.runFile(path, tests);
       testsRun = tests.definitions.length;

@@ -1,15 +1,15 @@
-import type { Profile } from "../profile/mod.ts";
-import { formatMisses, percentText } from "../render/profile/report.ts";
-import { defineCommand, JSON_FLAG } from "./cli/command.ts";
-import { print, printJson, tell } from "./cli/output.ts";
+import type { Profile } from "../../profile/mod.ts";
+import { formatMisses, percentText } from "../../render/profile/report.ts";
+import { defineCommand, JSON_FLAG } from "../cli/command.ts";
+import { print, printJson, tell } from "../cli/output.ts";
 import {
   FILTER_FLAGS,
   percentage,
   RECORDING_DETAILS,
   sampleFilter,
   withProfiles,
-} from "./cli/profile_flags.ts";
-import { SEARCH_FLAGS } from "./cli/search_flags.ts";
+} from "../cli/profile_flags.ts";
+import { SEARCH_FLAGS } from "../cli/search_flags.ts";
 
 const SHOWN_DOUBTS = ["unverified", "broken-stacks", "cut-stacks"] as const;
 

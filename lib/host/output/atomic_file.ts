@@ -1,8 +1,8 @@
-import { writeAll } from "../bytes/sink.ts";
-import { type Draft, hiddenDraft, namedDraft } from "./output/draft.ts";
-import { checkPicture, checkReplaceable, type Replaces } from "./output/guards.ts";
-import { openStream, type OutputStream, renameTarget } from "./output/target.ts";
-import { onFile } from "./file.ts";
+import { writeAll } from "../../bytes/sink.ts";
+import { type Draft, hiddenDraft, namedDraft } from "./draft.ts";
+import { checkPicture, checkReplaceable, type Replaces } from "./guards.ts";
+import { openStream, type OutputStream, renameTarget } from "./target.ts";
+import { onFile } from "../file.ts";
 
 export interface OutputOptions {
   /**

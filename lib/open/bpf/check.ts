@@ -1,16 +1,16 @@
-import { checkAgainst } from "../bpf/check/check.ts";
-import { DataAddresses } from "../bpf/check/data.ts";
-import { TargetKernel } from "../bpf/check/kernel.ts";
-import type { BpfCheck } from "../bpf/check/records.ts";
-import { BpfObject } from "../bpf/object.ts";
-import { Btf } from "../btf/btf.ts";
-import type { BtfValue } from "../ctype/decode.ts";
-import { tableOf } from "../btf/store.ts";
-import { ObjscopeError, tolerate } from "../bytes/error.ts";
-import { filesUnder, isFolder } from "../host/folder.ts";
-import { baseName, directoryName, hostAt } from "../host/host.ts";
-import { openBpf } from "./bpf.ts";
-import { type BtfOptions, openBtf } from "./btf.ts";
+import { checkAgainst } from "../../bpf/check/check.ts";
+import { DataAddresses } from "../../bpf/check/data.ts";
+import { TargetKernel } from "../../bpf/check/kernel.ts";
+import type { BpfCheck } from "../../bpf/check/records.ts";
+import { BpfObject } from "../../bpf/object.ts";
+import { Btf } from "../../btf/btf.ts";
+import type { BtfValue } from "../../ctype/decode.ts";
+import { tableOf } from "../../btf/store.ts";
+import { ObjscopeError, tolerate } from "../../bytes/error.ts";
+import { filesUnder, isFolder } from "../../host/folder.ts";
+import { baseName, directoryName, hostAt } from "../../host/host.ts";
+import { openBpf } from "./object.ts";
+import { type BtfOptions, openBtf } from "../btf.ts";
 
 export type {
   BpfCheck,
@@ -18,8 +18,8 @@ export type {
   BpfCheckVerdict,
   BpfProblem,
   BpfTargetCheck,
-} from "../bpf/check/records.ts";
-export type { CoreOutcome } from "../bpf/co_re/resolve.ts";
+} from "../../bpf/check/records.ts";
+export type { CoreOutcome } from "../../bpf/co_re/resolve.ts";
 
 const KERNEL_FILE = /^vmlinux(-|$)|\.btf(\.tar)?(\.(xz|gz|zst))?$/;
 

@@ -1,7 +1,7 @@
-import { ObjscopeError } from "../bytes/error.ts";
-import { AtomicFile } from "./atomic_file.ts";
-import { onFile } from "./file.ts";
-import { directoryName } from "./host.ts";
+import { ObjscopeError } from "../../bytes/error.ts";
+import { AtomicFile } from "../output/atomic_file.ts";
+import { onFile } from "../file.ts";
+import { directoryName } from "../host.ts";
 
 const LONGEST_TIMER_MS = 2 ** 31 - 1;
 

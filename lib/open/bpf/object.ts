@@ -1,13 +1,13 @@
-import { BpfCode } from "../bpf/code/code.ts";
-import { bareNotes } from "../bpf/read/notes.ts";
-import { BpfObject } from "../bpf/object.ts";
-import { SLOT_BYTES, Slots } from "../bpf/isa/slots.ts";
-import type { ByteOrder } from "../bytes/cursor.ts";
-import { ObjscopeError } from "../bytes/error.ts";
-import { checkLimit } from "../bytes/limits.ts";
-import { memorySource } from "../bytes/source.ts";
-import { Elf } from "../elf/elf.ts";
-import { sourceOf } from "../host/file.ts";
+import { BpfCode } from "../../bpf/code/code.ts";
+import { bareNotes } from "../../bpf/read/notes.ts";
+import { BpfObject } from "../../bpf/object.ts";
+import { SLOT_BYTES, Slots } from "../../bpf/isa/slots.ts";
+import type { ByteOrder } from "../../bytes/cursor.ts";
+import { ObjscopeError } from "../../bytes/error.ts";
+import { checkLimit } from "../../bytes/limits.ts";
+import { memorySource } from "../../bytes/source.ts";
+import { Elf } from "../../elf/elf.ts";
+import { sourceOf } from "../../host/file.ts";
 
 const READ_WHOLE_BYTES = 16 << 20;
 

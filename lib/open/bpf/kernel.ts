@@ -1,10 +1,15 @@
 // What is loaded in the running kernel, by any loader.
-import { type BpfLinkInfo, linksById } from "../linux/bpf/inspect/links.ts";
-import { type BpfMapInfo, type KernelBpfMap, mapInfoById, openKernelMap } from "../linux/bpf/inspect/maps.ts";
-import { allIds, findById, heldBy, openObject } from "../linux/bpf/inspect/objects.ts";
-import { type BpfProgramInfo, KernelBpfProgram } from "../linux/bpf/inspect/program.ts";
+import { type BpfLinkInfo, linksById } from "../../linux/bpf/inspect/links.ts";
+import {
+  type BpfMapInfo,
+  type KernelBpfMap,
+  mapInfoById,
+  openKernelMap,
+} from "../../linux/bpf/inspect/maps.ts";
+import { allIds, findById, heldBy, openObject } from "../../linux/bpf/inspect/objects.ts";
+import { type BpfProgramInfo, KernelBpfProgram } from "../../linux/bpf/inspect/program.ts";
 
-export type { BpfProgramMatch } from "../linux/bpf/inspect/match.ts";
+export type { BpfProgramMatch } from "../../linux/bpf/inspect/match.ts";
 export type { BpfLinkInfo, BpfMapInfo, BpfProgramInfo, KernelBpfMap, KernelBpfProgram };
 
 /** Whose BPF objects to list. */

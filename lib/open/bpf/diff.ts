@@ -1,9 +1,9 @@
-import { type BpfDiff, diffObjects } from "../bpf/diff/diff.ts";
-import { BpfObject } from "../bpf/object.ts";
-import { openBpf } from "./bpf.ts";
+import { type BpfDiff, diffObjects } from "../../bpf/diff/diff.ts";
+import { BpfObject } from "../../bpf/object.ts";
+import { openBpf } from "./object.ts";
 
-export type { BpfChange, BpfDiff } from "../bpf/diff/diff.ts";
-export type { BpfDiffLine } from "../bpf/diff/instructions.ts";
+export type { BpfChange, BpfDiff } from "../../bpf/diff/diff.ts";
+export type { BpfDiffLine } from "../../bpf/diff/instructions.ts";
 
 /**
  * Compares two builds of a BPF object: their programs, instructions, maps, variables and needs. Code and data that

@@ -1,11 +1,11 @@
-import { unlessUnreachable } from "../bytes/error.ts";
-import { outputScreen } from "../host/terminal.ts";
-import { fileKind } from "../open/file_kind.ts";
-import { openSources } from "../open/sources.ts";
-import { annotationLines } from "../render/code/annotation.ts";
-import { painter } from "../render/show/layout.ts";
-import { defineCommand, JSON_FLAG } from "./cli/command.ts";
-import { print, printJson, tellWarnings } from "./cli/output.ts";
+import { unlessUnreachable } from "../../bytes/error.ts";
+import { outputScreen } from "../../host/terminal.ts";
+import { fileKind } from "../../open/file_kind.ts";
+import { openSources } from "../../open/sources.ts";
+import { annotationLines } from "../../render/code/annotation.ts";
+import { painter } from "../../render/show/layout.ts";
+import { defineCommand, JSON_FLAG } from "../cli/command.ts";
+import { print, printJson, tellWarnings } from "../cli/output.ts";
 import {
   FILTER_FLAGS,
   RECORDING_DETAILS,
@@ -13,9 +13,9 @@ import {
   STACK_FILTER_FLAGS,
   wholeNumber,
   withProfiles,
-} from "./cli/profile_flags.ts";
-import { SEARCH_FLAGS } from "./cli/search_flags.ts";
-import { fetchSources, SOURCE_FLAGS, sourceOptions, SYNTAX_FLAG } from "./cli/source_flags.ts";
+} from "../cli/profile_flags.ts";
+import { SEARCH_FLAGS } from "../cli/search_flags.ts";
+import { fetchSources, SOURCE_FLAGS, sourceOptions, SYNTAX_FLAG } from "../cli/source_flags.ts";
 
 export const command = defineCommand({
   summary: "Show a function's source lines and instructions with their share of the samples",

@@ -1,14 +1,14 @@
-import { SampleWriter } from "../render/profile/samples.ts";
-import { defineCommand } from "./cli/command.ts";
-import { flushIfFull, stdout } from "./cli/output.ts";
+import { SampleWriter } from "../../render/profile/samples.ts";
+import { defineCommand } from "../cli/command.ts";
+import { flushIfFull, stdout } from "../cli/output.ts";
 import {
   FILTER_FLAGS,
   RECORDING_DETAILS,
   sampleFilter,
   wholeNumber,
   withProfiles,
-} from "./cli/profile_flags.ts";
-import { SEARCH_FLAGS } from "./cli/search_flags.ts";
+} from "../cli/profile_flags.ts";
+import { SEARCH_FLAGS } from "../cli/search_flags.ts";
 
 export const command = defineCommand({
   summary: "Print each sample of a recording with its stack, in time order",

@@ -1,20 +1,20 @@
-import { ByteWriter } from "../bytes/writer.ts";
-import { AtomicFile } from "../host/atomic_file.ts";
-import type { Profile, ReportDiff } from "../profile/mod.ts";
-import { regressionText } from "../render/profile/growth.ts";
-import { percentText } from "../render/profile/report.ts";
-import { defineCommand, JSON_FLAG } from "./cli/command.ts";
-import { flushIfFull, stdout, tell, tellWarnings } from "./cli/output.ts";
+import { ByteWriter } from "../../bytes/writer.ts";
+import { AtomicFile } from "../../host/output/atomic_file.ts";
+import type { Profile, ReportDiff } from "../../profile/mod.ts";
+import { regressionText } from "../../render/profile/growth.ts";
+import { percentText } from "../../render/profile/report.ts";
+import { defineCommand, JSON_FLAG } from "../cli/command.ts";
+import { flushIfFull, stdout, tell, tellWarnings } from "../cli/output.ts";
 import {
   FILTER_FLAGS,
   RECORDING_DETAILS,
   sampleFilter,
   STACK_FILTER_FLAGS,
   withProfiles,
-} from "./cli/profile_flags.ts";
-import { SEARCH_FLAGS } from "./cli/search_flags.ts";
-import { exporterOf, FORMAT_FLAGS, formatOf, type Written } from "./report/formats.ts";
-import { buildTable, checkTableFlags, TABLE_FLAGS, writeTable } from "./report/tables.ts";
+} from "../cli/profile_flags.ts";
+import { SEARCH_FLAGS } from "../cli/search_flags.ts";
+import { exporterOf, FORMAT_FLAGS, formatOf, type Written } from "./report_formats.ts";
+import { buildTable, checkTableFlags, TABLE_FLAGS, writeTable } from "./report_tables.ts";
 
 const FLAGS = {
   ...TABLE_FLAGS,
@@ -120,7 +120,7 @@ export const command = defineCommand({
       tell("the page holds source code of the hottest functions: --no-source leaves it out");
     }
     if (!flags.open) return;
-    await (await import("./report/browser.ts")).openInBrowser(path!);
+    await (await import("./report_browser.ts")).openInBrowser(path!);
     tell(`wrote and opened ${path}`);
   },
 });

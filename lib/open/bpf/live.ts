@@ -1,28 +1,28 @@
-import { BpfObject } from "../bpf/object.ts";
-import { ObjscopeError } from "../bytes/error.ts";
-import { readText } from "../host/file.ts";
+import { BpfObject } from "../../bpf/object.ts";
+import { ObjscopeError } from "../../bytes/error.ts";
+import { readText } from "../../host/file.ts";
 import {
   type BpfCostComparison,
   type BpfVerifiedObject,
   compareCosts,
   parseBaseline,
-} from "../linux/bpf/baseline.ts";
-import { type BpfVerification, verifyObject } from "../linux/bpf/load_object.ts";
-import { LoadedBpf } from "../linux/bpf/loaded_object.ts";
-import type { BpfLoadOptions } from "../linux/bpf/options.ts";
-import { openBpf } from "./bpf.ts";
-import { openBtf } from "./btf.ts";
+} from "../../linux/bpf/baseline.ts";
+import { type BpfVerification, verifyObject } from "../../linux/bpf/load_object.ts";
+import { LoadedBpf } from "../../linux/bpf/loaded_object.ts";
+import type { BpfLoadOptions } from "../../linux/bpf/options.ts";
+import { openBpf } from "./object.ts";
+import { openBtf } from "../btf.ts";
 
-export type { BpfAttachment } from "../linux/bpf/trace/attach_programs.ts";
-export type { BpfCostChange, BpfCostComparison, BpfVerifiedObject } from "../linux/bpf/baseline.ts";
-export type { BpfLineCost } from "../linux/bpf/load/line_costs.ts";
-export type { BpfCallSite, BpfSourcePlace } from "../linux/bpf/load/source_places.ts";
-export type { BpfEvent } from "../linux/bpf/trace/events.ts";
-export type { BpfEntry, LoadedBpfMap } from "../linux/bpf/maps/loaded_map.ts";
-export type { BpfTraceOptions } from "../linux/bpf/options.ts";
-export type { BpfRun, BpfRunOptions } from "../linux/bpf/test_run.ts";
-export type { BpfTrace } from "../linux/bpf/trace/trace.ts";
-export type { BpfVerifierVerdict } from "../linux/bpf/load/verdict.ts";
+export type { BpfAttachment } from "../../linux/bpf/trace/attach_programs.ts";
+export type { BpfCostChange, BpfCostComparison, BpfVerifiedObject } from "../../linux/bpf/baseline.ts";
+export type { BpfLineCost } from "../../linux/bpf/load/line_costs.ts";
+export type { BpfCallSite, BpfSourcePlace } from "../../linux/bpf/load/source_places.ts";
+export type { BpfEvent } from "../../linux/bpf/trace/events.ts";
+export type { BpfEntry, LoadedBpfMap } from "../../linux/bpf/maps/loaded_map.ts";
+export type { BpfTraceOptions } from "../../linux/bpf/options.ts";
+export type { BpfRun, BpfRunOptions } from "../../linux/bpf/test_run.ts";
+export type { BpfTrace } from "../../linux/bpf/trace/trace.ts";
+export type { BpfVerifierVerdict } from "../../linux/bpf/load/verdict.ts";
 export type { BpfLoadOptions, BpfVerification, LoadedBpf };
 
 /**

@@ -1,12 +1,12 @@
-import { BpfObject } from "../bpf/object.ts";
-import { Btf } from "../btf/btf.ts";
-import type { ByteOrder } from "../bytes/cursor.ts";
-import { ObjscopeError } from "../bytes/error.ts";
-import { memorySource } from "../bytes/source.ts";
-import { Elf } from "../elf/elf.ts";
-import { type ClangRun, findClang, runClang } from "../host/clang.ts";
-import { fileSource, onFile } from "../host/file.ts";
-import { openBtf } from "./btf.ts";
+import { BpfObject } from "../../bpf/object.ts";
+import { Btf } from "../../btf/btf.ts";
+import type { ByteOrder } from "../../bytes/cursor.ts";
+import { ObjscopeError } from "../../bytes/error.ts";
+import { memorySource } from "../../bytes/source.ts";
+import { Elf } from "../../elf/elf.ts";
+import { type ClangRun, findClang, runClang } from "../../host/clang.ts";
+import { fileSource, onFile } from "../../host/file.ts";
+import { openBtf } from "../btf.ts";
 
 /** How to compile a BPF program. */
 export interface BpfCompileOptions {

@@ -1,13 +1,13 @@
-import { ObjscopeError } from "../bytes/error.ts";
-import { printable } from "../bytes/text.ts";
-import { standardStreamAt } from "../host/output/target.ts";
-import { openSources } from "../open/sources.ts";
-import { formatTable } from "../render/table.ts";
-import { defineCommand, JSON_FLAG } from "./cli/command.ts";
-import { print, printJson, tell, tellWarnings } from "./cli/output.ts";
-import { RECORDING_DETAILS, withProfiles } from "./cli/profile_flags.ts";
-import { SEARCH_FLAGS } from "./cli/search_flags.ts";
-import { SOURCE_FLAGS, sourceOptions } from "./cli/source_flags.ts";
+import { ObjscopeError } from "../../bytes/error.ts";
+import { printable } from "../../bytes/text.ts";
+import { standardStreamAt } from "../../host/output/target.ts";
+import { openSources } from "../../open/sources.ts";
+import { formatTable } from "../../render/table.ts";
+import { defineCommand, JSON_FLAG } from "../cli/command.ts";
+import { print, printJson, tell, tellWarnings } from "../cli/output.ts";
+import { RECORDING_DETAILS, withProfiles } from "../cli/profile_flags.ts";
+import { SEARCH_FLAGS } from "../cli/search_flags.ts";
+import { SOURCE_FLAGS, sourceOptions } from "../cli/source_flags.ts";
 
 export const command = defineCommand({
   summary: "Put a recording in one tar file with the binaries, debug files and symbol maps that it needs",
