@@ -15,6 +15,9 @@ export const KERNEL_RELEASE = exists(KERNEL_ROOT)
   : "";
 export const VMLINUX = `${KERNEL_ROOT}/usr/lib/debug/boot/vmlinux-${KERNEL_RELEASE}`;
 
+/** What `gcc -m32` needs, beyond gcc itself. */
+export const LIBC_32 = "/usr/lib32/libc.so";
+
 /** Whether an absolute path exists, or a program is on PATH. */
 export function has(need) {
   if (need.startsWith("/")) return exists(need);

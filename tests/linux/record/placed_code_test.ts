@@ -1,7 +1,7 @@
 // Code that no plain file mapping names: in a zip file, on anonymous pages, in a container, or in a 32-bit vdso.
 import assert from "node:assert/strict";
 import { openArchive, openCore, openElf, openProcess, openProfile, record } from "../../../lib/mod.ts";
-import { testWith } from "../../support/needs.ts";
+import { LIBC_32, testWith } from "../../support/needs.ts";
 import { fixture, output, temporaryDirectory } from "../../support/run.ts";
 import { callsIn } from "./workshop.ts";
 
@@ -130,7 +130,7 @@ for (const mode of ["map", "dump"]) {
 }
 
 testWith(
-  NEEDS,
+  [...NEEDS, LIBC_32],
   "a 32-bit process's system calls unwind through its vdso, and never skip frames without it",
   async () => {
     using bench = await workbench("-m32");

@@ -5,7 +5,7 @@ import { findDeadlocks, openCore, openProcess } from "../../../lib/mod.ts";
 import { gdb } from "../../peers/frames/support.ts";
 import { startChild } from "../../space/support.ts";
 import { refusal } from "../../support/errors.ts";
-import { testWith } from "../../support/needs.ts";
+import { LIBC_32, testWith } from "../../support/needs.ts";
 import { fixture, objscopeOutput, output, ROOT, temporaryDirectory } from "../../support/run.ts";
 import { waitUntil } from "../../support/wait.ts";
 
@@ -72,7 +72,7 @@ for (const flags of [["-O0"], ["-O2"]]) {
 
 hangTest(
   "a 32-bit process has its waits too",
-  { flags: ["-O0", "-m32"], needs: ["/usr/lib32/libc.so"] },
+  { flags: ["-O0", "-m32"], needs: [LIBC_32] },
   ({ process, ids, pid }) => {
     assertWaits(process.threads(), ids, pid);
   },

@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { openCore } from "../../../lib/mod.ts";
-import { testWith } from "../../support/needs.ts";
+import { LIBC_32, testWith } from "../../support/needs.ts";
 import { fixture, output, temporaryDirectory } from "../../support/run.ts";
 import { compareVariables, gdb, PRINT_VARIABLES } from "./support.ts";
 
@@ -18,7 +18,7 @@ const BUILDS = [
 
 for (const [source, ...compiler] of BUILDS) {
   testWith(
-    [compiler[0], "gdb", "/usr/lib32/libc.so"],
+    [compiler[0], "gdb", LIBC_32],
     `frames' variables equal gdb's: ${compiler.join(" ")}`,
     async () => {
       using directory = temporaryDirectory();

@@ -2,7 +2,7 @@
 import assert from "node:assert/strict";
 import { openProfile } from "../../../lib/open/profile.ts";
 import { countBy, parsePerfScript, perf } from "../../profile/support.ts";
-import { testWith } from "../../support/needs.ts";
+import { LIBC_32, testWith } from "../../support/needs.ts";
 import { fixture, objscopeOutput, output, temporaryDirectory } from "../../support/run.ts";
 import { waitUntil } from "../../support/wait.ts";
 
@@ -76,19 +76,23 @@ async function assertCountsArePerfs(folder, profile) {
 }
 
 for (
-  const [name, compilerFlags, flags] of [
+  const [name, compilerFlags, flags, needs = []] of [
     ["frame pointers", "-fno-omit-frame-pointer", ["-g"]],
     ["a fixed address and compression", "-no-pie", ["-g", "-z"]],
     ["the directory form", "", ["--threads", "-z"]],
-    ["a 32-bit program", "-m32", ["-g"]],
+    ["a 32-bit program", "-m32", ["-g"], [LIBC_32]],
   ]
 ) {
-  testWith(NEEDS, `counts by symbol equal perf report's with ${name}, across fork and dlopen`, async () => {
-    using folder = temporaryDirectory();
-    await build(folder.path, compilerFlags);
-    await perf(folder.path, ...RECORD, ...flags, ...WORK);
-    await assertCountsArePerfs(folder.path, open(folder.path));
-  });
+  testWith(
+    [...NEEDS, ...needs],
+    `counts by symbol equal perf report's with ${name}, across fork and dlopen`,
+    async () => {
+      using folder = temporaryDirectory();
+      await build(folder.path, compilerFlags);
+      await perf(folder.path, ...RECORD, ...flags, ...WORK);
+      await assertCountsArePerfs(folder.path, open(folder.path));
+    },
+  );
 }
 
 testWith(NEEDS, "dwarf stacks reach main at least as often as perf's, by the same calls", async () => {

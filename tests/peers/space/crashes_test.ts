@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { openCore, openDecoder, openDso, openElf } from "../../../lib/mod.ts";
 import { gdbStacks, lineMarks, ourStacks } from "../../space/support.ts";
-import { KERNEL_RELEASE, KERNEL_ROOT, testWith, VMLINUX } from "../../support/needs.ts";
+import { KERNEL_RELEASE, KERNEL_ROOT, LIBC_32, testWith, VMLINUX } from "../../support/needs.ts";
 import { fixture, objscopeOutput, output, run, temporaryDirectory } from "../../support/run.ts";
 
 const SOURCE = fixture("space/faulty.c");
@@ -34,7 +34,7 @@ const machineFrames = (core) =>
 
 for (const compiler of [["gcc"], ["gcc", "-m32"], ["gcc", "-static"], ["clang-19", "-fuse-ld=lld"]]) {
   testWith(
-    [compiler[0], "gdb", "/usr/lib32/libc.so"],
+    [compiler[0], "gdb", LIBC_32],
     `a core's stacks equal gdb's: ${compiler.join(" ")}`,
     async () => {
       using directory = temporaryDirectory();

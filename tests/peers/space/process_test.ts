@@ -3,7 +3,7 @@ import assert from "node:assert/strict";
 import { openKernel, openProcess } from "../../../lib/mod.ts";
 import { startChild } from "../../space/support.ts";
 import { refusal } from "../../support/errors.ts";
-import { has, setting, testWith } from "../../support/needs.ts";
+import { has, LIBC_32, setting, testWith } from "../../support/needs.ts";
 import {
   fixture,
   OBJSCOPE,
@@ -40,7 +40,7 @@ const LAYOUTS = {
 };
 for (const [layout, flags] of Object.entries(LAYOUTS)) {
   testWith(
-    ["gcc", "ld.lld-19", "/usr/lib32/libc.so"],
+    ["gcc", "ld.lld-19", LIBC_32],
     `a process's symbols are where it says: ${layout}`,
     async () => {
       using directory = temporaryDirectory();
