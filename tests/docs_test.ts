@@ -74,3 +74,7 @@ Deno.test("docs/limits.md gives every limit with its value", () => {
     ) => [name, digits.replaceAll(",", "") * (scales[unit] ?? 1) - (less ? 1 : 0)]);
   assert.deepEqual(Object.fromEntries(listed), LIMITS);
 });
+
+Deno.test("every page opens with its title", () => {
+  assert.deepEqual(PAGES.filter((page) => !textOf(page).startsWith("# ")), []);
+});
