@@ -3,12 +3,14 @@
 import manifest from "../../package.json" with { type: "json" };
 import { concatBytes } from "../../lib/bytes/source.ts";
 import { decodeText, encodeText } from "../../lib/bytes/text.ts";
+import { ENGINE_FILES } from "../../lib/host/engines.ts";
 import { execute, ROOT } from "../build.ts";
 import { deferImports } from "./defer_imports.ts";
 
 const LOADER = "scripts/program/loader.ts";
 
 const bundle = (...args: string[]) => execute([Deno.execPath(), "bundle", "--quiet", ...args]);
+const isEngine = (name: string) => Object.values(ENGINE_FILES).some((path) => path.startsWith(`${name}/`));
 const packageFile = (name: string) => `${name.replace(/^@/, "").replace("/", "-")}.js`;
 
 /** Writes each source file as JavaScript, with its imports left as they are. */
@@ -29,7 +31,7 @@ function bundlePackages(outdir: string): void {
   // The entries must lie where node_modules can be found.
   const entries = Deno.makeTempDirSync({ dir: ROOT, prefix: ".build." });
   try {
-    const names = Object.keys(manifest.dependencies).filter((name) => !/^deno$|iced|capstone/.test(name));
+    const names = Object.keys(manifest.dependencies).filter((name) => name !== "deno" && !isEngine(name));
     for (const name of names) {
       Deno.writeTextFileSync(`${entries}/${packageFile(name)}`, `export * from "${name}";`);
     }
