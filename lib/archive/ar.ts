@@ -18,12 +18,12 @@ export type OpenBeside = (path: string) => ByteSource;
 
 interface Header {
   readonly name: string;
-  /** The content's place. A BSD long name lies before it. */
+  /** Where the member's content starts. BSD ar stores a long name between the header and the content. */
   readonly offset: number;
   readonly size: number;
 }
 
-/** A thin archive holds only the paths of its members. */
+/** Recognizes a static library by its magic. A thin archive holds only the paths of its members. */
 export function arFormat(start: Uint8Array): "ar" | "thin" | undefined {
   const magic = decodeText(start.subarray(0, MAGIC_BYTES));
   return magic === "!<arch>\n" ? "ar" : magic === "!<thin>\n" ? "thin" : undefined;
@@ -67,7 +67,10 @@ export function readAr(archive: ByteSource, openBeside: OpenBeside, warnings: st
   return entries;
 }
 
-/** Given an ordinary archive, a thin one lists each of its members by the offset of that member's header. */
+/**
+ * A thin archive can refer to a member of an ordinary archive, by the offset of that member's header. This
+ * gives the ordinary archive's members by those offsets.
+ */
 function membersByHeader(path: string, openBeside: OpenBeside, warnings: string[]): Map<number, Entry> {
   const inner = unlessUnreachable(() => openBeside(path));
   const isOrdinary = inner && arFormat(inner.read(0, Math.min(inner.size, MAGIC_BYTES))) === "ar";

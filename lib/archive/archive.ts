@@ -7,19 +7,19 @@ import { startsLikeElf } from "../elf/header.ts";
 import { type ArchiveFormat, type Contents, memberPath } from "./contents.ts";
 import type { Entry } from "./member.ts";
 
-/** Each read by range opens the file, so a small member is read in one go. */
+/** Each read by range opens the file again, so a member of up to this size is read in one call. */
 const READ_WHOLE_BYTES = 1 << 20;
 
 /** One file in an archive. */
 export class ArchiveMember {
-  /** Its name as the archive has it. Two members may have the same one. */
+  /** The member's name in the archive. Two members may have the same name. */
   readonly name: string;
   /**
-   * A path that `openElf`, `openDso` and the commands take: `lib.a(member.o)` or `app.apk!/lib/libx.so`. The
-   * second member of a name has `#2` after it.
+   * A path that `openElf`, `openDso` and the commands take: `lib.a(member.o)` or `app.apk!/lib/libx.so`. If
+   * two members have the same name, the second is written `lib.a(member.o#2)`.
    */
   readonly path: string;
-  /** Its size in bytes, uncompressed. */
+  /** The member's size in bytes, uncompressed. */
   readonly size: number;
   readonly #entry: Entry;
 
@@ -31,25 +31,25 @@ export class ArchiveMember {
     this.#entry = entry;
   }
 
-  /** Where its bytes start in the archive. Null if it is compressed, or is a thin archive's. */
+  /** Where the member's bytes start in the archive. Null for a compressed member, and in a thin archive. */
   get fileOffset(): bigint | null {
     const { offset } = this.#entry;
     return offset === null ? null : BigInt(offset);
   }
 
-  /** Whether it is an ELF file. A library may also hold LLVM bitcode, or Rust's or Go's metadata. */
+  /** Whether the member is an ELF file. A library may also hold LLVM bitcode, or Rust or Go metadata. */
   get isElf(): boolean {
     const source = this.#open();
     return startsLikeElf(source.read(0, Math.min(source.size, 4)));
   }
 
-  /** Its content. */
+  /** A copy of the member's content, uncompressed. */
   bytes(): Uint8Array {
     const source = this.#open();
     return source.read(0, source.size).slice();
   }
 
-  /** Opens it as an ELF file. Throws if it is not one. */
+  /** Opens the member as an ELF file. Throws if it is not one. */
   elf(): Elf {
     const source = this.#open();
     const isSmall = source.size <= READ_WHOLE_BYTES;

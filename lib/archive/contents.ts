@@ -10,7 +10,7 @@ export type ArchiveFormat = "ar" | "thin" | "zip";
 
 export interface Contents {
   readonly format: ArchiveFormat;
-  /** In the archive's order, each under a name that no other has. */
+  /** The members in the archive's order, under the names that `byDistinctName` gives them. */
   readonly entries: ReadonlyMap<string, Entry>;
   readonly warnings: string[];
 }
@@ -19,7 +19,10 @@ export function archiveFormat(start: Uint8Array): ArchiveFormat | undefined {
   return isZip(start) ? "zip" : arFormat(start);
 }
 
-/** Distributions install such a script under a library's name: glibc's libm.a and libc.so are examples. */
+/**
+ * Whether the file is a linker script. Some files that are named like libraries are, such as glibc's libm.a
+ * and libc.so.
+ */
 export function isLinkerScript(start: Uint8Array): boolean {
   return !start.includes(0) && /^[ \t]*(GROUP|INPUT|OUTPUT_FORMAT) *\(/m.test(decodeText(start));
 }
@@ -38,7 +41,7 @@ export function readContents(archive: ByteSource, openBeside: OpenBeside): Conte
   return { format, entries: byDistinctName(entries), warnings };
 }
 
-/** How linkers write a member of a static library, and how Android writes one of an APK. */
+/** The path of a member, in the notation of linkers for a static library, and of Android for a zip file. */
 export function memberPath(archive: string, format: ArchiveFormat, name: string): string {
   return format === "zip" ? `${archive}!/${name}` : `${archive}(${name})`;
 }

@@ -4,11 +4,11 @@ import type { ByteSource } from "../bytes/source.ts";
 export interface Entry {
   readonly name: string;
   readonly size: number;
-  /** Where its own header is. Unlike `offset`, this never takes a read. */
+  /** Where the member's header starts. This is known at once, while `offset` may have to read the file. */
   readonly headerOffset: number;
   /** Where its bytes start in the archive. Null if they are compressed, or are in another file. */
   readonly offset: number | null;
-  /** Its content, under the name that messages should use. */
+  /** Opens the member's content. Error messages call it `shownAs`. */
   open(shownAs: string): ByteSource;
 }
 

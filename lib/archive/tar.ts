@@ -4,7 +4,8 @@ import { checkLimit } from "../bytes/limits.ts";
 import { type ByteSource, checkRange, sliceSource, viewOf } from "../bytes/source.ts";
 import { decodeText, encodeText } from "../bytes/text.ts";
 
-// The ustar header of POSIX. The npm packages for tar stream or unpack; we read members in place, by range.
+// Tar files with POSIX's ustar header. The npm packages for tar either stream an archive or unpack it, while
+// a pack's members must be read in place, by range.
 const BLOCK = 512;
 const FIELD = {
   name: 0,
@@ -48,7 +49,10 @@ export function readTar(archive: ByteSource): Map<string, ByteSource> {
   return members;
 }
 
-/** Names are ours, and under 100 bytes. Owners and times are zero, so equal content gives an equal archive. */
+/**
+ * Writes a tar file. Each name must be shorter than 100 bytes. Owners and times are written as zero, so that
+ * the same content always gives the same archive.
+ */
 export function writeTar(members: Iterable<[string, ByteSource]>, write: (bytes: Uint8Array) => void): void {
   const buffer = new Uint8Array(COPY_BYTES);
   for (const [name, source] of members) {
@@ -76,7 +80,7 @@ function headerOf(name: string, size: number): Uint8Array {
   if (size < 8 ** 11) {
     octal(FIELD.size, 11, size);
   } else {
-    // GNU tar's form for 8 GiB and more.
+    // The octal field cannot hold a size of 8 GiB or more, so GNU tar stores such a size in binary.
     header[FIELD.size] = 0x80;
     viewOf(header).setBigUint64(FIELD.size + 4, BigInt(size));
   }
@@ -95,7 +99,7 @@ function checksumOf(header: Uint8Array): number {
   );
 }
 
-/** NaN, which fails every check, unless the field holds octal digits. */
+/** Reads an octal field. A field without octal digits gives NaN, which fails the caller's checks. */
 function octalAt(header: Uint8Array, at: number, length: number): number {
   return parseInt(/^ *([0-7]+)/.exec(decodeText(header.subarray(at, at + length)))?.[1] ?? "", 8);
 }

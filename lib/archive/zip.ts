@@ -15,7 +15,7 @@ const LOCATOR_BYTES = 20;
 const LONGEST_COMMENT = 0xffff;
 const METHOD = { stored: 0, deflated: 8 };
 const IS_ENCRYPTED = 1;
-/** A field with this value has its real one in the ZIP64 extra field. */
+/** A field that holds this value has overflowed, and its real value is in the ZIP64 extra field. */
 const IN_ZIP64 = 0xffffffff;
 const ZIP64_EXTRA = 1;
 
@@ -45,7 +45,8 @@ function cursorAt(archive: ByteSource, offset: number, length: number, what: str
 function centralDirectory(archive: ByteSource): Cursor {
   const length = Math.min(archive.size, LOCATOR_BYTES + END_BYTES + LONGEST_COMMENT);
   const tail = cursorAt(archive, archive.size - length, length, "the end of the zip file");
-  // A comment follows the end record, and may hold its signature too.
+  // The archive's comment follows the end record and may contain the signature too, so a candidate counts
+  // only if its comment fits in the file.
   const isEnd = (at: number) =>
     tail.seek(at).u32() === SIGNATURE.end && at + END_BYTES + tail.seek(at + 20).u16() <= length;
   let end = length - END_BYTES;
@@ -74,7 +75,8 @@ function readEntry(archive: ByteSource, directory: Cursor): Entry {
     return value === IN_ZIP64 ? (wide ??= zip64Field(extras)).amount(8) : value;
   });
   const isReadable = !(flags & IS_ENCRYPTED) && (method === METHOD.stored || method === METHOD.deflated);
-  // The member's own header may have another extra field than the directory: zipalign pads it.
+  // zipalign pads the extra field of the member's own header, so the length in the central directory cannot
+  // be used to find the content.
   const contentOffset = () => {
     const header = cursorAt(archive, headerOffset, LOCAL_HEADER_BYTES, `the header of ${name}`);
     if (header.u32() !== SIGNATURE.local) header.fail(`damaged header of ${name}`);

@@ -10,8 +10,9 @@ import { demangleRustV0 } from "./rust/v0.ts";
 /** How `demangle` spells a name. */
 export interface DemangleOptions {
   /**
-   * Give exactly the text of this GNU tool. c++filt spells out `std::string` and keeps Rust's hashes; both
-   * leave the newest C++20 forms, and very long names, mangled. The default is nm's spelling, with those forms read too.
+   * Give exactly the text of this GNU tool. c++filt spells out `std::string` and keeps Rust's hashes, and nm
+   * does neither. Both leave the newest C++20 forms and very long names mangled. Without this option, names
+   * have nm's spelling, and the forms that nm cannot read are demangled too.
    */
   readonly like?: "nm" | "c++filt";
   /** Only a C++ function's name, without its return type and parameters, as `c++filt -p` prints it. */
@@ -73,7 +74,7 @@ function demangleCxx(name: string, dialect: Dialect): string {
     if (text) return decodeText(text);
   }
   if (!NON_ASCII.test(name)) return demangleItanium(name, dialect);
-  // The lengths in a name count bytes.
+  // The lengths in a mangled name count bytes, so the parser is given one character for each UTF-8 byte.
   const bytes = Array.from(encodeText(name), (byte) => String.fromCharCode(byte)).join("");
   return decodeText(Uint8Array.from(demangleItanium(bytes, dialect), (character) => character.charCodeAt(0)));
 }

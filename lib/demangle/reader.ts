@@ -1,6 +1,9 @@
 import { LIMITS } from "../bytes/limits.ts";
 
-/** Thrown for a name that is not well formed or is past a limit. No Error, since a stack trace is slow. */
+/**
+ * Thrown for a name that is malformed or exceeds a limit. It is a symbol rather than an Error, because
+ * capturing a stack trace is slow.
+ */
 export const REFUSED = Symbol("cannot demangle");
 
 export function refuse(): never {
@@ -19,7 +22,10 @@ export function isUpper(character: string): boolean {
   return character >= "A" && character <= "Z";
 }
 
-/** Back references let a short name stand for an exponentially long text, or for as much work. */
+/**
+ * Limits the depth and the steps of one name. With back references, a short name can stand for exponentially
+ * much text or work.
+ */
 export class Budget {
   #depth = 0;
   #steps = 0;
@@ -43,7 +49,7 @@ export class Reader {
 
   constructor(readonly text: string, public at: number) {}
 
-  /** Empty at the end. */
+  /** Returns the empty string past the end of the name. */
   peek(ahead = 0): string {
     const at = this.at + ahead;
     return at < this.text.length ? this.text[at] : "";

@@ -2,7 +2,7 @@ const OPENERS = "<({[";
 const CLOSERS = ">)}]";
 /** An operator's own brackets are part of its name. */
 const OPERATOR = /operator\s*(?:\(\)|\[\]|<=>|<<?=?|>>?=?|->\*?)|->/y;
-/** In an expression, as in `enable_if<(1)<(2)>`, these are no brackets. */
+/** In an expression such as `enable_if<(1)<(2)>`, a `<` or `>` between two operands is not a bracket. */
 const COMPARISON = /(?<!operator\(\))(?<=\))(<<?|>>?)=?(?=\()/y;
 const RUST_HASHES = /::h[0-9a-f]{16}(?=$|\.)|(?<=\w)\[[0-9a-f]{8,16}\](?=::)/g;
 
@@ -30,7 +30,7 @@ function partsOf(name: string): string[] | undefined {
   return open.length === 0 ? [...parts, name.slice(start)].filter(Boolean) : undefined;
 }
 
-/** Only a C++ template's name comes after a return type. */
+/** Only the name of a C++ function template is printed with a return type, so other names are left alone. */
 function withoutReturnType(parts: string[], parametersAt: number): string[] {
   if (parametersAt < 1 || parts[parametersAt - 1][0] !== "<") return parts;
   for (let index = parametersAt - 2; index >= 0; index--) {
@@ -45,9 +45,9 @@ function withoutReturnType(parts: string[], parametersAt: number): string[] {
 /** A C++ or Rust name without its return type, parameters and hashes, and perhaps without template arguments. */
 export function shortened(name: string, keepsArguments: boolean): string {
   const parts = partsOf(name.replace(RUST_HASHES, "").replaceAll(/\[abi:\w+\]/g, ""));
-  // A JIT's names, such as Python's `py::<module>:/srv/app.py`, hold a path.
+  // A JIT's name that holds a path, such as Python's `py::<module>:/srv/app.py`, is left whole.
   if (!parts || /[ :]\//.test(name)) return name;
-  // Go's `main.(*T).run` and `(anonymous namespace)::run` have brackets that are no parameters.
+  // The parentheses in Go's `main.(*T).run` and in `(anonymous namespace)::run` are not parameter lists.
   const isParameters = (part: string, index: number) =>
     part[0] === "(" && /[^\s.:]$/.test(parts[index - 1] ?? "") && part !== "(anonymous namespace)" &&
     !parts[index - 1].endsWith("decltype");

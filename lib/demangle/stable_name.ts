@@ -4,7 +4,8 @@ const CLONE =
   String.raw`(?:cold|localalias|argprom|argelim)(?:\.\d+)?)`;
 
 const UNSTABLE_PARTS = [
-  // As C has it, as c++filt shows it, and as LLVM's demanglers do.
+  // A clone suffix has three spellings: `f.cold` in C, `f() [clone .cold]` from c++filt, and `f() (.cold)`
+  // from LLVM's demanglers.
   new RegExp(`(?:${CLONE}){1,16}$`),
   / \[clone \.[\w.]+\]/g,
   new RegExp(String.raw` \((?:${CLONE}){1,16}\)$`),

@@ -4,8 +4,8 @@ import { type ByteSource, memorySource, sliceSource } from "../bytes/source.ts";
 import { type Host, normalize } from "./host.ts";
 
 /**
- * A tree that is only a table of paths. No path reaches the file system, so none can lead out.
- * `realPaths` says where the symbolic links of the original tree led.
+ * The host for a pack, whose files are a table of paths. No path is passed to the file system, so none can
+ * lead out of the pack. `realPaths` says where the symbolic links of the original tree led.
  */
 export function archiveHost(
   name: string,
@@ -40,12 +40,12 @@ export function archiveHost(
   };
 }
 
-/** What was read from a tree, in the form that `archiveHost` takes. */
+/** Logs the files that were read from a host, in the form that `archiveHost` takes. */
 export class HostLog {
   readonly files = new Map<string, ByteSource>();
   readonly realPaths = new Map<string, string>();
 
-  /** The same tree, with each file that it gives noted here. */
+  /** Wraps `host` so that each file that it opens is added to this log. */
   watch(host: Host): Host {
     const note = <T>(table: Map<string, T>, path: string, value: T) => {
       table.set(normalize(path), value);

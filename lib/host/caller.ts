@@ -1,5 +1,5 @@
-// What a command that we start would have inherited without us. On the way to this code, the launcher's shell
-// and Deno change the environment, raise the limit on open files and ignore SIGPIPE.
+// The state that a command which we start would have inherited without objscope. Before this code runs, the
+// launcher's shell and Deno have changed the environment, raised the limit on open files and ignored SIGPIPE.
 import { unlessUnreachable } from "../bytes/error.ts";
 import { decodeText } from "../bytes/text.ts";
 import { readText } from "./file.ts";
@@ -27,7 +27,7 @@ function isInMask(mask: string, signal: number): boolean {
   return (parseInt(mask.slice(-8), 16) >>> signal - 1 & 1) === 1;
 }
 
-/** Takes the launcher's note, and gives this process the caller's environment back. */
+/** Reads the state that the launcher saved, and restores the caller's environment in this process. */
 export function adoptCallerState(): void {
   const note = Deno.env.get(NOTE);
   if (note === undefined) return;
@@ -40,7 +40,7 @@ export function adoptCallerState(): void {
   );
   const original = new Map(entries.map((entry) => entry.split(/=(.*)/s, 2) as [string, string]));
   for (const name of Object.keys(Deno.env.toObject())) if (!original.has(name)) Deno.env.delete(name);
-  // Deno cannot set what is not UTF-8, and the shell has passed it on unchanged.
+  // Deno cannot set a value that is not UTF-8. The shell passed such a value on unchanged, so it is skipped.
   for (const [name, value] of original) if (!(name + value).includes("\ufffd")) Deno.env.set(name, value);
 }
 
@@ -49,13 +49,13 @@ export function openFileLimit(pid: number): string | undefined {
   return procField(`/proc/${pid}/limits`, /^Max open files +(\d+)/m);
 }
 
-/** Call this before listening to a signal, which makes it no longer ignored. */
+/** Call this before adding a signal listener, since a listener hides that the signal was ignored. */
 export function callerState(): CallerState {
   if (state) return state;
   const mask = procField("/proc/self/status", /^SigIgn:\s*(\w+)/m) ?? "0";
   const signals = Array.from({ length: LAST_STANDARD_SIGNAL }, (_, index) => index + 1);
   return state = {
-    // With no launcher, the parent's limit is the only trace left of the one that we inherited.
+    // Without a launcher, the limit that we inherited is lost, and the parent's limit is the best guess.
     openFiles: noted?.openFiles ?? openFileLimit(Deno.ppid),
     ignoredSignals: signals.filter((signal) =>
       signal === SIGPIPE ? noted?.ignoresPipe : isInMask(mask, signal)

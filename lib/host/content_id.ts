@@ -1,10 +1,11 @@
-// The identity of a binary that has no build id: the first 20 bytes of its SHA-256, which fit where a build id does.
+// A content id identifies a binary that has no build id. It is the first 20 bytes of the file's SHA-256, so
+// that it fits in the field for a build id.
 import { checkInterrupt } from "../bytes/interrupt.ts";
 import type { ByteSource } from "../bytes/source.ts";
 
 const BLOCK_BYTES = 4 << 20;
 
-/** Takes a file's bytes in order. */
+/** Computes a content id from a file's blocks, which must be added in order. */
 export class ContentHash {
   readonly #hash = process.getBuiltinModule("node:crypto").createHash("sha256");
 

@@ -6,7 +6,10 @@ export const ENGINE_FILES = {
   "capstone.wasm": "@alexaltea/capstone-js/dist/capstone.wasm",
 } as const;
 
-/** An engine's bytes: from its npm package when the sources are what runs, else from the build's copy. */
+/**
+ * Reads an engine's WebAssembly: from its npm package when running from source, or else from the copy in the
+ * build.
+ */
 export function readEngine(name: keyof typeof ENGINE_FILES): Uint8Array<ArrayBuffer> {
   const isBundled = import.meta.url.endsWith(".js");
   const path = isBundled

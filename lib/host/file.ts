@@ -58,7 +58,10 @@ function statRegular(path: string, name: string): Deno.FileInfo {
 export interface FileOptions {
   /** What messages call the file, when that is not its path. */
   readonly name?: string;
-  /** For files whose size and time move by themselves: the kernel's own, and those that a process appends to. */
+  /**
+   * Skips the check that the file is unchanged. It is for the kernel's files and for files that a process
+   * appends to, whose size and time change while they are read.
+   */
   readonly volatile?: boolean;
 }
 
@@ -102,7 +105,9 @@ export function fileSource(path: string, { name = path, volatile = false }: File
   return source;
 }
 
-/** A path names a file or an archive's member; bytes stand for themselves. */
+/**
+ * Turns the argument of an `open...` function into a byte source. A path names a file or an archive's member.
+ */
 export function sourceOf(input: string | Uint8Array): ByteSource {
   if (typeof input === "string") return openFileOrMember(input, fileSource);
   if (input instanceof Uint8Array) return memorySource(input);
@@ -121,7 +126,7 @@ export function fill(input: { readSync(target: Uint8Array): number | null }, tar
   return filled;
 }
 
-/** A whole file, whatever size it claims: those of /proc claim none. */
+/** Reads a file to its end rather than to its stated size, since files in /proc state a size of zero. */
 export function readWholeFile(path: string, name = path): Uint8Array {
   checkLimit("textFileBytes", statRegular(path, name).size, "file size", { path: name });
   return readToEnd(path, name, "textFileBytes");

@@ -2,7 +2,7 @@ import { unlessUnreachable } from "../bytes/error.ts";
 import { readText } from "./file.ts";
 import { changeTimeOf } from "./inode.ts";
 
-/** File times move in steps, so two of them can be this many seconds out of order. */
+/** The kernel stamps files with a coarse clock, so a file's time can be off by this many seconds. */
 export const FILE_CLOCK_TICK = 0.02;
 
 /** What the file system knows of a file. Times are seconds since 1970. */
@@ -41,7 +41,8 @@ export function identityOfFile(path: string): FileIdentity | undefined {
     createdAt: seconds(info.birthtime) || null,
     writtenAt: seconds(info.mtime),
     get touchedAt(): number {
-      // Without the exact time, the end of its second is the safe side.
+      // Deno gives the change time in whole seconds. If the exact time is not to be had, it is rounded up, so
+      // that a change is never dated too early.
       return touchedAt ??= changeTimeOf(path) ?? seconds(info.ctime) + 1;
     },
     links: info.nlink ?? 1,
@@ -49,12 +50,18 @@ export function identityOfFile(path: string): FileIdentity | undefined {
   };
 }
 
-/** The last time at which the file is known to have got new content. A time set in the future does not count. */
+/**
+ * When the file last got new content, as far as is known. A program can set the modification time to the
+ * future, so that time is capped at the change time.
+ */
 export function lastWriteOf({ writtenAt, touchedAt, createdAt }: FileIdentity): number {
   return Math.max(Math.min(writtenAt, touchedAt), createdAt ?? 0);
 }
 
-/** On overlayfs and btrfs, stat(2) gives another device than the kernel reports for a mapping of the same file. */
+/**
+ * Whether the file's device number cannot be compared with a mapping's. On overlayfs and btrfs, stat(2)
+ * reports a different device than the kernel does for a mapping of the same file.
+ */
 export function hasStandInDevice({ major, minor }: FileIdentity): boolean {
   if (major !== 0) return false;
   const mounts = unlessUnreachable(() => readText("/proc/self/mountinfo")) ?? "";

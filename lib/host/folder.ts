@@ -6,8 +6,9 @@ export function isFolder(path: string): boolean {
 }
 
 /**
- * The files at any depth whose names match, with numbers in names in their order. Links to folders are not
- * followed, nor are folders whose names match `skipped`.
+ * Lists the files under a folder, at any depth, whose names match `pattern`. Numbers in names sort by value,
+ * so `2` comes before `10`. Links to folders are not followed, and folders whose names match `skipped` are
+ * left out.
  */
 export function filesUnder(folder: string, pattern: RegExp, skipped?: RegExp): string[] {
   checkInterrupt();

@@ -22,7 +22,7 @@ export interface Host {
   realPath(path: string): string;
   /** Throws `not-found`, `denied` or `io` unless the path is a readable regular file, or a member of one. */
   open(path: string): ByteSource;
-  /** All of a small or text file, /proc's included. */
+  /** Reads a small file or a text file whole. Unlike `open`, this works for files in /proc. */
   readFile(path: string): Uint8Array;
   list(directory: string): DirectoryEntry[];
 }
@@ -47,7 +47,7 @@ export function hostAt(root?: string): Host {
   };
 }
 
-/** The same for a root that the user gave, which is refused at once unless it is a readable folder. */
+/** Like `hostAt`, for a root that the user gave. Throws at once unless the root is a readable folder. */
 export function openHost(root: string | undefined): Host {
   const host = hostAt(root);
   if (!host.isLocal) onFile(root!, () => [...Deno.readDirSync(root!)]);
@@ -78,7 +78,10 @@ export function directoryName(path: string): string {
   return slash < 0 ? "." : path.slice(0, slash) || "/";
 }
 
-/** Walks the path as the kernel would under chroot: the system's own lookup would follow a link out. */
+/**
+ * Resolves a path as the kernel would under chroot. The system's own lookup cannot be used, because it would
+ * follow a symbolic link out of the root.
+ */
 function resolveInside(prefix: string, path: string): string {
   const pending = path.split("/").reverse();
   let resolved = "";

@@ -10,8 +10,9 @@ export function indexCache(): string | undefined {
 }
 
 /**
- * Throws `denied` if another user could have written a path in the index cache, or the two folders that hold it.
- * An index is taken on its word, so its author chooses the names that we print.
+ * Throws `denied` if another user could have written this path in the index cache, or one of the two folders
+ * above it. The names in an index are not checked against the binary, so whoever writes the index decides
+ * what we print.
  */
 export function checkOnlyOurs(path: string): void {
   const folder = indexCache()!;

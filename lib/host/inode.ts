@@ -1,4 +1,4 @@
-// Two facts of a file that Deno does not give. Linux gives them, through the C library.
+// Deno gives neither a file's exact change time nor its inode's generation, so these ask Linux's C library.
 import { encodeText } from "../bytes/text.ts";
 
 const FUNCTIONS = {
@@ -8,7 +8,7 @@ const FUNCTIONS = {
   close: { parameters: ["i32"], result: "i32" },
 } as const;
 
-/** Null if it cannot be loaded. It stays loaded, since loading takes a millisecond. */
+/** The C library, or null if it cannot be loaded. It is never closed, since loading takes a millisecond. */
 let library: Deno.DynamicLibrary<typeof FUNCTIONS> | null | undefined;
 
 /** Undefined where there is no GNU C library, or a script may not call it. */

@@ -30,7 +30,7 @@ export function debuginfodCache(): string | undefined {
       return `${home}/.debuginfod_client_cache`;
     }
   } catch {
-    // Only old clients made that folder.
+    // Only old elfutils clients made that folder, so it is usually missing.
   }
   const caches = Deno.env.get("XDG_CACHE_HOME") || (home && `${home}/.cache`);
   return caches && `${caches}/debuginfod_client`;

@@ -5,7 +5,10 @@ import type { ByteSource } from "../bytes/source.ts";
 
 type OpenFile = (path: string) => ByteSource;
 
-/** The archive's path and the member's name, if the path has either form. A file of that name comes first. */
+/**
+ * Splits a path of either form into the archive's path and the member's name. This looks only at the text, so
+ * the caller must first try the whole path as a file.
+ */
 export function splitMemberPath(path: string): [archive: string, member: string] | undefined {
   const zipMark = path.indexOf("!/");
   if (zipMark > 0) return [path.slice(0, zipMark), path.slice(zipMark + 2)];
@@ -14,7 +17,7 @@ export function splitMemberPath(path: string): [archive: string, member: string]
   return archive ? [archive, member] : undefined;
 }
 
-/** The members of the archive at `path`. A thin archive's are files of the same tree. */
+/** The members of the archive at `path`. The members of a thin archive are opened with `openFile`. */
 export function contentsAt(path: string, archive: ByteSource, openFile: OpenFile): Contents {
   const folder = path.slice(0, path.lastIndexOf("/") + 1);
   return readContents(archive, (name) => openFile(name.startsWith("/") ? name : folder + name));

@@ -10,7 +10,7 @@ export interface ProcessMapping {
   readonly end: bigint;
   readonly permissions: string;
   readonly fileOffset: bigint;
-  /** As stat(2) packs it. */
+  /** The major and minor numbers, packed as in stat(2). */
   readonly device: number;
   readonly inode: number;
   readonly path: string;
@@ -18,7 +18,10 @@ export interface ProcessMapping {
 
 const MAPS_LINE = /^(\w+)-(\w+) (...). (\w+) (\w+):(\w+) (\d+) *([^\n]*)$/gm;
 const TICKS_PER_SECOND = 100;
-/** In seconds: the uptime and a start time are both rounded, and file times lag. */
+/**
+ * How many seconds a file may seem older than the process that wrote it. The uptime and a process's start
+ * time are both rounded, and file times lag behind the clock.
+ */
 const START_TIME_ERROR = 0.05;
 
 export function parseMaps(text: string): ProcessMapping[] {
@@ -51,7 +54,9 @@ function orUndefined<T>(call: () => T): T | undefined {
 /** A running process, seen through /proc. Nothing here stops it. */
 export class LiveProcess {
   readonly mappings: readonly ProcessMapping[];
-  /** A way into its own file tree; undefined when that is ours. */
+  /**
+   * The path under /proc that leads into the process's file tree. Undefined if it has the same tree as we do.
+   */
   readonly root: string | undefined;
   /** What the paths in `mappings` start with because of a chroot. */
   readonly #rootPrefix: string;
@@ -99,7 +104,10 @@ export class LiveProcess {
     return inner.replace(/ \(deleted\)$/, "").replaceAll("\\012", "\n");
   }
 
-  /** The very file behind a mapping, if there is a way to it: a path proves nothing, but an inode does. */
+  /**
+   * Opens the very file that a mapping was made from, if it can be reached. Another file may have taken its
+   * path, so candidates are checked by inode.
+   */
   openMapped(
     mapping: ProcessMapping,
     { volatile }: Pick<FileOptions, "volatile"> = {},
@@ -115,9 +123,10 @@ export class LiveProcess {
         return source;
       });
     const isExact = (info: Deno.FileInfo) => info.ino === inode && info.dev === device;
-    // On overlayfs and btrfs, stat gives another device than maps does.
+    // On overlayfs and btrfs, stat(2) reports a different device than /proc/PID/maps. So the inode alone is
+    // compared for a file that is still at its path.
     const isPresent = !mapping.path.endsWith(" (deleted)");
-    // The plain path comes first because it outlasts the process.
+    // The plain path is tried first, because it still works after the process has ended.
     return open(mapping.path, isExact) ??
       open(`${this.#directory}/map_files/${start.toString(16)}-${end.toString(16)}`, () => true) ??
       open(
@@ -129,7 +138,7 @@ export class LiveProcess {
       (isPresent ? [] : this.#descriptors()).values().map((path) => open(path, isExact)).find(Boolean);
   }
 
-  /** As many as `length` of the bytes at an address. It takes the right to trace the process. */
+  /** Reads up to `length` bytes at an address. This needs permission to trace the process. */
   readSome(address: bigint, length: number): Uint8Array {
     this.checkAlive();
     let memory: Deno.FsFile;
@@ -145,7 +154,7 @@ export class LiveProcess {
     return bytes.subarray(0, count ?? 0);
   }
 
-  /** The id by which one of its threads knows itself. Undefined if it has no such thread. */
+  /** A thread's id in the process's own PID namespace. Undefined if the process has no such thread. */
   innerThreadId(id: number): number | undefined {
     const status = orUndefined(() => readText(`/proc/${this.pid}/task/${id}/status`));
     return status === undefined ? undefined : Number(/^NSpid:.*\s(\d+)$/m.exec(status)?.[1] ?? id);
@@ -166,7 +175,10 @@ export class LiveProcess {
     return orUndefined(() => Deno.readLinkSync(`${this.#directory}/exe`));
   }
 
-  /** With the id, this tells a process from a later one. The name before it may hold spaces. */
+  /**
+   * The start time tells this process from a later one with the same id. The fields are counted from the end
+   * of the command's name, which may hold spaces.
+   */
   #readStartTicks(): string | undefined {
     return orUndefined(() => readText(`${this.#directory}/stat`).split(") ").at(-1)!.split(" ")[19]);
   }

@@ -9,7 +9,10 @@ export function startTimingLookups(): void {
   spentMs ??= new Map();
 }
 
-/** Runs a lookup that an index of the file at `path` would answer. Without a path, no index can be made. */
+/**
+ * Runs a lookup, and adds its time to that of the binary at `path`. A binary without a path cannot be
+ * indexed, so it is not timed.
+ */
 export function timeLookup<T>(path: string | undefined, lookUp: () => T): T {
   if (!spentMs || !path) return lookUp();
   const start = performance.now();

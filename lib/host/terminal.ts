@@ -21,7 +21,7 @@ export function writeOutput(bytes: Uint8Array): void {
   try {
     writeAll(Deno.stdout, bytes);
   } catch (error) {
-    // The reader has what it wanted, as after `| head`.
+    // A closed pipe, as after `| head`, means that the reader has all it wanted, and is not an error.
     if (error instanceof Deno.errors.BrokenPipe) Deno.exit(0);
     throw fileError(error, "standard output");
   }

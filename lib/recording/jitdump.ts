@@ -33,7 +33,7 @@ interface RecordPlace {
   readonly size: number;
 }
 
-/** A jit-PID.dump file. The machine code, which is most of it, is not kept. */
+/** A jit-PID.dump file. Most of such a file is machine code, which is read only on request. */
 export class JitDump {
   readonly code: JitCode[] = [];
   /** Whether times are the CPU's counter, rather than nanoseconds of CLOCK_MONOTONIC. */
@@ -108,7 +108,7 @@ export class JitDump {
       if (type === RECORD.lines) {
         lineRecords.set(body.u64(), { offset, size });
       } else if (type === RECORD.unwinding) {
-        // It has no address, and belongs to the next function that is loaded.
+        // An unwind record has no address. It belongs to the next function that is loaded.
         unwindRecord = { offset, size };
       } else if (type === RECORD.load) {
         body.skip(16);

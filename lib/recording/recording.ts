@@ -29,7 +29,7 @@ export function readRecording(
   const layout = readLayout(start, byteOrder, input.name);
   const pmcs = new PmcTable(new RecordingFacts());
   const events = (withSamples = true) => new HwpmcReader(input, layout, pmcs, withSamples);
-  // The counters are allocated at the start.
+  // A log allocates its counters at its start, so scanning the first block lists them.
   events(false).scan();
   return { format: "hwpmc", byteOrder, facts: pmcs.facts, events };
 }

@@ -17,7 +17,10 @@ export class JitTables {
 
   constructor(readonly dump: JitDump) {}
 
-  /** Adds the JIT's functions to what `mapped` knows. `find` says which of them is at an address. */
+  /**
+   * Extends `mapped`, the code of the mapped files, with the JIT's functions. `find` gives the function at an
+   * address.
+   */
   over(mapped: Code, find: (address: number) => JitCode | undefined): Code {
     const inJit = <T>(address: number, read: (code: JitCode, offset: number) => T) => {
       const code = Number.isSafeInteger(address) ? find(address) : undefined;
@@ -66,7 +69,8 @@ export class JitTables {
       path: source.name,
     });
     const entries = Array.from(reader.functionOffsets(), (at) => reader.functionAt(at));
-    // A lone entry describes the function wherever it claims to start: Python 3.13 writes a fixed distance.
+    // A table's only entry is taken to describe the function, whatever start it states, because Python 3.13
+    // writes the same relative start for every function.
     const sought = (entries.length === 1 ? entries[0].start : code.start) + BigInt(offset);
     const entry = entries.find(({ start, end }) => start <= sought && sought < end);
     return entry && rowOf(reader, entry, sought);

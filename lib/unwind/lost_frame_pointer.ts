@@ -1,4 +1,5 @@
-// /proc gives a waiting thread's stack pointer and program counter, but not its frame pointer.
+// Recovers a waiting thread's frame pointer by searching its stack. /proc gives only the thread's stack
+// pointer and program counter.
 import { viewOf } from "../bytes/source.ts";
 import type { StackMemory } from "./stack_memory.ts";
 import type { Code } from "./unwind.ts";
@@ -25,8 +26,9 @@ function followsIndirectCall(code: Code, address: number): boolean {
 }
 
 /**
- * The frame pointer of the x86-64 function that is at `address`, or NaN. The word above it is the return address,
- * so a place counts only if that word follows a call which can have entered the function.
+ * The frame pointer of the x86-64 function at `address`, or NaN. The word above a frame pointer is the return
+ * address. So a candidate counts only if that word points just after a call that can have entered the
+ * function.
  */
 export function findFramePointer(code: Code, memory: StackMemory, address: number, stack: number): number {
   const start = code.functionStart(address - 1);
@@ -39,7 +41,8 @@ export function findFramePointer(code: Code, memory: StackMemory, address: numbe
     const call = code.isExecutable(caller) ? code.read(caller - 5, 5) : undefined;
     if (!call) continue;
     if (call[0] === CALL_OPCODE && caller + viewOf(call).getInt32(1, true) === start) return frame;
-    // A call through a pointer or the PLT does not show its target, so it must be just where the prologue says.
+    // A call through a pointer or the PLT does not show its target, so it counts only at the very place that
+    // the prologue predicts.
     if (frame === expected && (call[0] === CALL_OPCODE || followsIndirectCall(code, caller))) return frame;
   }
   return NaN;

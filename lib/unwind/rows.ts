@@ -3,9 +3,12 @@ import type { RegisterRule, UnwindRow } from "../dwarf/cfi/rows.ts";
 
 /** Rows for the frames that have no table, but whose shape the ABI fixes. */
 export interface StandardRows {
-  /** The frame pointer points at the caller's, and the return address follows. */
+  /**
+   * For a function that keeps a frame pointer: it points at the caller's saved frame pointer, and the return
+   * address is the next word.
+   */
   readonly framePointer: UnwindRow;
-  /** Nothing has happened since the call. */
+  /** For a function at its first instruction, where the return address is still where the call put it. */
   readonly justCalled: UnwindRow;
   readonly signalReturn: UnwindRow | undefined;
 }

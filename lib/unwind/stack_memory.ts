@@ -8,7 +8,7 @@ export interface MemoryWindow {
 
 const NO_WINDOW: MemoryWindow = { view: new DataView(new ArrayBuffer(0)), offset: 0, start: 0, size: 0 };
 
-/** Little-endian words as numbers, which hold every user address exactly. NaN stands for "not known". */
+/** Reads little-endian words as numbers, which hold every user address exactly. An unreadable word is NaN. */
 export class StackMemory {
   #window = NO_WINDOW;
   #windowAt: ((address: number) => MemoryWindow | undefined) | undefined;
@@ -21,7 +21,7 @@ export class StackMemory {
     this.#windowAt = windowAt;
   }
 
-  /** `highMask` picks the bits to keep of the upper half. */
+  /** The word at an address. `highMask` is applied to its upper 32 bits, to strip pointer authentication. */
   word(address: number, highMask = -1): number {
     const at = this.#locate(address, this.wordBytes);
     if (at < 0) return NaN;

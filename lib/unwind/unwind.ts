@@ -18,7 +18,7 @@ export interface Code {
   functionStart(address: number): number | undefined;
   read(address: number, length: number): Uint8Array | undefined;
   biasAt(address: number): bigint;
-  /** Whether the code is a binary's whose file was not found, and with it any unwind table that it has. */
+  /** Whether the address is in a binary whose file was not found, so that its unwind tables are unknown. */
   isFileMissing(address: number): boolean;
 }
 
@@ -40,14 +40,16 @@ const [REGISTERS, SIGNAL, INJECTED, CALL_FRAMES, FRAME_POINTER, CALL] = METHODS.
 /** Pointer authentication signs a return address in the bits above these. */
 const ARM64_ADDRESS_BITS = 48;
 const CALL_OPCODE = 0xe8;
-/** A prologue is searched this far, in reads of the longest length that `Code.read` caches. */
+/** How many bytes of a prologue are searched. `readBytes` is the longest read that `Code.read` caches. */
 const PROLOGUE = { bytes: 48, readBytes: 12 };
 
 /** Follows the walk of one thread, frame by frame. */
 export interface WalkHooks {
-  /** Tells how a frame was left: by which row, and with which canonical frame address, or NaN. */
+  /**
+   * Called for each step to a caller, with the unwind row and the canonical frame address (NaN if unknown).
+   */
   onStep(row: UnwindRow, cfa: number): void;
-  /** Is asked when the frame at a return address needs the frame pointer, and that is not known. */
+  /** Called when the frame at a return address needs the frame pointer, and its value is not known. */
   findFramePointer(address: number, stackPointer: number): number | undefined;
 }
 
@@ -126,7 +128,8 @@ export class Unwinder {
   unwindSnapshot(code: Code, view: DataView, offset: number, size: number): number {
     const start = this.#registers[this.#cpu.stackPointer];
     this.#memory.reset({ view, offset, start, size: Math.min(size, view.byteLength - offset) });
-    // A profile merges its stacks and has no place to mark a guess, so it makes none that is blind.
+    // A profile merges its stacks and cannot mark one frame as a guess. So the walk ends at a binary whose
+    // file is missing, rather than trusting that its code keeps a frame pointer.
     return this.#walk(code, false);
   }
 
@@ -150,7 +153,8 @@ export class Unwinder {
     const { programCounter, stackPointer } = this.#cpu;
     if (Number.isNaN(registers[programCounter])) return this.#finish(0, "no-unwind-info");
     for (let count = 0, descents = 0, method = REGISTERS;;) {
-      // A stack that loops must come down again, while deep recursion only climbs.
+      // Deep recursion always moves to higher stack addresses, while a corrupt stack that loops must also
+      // step down. So the steps that do not climb have a lower cap.
       if (count === this.addresses.length || descents === LIMITS.stackFrames) {
         return this.#finish(count, "limit");
       }
@@ -164,7 +168,8 @@ export class Unwinder {
       const table = code.rowAt(isExact ? address : address - 1);
       const row = table && !table.isSignalFrame ? table : this.#otherRow(code, address, isExact, table);
       if (!row) {
-        // A thread's first function clears the frame pointer, but code without one may hold any value there.
+        // A thread's first function clears the frame pointer, so zero marks the stack's end. That cannot be
+        // trusted in a missing binary, whose code may use the register for anything.
         const isFirst = registers[this.#cpu.framePointer] === 0 && !isExact && !code.isFileMissing(address);
         return this.#finish(count, isFirst ? "end" : "no-unwind-info");
       }
@@ -204,7 +209,8 @@ export class Unwinder {
   /** Makes up the unwind row for a signal frame, or for code that no unwind table covers. */
   #otherRow(code: Code, address: number, isExact: boolean, table?: UnwindRow): UnwindRow | undefined {
     const { signalReturn, framePointer, stackPointer, linkRegister, wordBytes } = this.#cpu;
-    // Where an arm64 kernel has an unwind table for its trampoline, that table skips the interrupted function.
+    // An arm64 kernel's unwind table for its signal trampoline skips the interrupted function, so on arm64
+    // the trampoline's code is tried before the table.
     if (table && linkRegister === undefined) return table;
     const bytes = signalReturn && code.read(address, signalReturn.code.length / 2);
     if (bytes && bytesToHex(bytes) === signalReturn.code) return this.#rows.signalReturn;
@@ -218,7 +224,10 @@ export class Unwinder {
     return isPlausible && Number.isSafeInteger(frame) ? this.#rows.framePointer : undefined;
   }
 
-  /** If a function has not set the frame pointer, that is still an outer one's, and following it skips callers. */
+  /**
+   * Whether the function's prologue has set the frame pointer. If not, the register still holds an outer
+   * function's frame, and following it skips callers.
+   */
   #hasSetFramePointer(code: Code, address: number): boolean {
     const start = code.functionStart(address) ?? address;
     const end = Math.min(address, start + PROLOGUE.bytes);
@@ -230,9 +239,12 @@ export class Unwinder {
     return false;
   }
 
-  /** Whether the code was just called, or is a leaf: the frame pointer would then skip its caller. */
+  /**
+   * Whether the function has set up no frame, because it was just called or is a leaf. Following the frame
+   * pointer would then skip its caller.
+   */
   #hasNoFrame(code: Code, address: number): boolean {
-    // As after a call through a null pointer.
+    // An address that is not code was just called, as through a null pointer.
     if (!code.isExecutable(address)) return true;
     const start = code.functionStart(address);
     if (start === undefined || start === address) return start === address;
@@ -280,7 +292,8 @@ export class Unwinder {
       const { register, kind, value, expression } = rules[count];
       if (kind === "saved") {
         const word = this.#memory.word(cfa + value, this.#highMask(register));
-        // An epilogue has popped it already, and a snapshot holds nothing below the stack pointer.
+        // A slot below the stack pointer is not in a sample's copy of the stack. The epilogue has already
+        // popped that slot, so the register holds the caller's value.
         restored[count] = Number.isNaN(word) && cfa + value < stack ? registers[register] : word;
       } else if (kind === "undefined") {
         if (register === returnRegister) return "end";

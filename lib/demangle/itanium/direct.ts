@@ -1,7 +1,8 @@
-// Most C++ names read from left to right as their text does. For those this writes the text in one pass,
-// with no tree and no strings: a substitution is a copy of earlier output. It is several times faster than
-// the general parser, above all in a short run, where compiling that costs as much as running it. On
-// anything else it gives up, and the general parser decides.
+// A fast path for common C++ names. In most names, the parts are mangled in the order in which they are
+// printed, so the text can be written in one pass, with no tree and no strings: a substitution just copies
+// earlier output. This is several times faster than the general parser, above all in a short run, where V8
+// takes as long to compile that parser as to run it. On any other name this code gives up, and the caller
+// uses the general parser.
 import { INPUT_START, MEMORY as memory, OUTPUT_END, OUTPUT_START, PHRASES } from "./direct_phrases.ts";
 
 const words = new DataView(memory.buffer);
@@ -14,11 +15,14 @@ const [ZERO, NINE, UNDERSCORE, AT_SIGN, SPACE, MINUS, TILDE, AMPERSAND, STAR] = 
 const [OPEN, CLOSE, LESS, GREATER, CLOSE_BRACKET] = codes("()<>]");
 const DEEPEST = 40;
 
-// A span of `memory` is one number: its start, plus its length times 0x10000.
+// A span is a piece of text in `memory`, packed into one number: its start, plus its length times 0x10000.
 const LONGEST_SPAN = 0x3fff;
-/** A span with this bit is a function or a pointer to one, which a modifier would have to go inside. */
+/**
+ * Marks the span of a function type or a function pointer. A further `*` or `const` would have to go inside
+ * that text, as in `void (**)(int)`, which this code cannot do.
+ */
 const WRAPS = 1 << 30;
-/** It has the `WRAPS` bit too, so one test rules out both. */
+/** -1 has the `WRAPS` bit set, so one test of that bit catches both a failure and a function type. */
 const FAILED = -1;
 const substitutions = new Int32Array(OUTPUT_START - INPUT_START);
 const templateArguments = new Int32Array(OUTPUT_START - INPUT_START);
@@ -30,11 +34,14 @@ let substitutionCount = 0;
 let argumentCount = 0;
 let className = 0;
 let isVerbose = false;
-// Of the name just read.
+// These two describe the name that was read last.
 let hasReturnType = false;
 let isConstMember = false;
 
-/** The text of the name from `start` to a NUL, valid until the next call. Undefined says nothing of the name. */
+/**
+ * Demangles the name that runs from `start` to a NUL. The result is valid until the next call. Undefined
+ * means only that this code gave up: the general parser may still read the name.
+ */
 export function demangleDirectly(
   name: Uint8Array,
   start: number,
@@ -46,7 +53,7 @@ export function demangleDirectly(
   let last = INPUT_START;
   for (let index = start + 2, byte; (byte = name[index]) !== 0; index++) {
     memory[last++] = byte;
-    // Control characters, UTF-8, and suffixes such as .cold and @plt.
+    // Names with control characters, UTF-8, or a suffix such as .cold or @plt go to the general parser.
     if (byte < ZERO || byte > LOWER_Z || byte === AT_SIGN || last >= OUTPUT_START - 8) return undefined;
   }
   words.setInt32(inputEnd = last, 0);
@@ -75,7 +82,7 @@ function remember(span: number): number {
   return substitutions[substitutionCount++] = span;
 }
 
-/** Returns where the text starts. */
+/** Reads a whole name, and returns the offset in `memory` at which its text starts. */
 function encoding(): number {
   if (memory[at] === T) {
     const title = SPECIALS[memory[at + 1]];
@@ -113,7 +120,10 @@ function parameters(depth: number): boolean {
   return true;
 }
 
-/** At depth 0 it is the function's own name. Below, it is a type, of which each part can be substituted. */
+/**
+ * At depth 0 this reads the function's own name. At any other depth it reads the name of a type, and a later
+ * substitution may refer to each part of that name.
+ */
 function name(depth: number): number {
   const start = out;
   const isNested = memory[at] === N;
@@ -223,7 +233,10 @@ function substitution(isPrefix: boolean): number {
   return index < substitutionCount ? substitutions[index] : FAILED;
 }
 
-/** Returns 1 if it ends in an empty pack, after which c++filt puts no space between two `>`. */
+/**
+ * Reads template arguments. Returns 1 if they end in an empty pack, because c++filt then puts no space
+ * between two `>`.
+ */
 function argumentList(depth: number): number {
   let count = 0;
   let ending = 0;
@@ -232,7 +245,7 @@ function argumentList(depth: number): number {
     const next = memory[at];
     let argument = FAILED;
     if (next === J && memory[at + 1] === E) {
-      // Only the simplest place for an empty pack: last, after something else or alone.
+      // An empty pack is handled only as the last argument.
       at += 2;
       if (memory[at] !== E) return FAILED;
       ending = 1;
@@ -289,7 +302,7 @@ function type(depth: number): number {
   if (first === P || first === R || first === K || first === O) {
     at++;
     const inner = first === K && memory[at] === K ? FAILED : type(depth + 1);
-    // References collapse, and a second const is dropped.
+    // A reference to a reference collapses, and a second const is dropped. The general parser does both.
     const last = memory[out - 1];
     if (
       inner & WRAPS || last === AMPERSAND || (first === K && last === LOWER_T && memory[out - 6] === SPACE)
@@ -317,7 +330,8 @@ function functionType(depth: number, isPointer: boolean): number {
   if (type(depth + 1) & WRAPS) return FAILED;
   append(isPointer ? PHRASES.POINTER : PHRASES.SPACE);
   if (!parameters(depth + 1) || memory[at++] !== E) return FAILED;
-  // The function type without the pointer has no text of its own.
+  // The function type behind the pointer takes a substitution number too. Its text is not one span of the
+  // output, so a name that refers to it fails.
   if (isPointer) remember(FAILED);
   return remember(since(start) | WRAPS);
 }

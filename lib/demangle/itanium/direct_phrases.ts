@@ -1,22 +1,28 @@
 import * as tables from "./tables.ts";
 
-/** Fixed phrases, then the name being read, then its text: so that all output is a copy within one array. */
+/**
+ * The fast path's only buffer. It holds the fixed phrases, then the mangled name, then the demangled text, so
+ * that every piece of output is a copy within one array.
+ */
 export const MEMORY = new Uint8Array(0x10000);
 export const INPUT_START = 0x800;
 /** Longer names are left to the general parser, which knows that binutils refuses them. */
 export const OUTPUT_START = INPUT_START + 1024;
-/** What lies beyond takes the single bytes that are written without a check. */
+/** Output stops here. The rest of the buffer is slack, so that single bytes need no bounds check. */
 export const OUTPUT_END = 0x8000;
 
 let used = 1;
 
-/** A phrase's start in `MEMORY`, plus its length times 0x10000. Never zero. */
+/**
+ * Stores a phrase in `MEMORY`, and returns its span: its start, plus its length times 0x10000. A span is
+ * never zero, so zero can stand for a missing entry.
+ */
 function phrase(text: string): number {
   for (let index = 0; index < text.length; index++) MEMORY[used++] = text.charCodeAt(index);
   return used - text.length | text.length << 16;
 }
 
-/** By the byte after `prefix`, for the codes that have one. */
+/** The phrases of the codes that are one letter longer than `prefix`, indexed by that letter. */
 function byLetter(table: Map<string, string>, prefix = "", suffix = ""): Int32Array {
   const phrases = new Int32Array(128);
   for (const [code, text] of table) {
@@ -33,7 +39,7 @@ function operators(): Int32Array {
   return phrases;
 }
 
-/** Three for each letter: the short form, the full form and the constructor's name. */
+/** Each abbreviation has three phrases: the short form, the full form and the constructor's name. */
 function abbreviations(): Int32Array {
   const phrases = new Int32Array(3 * 32);
   for (const [code, { short, full, constructorName }] of tables.ABBREVIATIONS) {

@@ -16,7 +16,10 @@ import { isDigit, isLower, refuse } from "../reader.ts";
 
 const STD = text("std");
 
-/** `role` decides whether a return type is shown: before a local name it would seem to be that name's. */
+/**
+ * `role` decides whether a return type is shown. The function around a local name is printed without one,
+ * since it would look like the return type of the local name.
+ */
 export function parseEncoding(parser: Parser, role: "whole" | "part" | "scope"): Node {
   parser.budget.enter();
   const first = parser.peek();
@@ -126,7 +129,7 @@ function parseNestedName(parser: Parser): Node {
   return name;
 }
 
-/** Components up to and including `E`. */
+/** Reads the components of a nested name, up to and including the closing `E`. */
 export function parsePrefix(parser: Parser, isSubstitutable: boolean): Node {
   let name: Node | undefined;
   for (;;) {
@@ -294,7 +297,8 @@ export function parseSubstitution(parser: Parser, isPrefix = false): Node {
   if (parser.take("t")) return STD;
   const { short, full, constructorName } = tables.ABBREVIATIONS.get(parser.next()) ?? refuse();
   parser.className = constructorName;
-  // `std::string::basic_string` would not look like a constructor.
+  // A constructor or destructor gets the full class name, since `std::string::basic_string` would not look
+  // like a constructor.
   const isFull = parser.dialect.verbose || (isPrefix && (parser.peek() === "C" || parser.peek() === "D"));
   const name = text(isFull ? full : short);
   return parser.peek() === "B" ? parser.remember(withTags(parser, name)) : name;

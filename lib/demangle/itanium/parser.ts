@@ -11,9 +11,14 @@ export interface Dialect {
 }
 
 /**
- * Another reading, tried when the usual one fails. Before version 11, gcc wrote `A::b` in an expression as
- * `sr1A1b` rather than `sr1AE1b`. It has also counted nullptr's type as a substitution candidate. And
- * c++filt reads a repeated `T&` in the template where it first met it, which may not work out.
+ * Another way to read a name, which is tried when the usual way fails.
+ *
+ * `old-scopes`: before version 11, gcc wrote `A::b` in an expression as `sr1A1b` rather than `sr1AE1b`.
+ *
+ * `nullptr-is-remembered`: gcc has counted nullptr's type as a substitution candidate.
+ *
+ * `plain-references`: c++filt resolves a repeated `T&` in the template where it first met it, which can fail.
+ * This reading resolves it in the template where it is used.
  */
 export type Quirk = "old-scopes" | "nullptr-is-remembered" | "plain-references";
 
@@ -28,7 +33,7 @@ export class Parser extends Reader {
   lacksReturnType = false;
   inConversionType = false;
   parameterCount = 0;
-  /** Those that would have made a difference. */
+  /** The quirks that would have changed how this name was read, and so are worth a second try. */
   readonly quirksMet = new Set<Quirk>();
 
   constructor(text: string, at: number, readonly dialect: Dialect, readonly quirk?: Quirk) {
@@ -45,14 +50,14 @@ export class Parser extends Reader {
     if (this.dialect.binutilsOnly) refuse();
   }
 
-  /** `_` is 0, `0_` is 1, and so on. */
+  /** Reads a number that ends in an underscore: `_` is 0, `0_` is 1, and so on. */
   ordinal(): number {
     const value = isDigit(this.peek()) ? this.decimal() + 1 : 0;
     this.expect("_");
     return value;
   }
 
-  /** The same in base 36. */
+  /** Reads a number as `ordinal` does, but in base 36. */
   sequenceId(): number {
     if (this.take("_")) return 0;
     let value = 0;
@@ -72,7 +77,7 @@ export class Parser extends Reader {
     return isAnonymous ? "(anonymous namespace)" : name;
   }
 
-  /** Items up to and including `end`. */
+  /** Reads items until it meets `end`, which is consumed too. */
   many(item: (parser: Parser) => Node, end = "E"): Node[] {
     const items: Node[] = [];
     while (!this.take(end)) items.push(item(this));

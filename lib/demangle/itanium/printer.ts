@@ -18,7 +18,10 @@ export class Printer {
   #template: Node | undefined;
   #closure: Node | undefined;
   #packIndex = 0;
-  /** Counts looks at the context, so that a text made without any can be kept. */
+  /**
+   * How often printing has depended on the enclosing templates. If printing a node does not raise this count,
+   * the node's text is the same everywhere, and is cached.
+   */
   #contextUses = 0;
   /** Whether the latest list ended in an empty pack. */
   #endedEmpty = false;
@@ -81,7 +84,10 @@ export class Printer {
     return this.#declare(node, "", "");
   }
 
-  /** An empty pack leaves its comma behind, unless only empty packs follow it. */
+  /**
+   * Joins items with commas. As in c++filt, an empty pack still gets its comma, unless only empty packs
+   * follow it.
+   */
   #list(items: readonly Node[]): string {
     let text = "";
     let commas = "";
@@ -115,7 +121,8 @@ export class Printer {
     const inner = entity.kind === "template" ? { items: entity.items, outer } : outer;
     const returnType = node.other;
     this.#scope = inner;
-    // The return type comes first in the text, and so fixes the scope of a reference that both share.
+    // The return type is printed first because it comes first in the text: a `T&` that it shares with the
+    // name is resolved where it is first met.
     if (returnType) this.print(returnType);
     this.#scope = outer;
     const name = this.print(node.child!);
@@ -255,7 +262,10 @@ export class Printer {
   }
 }
 
-/** A core that starts with NUL takes a space before it, except after a star. */
+/**
+ * Puts a declarator in parentheses, as in `void (*f)(int)`. A NUL at the start of `core` stands for a space
+ * that is left out after a star.
+ */
 function wrap(modifiers: string, core: string): string {
   if (core[0] === "\0") core = (modifiers.endsWith("*") ? "" : " ") + core.slice(1);
   const isMemberPointer = modifiers[0] === " " && LEADING_QUALIFIERS.exec(modifiers)![0] === "";

@@ -16,7 +16,7 @@ export const BUILTIN_TYPES = table(
   Du:char8_t Da:auto Dc:decltype(auto) Dn:decltype(nullptr)`,
 );
 
-/** By the code of the literal's type. */
+/** The suffix of an integer literal, such as `ul`, by the code of the literal's type. */
 export const INTEGER_SUFFIXES = table("i: j:u l:l m:ul x:ll y:ull");
 
 export const PREFIX_OPERATORS = table(
@@ -59,7 +59,7 @@ function abbreviation(short: string, constructorName = short, templateArguments 
   return { short: `std::${short}`, full: `std::${constructorName}${templateArguments}`, constructorName };
 }
 
-/** By the letter after `S`. */
+/** The abbreviations for names in `std`, by the letter that follows `S`. */
 export const ABBREVIATIONS = new Map([
   ["a", abbreviation("allocator")],
   ["b", abbreviation("basic_string")],

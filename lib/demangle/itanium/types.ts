@@ -103,7 +103,7 @@ function parseQualifiedType(parser: Parser): Node {
   for (let next; (next = parser.peek()) === "K" || next === "V" || next === "r"; parser.at++) {
     if (labels.unshift(QUALIFIERS[next]) > 3) refuse();
   }
-  // On a function type they qualify `this`, and the bare type is no substitution candidate.
+  // Qualifiers on a function type apply to `this`, and the type without them is not a substitution candidate.
   if (parser.peek() === "F" || isFunctionPrefix(parser)) return parseFunctionType(parser, labels);
   let type = parseType(parser);
   for (const label of labels) type = labelled("qualifier", type, label);
@@ -184,7 +184,8 @@ function parseExtendedType(parser: Parser): Node {
 
 export function parseTemplateParameter(parser: Parser): Node {
   parser.at++;
-  // Only constraints and the heads of closures name a level.
+  // `TL` gives the parameter's template level too. It occurs only in constraints and in the template heads of
+  // closures.
   if (parser.take("L")) {
     parser.beyondBinutils();
     parser.ordinal();
@@ -213,7 +214,7 @@ function parseParameterType(parser: Parser): Node {
   return parameter;
 }
 
-/** `name` with the template arguments that follow. */
+/** Reads the template arguments that follow, and returns `name` with those arguments. */
 export function withArguments(parser: Parser, name: Node): Node {
   const { className, lacksReturnType } = parser;
   const items: Node[] = [];
@@ -257,7 +258,10 @@ export function isParameterDeclaration(parser: Parser): boolean {
   return parser.peek() === "T" && "ykntp".includes(parser.peek(1) || "?");
 }
 
-/** <template-param-decl>, without a name. Its label is the stem of the name that stands for it. */
+/**
+ * Reads a <template-param-decl>, which has no name. The node's `label` is the stem from which the printer
+ * makes up a name for the parameter.
+ */
 export function parseParameterDeclaration(parser: Parser): Node {
   if (!isParameterDeclaration(parser)) refuse();
   parser.budget.enter();

@@ -17,7 +17,7 @@ const ESCAPES: Record<string, string> = {
 /** Rust's first scheme is a C++ nested name that ends in a hash. Undefined for any other `_ZN` name. */
 export function demangleRustLegacy(name: string, keepsHash: boolean): string | undefined {
   const hash = name.includes("17h") ? HASH.exec(name) : null;
-  // A C++ name may look like this by chance, but hardly with a hash of many different digits.
+  // A C++ name could end like a Rust hash by chance. A real hash is random, so it has many different digits.
   if (!hash || new Set(hash[1]).size < 5) return undefined;
   const reader = new Reader(name, 3);
   const parts: string[] = [];

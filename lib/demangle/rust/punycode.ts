@@ -8,7 +8,7 @@ const MAX_THRESHOLD = 26;
 
 /** Decodes Punycode as Rust writes it, with an underscore for the hyphen. */
 export function decodePunycode(text: string): string {
-  // Each insertion moves the characters after it.
+  // Each insertion moves the characters after it, so the work is quadratic and the length is capped.
   if (text.length ** 2 > LIMITS.demangledLength * 16) refuse();
   const split = text.lastIndexOf("_");
   const characters = [...text.slice(0, Math.max(split, 0))];

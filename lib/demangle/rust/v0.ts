@@ -3,7 +3,7 @@ import { decodeText } from "../../bytes/text.ts";
 import { decodePunycode } from "./punycode.ts";
 import { checkLength, isLower, isUpper, Reader, refuse } from "../reader.ts";
 
-/** By letter, from a to z. */
+/** The names of the basic types, in the order of their code letters from a to z. */
 const BASIC_TYPES =
   "i8 bool char f64 str f32  u8 isize usize  i32 u32 i128 u128 _   i16 u16 () ...  i64 u64 !"
     .split(" ");
@@ -16,7 +16,7 @@ export function demangleRustV0(name: string, verbose: boolean): string {
   const symbol = /^_R([A-Z]\w*)(?:\..*)?$/.exec(name)?.[1] ?? refuse();
   const decoder = new Decoder(symbol, verbose);
   const text = decoder.path(true);
-  // The crate that instantiated it.
+  // A second path names the crate that instantiated the function. It is not shown.
   if (decoder.peek() !== "") decoder.path(false);
   return decoder.peek() === "" ? text : refuse();
 }
@@ -59,7 +59,7 @@ class Decoder extends Reader {
         return `${this.path(isValue)}${isValue ? "::" : ""}<${this.#list(() => this.#argument())}>`;
       case "M":
       case "X":
-        // Where the impl block stands is not shown.
+        // The path of the module that holds the impl block is read, but not shown.
         this.#optionalNumber("s");
         this.path(false);
         return tag === "M" ? `<${this.#type()}>` : this.#pathOf("Y", isValue);
@@ -113,7 +113,7 @@ class Decoder extends Reader {
     return this.take("L") ? this.#lifetime(this.#number()) : this.take("K") ? this.#constant() : this.#type();
   }
 
-  /** `index` counts outward from the latest binder. */
+  /** `index` is a de Bruijn index: 1 is the lifetime that was bound last, and 0 is an erased lifetime. */
   #lifetime(index: number): string {
     if (index === 0) return "'_";
     const depth = index <= this.#boundLifetimes ? this.#boundLifetimes - index : refuse();
@@ -257,7 +257,9 @@ function scalar(type: string, digits: string): string {
   return digits.length > 16 ? `0x${digits}` : String(BigInt(`0x${digits}`));
 }
 
-/** A disambiguator, from `s` to `_`, in hex. It has 64 bits, which a number cannot hold. */
+/**
+ * Turns a crate's disambiguator (`s`, base-62 digits, `_`) into hex. It has 64 bits, so this uses bigints.
+ */
 function crateHash(disambiguator: string): string {
   let value = 0n;
   for (const digit of disambiguator.slice(1, -1).slice(0, 12)) {

@@ -6,12 +6,12 @@ import { onFile, readText } from "../file.ts";
 import { directoryName } from "../host.ts";
 
 export interface Server {
-  /** Without a user or a password. Undefined if the address cannot be parsed. */
+  /** The server's URL without its user and password. Undefined if the address cannot be parsed. */
   readonly url?: string;
   /** What messages call it. */
   readonly name: string;
   readonly authorization?: string;
-  /** It is listed after `ima:enforcing`. */
+  /** True for a server that is listed after `ima:enforcing`, which demands signed files. */
   readonly needsSignature: boolean;
 }
 
@@ -55,7 +55,7 @@ function headersIn(path: string | undefined): Headers {
     try {
       headers.append(name, value);
     } catch {
-      // The line is not quoted, since it may hold a token.
+      // The message does not quote the line, since the line may hold a secret token.
       throw new ObjscopeError("malformed", `line ${index + 1} is not a header: expected NAME: VALUE`, {
         path,
       });
@@ -76,7 +76,7 @@ export function serversOf(words: readonly string[]): Server[] {
 
 function parseServer(word: string): Omit<Server, "needsSignature"> {
   const address = (word.includes("://") ? word : `http://${word}`).replace(/\/+$/, "");
-  // A password may hold an unescaped slash, so all up to the last @ is left out.
+  // A password may hold an unescaped slash, so everything up to the last @ is left out of the name.
   const name = address.replace(/:\/\/([^/]*:.*|[^/]*)@/, "://");
   const url = URL.parse(address);
   if (!url) return { name };
@@ -96,7 +96,9 @@ export function isRecentMiss(cache: string, path: string): boolean {
   return seconds > 0 && Date.now() - info.mtime!.getTime() < 1000 * seconds;
 }
 
-/** A cache that cannot be written only means that the servers are asked again. */
+/**
+ * Marks a miss with an empty file. A failure to write it is ignored: the servers are then just asked again.
+ */
 export function rememberMiss(path: string): void {
   unlessUnreachable(() => {
     onFile(path, () => Deno.mkdirSync(directoryName(path), { recursive: true, mode: 0o700 }));

@@ -10,13 +10,14 @@ export interface OutputOptions {
    * for a cache's own files, and for a caller that moves the earlier file aside.
    */
   readonly replaces?: Replaces;
-  /** What was written is of use even if the process is killed, so it stays as `PATH.*.partial`. */
+  /** Keeps the unfinished file as `PATH.*.partial` if the process is killed, since even a part is of use. */
   readonly survivesKill?: boolean;
 }
 
 /**
- * The one way to write a file. It takes its name only on `commit`, so an interrupt or a full disk leaves what
- * was there before and nothing else. A link is followed. `-`, a device or a FIFO is written to directly.
+ * Every output file is written through this class. The file gets its name only on `commit`, so an interrupt
+ * or a full disk leaves the earlier file as it was, and no partial one. A symbolic link is followed. `-`, a
+ * device or a FIFO is written to directly.
  */
 export class AtomicFile implements Disposable {
   /** The path with its links followed: the name that `commit` gives the file. */
@@ -32,7 +33,7 @@ export class AtomicFile implements Disposable {
     const earlier = checkReplaceable(path, replaces);
     const target = renameTarget(path);
     this.target = target ?? path;
-    // A file that its owner made private stays so.
+    // The new file gives group and others no more access than the file that it replaces.
     if (earlier) mode &= earlier.mode! | 0o700;
     if (target === undefined) this.#stream = onFile(path, () => openStream(path));
     else this.#draft = onFile(path, () => (survivesKill ? namedDraft : hiddenDraft)(target, mode));
@@ -56,7 +57,7 @@ export class AtomicFile implements Disposable {
 
   commit(): void {
     if (this.#draft) {
-      // The command may have read the file at the path since we began.
+      // Check again, since the command may have read the file at this path after the first check.
       checkReplaceable(this.path, this.#replaces);
       onFile(this.path, () => {
         this.#draft!.file.syncSync();

@@ -54,7 +54,7 @@ export function namedDraft(target: string, mode: number): Draft {
 }
 
 /**
- * A draft that goes when the process does. A signal listener could not see to that, since it does not run
+ * A draft that disappears if the process dies. A signal listener cannot do that job, since it does not run
  * until synchronous code has finished.
  */
 export function hiddenDraft(target: string, mode: number): Draft {
@@ -87,7 +87,8 @@ function unnamedDraft(target: string, mode: number): Draft | undefined {
     path,
     publish() {
       if (linkAs(target)) return;
-      // A link cannot replace a file. If linking fails altogether, the copy succeeds or gives the cause.
+      // linkat(2) cannot replace a file, so the draft is linked under a temporary name and then renamed. If
+      // linking fails, a copy either succeeds or throws an error that names the cause.
       const partial = partialName(target);
       using _ = temporaryPath(partial);
       if (!linkAs(partial)) Deno.copyFileSync(path, partial);

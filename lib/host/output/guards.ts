@@ -9,7 +9,7 @@ import { fileSource } from "../file.ts";
 import { isInput, withoutNotingInputs } from "./inputs.ts";
 import { statOutput } from "./target.ts";
 
-/** What an output may replace, besides a file that can be made again. */
+/** Lets an output replace a file that is otherwise protected: a pack, or any file at all. */
 export type Replaces = "a pack" | "anything";
 
 /** Enough for the longest first record of a hwpmc log, and the start of the next. */
@@ -27,7 +27,7 @@ export function checkReplaceable(path: string, replaces?: Replaces): Deno.FileIn
   throw new ObjscopeError("usage", `refusing to write over ${kind}: give the output another name`, { path });
 }
 
-/** What the file is, if it holds a run of a program, which cannot be made again. */
+/** Describes the file if it is a recording, a core or a pack, which a user could not make again. */
 function recordedKind(path: string): string | undefined {
   // The parts that `perf record --threads` writes have no header.
   if (/(^|\/)data\.\d+$/.test(path) && recordedKind(path.replace(/\.\d+$/, ""))) return "a recording";
@@ -50,7 +50,7 @@ function startOf(path: string): Uint8Array | "unknown" {
   }
 }
 
-/** Throws if the name promises a picture and `start`, the first bytes written, is not that picture. */
+/** Throws if the name ends like a picture's but `start`, the first bytes written, is not in that format. */
 export function checkPicture(path: string, start: Uint8Array): void {
   const ending = PICTURE_ENDING.exec(path)?.[1].toUpperCase();
   if (!ending || (ending === "SVG" && SVG_START.test(decodeText(start.subarray(0, 256))))) return;

@@ -2,12 +2,15 @@
 
 let inputs: Set<string> | undefined;
 
-/** Differs for another file, and for the same file once it has been written to. */
+/** A key for one file with one content. It changes when the file is written to or replaced. */
 export function versionOf(info: Deno.FileInfo): string {
   return `${info.dev} ${info.ino} ${info.size} ${info.mtime?.getTime()}`;
 }
 
-/** For a command that has an output file. The prompt and scripts may well read a file and then replace it. */
+/**
+ * Turns the tracking on, for a command that has an output file. It stays off at the prompt and in scripts,
+ * which may well read a file and then replace it.
+ */
 export function startNotingInputs(): void {
   inputs ??= new Set();
 }
@@ -21,7 +24,7 @@ export function isInput(info: Deno.FileInfo): boolean {
   return inputs?.has(versionOf(info)) ?? false;
 }
 
-/** Runs a read that does not make its file an input. */
+/** Runs `read` without counting the files that it opens as inputs. */
 export function withoutNotingInputs<T>(read: () => T): T {
   const noted = inputs;
   inputs = undefined;

@@ -10,7 +10,10 @@ export interface OutputStream {
   close(): void;
 }
 
-/** Where `/dev/stderr` and its like lead. They stand for an open descriptor, even if that is a regular file's. */
+/**
+ * The folders that `/dev/stderr` and its like lead to. An entry stands for an open descriptor, so it is
+ * written as a stream even if the descriptor is that of a regular file.
+ */
 const DESCRIPTOR_FOLDER = /^\/(dev|proc\/\d+(\/task\/\d+)?)\/fd$/;
 
 /** Undefined if nothing is at the path. Any other failure, such as a link that we may not follow, is thrown. */
@@ -23,7 +26,10 @@ export function statOutput(path: string): Deno.FileInfo | undefined {
   }
 }
 
-/** The end of a chain of links, which need not exist, or the descriptor at which the chain stops. */
+/**
+ * Follows symbolic links to the final name, which need not exist yet. If a link leads to an open descriptor,
+ * this stops there and gives the descriptor's number too.
+ */
 function followLinks(path: string): { name: string; descriptor?: number } {
   for (let name = path, links = 0;; checkLimit("symlinks", ++links, "the number of links", { path })) {
     const folder = onFile(path, () => Deno.realPathSync(directoryName(name)));
@@ -57,7 +63,8 @@ export function standardStreamAt(path: string): number | undefined {
 }
 
 export function openStream(path: string): OutputStream {
-  // Opened again, a redirected stream would have a position of its own, and our messages would overwrite it.
+  // Standard output and error are not opened again. If they are redirected to a file, a second descriptor
+  // would have its own position, and our messages would overwrite the output.
   const standard = standardStreamAt(path);
   if (standard === 1) return { write: writeOutput, close() {} };
   if (standard === 2) return { write: (bytes) => writeAll(Deno.stderr, bytes), close() {} };

@@ -22,14 +22,14 @@ import { type BuildIdCacheWriter, isSameVersion, statIfThere } from "./cache.ts"
 import { recordTimeNow, wallTimeOf } from "./clock.ts";
 import { keepContent } from "./contents.ts";
 
-/** An id that no file has, so that readers refuse whatever has taken a binary's place. */
+/** A made-up build id that no file has. It makes readers refuse the file that replaced a binary. */
 const REPLACED_ID = bytesToHex(encodeText("replaced, without id"));
 const PATH_OFFSET = 72;
 const NO_NODE: FileNode = { major: 0, minor: 0, inode: 0, generation: 0 };
 /** Files that runtimes map as code and go on writing to. */
 const JIT_FILE = /\/jit-\d+\.dump$|^\/memfd:/;
 
-/** One content of a mapped file. */
+/** One version of a mapped file. A file that is rewritten during the recording has several. */
 interface Binary {
   readonly path: string;
   /** Null if the kernel gave a build id instead. */
@@ -44,14 +44,17 @@ interface Binary {
   /** The file's change time, in seconds since 1970. */
   changedAt?: number;
   isElf: boolean;
-  /** Its records that carry no id, by their offset in the recording. */
+  /** The file's mapping records that have no build id, by their offset in the recording. */
   readonly records: Map<number, Uint8Array>;
 }
 
-/** Learns which file each mapping is of, while that can still be known, and has the file kept. */
+/**
+ * Identifies the file behind each mapping before it can be deleted or replaced, and has it copied to the
+ * build-id cache.
+ */
 export class RecordedBinaries {
   readonly #all: Binary[] = [];
-  /** An inode may be written again between two runs of a program. This has the last content of each. */
+  /** The newest version of each file, since an inode may be rewritten between two runs of a program. */
   readonly #latest = new Map<string, Binary>();
   readonly #kept = new Set<string>();
   /** The build id of each kind of vdso that has been read, by the name under which perf lists it. */
@@ -107,7 +110,10 @@ export class RecordedBinaries {
     return { records: [...records.values()], identities };
   }
 
-  /** A 32-bit process has another vdso than ours. It is read from the first such process that is still there. */
+  /**
+   * A 32-bit process has a different vdso from ours. It is read from the first such process that is still
+   * running.
+   */
   #identifyVdso(record: Uint8Array, { pid, start, end }: MapEvent): void {
     const name = start < 1n << 32n ? "[vdso32]" : "[vdso]";
     const read = name === "[vdso]"
@@ -127,7 +133,7 @@ export class RecordedBinaries {
     const { path, buildId, node } = map;
     const key = JSON.stringify([path, buildId, node]);
     const known = this.#latest.get(key);
-    // A build id names one content for good.
+    // A build id always stands for the same content, so a file that is known by one is not opened again.
     if (
       known?.info &&
       (buildId || !known.isElf || (map.time <= known.seenAt && precedes(known.changedAt!, map)))
@@ -148,7 +154,7 @@ export class RecordedBinaries {
     return binary;
   }
 
-  /** Closes the file, now or once it is copied. */
+  /** Copies or hashes the opened file, and closes it when that is done. */
   #keep(binary: Binary, { file, buildId }: OpenedFile): void {
     const { path, info } = binary;
     const id = binary.buildId = buildId && buildId.length <= 2 * LONGEST_BUILD_ID_BYTES ? buildId : null;
@@ -166,7 +172,7 @@ export class RecordedBinaries {
 
 interface OpenedFile {
   readonly file: Deno.FsFile;
-  /** Undefined if it is no ELF file. */
+  /** Null for an ELF file without a build id, and undefined for a file that is not ELF. */
   readonly buildId: string | null | undefined;
   readonly changedAt: number;
 }
@@ -174,7 +180,7 @@ interface OpenedFile {
 /** Opens the file behind a mapping, if it can still be reached and still has the content that was mapped. */
 function openMapped(map: MapEvent): OpenedFile | undefined {
   const { pid, start, end, path, buildId } = map;
-  // The first needs privileges. Both reach a file that has been deleted.
+  // Both of these paths reach a file that has been deleted. map_files needs privileges.
   const inUse = [`/proc/${pid}/map_files/${start.toString(16)}-${end.toString(16)}`, `/proc/${pid}/exe`];
   for (const candidate of [...inUse, `/proc/${pid}/root${path}`, path]) {
     const identity = identityOfFile(candidate);
@@ -182,8 +188,9 @@ function openMapped(map: MapEvent): OpenedFile | undefined {
     const file = unlessUnreachable(() => onFile(path, () => Deno.openSync(candidate)));
     if (!file) continue;
     const found = unlessUnreachable(() => new Elf(openSource(file, path)).buildId);
-    // Without the kernel's word for it, the file must be older than the mapping. Deleting or renaming a file that
-    // is in use moves its change time, and does no harm. The times are taken last, so that they cover the opening.
+    // If the kernel gave no build id, the file must be older than the mapping. Deleting or renaming a file
+    // moves its change time but leaves its content alone, so a file reached through /proc is judged by its
+    // last write. The times are read after the file is opened, so that a change in between is noticed.
     const now = buildId ? identity : identityOfFile(candidate);
     const changedAt = buildId || !now ? 0 : inUse.includes(candidate) ? lastWriteOf(now) : now.touchedAt;
     const isRight = buildId
@@ -199,7 +206,10 @@ function isNode(file: FileIdentity, node: FileNode | null): boolean {
     ((file.major === node.major && file.minor === node.minor) || hasStandInDevice(file));
 }
 
-/** A mapping from before the recording has the time 0. */
+/**
+ * Whether a wall-clock time is not later than the mapping. A mapping from before the recording has the time
+ * 0, and passes.
+ */
 function precedes(wallTime: number, { time }: MapEvent): boolean {
   return time === 0 || wallTime <= wallTimeOf(time);
 }

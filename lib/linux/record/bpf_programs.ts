@@ -30,7 +30,7 @@ const BEFORE_CHAIN = [
   "cpu",
   "period",
 ] as const;
-/** Entries of a call chain from this one up mark whose addresses follow. */
+/** A call chain's entry of this value or more is a PERF_CONTEXT_ mark, which says whose addresses follow. */
 const FIRST_MARK = 2n ** 64n - 4095n;
 const KERNEL_HALF = 2n ** 63n;
 
@@ -42,7 +42,7 @@ export class RecordedBpfPrograms {
   readonly #btf = new Map<number, Uint8Array>();
   /** The kernel code that has a name, by its start. */
   readonly #named = new Map<bigint, AddressRange>();
-  /** The functions of the programs that were listed, which are not in the recording yet. */
+  /** The address ranges of the programs that were listed but are not in the recording yet, by program id. */
   readonly #listed = new Map<number, AddressRange[]>();
   /** The programs that were found by listing. The kernel does not report their unloading. */
   readonly #found = new Map<number, KernelSymbolEvent[]>();
@@ -74,7 +74,9 @@ export class RecordedBpfPrograms {
     }
   }
 
-  /** Records that name the programs in which the samples noted so far lie. They go before those samples. */
+  /**
+   * Records that name the programs in which the samples noted so far lie. Write them before those samples.
+   */
   recordsBefore(): Uint8Array {
     if (this.#unknown.length === 0) return new Uint8Array();
     for (const id of programIdsAfter(this.#lastListed)) {
@@ -92,8 +94,8 @@ export class RecordedBpfPrograms {
   }
 
   /**
-   * Records that end the found programs which have been unloaded, since another may get their addresses. They go
-   * after the samples up to `time`.
+   * Records that remove the programs which were found by listing and have since been unloaded, because
+   * another program may get their addresses. Write them after the samples up to `time`.
    */
   recordsAfter(time: bigint): Uint8Array {
     const ended = [...this.#found].filter(([id]) => programIdsAfter(id - 1).next().value !== id);

@@ -17,14 +17,17 @@ export function isSameVersion(a: Deno.FileInfo, b: Deno.FileInfo | undefined): b
 /** Adds to perf's build-id cache: `ROOT/PATH/ID/elf`, found through the link `ROOT/.build-id/xx/rest`. */
 export class BuildIdCacheWriter {
   #queue: Promise<void> = Promise.resolve();
-  /** How many more files may wait open. The events and the output need descriptors too. */
+  /**
+   * How many more files may stay open while they wait to be copied. They get only a quarter of the limit,
+   * since the perf events and the output need descriptors too.
+   */
   #spareDescriptors = Number(openFileLimit(Deno.pid) ?? 1024) / 4;
 
   constructor(readonly root: string, readonly warn: (message: string) => void) {}
 
   /**
-   * Copies an open file in the background, and closes it. When many are waiting, one that is still at its path is
-   * closed now and opened again in its turn.
+   * Copies an open file in the background, and closes it. If too many files are waiting and this one is still
+   * at its path, it is closed at once and opened again when its turn comes.
    */
   addFile(path: string, id: string, opened: Deno.FsFile): void {
     const before = opened.statSync();
@@ -43,7 +46,8 @@ export class BuildIdCacheWriter {
       }
       using reopened = held ? undefined : Deno.openSync(path);
       const file = held ?? reopened!;
-      // A hard link, which perf makes, would change with a binary that is overwritten in place.
+      // perf makes a hard link. This makes a copy, because a link's content would change if the binary were
+      // overwritten in place.
       await this.#store(path, id, "elf", async (copy) => {
         file.seekSync(0, Deno.SeekMode.Start);
         const buffer = new Uint8Array(1 << 20);
@@ -55,7 +59,7 @@ export class BuildIdCacheWriter {
     });
   }
 
-  /** For what is in no file: the vdso, and the text of kallsyms. */
+  /** Caches content that has no file: the vdso, and the text of kallsyms. */
   addBytes(name: string, id: string, leaf: string, bytes: Uint8Array): void {
     this.#enqueue(name, async () => {
       if (statIfThere(`${this.#link(id)}/${leaf}`)?.size) return;
@@ -63,7 +67,7 @@ export class BuildIdCacheWriter {
     });
   }
 
-  /** Whether an earlier recording left this binary. */
+  /** Whether the cache already has a binary with this build id. */
   has(id: string): boolean {
     return unlessUnreachable(() => new Elf(fileSource(`${this.#link(id)}/elf`)).buildId) === id;
   }
@@ -84,7 +88,10 @@ export class BuildIdCacheWriter {
     return `${this.root}/.build-id/${id.slice(0, 2)}/${id.slice(2)}`;
   }
 
-  /** Stripping keeps the id, so of two files the larger is the better. */
+  /**
+   * Whether the cached file is as good as one of `size` bytes. Stripping keeps the build id, so the larger of
+   * two files has more symbols. A hard link of the same size does not count, since it could still change.
+   */
   #hasCopy(id: string, size: number): boolean {
     const kept = statIfThere(`${this.#link(id)}/elf`);
     return kept !== undefined && (kept.size > size || (kept.size === size && kept.nlink === 1)) &&
@@ -100,14 +107,15 @@ export class BuildIdCacheWriter {
     const entry = `${normalize(path)}/${id}`;
     const link = this.#link(id);
     const partial = `${this.root}${entry}/${crypto.randomUUID().slice(0, 8)}.partial`;
-    // The originals may be private, and kallsyms tells where the kernel is.
+    // Only the owner may read the cache: the originals may be private, and kallsyms shows the kernel's
+    // addresses.
     for (const file of [partial, link]) Deno.mkdirSync(directoryName(file), { recursive: true, mode: 0o700 });
     using copy = Deno.openSync(partial, { write: true, createNew: true, mode: 0o600 });
     using _ = temporaryPath(partial);
     await fill(copy);
     await copy.syncData();
     Deno.renameSync(partial, `${this.root}${entry}/${leaf}`);
-    // A link that works stays, since its entry may hold more: perf adds debug files.
+    // A link that works is kept, since its folder may hold more files, such as debug files that perf added.
     if (statIfThere(link) && Deno.realPathSync(link) === Deno.realPathSync(this.root + entry)) return;
     if (statIfThere(link)?.isDirectory) {
       return Deno.renameSync(`${this.root}${entry}/${leaf}`, `${link}/${leaf}`);

@@ -24,7 +24,7 @@ export function recordTimeNow(): number {
   return Number(recordClock()) / 1e9;
 }
 
-/** A record's time in seconds since 1970, as files have it. */
+/** Converts a record's time to seconds since 1970, so that it can be compared with a file's times. */
 export function wallTimeOf(recordTime: number): number {
   const [wall, monotonic] = bothClocks();
   return recordTime + Number(wall - monotonic) / 1e9;

@@ -6,9 +6,9 @@ import { fileError } from "../../host/file.ts";
 import { directoryName } from "../../host/host.ts";
 
 /**
- * Gives a binary without a build id an identity of its content, and keeps a copy in `cache`. The first block is
- * read at once. Between the others the recorder gets its turn, so that a large file costs no samples.
- * Undefined if the file changed meanwhile, which `isUnchanged` tells.
+ * Computes the content id of a binary without a build id, and keeps a copy in `cache`. The first block is
+ * read at once. Between later blocks this yields to the recorder, so that a large file causes no lost
+ * samples. Resolves to undefined if `isUnchanged` says that the file changed meanwhile.
  */
 export async function keepContent(
   source: ByteSource,
@@ -28,7 +28,7 @@ export async function keepContent(
       cache = undefined;
     }
   };
-  // The copy's name is known only at the end.
+  // The copy is named for its hash, which is known only at the end, so it starts under a random name.
   const unnamed = keptContentPath(cache ?? "", crypto.randomUUID());
   tryCaching(() => {
     Deno.mkdirSync(directoryName(unnamed), { recursive: true, mode: 0o700 });

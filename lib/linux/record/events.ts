@@ -15,14 +15,15 @@ import {
   watcherAttribute,
 } from "./plan.ts";
 
-/** In place of a thread's id: whatever runs on the CPU. */
+/** Given in place of a thread's id, this samples whatever runs on the CPU. */
 export const ANY_THREAD = -1;
 const NO_SUCH_EVENT: number[] = [ERRNO.ENOENT, ERRNO.ENODEV, ERRNO.EOPNOTSUPP, ERRNO.EINVAL];
 
 /**
- * The events on some threads and on all that they start. The kernel lets an inherited event have a ring only
- * if it is tied to a CPU, so each CPU has one for samples. Mappings, forks and names go to a second ring,
- * which wakes us for each record: a mapped file must be opened before it can be replaced.
+ * The perf events on some threads and on all the threads that those start. The kernel gives an inherited
+ * event a ring buffer only if the event is tied to a CPU, so each CPU has its own ring for samples. Mappings,
+ * forks and names go to a second ring, which wakes us for each record, because a mapped file must be opened
+ * before it can be replaced.
  */
 export class RecordEvents implements Disposable {
   readonly sampleRings: PerfRing[] = [];
@@ -33,8 +34,9 @@ export class RecordEvents implements Disposable {
   #opening: PlannedEvent;
 
   /**
-   * `notes` hears of each way in which the result is less than what was asked for. The mappings that `watched`
-   * threads make are followed, which takes more than the sampled ones if those are only part of a process.
+   * Opens the events. A line is added to `notes` for each part of the plan that the kernel refused. `threads`
+   * are sampled, and the mappings of `watched` are followed. The two differ when only some threads of a
+   * process are sampled, since any of its threads may map code.
    */
   static open(
     plan: SamplingPlan,
@@ -81,7 +83,10 @@ export class RecordEvents implements Disposable {
     return this.#byCpu.flatMap(({ samplers }) => samplers.flat());
   }
 
-  /** The events as the file describes them. There, the first also does the watchers' work. */
+  /**
+   * The events as perf.data lists them. The watchers get no entry of their own: their flags and ids are added
+   * to the first event.
+   */
   describe(): FileEvent[] {
     const { plan, attempt } = this;
     return attempt.events.map((event, index) => {
@@ -103,7 +108,10 @@ export class RecordEvents implements Disposable {
     for (const event of this.#events) event.control(request);
   }
 
-  /** Includes those after the last record, which no record could tell of. Zero before Linux 6.0. */
+  /**
+   * The kernel's count of lost samples. It includes those lost after the last record, which no record can
+   * report. Zero before Linux 6.0.
+   */
   lostSamples(): number {
     return this.attempt.kernel === "6.0"
       ? this.#samplers.reduce((sum, event) => sum + Number(event.read(2)[1]), 0)

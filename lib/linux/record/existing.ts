@@ -1,4 +1,5 @@
-// The kernel tells only of what happens after an event is opened. These describe what was already there.
+// The kernel reports only what happens after an event is opened. This file makes records for the threads,
+// mappings and kernel code that existed before.
 import type { AddressRange } from "../../bytes/address.ts";
 import { unlessUnreachable } from "../../bytes/error.ts";
 import { decodeText } from "../../bytes/text.ts";
@@ -22,7 +23,9 @@ import { processStatus, threadsOf } from "../sys/proc.ts";
 const KERNEL = "[kernel.kallsyms]";
 const BPF_IMAGE = /^([0-9a-f]+) t (bpf_(?:trampoline|dispatcher)_\w+)\t\[bpf\]$/gm;
 
-/** A running process's threads and its mappings: those of code or, `withData`, all. */
+/**
+ * Records for a running process's threads and executable mappings or, with `withData`, all of its mappings.
+ */
 export function processRecords(pid: number, withData: boolean): Uint8Array[] {
   const threads = threadsOf(pid);
   const parent = processStatus(pid)?.parent ?? 0;
@@ -36,7 +39,8 @@ export function processRecords(pid: number, withData: boolean): Uint8Array[] {
   )
     .find((all) => all.length > 0);
   const isCode = (mapping?: ProcessMapping) => Boolean(mapping?.permissions.includes("x"));
-  // If a binary has moved all of its code to anonymous memory, only its data still tells whose code that is.
+  // If a binary has moved all of its code to anonymous memory, only the data mapping after that code shows
+  // which binary it is. So that binary's other mappings are recorded too.
   const followsAnonymousCode = (before?: ProcessMapping) => isCode(before) && isAnonymous(before!.path);
   const hosts = new Set(
     mappings?.filter(({ fileOffset }, at) => fileOffset > 0n && followsAnonymousCode(mappings[at - 1]))
@@ -82,7 +86,7 @@ export function describeKernel(host: Host): KernelDescription | undefined {
     const id = idIn(`/sys/module/${name}/notes/.note.gnu.build-id`);
     if (id) buildIdRecords.push(buildIdRecord(`[${name}]`, id, MODE.kernel));
   }
-  // kallsyms gives no size for the code that calls BPF programs. As perf does, we take each piece for a page.
+  // kallsyms gives no size for BPF trampolines and dispatchers. As perf does, we assume one page for each.
   for (const [, digits, name] of symbols.includes("\t[bpf]") ? symbols.matchAll(BPF_IMAGE) : []) {
     const [start, size] = [BigInt(`0x${digits}`), 4096];
     records.push(

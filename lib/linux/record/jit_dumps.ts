@@ -31,7 +31,7 @@ export class RecordedJitDumps implements Disposable {
   }
 
   finish(): KeptJitDump[] {
-    // The perf maps may take the other half of what a reader takes for the section.
+    // A reader accepts at most `textFileBytes` for the section. Jitdumps get half, and perf maps the rest.
     let room = LIMITS.textFileBytes / 2;
     return this.#open.flatMap(({ pid, path, file }) => {
       const { size } = file.statSync();

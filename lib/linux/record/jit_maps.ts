@@ -38,7 +38,7 @@ export class RecordedJitMaps implements Disposable {
   readonly #starts = new Map<number, Pick<Watched, "began" | "leftOver">>();
   readonly #watched = new Map<number, Watched>();
   readonly #kept: KeptJitMap[] = [];
-  /** Half of what a reader takes for the section that holds the maps. */
+  /** A reader accepts at most `textFileBytes` for the section. Perf maps get half, and jitdumps the rest. */
   #room = LIMITS.textFileBytes / 2;
 
   constructor(readonly warn: (message: string) => void) {}
@@ -52,7 +52,7 @@ export class RecordedJitMaps implements Disposable {
     } else if (event.kind === "exit") {
       const watched = this.#watched.get(event.pid);
       if (event.pid === event.tid) this.#starts.delete(event.pid);
-      // The other threads may outlive the first.
+      // The process's other threads may outlive its main thread, so each later exit updates the time.
       if (watched && (event.pid === event.tid || watched.exitedAt)) {
         watched.exitedAt = wallTimeOf(event.time!);
       }
@@ -63,10 +63,10 @@ export class RecordedJitMaps implements Disposable {
     }
   }
 
-  /** Notes how the maps have grown, and takes those whose processes have ended. */
+  /** Notes how the maps have grown, and reads the maps of processes that have ended. */
   look(): void {
     for (const watched of this.#watched.values()) {
-      // A process that has not been waited for is still listed, with its first thread.
+      // A zombie process still lists its main thread.
       if (watched.exitedAt && threadsOf(watched.pid).length <= 1) this.#take(watched);
       else if (recordTimeNow() - watched.lookedAt >= LOOK_INTERVAL) noteSize(watched);
     }
@@ -100,7 +100,10 @@ export class RecordedJitMaps implements Disposable {
     this.#watched.set(pid, { pid, since, began, path, folder, leftOver: earlier, growth: [], lookedAt: 0 });
   }
 
-  /** A map that was written after `ended` is another program's. */
+  /**
+   * Reads a process's map and keeps it. A map that was written after `ended` is another process's, and is
+   * dropped.
+   */
   #take(watched: Watched, ended = watched.exitedAt ?? Infinity): void {
     const { pid, since, began, path, leftOver = new Uint8Array() } = watched;
     using _folder = watched.folder;
@@ -119,7 +122,7 @@ export class RecordedJitMaps implements Disposable {
   }
 }
 
-/** Anyone can put a link in /tmp, which must not get another file copied into the recording. */
+/** Refuses a symbolic link. Anyone can put one in /tmp, to get another file copied into the recording. */
 function regularFileAt(path: string): Deno.FileInfo | undefined {
   const info = unlessUnreachable(() => onFile(path, () => Deno.lstatSync(path)));
   return info?.isFile ? info : undefined;

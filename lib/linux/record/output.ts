@@ -6,7 +6,10 @@ import { renameTarget } from "../../host/output/target.ts";
 import { isPerfData } from "../../recording/perf/header.ts";
 import { statIfThere } from "./cache.ts";
 
-/** Fails now, rather than after an hour of recording. Samples tell much, so only the owner may read them. */
+/**
+ * Creates the output before sampling starts, so that a bad path fails at once. Samples can hold stack memory
+ * and kernel addresses, so only the owner may read the file.
+ */
 export function createOutput(path: string, command: readonly string[] = []): AtomicFile {
   if (path === "" || renameTarget(path) === undefined) {
     throw new ObjscopeError("io", "is not a regular file", { path });
@@ -34,8 +37,9 @@ function isProgramOrScript(path: string, command: readonly string[]): boolean {
 }
 
 /**
- * Gives the new recording its name. The one before it becomes PATH.old, which is returned, as with perf.
- * perf would then drop an earlier PATH.old; here that takes the first free name of PATH.old.1, PATH.old.2, ...
+ * Gives the new recording its name. As with perf, an earlier recording becomes PATH.old, and that path is
+ * returned. perf would delete an earlier PATH.old; here it moves to the first free name of PATH.old.1,
+ * PATH.old.2 and so on.
  */
 export function commitOutput(file: AtomicFile): string | null {
   const isLink = unlessUnreachable(() => onFile(file.path, () => Deno.lstatSync(file.path).isSymlink));

@@ -10,9 +10,9 @@ import { findTracepoints, type Tracepoint } from "../sys/tracefs.ts";
 
 export interface PlannedEvent extends NamedEvent {
   readonly tracepoint?: Tracepoint;
-  /** Nobody asked for it by name, so another event may take its place. */
+  /** The user did not name this event, so another one may be used if the kernel lacks it. */
   readonly isDefault?: boolean;
-  /** It serves `wall`, which makes do without it if the kernel refuses. */
+  /** The event was added for `wall`, which works without it if the kernel refuses it. */
   readonly isHelper?: boolean;
   readonly filter?: string;
 }
@@ -26,11 +26,11 @@ export interface SamplingPlan {
   readonly startsAtExec: boolean;
   readonly wall?: boolean;
   readonly dataAddresses?: boolean;
-  /** What the given threads start is not sampled. */
+  /** Threads and processes that the given threads start are not sampled. */
   readonly onlyThreads?: boolean;
 }
 
-/** What is asked of the kernel. Each refusal makes it more modest. */
+/** One try at opening the events. After a refusal, the next try asks the kernel for less. */
 export interface Attempt {
   readonly events: readonly PlannedEvent[];
   readonly ringBytes: number;
@@ -46,7 +46,7 @@ const USER_REGISTERS = { x86_64: 0xff0fffn, aarch64: (1n << 33n) - 1n };
 const SNAPSHOT_REGISTERS = { x86_64: 3n << 7n, aarch64: 3n << 31n };
 const CPU_TIME = ["cpu-clock", "task-clock", "cycles", "cpu-cycles"];
 
-/** As perf names it. */
+/** An event's name with its modifiers, as perf spells it: `cycles:upp`. */
 export function nameOf({ name, only, precision = 0 }: NamedEvent): string {
   const modifiers = only + "p".repeat(precision);
   return modifiers ? `${name}:${modifiers}` : name;
@@ -85,7 +85,10 @@ function tracepointHelper(
   return found.map((each) => ({ ...eventOf(each), name, isHelper: true, filter }));
 }
 
-/** `wall` needs a clock for the running stacks, and adds one if there is none. */
+/**
+ * The events to open. `wall` takes the stacks of running threads from a clock event, so a clock is added if
+ * none was named.
+ */
 export function planEvents(names: readonly string[], wall: boolean): PlannedEvent[] {
   const given = new Map(names.flatMap(eventsNamed).map((event) => [nameOf(event), event])).values().toArray();
   if (!wall) return given.length > 0 ? given : [{ ...parseEventName("cycles"), isDefault: true }];
@@ -95,7 +98,8 @@ export function planEvents(names: readonly string[], wall: boolean): PlannedEven
     ...given,
     { ...parseEventName("context-switches"), name: WALL_HELPERS.switch, isHelper: true },
     ...tracepointHelper(WALL_HELPERS.wake, "sched", "sched_waking"),
-    // Newer kernels tell of a wake-up only if a recorded thread causes it. A timeout's is known in advance.
+    // Newer kernels report a wake-up only if a recorded thread causes it. For a wait that times out, the
+    // timer's expiry gives the time of the wake-up instead.
     ...tracepointHelper(
       WALL_HELPERS.timeout,
       "timer",
@@ -118,7 +122,7 @@ function commonFlags({ startsAtExec }: SamplingPlan) {
 
 export function samplerAttribute(plan: SamplingPlan, attempt: Attempt, event: PlannedEvent): PerfAttribute {
   const { type, config, only, precision, tracepoint, isHelper } = event;
-  // These helpers only tell when a wait ends.
+  // The helper tracepoints only tell when a wait ends, so they need no stacks.
   const callGraph = isHelper && tracepoint ? undefined : plan.callGraph;
   const copiesStacks = callGraph === "dwarf";
   const takesAll = isHelper || (tracepoint && plan.isFrequency);
@@ -167,7 +171,8 @@ export function watcherAttribute(plan: SamplingPlan, { events, kernel }: Attempt
       ...commonFlags(plan),
       ...records,
       excludeKernel: true,
-      // perf's unwinder finds a file's base by its first mapping, which is not code.
+      // perf's unwinder finds a file's base address by its first mapping, which is not executable. So data
+      // mappings are recorded too.
       mmapData: plan.callGraph === "dwarf" || plan.dataAddresses,
       buildId: kernel !== "older",
       kernelSymbols: followsBpf,

@@ -41,22 +41,25 @@ export interface RecordResult {
   readonly switches: number;
   /** Samples that the kernel dropped because they were not read in time. */
   readonly lostSamples: number;
-  /** The command's exit code, or 128 plus the signal that ended it. Null if there was none, or it only set the duration and was cut short. */
+  /**
+   * The command's exit code, or 128 plus the signal that ended it. Null if there was no command, or if the
+   * command only set the duration and the recording was stopped before it ended.
+   */
   readonly exitStatus: number | null;
-  /** Where the recording that was at `path` is now, or null. */
+  /** The new name of the recording that was at `path` before, or null if there was none. */
   readonly previous: string | null;
   readonly warnings: readonly string[];
 }
 
 /** How long a stop, or the command's end, may go unnoticed. */
 const WAIT_MS = 100;
-/** A command that got Ctrl-C too has this long to end by itself. */
+/** Ctrl-C reaches the command too. It has this long to end by itself before it is sent SIGTERM. */
 const GRACE_MS = 1000;
 
 const SNAPSHOT_EVENT = {
   name: WALL_HELPERS.start,
   attribute: snapshotAttribute(SNAPSHOT_STACK_BYTES),
-  // The kernel numbers its events from 1.
+  // The kernel numbers its events upward from 1, so this id cannot clash with a real one.
   ids: [1n << 52n],
 };
 
@@ -102,7 +105,8 @@ export async function record(options: RecordOptions): Promise<RecordResult> {
         writer.append(snapshotRecords(thread, SNAPSHOT_EVENT.ids[0], startedAt));
       }
     } else {
-      // Samples begin within the exec, before the kernel tells the new name.
+      // Sampling starts during the exec, before the kernel reports the new name. This names the thread until
+      // then.
       stream.addSideRecords(threadNameRecord(child!.pid, child!.pid, "objscope-exec"));
     }
     if (!options.signal?.aborted) child?.release();
@@ -191,7 +195,7 @@ async function sampleUntilStopped(
   { signal, duration = Infinity }: RecordOptions,
 ): Promise<void> {
   const deadline = performance.now() + 1000 * duration;
-  // An event hangs up when its thread, and all that this started, have ended.
+  // An event's descriptor hangs up once its thread and all of that thread's descendants have ended.
   const samplers = new Set(stream.events.samplerFds);
   for (
     let live = stream.events.fds;
@@ -202,7 +206,7 @@ async function sampleUntilStopped(
     live = await waitForInput(live, Math.ceil(Math.min(left, WAIT_MS)));
     stream.drain();
     checkInterrupt();
-    // A program that maps memory in a loop must not keep us as busy as itself.
+    // Each mapping wakes us. The pause keeps a program that maps memory in a loop from making us spin too.
     await new Promise((resolve) => setTimeout(resolve, 1));
   }
 }

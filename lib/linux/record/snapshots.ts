@@ -9,7 +9,7 @@ import { processStatus, threadsOf } from "../sys/proc.ts";
 import { ANY_THREAD } from "./events.ts";
 import type { Targets } from "./targets.ts";
 
-/** With the kernel's frames, a snapshot must fit in one record. */
+/** How much of a user stack is copied. With the kernel's frames, it must fit in one record of 64 KiB. */
 export const SNAPSHOT_STACK_BYTES = 32768;
 
 function copyStack(task: string, sp: bigint): Uint8Array {

@@ -12,7 +12,7 @@ import type { RecordedJitDumps } from "./jit_dumps.ts";
 import type { RecordedJitMaps } from "./jit_maps.ts";
 
 const THROTTLE = 5;
-/** After the header, the event's id, the address and the thread. */
+/** In a sample, the time follows the header, the event's id, the address and the thread. */
 const SAMPLE_TIME_OFFSET = 32;
 /** Every other record ends in its time, its CPU and its event's id. */
 const TIME_FROM_END = 24;
@@ -56,7 +56,7 @@ export class RecordStream {
       const event = readSideRecord(new Cursor(record, "little", {}), time);
       if (event) events.push({ event, time, record, offset });
     });
-    // Each CPU has its own ring.
+    // Each CPU has its own ring, so the records are sorted by time first.
     for (const { event, record, offset } of events.sort((a, b) => a.time - b.time)) {
       if (event.kind === "map") this.binaries.identify(event, record, this.writer.size + offset);
       this.jitMaps.observe(event);
@@ -68,7 +68,7 @@ export class RecordStream {
   /** One pass over all rings. */
   drain(): void {
     const size = this.writer.size;
-    // All are taken before the slow work, so that a pass is close to one moment in time.
+    // All rings are emptied before the slow work starts, so that their records end at nearly the same time.
     const side = this.events.sideRings.map((ring) => ring.take());
     const samples = this.events.sampleRings.map((ring) => ring.take());
     this.addSideRecords(concatBytes(side));

@@ -6,7 +6,7 @@ import type { RecordOptions } from "./options.ts";
 /** What was running before the recording, and is to be in it. */
 export interface Targets {
   readonly processes: readonly number[];
-  /** The threads to open the samplers on, and those whose mappings and forks to follow. */
+  /** Samples are taken of the `sampled` threads. Mappings and forks are followed in the `watched` ones. */
   readonly sampled: readonly number[];
   readonly watched: readonly number[];
 }

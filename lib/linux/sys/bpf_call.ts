@@ -47,7 +47,10 @@ const COMMANDS = {
 type Command = keyof typeof COMMANDS;
 type Field<C extends Command> = keyof typeof COMMANDS[C][1] & string;
 
-/** A number fills 32 bits and a bigint 64. Bytes are passed by address, and a string is an inline name. */
+/**
+ * The fields of a command. A number is written as 32 bits and a bigint as 64. Bytes are passed by their
+ * address, and a string is copied into the attribute as a name.
+ */
 export type Fields<C extends Command> = { readonly [F in Field<C>]?: number | bigint | Uint8Array | string };
 
 export interface Reply<C extends Command> {
@@ -55,7 +58,7 @@ export interface Reply<C extends Command> {
   readonly result: number;
   /** A 32-bit field, as the kernel left it. */
   output(field: Field<C>): number;
-  /** Holding these keeps their buffers alive while the kernel uses them. */
+  /** The reply refers to the fields, so that their buffers are not collected while the kernel uses them. */
   readonly fields: Fields<C>;
 }
 
@@ -92,7 +95,7 @@ export function bytesOfWords(words: readonly number[]): Uint8Array {
 }
 
 const FIRST_LOG_BYTES = 1 << 16;
-/** Past this, Linux 6.4 and later keep the log's end, which has the verdict. */
+/** The largest log buffer. If a log is longer, Linux 6.4 and later keep its end, which has the verdict. */
 const LAST_LOG_BYTES = 1 << 28;
 
 /** Repeats a load, with a larger buffer each time, until its log fits. */

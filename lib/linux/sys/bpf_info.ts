@@ -24,7 +24,7 @@ function fillInfo({ fd }: Descriptor, info: Uint8Array): boolean {
   return bpf("getInfo", { fd, size: info.length, info }).result === 0;
 }
 
-/** The ids of the programs that are loaded now, of those that came after the one with the id `last`. */
+/** The ids greater than `last` of the programs that are loaded. */
 export function* programIdsAfter(last: number): Generator<number> {
   for (let reply; (reply = bpf("nextProgram", { id: last })).result === 0;) yield last = reply.output("next");
 }
@@ -35,7 +35,7 @@ export function describeProgram(id: number, wanted: readonly ArrayName[]): RawPr
   return info?.data.data.length ? info : undefined;
 }
 
-/** The first call tells the arrays' sizes, and the second fills them. */
+/** Asks the kernel twice: the first call gives the sizes of the arrays, and the second fills them. */
 export function readProgramInfo(
   program: Descriptor,
   wanted: readonly ArrayName[],
@@ -62,7 +62,7 @@ export function readProgramInfo(
   if (!fillInfo(program, info)) return undefined;
   let mask = 0n;
   for (const { bit, pointer, offset } of places) {
-    // The kernel clears the pointer of an array that it hides, as it does addresses under kptr_restrict.
+    // The kernel clears the pointer of an array that it hides, such as the addresses under kptr_restrict.
     if (view.getBigUint64(pointer, true) !== 0n) mask |= 1n << BigInt(bit);
     view.setBigUint64(pointer, BigInt(offset), true);
   }

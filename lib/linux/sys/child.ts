@@ -3,7 +3,10 @@ import { callerState } from "../../host/caller.ts";
 import { onFile } from "../../host/file.ts";
 import { processStatus } from "./proc.ts";
 
-/** Under `strace -f` a stopped process has state `t`, as it has at each system call, so that must last. */
+/**
+ * Under `strace -f`, a stopped child has the state `t` rather than `T`. It also has that state briefly at
+ * each system call, so it counts as stopped only after this many polls in a row.
+ */
 const TRACED_POLLS = 200;
 
 /**
@@ -34,7 +37,8 @@ export class HeldChild implements AsyncDisposable {
   private constructor(command: readonly string[]) {
     const [shell, ...flags] = holdingShell();
     const args = [...flags, "-c", `${restoringScript()} kill -STOP $$; exec "$@"`, "objscope", ...command];
-    // Naming a group makes Deno fork. glibc's posix_spawn would leave two real-time signals ignored.
+    // Setting `gid` makes Deno use fork rather than glibc's posix_spawn, which would leave two real-time
+    // signals ignored in the command.
     this.#process = onFile(shell, () => new Deno.Command(shell, { args, gid: Deno.gid()! }).spawn());
     this.pid = this.#process.pid;
     this.status = this.#process.status.then(({ code }) => (this.#hasEnded = true, code));
@@ -44,13 +48,16 @@ export class HeldChild implements AsyncDisposable {
     return this.#hasEnded;
   }
 
-  /** Lets it exec. */
+  /** Lets the held command go on to its exec. */
   release(): void {
     this.#isHeld = false;
     this.#signal("SIGCONT");
   }
 
-  /** Asks the command to end, unless it does so within `graceMs`, and waits for it. One still held never runs. */
+  /**
+   * Waits for the command to end, and sends it SIGTERM after `graceMs`. A command that is still held is
+   * killed instead, and never runs.
+   */
   async end(graceMs = 0): Promise<number> {
     const timer = setTimeout(() => this.#signal(this.#isHeld ? "SIGKILL" : "SIGTERM"), graceMs);
     const status = await this.status;
@@ -67,7 +74,10 @@ export class HeldChild implements AsyncDisposable {
   }
 }
 
-/** dash drops variables such as `a.b` and bash's exported functions. With -p, bash passes them on and reads no file. */
+/**
+ * Chooses the shell that holds the command. dash drops variables such as `a.b` and bash's exported functions,
+ * so bash is used if there are any. With -p, bash passes them on and reads no start-up file.
+ */
 function holdingShell(): string[] {
   const hasOddName = Object.keys(Deno.env.toObject()).some((name) => !/^[a-z_]\w*$/i.test(name));
   return hasOddName && unlessUnreachable(() => findProgram("/bin/bash")) ? ["/bin/bash", "-p"] : ["/bin/sh"];

@@ -49,7 +49,7 @@ function load() {
     strerror: { parameters: ["i32"], result: "pointer" },
     __errno_location: { parameters: [], result: "pointer" },
   });
-  // Mapped once: another FFI call, to fetch errno, could change it.
+  // errno is read through a view of its memory, since a second FFI call to fetch it could change it.
   const errno = new Int32Array(Deno.UnsafePointerView.getArrayBuffer(symbols.__errno_location()!, 4));
   return { ...symbols, errno };
 }
@@ -70,9 +70,13 @@ export class SystemError extends ObjscopeError {
   }
 }
 
-/** Where the bytes are, for a pointer inside a structure. Keep them referenced until the call is over. */
+/**
+ * The address of `bytes`, for a pointer inside a structure. Keep a reference to the bytes until the system
+ * call has returned.
+ */
 export function addressOf(bytes: Uint8Array): bigint {
-  // Asking for `buffer` moves a small array out of the heap, where the collector could move it.
+  // V8 keeps a small array on its heap, where the collector may move it. Reading `buffer` moves the array to
+  // memory that stays in place.
   return Deno.UnsafePointer.value(Deno.UnsafePointer.of(bytes.buffer as ArrayBuffer)) +
     BigInt(bytes.byteOffset);
 }
@@ -152,8 +156,8 @@ export class SharedMemory implements Disposable {
 }
 
 /**
- * Waits, on another thread, until a descriptor is readable or the time is up. Returns those that have not
- * hung up: waiting for one that has would end at once, again and again.
+ * Waits, on another thread, until a descriptor is readable or the time is up. Returns the descriptors that
+ * have not hung up. Pass only those to the next call, since poll(2) returns at once for one that has.
  */
 export async function waitForInput(fds: readonly number[], milliseconds: number): Promise<number[]> {
   const POLLIN = 1;

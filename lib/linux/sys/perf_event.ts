@@ -50,7 +50,10 @@ export function isRefusal(error: unknown): error is SystemError {
   return error instanceof SystemError && error.code === "denied";
 }
 
-/** Names the setting behind a refusal of perf_event_open. `highestLevel` is the last that allows the event. */
+/**
+ * Rewords a refusal of perf_event_open to name the setting behind it. `highestLevel` is the highest
+ * kernel.perf_event_paranoid that allows the event.
+ */
 export function explainRefusal(error: unknown, highestLevel: number): unknown {
   if (error instanceof SystemError && error.errno === ERRNO.ENOSYS) {
     return new ObjscopeError("unsupported", "this kernel or sandbox has no perf_event_open");

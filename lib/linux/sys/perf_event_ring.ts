@@ -18,7 +18,7 @@ export class PerfRing implements Disposable {
     this.#data = this.#memory.bytes.subarray(pageSize());
   }
 
-  /** A copy of the whole records that have arrived, whose room is given back to the kernel. */
+  /** Copies out the records that have arrived, and gives their room in the ring back to the kernel. */
   take(): Uint8Array {
     if (!this.#memory.isMapped) return new Uint8Array();
     // Atomics order these with the kernel's writes to the data.
@@ -40,7 +40,10 @@ export class PerfRing implements Disposable {
   }
 }
 
-/** Visits what `take` gave. A record's 8-byte header is at `offset`, and `size` counts it. */
+/**
+ * Visits each record that `PerfRing.take` returned. `offset` is that of the record's 8-byte header, and
+ * `size` includes the header.
+ */
 export function forEachRecord(
   records: Uint8Array,
   visit: (type: number, view: DataView, offset: number, size: number) => void,

@@ -32,7 +32,10 @@ export function threadsOf(pid: number): number[] {
   return numberedEntries(`/proc/${pid}/task`);
 }
 
-/** The process that a thread belongs to. top and ps may show a thread's id where users expect the other. */
+/**
+ * The process that a thread belongs to. Users may give a thread's id, copied from top or ps, in place of a
+ * process's.
+ */
 export function processOf(id: number): number | undefined {
   const pid = /^Tgid:\s*(\d+)/m.exec(textOf(hostAt(), `/proc/${id}/status`) ?? "")?.[1];
   return pid === undefined ? undefined : Number(pid);
@@ -42,7 +45,7 @@ export function processOf(id: number): number | undefined {
 export function processStatus(pid: number): { state: string; parent: number } | undefined {
   const stat = textOf(hostAt(), `/proc/${pid}/stat`);
   if (!stat) return undefined;
-  // The name before these may hold spaces and parentheses.
+  // The command's name comes before these fields, and may hold spaces and parentheses.
   const [state, parent] = stat.slice(stat.lastIndexOf(")") + 2).split(" ");
   return { state, parent: Number(parent) };
 }

@@ -10,7 +10,10 @@ function withEvents<T>(read: (directory: string) => T): T {
   return withTracefs("read", (root) => read(`${root}/events`));
 }
 
-/** The path that `use` gets is valid only during the call. */
+/**
+ * Calls `use` with the path of tracefs, which is mounted privately if need be. The path is valid only during
+ * the call.
+ */
 export function withTracefs<T>(access: "read" | "write", use: (root: string) => T): T {
   const mounted = MOUNT_POINTS.find((path) => unlessUnreachable(() => hostAt().realPath(`${path}/events`)));
   using own = mounted ? undefined : mountPrivately(access);
@@ -59,7 +62,10 @@ export function traceHeaders(): { headerPage: string; headerEvent: string } {
   }));
 }
 
-/** Containers seldom have tracefs. This mount is in no directory, and ends with its descriptor. */
+/**
+ * Containers seldom have tracefs mounted. This mount is attached to no directory, so no other process sees
+ * it, and it ends when its descriptor is closed.
+ */
 function mountPrivately(access: "read" | "write"): Descriptor {
   const [CLOSE_ON_EXEC, CREATE, READ_ONLY] = [1, 6, 1];
   const action = `cannot read ${MOUNT_POINTS[0]}, nor mount tracefs`;

@@ -8,7 +8,10 @@ interface Pmc {
   readonly period: number;
 }
 
-/** The PMCs of a log. Sampling a whole system takes one for each CPU: those of one event are one counter. */
+/**
+ * The performance counters (PMCs) of a log. A system-wide recording has a PMC for each CPU, so the PMCs of
+ * one event are merged into one counter.
+ */
 export class PmcTable {
   readonly #byId = new Map<number, Pmc>();
   readonly #countersByName = new Map<string, number>();

@@ -22,7 +22,7 @@ export const TYPE = {
   processCreate: 20,
 } as const;
 
-/** What a log does not state in a header, since it has none. */
+/** How a log's records are laid out. A log has no file header, so this is inferred from its first records. */
 export interface Layout {
   readonly byteOrder: ByteOrder;
   /** The layout of 2012: 12-byte headers with wall-clock times, no thread ids and no padding. */
@@ -30,11 +30,14 @@ export interface Layout {
   readonly headerBytes: number;
   readonly pointerBytes: number;
   readonly majorVersion: number;
-  /** Of the cycle counter that stamps records; 0 if unknown. */
+  /** The frequency of the cycle counter that stamps the records, or 0 if it is unknown. */
   readonly frequency: number;
 }
 
-/** The byte order in which `start` begins with a record that another follows. */
+/**
+ * Recognizes a hwpmc log, and gives its byte order: the one in which `start` begins with a record header, and
+ * another header follows that record.
+ */
 export function hwpmcByteOrder(start: Uint8Array): ByteOrder | undefined {
   const view = viewOf(start);
   return (["little", "big"] as const).find((order) => {
@@ -46,7 +49,7 @@ export function hwpmcByteOrder(start: Uint8Array): ByteOrder | undefined {
   });
 }
 
-/** The old layout counts its first types from 0. */
+/** A record's type in the numbering of version 9. The old layout numbers its first three types from 0. */
 export function typeOf(word: number, isOld: boolean): number {
   const type = word >>> 16 & 0xff;
   return isOld && type < 3 ? type + 1 : type;
@@ -60,7 +63,8 @@ export function readLayout(start: Uint8Array, byteOrder: ByteOrder, path: string
     if (word >>> 24 !== MAGIC || (word & 0xffff) < 12 || (word & 0xffff) - 4 > cursor.remaining) break;
     records.push({ type: word >>> 16 & 0xff, body: cursor.seek(cursor.offset - 4).sub(word & 0xffff) });
   }
-  // A new log's type 2 is DROPNOTIFY, which has 16 or 32 bytes.
+  // An old log starts with its 20-byte INITIALIZE record, of type 2. In a new log that type is DROPNOTIFY,
+  // which has 16 or 32 bytes.
   const isOld = records[0]?.type === 2 && records[0].body.data.length === 20;
   const headerBytes = isOld ? 12 : 16;
   const initialize = records.find(({ type }) => type === (isOld ? 2 : TYPE.initialize))?.body;
@@ -71,13 +75,14 @@ export function readLayout(start: Uint8Array, byteOrder: ByteOrder, path: string
   return { byteOrder, isOld, headerBytes, pointerBytes, majorVersion, frequency };
 }
 
-/** The pointer size that a record gives away, or 0. */
+/** The pointer size that a record's length or content implies, or 0 if it implies none. */
 function pointerBytesShown(type: number, record: Uint8Array, isOld: boolean): number {
   const body = record.subarray(isOld ? 16 : 24);
   if (type === TYPE.mapOut) return body.length / 2;
   if (type === TYPE.callChain) return body.length % 8 === 4 ? 4 : 0;
   if (type !== TYPE.mapIn) return 0;
-  // After a 4-byte address comes text. The upper half of an 8-byte one has a 0x00 or 0xff byte, and so has
-  // the lower half of a page's address.
+  // Bytes 4 to 7 are the start of the path if the address has 4 bytes, and so are printable. In an 8-byte
+  // address they are not: its upper half has a 0x00 or 0xff byte, and so has the lower half of a page's
+  // address.
   return body.subarray(4, 8).every((byte) => byte >= 0x20 && byte < 0x7f) ? 4 : 8;
 }

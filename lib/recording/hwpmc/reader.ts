@@ -121,7 +121,8 @@ export class HwpmcReader implements EventReader, Framing, Scanner {
       const isWide = pointerBytes === 8;
       const high = isWide ? view.getUint32(littleEndian ? at + 4 : at, littleEndian) : 0;
       const low = view.getUint32(isWide && !littleEndian ? at + 4 : at, littleEndian);
-      // With `pmcstat -U` a kernel chain goes on in user frames, with no mark. The first is where the thread stopped.
+      // With `pmcstat -U`, a kernel chain continues with user frames, and nothing marks the change. The first
+      // user address is where the thread stopped, so it is not a return address.
       const entersUser = mode === MODE.kernel && sample.depth > 0 && this.#isUserAddress(high, low);
       if (entersUser) mode = MODE.user;
       sample.push(high, low, sample.depth > 0 && !entersUser ? mode | IS_RETURN : mode);
@@ -130,7 +131,10 @@ export class HwpmcReader implements EventReader, Framing, Scanner {
     return true;
   }
 
-  /** Four pairs of a type and a length in pointers list the payloads. The call chain is all that follows those. */
+  /**
+   * A multipart sample starts with four pairs of bytes, each a payload's type and its length in pointers.
+   * Returns the offset of the call chain, which follows the payloads.
+   */
   #afterPayloads(view: DataView, pairs: number): number {
     let at = pairs + 8;
     for (let pair = pairs; pair < pairs + 8 && !LAST_PARTS.includes(view.getUint8(pair)); pair += 2) {

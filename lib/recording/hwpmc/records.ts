@@ -12,7 +12,7 @@ export function readProcessRecord(type: number, cursor: Cursor, layout: Layout):
   );
   switch (type) {
     case TYPE.drop:
-      // Only some kernels say how many.
+      // Only some kernels say how many records they dropped.
       return [{ kind: "lost", what: "records", count: cursor.remaining >= 16 ? cursor.seek(28).u32() : 1 }];
     case TYPE.attach: {
       cursor.skip(4);

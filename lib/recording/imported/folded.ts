@@ -40,7 +40,10 @@ function parseLine(text: string): { stack: string; count: number } | undefined {
   return { stack: text.slice(0, space).trimEnd(), count: Number(count) };
 }
 
-/** The format has no magic, so it is told by most of its first lines ending in a count. */
+/**
+ * The format has no magic number, so a file counts as folded stacks if most of its first lines end in a
+ * count.
+ */
 export function isFolded(input: RecordingInput, start: Uint8Array): boolean {
   if (start.includes(0)) return false;
   const lines = linesOf(input).take(LINES_TRIED).toArray();
@@ -77,7 +80,7 @@ export function readFolded(input: RecordingInput): Recording {
     const known = ids.get(label);
     if (known !== undefined) return known;
     checkLimit("records", ids.size + 1, "count of distinct frames", { path: input.name });
-    // A slice of a string keeps the whole chunk alive, and a clone does not.
+    // In V8 a slice of a string keeps the whole chunk of input alive, so the label is cloned.
     const own = structuredClone(label);
     return ids.getOrInsert(own, locations.push(locationOf(own)) - 1);
   };

@@ -19,7 +19,7 @@ export interface NamedSample {
   readonly progress: number;
 }
 
-/** Offers such samples as events, so that they pass through the same replay as those of perf. */
+/** Presents named samples as a `Recording`, so that they pass through the same replay as perf's samples. */
 export function namedRecording(
   format: Recording["format"],
   facts: RecordingFacts,
@@ -47,7 +47,10 @@ export function namedRecording(
   return { format, byteOrder: "little", facts, locations, events };
 }
 
-/** Our exports show code that has no symbol as `[libc.so.6]` or `fn@0x8c40 [server]`, and perf's as `[unknown]`. */
+/**
+ * Recognizes the labels for code without a symbol: `[libc.so.6]` or `fn@0x8c40 [server]` in our exports, and
+ * `[unknown]` in perf's.
+ */
 export function unnamedCode(label: string): { name: string; dso: string } | undefined {
   const [, name = "[unknown]", dso] = /^(?:(fn@0x[0-9a-f]+) )?\[([^\s\]]+)\]$/.exec(label) ?? [];
   return dso === undefined ? undefined : { name, dso: dso === "unknown" ? "[unknown]" : dso };

@@ -32,9 +32,9 @@ const FIELDS_TRIED = 4;
 const WHITE_SPACE = [0x09, 0x0a, 0x0d];
 const UNKNOWN = "[unknown]";
 
-/** The format has no magic, so it is told by its first fields being those of a Profile. */
+/** The format has no magic number, so a file counts as pprof if its first fields are valid for a Profile. */
 export function isPprof(start: Uint8Array): boolean {
-  // Letters can pass for fields too, but text has no control characters.
+  // Plain text can happen to parse as fields, so a control character is required too.
   if (!start.subarray(0, 32).some((byte) => byte < 0x20 && !WHITE_SPACE.includes(byte))) return false;
   const fields = new Fields(new Cursor(start, "little"));
   try {
@@ -53,7 +53,7 @@ export function isPprof(start: Uint8Array): boolean {
 /** All of a profile but its samples. Its parts refer to each other by id, and may come in any order. */
 class Tables {
   readonly strings: string[] = [];
-  /** The strings of a type and its unit. */
+  /** For each sample type, the indexes in `strings` of its name and its unit. */
   readonly sampleTypes: number[][] = [];
   periodType = [0, 0];
   period = 0;
@@ -150,13 +150,16 @@ function locationOf(tables: Tables, { mapping, address, lines }: Tables["locatio
   };
 }
 
-/** A column of the samples' values that makes an event, and what turns a value into a period. */
+/** One of each sample's values, which becomes an event. `scale` turns the value into a period. */
 interface Column {
   readonly index: number;
   readonly scale: number;
 }
 
-/** A column named `samples` counts the samples of the others. Alone, it is an event whose period the file gives. */
+/**
+ * Adds an event for each sample type. A type named `samples` only gives the other types their counts. If it
+ * is the only type, it becomes an event itself, with the period that the file states.
+ */
 function addEvents(tables: Tables, facts: RecordingFacts): { columns: Column[]; countIndex: number } {
   const { sampleTypes, periodType, period } = tables;
   const countIndex = sampleTypes.findIndex(([type]) => tables.text(type) === "samples");

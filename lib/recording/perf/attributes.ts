@@ -26,7 +26,9 @@ export const READ = { timeEnabled: 1, timeRunning: 2, id: 4, group: 8, lost: 16 
 /** Bits of branch_sample_type. */
 export const BRANCH = { callStack: 1 << 11, hardwareIndex: 1 << 17, counters: 1 << 19 } as const;
 
-/** A perf_event_attr, and the layout of the records that it causes. An absent field is at 0. */
+/**
+ * A perf_event_attr, and the layout of the event's records. A field that the records lack has the offset 0.
+ */
 export interface Attribute extends Counter {
   readonly index: number;
   readonly type: number;
@@ -42,7 +44,10 @@ export interface Attribute extends Counter {
   /** The kernel's name for its tracepoint, whatever the event is called. */
   tracepoint?: string;
   readonly registerCount: number;
-  /** Its samples say where and in which thread, and beyond the fixed fields have at most a call chain. */
+  /**
+   * True if the samples have an address and a thread, and nothing after their fixed fields but a call chain.
+   * Such samples can be merged and counted without being decoded.
+   */
   readonly isPlain: boolean;
   readonly usesMonotonicClock: boolean;
   /** The counter values in its samples are those of one thread, rather than of all that share the event's id. */
@@ -76,7 +81,10 @@ const FLAG = {
 const CLOCK_MONOTONIC = 1;
 const FIRST_VERSION_BYTES = 64;
 
-/** Reads all of `cursor`: the struct has grown over the years, and later fields default to zero. */
+/**
+ * Reads a perf_event_attr that fills `cursor`. The struct has grown over the years, and the fields that an
+ * older one lacks are zero.
+ */
 export function readAttribute(cursor: Cursor, index: number): Attribute {
   cursor.need(FIRST_VERSION_BYTES, "event attribute");
   const field = (at: number) => at + 8 <= cursor.data.length ? cursor.seek(at).u64() : 0n;

@@ -28,7 +28,7 @@ function flagsAfter(mark: number, flags: number): number {
   return -1;
 }
 
-/** Where the cookie of a chain is, if `readChain` stopped at the mark of deferred frames. Otherwise 0. */
+/** If `readChain` stopped at the mark of deferred frames, returns the offset of the cookie. Otherwise 0. */
 export function cookieAfter(view: DataView, stop: number, end: number, littleEndian: boolean): number {
   return stop + 16 <= end && view.getBigInt64(stop, littleEndian) === BigInt(DEFERRED_MARK) ? stop + 8 : 0;
 }
@@ -41,7 +41,10 @@ export function readChain(
   end: number,
   sampleMode: number,
   littleEndian: boolean,
-  /** The first address is the sampled one again, or where the CPU had skidded to. */
+  /**
+   * True if the chain's first address is to be skipped, because it is the sampled address again, or the place
+   * that the CPU had skidded to.
+   */
   repeatsAddress = sample.depth > 0,
 ): number {
   const { addresses, flags } = sample;
@@ -69,8 +72,8 @@ export function readChain(
 }
 
 /**
- * Shows `counter` the same stack where it lies, in a plain little-endian sample. False if the sample has to be
- * decoded instead.
+ * The fast form of `readChain`, for a plain little-endian sample: it passes the addresses to `counter`
+ * straight from the record. Returns false if the sample has to be decoded instead.
  */
 export function countChain(
   counter: ChainCounter,

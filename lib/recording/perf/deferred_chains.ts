@@ -17,7 +17,10 @@ export interface DeferredChain {
   readonly addresses: Uint8Array;
 }
 
-/** A sample that interrupts the writing of one chain gets the next, so the first later chain may not be its own. */
+/**
+ * How many of a thread's later chains are searched for a cookie. The first is not always the right one: a
+ * sample that interrupts the writing of one chain belongs to the next.
+ */
 const LATER_CHAINS_TRIED = 3;
 const BYTES_PER_ENTRY = 200;
 
@@ -47,7 +50,8 @@ export class DeferredChains {
 
   #readUntilThread(tid: number, now: number): boolean {
     for (let chain; !this.isFull && (chain = this.readAhead());) {
-      // Every sample that could ask for an earlier chain has been read.
+      // Samples are read in time order, so no sample that is still to come can need a chain from before
+      // `now`.
       if (chain.time < now && chain.tid !== tid) continue;
       this.#byThread.getOrInsertComputed(chain.tid, () => []).push(chain);
       this.#heldBytes += costOf(chain);

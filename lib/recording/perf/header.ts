@@ -45,7 +45,8 @@ export function readPerfHeader(input: RecordingInput): PerfHeader {
   const entryBytes = header.amount(8);
   const entries = section(header.amount(8), header.amount(8), "event attributes");
   const [dataStart, dataBytes] = [header.amount(8), header.amount(8)];
-  // Each attribute names its own list of ids, and real lists do not overlap.
+  // Each attribute points to its own list of ids. In a damaged file the lists can overlap and add up to far
+  // more than the file, so their total is capped.
   for (let idBytes = 0; entries.remaining > 0;) {
     const struct = entries.sub(entryBytes - 16, "event attribute");
     const ids = section(entries.amount(8), entries.amount(8), "event ids");
@@ -72,7 +73,10 @@ export function readPerfHeader(input: RecordingInput): PerfHeader {
   return { metadata, isPipe: false, dataStart, dataEnd };
 }
 
-/** The bitmap is made of the recorder's longs, whose size is not stated. HOSTNAME is always set. */
+/**
+ * The bitmap is an array of the recording machine's longs, and the file does not state their size. That
+ * matters in a big-endian file, where we choose the size that shows HOSTNAME, a feature that is always set.
+ */
 function featureBits(cursor: Cursor): number[] {
   const words = Array.from({ length: 8 }, () => cursor.u32());
   const bitsOf = (swap: number) =>

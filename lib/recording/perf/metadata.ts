@@ -20,7 +20,7 @@ export const FEATURE = {
   bpfPrograms: 25,
   bpfBtf: 26,
   clock: 29,
-  /** Our own. perf numbers its features upwards, and has used about 35 of the 256. */
+  /** objscope's own section. perf numbers its features upwards, and has used about 35 of the 256. */
   keptFiles: 250,
 } as const;
 
@@ -45,7 +45,7 @@ const BUILD_ID_HAS_SIZE = 1 << 15;
 const UPDATE_NAME = 2;
 const TRACEPOINT_TYPE = 2;
 
-/** What a file's header and feature sections say, or the records that stand for them in a pipe. */
+/** The facts in a file's header and feature sections. A pipe has the same facts as records instead. */
 export class PerfMetadata {
   readonly facts = new RecordingFacts();
   readonly attributes: Attribute[] = [];

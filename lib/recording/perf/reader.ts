@@ -16,7 +16,7 @@ import { readSideRecord, RECORD, SWITCH_OUT, SWITCH_PREEMPTED } from "./side_rec
 export class PerfReader implements EventReader, Framing {
   mayMergeSamples = false;
   chainCounter: ChainCounter | undefined;
-  /** Give switch records too. All are the same object, since there may be millions. */
+  /** Makes `next` return context switches too. It reuses one object for them, since there may be millions. */
   withSwitches = false;
   readonly #switch: SwitchEvent = {
     kind: "switch",
@@ -97,13 +97,18 @@ export class PerfReader implements EventReader, Framing {
       const event = stop === "other" ? this.#sideEvent() : undefined;
       if (stop === "other" && !event) continue;
       if (!this.#repeats || this.#repeats.isEmpty) return event;
-      // The merged samples were taken before the event, and must see the mappings as they were.
+      // The merged samples were taken before this event, so they are returned first, while the mappings are
+      // still those that they ran with.
       this.#held = event;
       this.#isGivingRepeats = true;
     }
   }
 
-  /** Moves on to a sample that was neither merged nor counted, and gives its event; or to another reason to stop. */
+  /**
+   * Skips the samples that can be merged or counted in place. Returns the attribute of the next sample that
+   * must be decoded, or else why it stopped: another kind of record, a full table of merged samples, or the
+   * end.
+   */
   #passSamples(): Attribute | "other" | "full" | "end" {
     const order = this.#order;
     const repeats = this.mayMergeSamples
@@ -147,7 +152,9 @@ export class PerfReader implements EventReader, Framing {
     return true;
   }
 
-  /** For the pass that runs ahead of the samples. */
+  /**
+   * Reads on to the next deferred chain or exit. Only the reader that runs ahead of the samples calls this.
+   */
   #nextDeferredChain(): DeferredChain | undefined {
     const littleEndian = this.#littleEndian;
     while (this.#passSamples() !== "end") {
@@ -217,7 +224,10 @@ export class PerfReader implements EventReader, Framing {
     return attributesById.get(id) ?? (isSample && id !== 0 ? undefined : first);
   }
 
-  /** A sample that reads its group stands for one sample of each counter that has moved since the last. */
+  /**
+   * A sample of a group carries the value of each of the group's counters. It yields one sample for each
+   * counter whose value has changed, and this moves to the next of those.
+   */
   #nextValue(): boolean {
     const decoder = this.#decoder;
     const { view } = this.#order.block;
@@ -242,7 +252,7 @@ export class PerfReader implements EventReader, Framing {
     return false;
   }
 
-  /** The time in seconds of the present record, which is no sample; 0 if it has none. */
+  /** The time in seconds of the current record, which is not a sample, or 0 if the record has no time. */
   #sideTime(): number {
     const { block, at, size } = this.#order;
     const fromEnd = this.#attributeOf(block.view, at, size, false)?.timeFromEnd;

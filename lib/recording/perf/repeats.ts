@@ -2,14 +2,14 @@ import { HashTable } from "../../bytes/tables/hash_table.ts";
 import type { Attribute } from "./attributes.ts";
 
 const MOST_ENTRIES = 1 << 16;
-/** If nearly all of the first samples differ, the table is not filled any further. */
+/** If nearly all samples have been distinct when the table has this many entries, it is treated as full. */
 const TRIAL_ENTRIES = 1 << 14;
-/** So that the reader's caller hears from it now and then, to show progress. */
+/** The table is emptied after this many samples, so that the reader's caller gets to show progress. */
 const MOST_SAMPLES = 1 << 20;
 const POOL_WORDS = 4 << 20;
 const LARGEST_ENTRY_WORDS = 1 << 15;
 const SMALLEST_SAMPLE_BYTES = 24;
-/** When a full table has saved little, this many samples pass it by before it is tried again. */
+/** If a full table has merged few samples, this many samples bypass it before merging is tried again. */
 const PAUSE_SAMPLES = 1 << 20;
 
 // An entry is these 32-bit words, then the record. The period is a double, and so takes two.
@@ -25,7 +25,10 @@ const RECORD = 6;
  * gives millions of those, and comparing their words costs a fraction of resolving their stacks.
  */
 export class Repeats {
-  /** The merged samples, and of the one that `next` moved to: its record, event, count and summed period. */
+  /**
+   * `view` covers the table. The fields after it describe the entry that `next` moved to: where its record
+   * is, its event, how many samples it stands for, and the sum of their periods.
+   */
   readonly view: DataView;
   at = 0;
   size = 0;
@@ -35,7 +38,7 @@ export class Repeats {
   isFull = false;
   readonly words: Int32Array;
   readonly #doubles: Float64Array;
-  /** Where each entry's record is, by its hash. It never grows, so an entry can keep its slot. */
+  /** Finds an entry's record by its hash. The hash table never grows, so an entry can remember its slot. */
   readonly #records: HashTable;
   readonly #mostEntries: number;
   #length = 0;
@@ -44,7 +47,10 @@ export class Repeats {
   #given = 0;
   #pause = 0;
 
-  /** A small recording gets a small table: large buffers for a thousand of them keep the collector busy. */
+  /**
+   * The table is sized to the recording. With a thousand small recordings, full-sized buffers would keep the
+   * garbage collector busy.
+   */
   constructor(readonly littleEndian: boolean, recordingBytes = Infinity) {
     const poolWords = Math.min(POOL_WORDS, 2 * Math.ceil(recordingBytes / 4) + 2 * LARGEST_ENTRY_WORDS);
     this.#mostEntries = Math.min(MOST_ENTRIES, Math.ceil(recordingBytes / SMALLEST_SAMPLE_BYTES) + 1);
@@ -58,7 +64,9 @@ export class Repeats {
     return this.#length === 0;
   }
 
-  /** False if the sample is not taken. It must have only fixed fields and a call chain. */
+  /**
+   * Merges a sample, which must have only fixed fields and a call chain. Returns false if it was not merged.
+   */
   add(attribute: Attribute, words: Int32Array, at: number, size: number, period: number): boolean {
     const { fixedBytes, index: counter } = attribute;
     if (((size & 7) | (at & 3)) !== 0 || (this.#pause > 0 && this.#pause-- > 0)) {
@@ -138,7 +146,7 @@ export class Repeats {
   }
 }
 
-/** Of every other word: addresses seldom differ in their high words alone. */
+/** Hashes only every other word, since addresses seldom differ in their high words alone. */
 function hashOf(words: Int32Array, start: number, end: number, hash: number): number {
   for (let at = start; at < end; at = at + 2 | 0) {
     hash = Math.imul((hash << 13 | hash >>> 19) ^ words[at], 0x9e3779b1);
@@ -146,7 +154,7 @@ function hashOf(words: Int32Array, start: number, end: number, hash: number): nu
   return hash;
 }
 
-/** Zero if an even number of words are the same. */
+/** Compares two runs of `length` words, and returns zero if they are equal. `length` must be even. */
 function differenceOf(a: Int32Array, aAt: number, b: Int32Array, bAt: number, length: number): number {
   let difference = 0;
   for (const end = aAt + length | 0; aAt < end; aAt = aAt + 2 | 0, bAt = bAt + 2 | 0) {

@@ -62,7 +62,10 @@ export class SampleDecoder {
     return at <= end;
   }
 
-  /** A u64 count; past the record's end, one that fails every later check. */
+  /**
+   * Reads a u64 count. Past the record's end it returns a count too large for any record, so that the next
+   * bounds check fails.
+   */
   #count(view: DataView, at: number, end: number): number {
     return at + 8 <= end ? amountAt(view, at, this.littleEndian) : 1 << 16;
   }
@@ -115,7 +118,9 @@ export class SampleDecoder {
     return at;
   }
 
-  /** `--call-graph lbr`: the CPU's record of open calls stands for the user part of the chain. */
+  /**
+   * With `--call-graph lbr`, the CPU's own list of the calls in progress replaces the user part of the chain.
+   */
   #readBranchCalls(view: DataView, first: number, count: number): void {
     const { sample } = this;
     if (count === 0) return;

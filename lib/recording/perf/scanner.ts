@@ -12,11 +12,14 @@ export interface PerfPart {
   readonly input: RecordingInput;
   readonly start: number;
   readonly end: number;
-  /** How far an earlier pass has taken in perf's own records, which must count only once. */
+  /**
+   * The offset up to which an earlier pass has read perf's own records. Later passes skip them, so that their
+   * metadata is not added twice.
+   */
   learnedUpTo: number;
 }
 
-/** Splits one file into records, decompresses those that are compressed, and deals with perf's own. */
+/** Splits one file into records, decompresses the compressed ones, and reads the metadata in perf's own. */
 export class PerfScanner implements Scanner {
   readonly #reader: BlockReader;
   readonly #littleEndian: boolean;

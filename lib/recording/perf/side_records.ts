@@ -20,12 +20,12 @@ export const RECORD = {
   deferredChain: 22,
 } as const;
 
-// One bit of `misc` has a meaning for each type of record.
+// Bit 13 of `misc` has a different meaning in each type of record.
 const MMAP_DATA = 1 << 13;
 const COMM_EXEC = 1 << 13;
 const FORK_EXEC = 1 << 13;
 export const SWITCH_OUT = 1 << 13;
-/** The thread could have run on. Since Linux 4.17. */
+/** The thread was preempted rather than blocked. Linux sets this since 4.17. */
 export const SWITCH_PREEMPTED = 1 << 14;
 const MMAP_BUILD_ID = 1 << 14;
 /** A count of samples that `perf record --filter` dropped on purpose. */
@@ -34,7 +34,7 @@ const PROT_EXEC = 4;
 const MAP_HUGETLB = 0x40000;
 const KSYMBOL_BPF = 1;
 
-/** Any record but a sample. Unknown types give nothing. */
+/** Decodes a kernel record other than a sample. Returns undefined for an unknown type. */
 export function readSideRecord(cursor: Cursor, time: number): RecordedEvent | undefined {
   const type = cursor.u32();
   const misc = cursor.u16();

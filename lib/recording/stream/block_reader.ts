@@ -1,7 +1,7 @@
 import type { RecordingInput } from "./input.ts";
 import type { Block, TimeOrder } from "./time_order.ts";
 
-/** Walks a range of an input through blocks, so that the record at `at` lies whole in `block`. */
+/** Reads a range of an input block by block, so that the record at `at` always lies whole in `block`. */
 export class BlockReader {
   block: Block;
   at = 0;

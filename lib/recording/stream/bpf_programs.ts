@@ -72,7 +72,10 @@ export class RawProgramInfo {
 
 /** The BPF programs that a recording describes. */
 export class BpfPrograms {
-  /** Their functions, by short names. The ksymbol records of a recording have the full names, and replace these. */
+  /**
+   * The programs' functions, whose names may be cut short. A recording's ksymbol records have the full names,
+   * and replace these.
+   */
   readonly symbols: KernelSymbolEvent[] = [];
   /** `codeOffset` is the function's place in its program's code, in which the functions follow each other. */
   readonly #functions = new Map<string, { program: RawProgramInfo; codeOffset: number }>();
@@ -137,7 +140,10 @@ export class BpfPrograms {
   }
 }
 
-/** A later program may get the same address, but its tag is a hash of its instructions. */
+/**
+ * The key of a function. A later program may get the same address, so the key includes the tag, which is a
+ * hash of the program's instructions.
+ */
 function keyOf({ start, size, name }: KernelSymbolEvent): string {
   return `${start} ${size} ${name.slice(0, TAGGED_LENGTH)}`;
 }

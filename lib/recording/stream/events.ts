@@ -25,10 +25,13 @@ export const KERNEL_PID = -1;
 /** The event that accounts for each thread's whole life. It is derived from others as a recording is read. */
 export const WALL = "wall";
 
-/** What a sample's thread was doing, as far as a recording tells without names. `unknown` is for lost records. */
+/**
+ * What a sample's thread was doing, as far as that is known without symbolizing its stack. `unknown` is for a
+ * time whose records were lost.
+ */
 export const ACTIVITY = { running: 0, preempted: 1, blocked: 2, unknown: 3 } as const;
 
-/** A record is at most 64 KiB, so no chain has more addresses, of 4 bytes at least. */
+/** A record has at most 64 KiB and an address at least 4 bytes, so no call chain is deeper than this. */
 const MAX_DEPTH = 1 << 14;
 
 export function addressOfWords(high: number, low: number): bigint {
@@ -43,7 +46,7 @@ export class RawSample {
   pid = -1;
   tid = -1;
   cpu = -1;
-  /** Its thread, in a format that names the thread of each sample rather than following forks and renames. */
+  /** The sample's thread and names. It is set only by formats that have no records of forks and renames. */
   task:
     | { readonly pid: number; readonly tid: number; readonly process: string; readonly thread: string }
     | undefined;
@@ -109,7 +112,7 @@ export interface MapEvent {
   readonly node: FileNode | null;
 }
 
-/** hwpmc names a whole ELF file, and leaves its extent to the file's own headers. */
+/** A mapping in a hwpmc log, which names a whole ELF file. Its extent comes from the file's own headers. */
 export interface ImageEvent {
   readonly kind: "image";
   readonly pid: number;
@@ -151,7 +154,9 @@ export interface NameEvent {
   readonly time?: number;
 }
 
-/** A thread leaves a CPU, or gets one. Only the reader of `wall` asks for these, and it passes none on. */
+/**
+ * A thread leaves a CPU, or gets one. Only `WallReader` asks for these events, and it does not pass them on.
+ */
 export interface SwitchEvent {
   readonly kind: "switch";
   pid: number;
@@ -173,21 +178,32 @@ export type RecordedEvent =
   | { readonly kind: "exit"; readonly pid: number; readonly tid: number; readonly time?: number }
   | { readonly kind: "lost"; readonly what: "records" | "samples"; readonly count: number };
 
-/** Counts samples that a reader has not decoded. Addresses and flags are as in a RawSample. */
+/**
+ * Counts samples straight from their records, so that the reader need not decode them. Addresses and flags
+ * are as in a RawSample.
+ */
 export interface ChainCounter {
-  /** False to have this sample decoded and given by `next` instead. */
+  /**
+   * Starts a sample. Returns false if the reader must decode this sample and return it from `next` instead.
+   */
   begin(counter: number, pid: number, tid: number, count: number, period: number): boolean;
   addSampled(high: number, low: number, flags: number): void;
   addCaller(high: number, low: number, flags: number): void;
-  /** Adds a run of addresses that `addCaller` has had before, and returns the index of the word after it. */
+  /**
+   * Adds the addresses from the word `at` on, for as long as `addCaller` has seen them before. Returns the
+   * index of the first word that was not added.
+   */
   addKnownCallers(words: Int32Array, at: number, end: number, flags: number): number;
 }
 
 /** One pass over a recording, in time order. */
 export interface EventReader {
-  /** Lets the reader merge equal samples between two other events. Their times, CPUs and order are then lost. */
+  /**
+   * Lets the reader merge equal samples that have no other event between them. Their times, CPUs and order
+   * are then lost.
+   */
   mayMergeSamples?: boolean;
-  /** While it may merge samples, the reader may also hand them to this rather than return them. */
+  /** If `mayMergeSamples` is set, the reader may pass samples to this counter rather than return them. */
   chainCounter?: ChainCounter;
   next(): RecordedEvent | undefined;
   /** The share of the input passed so far, or NaN when its size is not known. */
@@ -208,7 +224,10 @@ export interface Counter {
   readonly stackBytes?: number;
   /** A tracepoint's fields, if the recording describes them. */
   fields?: readonly TraceField[];
-  /** Another recorder's file holds enough to derive it, so it is not among the samples that were recorded. */
+  /**
+   * True for a `wall` that is derived from another tool's recording. The user did not ask to record it, so
+   * its samples are not counted with the recorded ones.
+   */
   readonly isImplied?: boolean;
 }
 
@@ -295,6 +314,9 @@ export interface Recording {
   readonly locations?: readonly NamedLocation[];
   readonly byteOrder: ByteOrder;
   readonly facts: RecordingFacts;
-  /** With `withSamples` false, samples are passed over undecoded. With `withWall` false, `wall` need not be derived. */
+  /**
+   * Starts a pass over the events. A caller that needs no samples, or no `wall`, passes false for that
+   * argument, which saves the work of decoding or deriving them.
+   */
   events(withSamples?: boolean, withWall?: boolean): EventReader;
 }

@@ -39,7 +39,10 @@ export function sourceOfInput(input: RecordingInput): ByteSource {
   return source;
 }
 
-/** Up to `length` bytes. The length is only a claim, so its last byte is tried before anything is allocated. */
+/**
+ * Reads up to `length` bytes. The length comes from the file and may be false, so this checks that the last
+ * byte exists before it allocates.
+ */
 export function readRange(input: RecordingInput, offset: number, length: number): Uint8Array {
   const isThere = length <= 4096 || input.readSome(new Uint8Array(1), offset + length - 1, 1) === 1;
   const bytes = new Uint8Array(isThere ? length : Math.max(0, Math.min(length, (input.size ?? 0) - offset)));

@@ -5,16 +5,18 @@ import { viewOf } from "../../bytes/source.ts";
 import type { RecordingInput } from "./input.ts";
 
 export const BLOCK_BYTES = 1 << 18;
-/** Past this, records that wait for their turn are dropped and read again. */
+/**
+ * Once this many bytes wait for their turn, further records are dropped and read from the file again later.
+ */
 const KEPT_BYTES = 32 << 20;
 
-/** A buffer of records, used again once the scanner and every run in it are done. */
+/** A buffer of records. It is reused once the scanner and every run in it have released it. */
 export class Block {
   readonly view: DataView;
   readonly words: Int32Array;
   length = 0;
   users = 1;
-  /** Where the bytes can be read again. Decompressed ones cannot. */
+  /** The input from which the bytes can be read again. Undefined for decompressed bytes, which cannot be. */
   input: RecordingInput | undefined;
   offset = 0;
 
@@ -24,9 +26,9 @@ export class Block {
   }
 }
 
-/** Adjacent records whose times do not fall. `at` and `end` count from `offset` of the input. */
+/** Adjacent records that are already in time order. `at` and `end` count from `offset` of the input. */
 interface Run {
-  /** Of its next record; not kept up once the run's last time is ahead of no other run. */
+  /** The time of the run's next record. It is not updated once the whole run precedes every other run. */
   time: number;
   lastTime: number;
   readonly serial: number;
@@ -104,7 +106,10 @@ export class TimeOrder {
     this.#addedTime = time;
   }
 
-  /** Every buffer has been emptied once more: no later record is older than the round before this one. */
+  /**
+   * Marks that the recorder has emptied every CPU's buffer once more. No later record is older than the
+   * previous round's, so the records up to that round's last time can be returned.
+   */
   finishRound(): void {
     this.#closeRun();
     if (this.#sources.length > 1) return;

@@ -13,13 +13,19 @@ export interface TraceField {
   readonly relativeTo?: "record" | "field";
 }
 
-/** A pointer is a bigint, and so is an integer that a number cannot hold. Null if the sample is too short for it. */
+/**
+ * The value of a tracepoint's field. Pointers, and integers that a number cannot hold, are bigints. Null if
+ * the sample is too short to hold the field.
+ */
 export type TraceValue = number | bigint | string | null | readonly (number | bigint)[];
 
 const FIELD = /^\s*field:([^;\n]{1,400});\s*offset:(\d+);\s*size:(\d+);(?:\s*signed:(\d))?/;
 const INTEGER_BYTES = [1, 2, 4, 8];
 
-/** Arrays of varying length do not state the size of an element, and that of a long is the recorder's. */
+/**
+ * The size of a C type, by its name. The format of a variable-length array does not state its element's size.
+ * `longBytes` is the size of a long on the recording machine.
+ */
 function bytesOfType(type: string, longBytes: number): number {
   const bits = /(?:\b_*[us]|int)(8|16|32|64)(?:_t)?\b/.exec(type)?.[1];
   if (bits) return Number(bits) / 8;
@@ -27,7 +33,7 @@ function bytesOfType(type: string, longBytes: number): number {
   return /\blong\b|\*/.test(type) ? longBytes : /\bshort\b/.test(type) ? 2 : /\bint\b/.test(type) ? 4 : 1;
 }
 
-/** The fields that every tracepoint has are left out, since a sample has their facts already. */
+/** Parses a `format` file. The `common_` fields are left out, since a sample has that information already. */
 export function parseTraceFields(format: string, longBytes: number): TraceField[] {
   return format.split("\n").flatMap((line): TraceField[] => {
     const [, declaration = "", offset, bytes, signed] = FIELD.exec(line) ?? [];

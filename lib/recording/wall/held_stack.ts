@@ -1,7 +1,10 @@
 import { viewOf } from "../../bytes/source.ts";
 import { MODE, type NamedLocation, type RawSample } from "../stream/events.ts";
 
-/** The only frame of time that has no stack. The first four are in the order of ACTIVITY. */
+/**
+ * Time that has no stack gets one of these names as its only frame. The first four are in the order of
+ * ACTIVITY.
+ */
 const NAMES = ["[running]", "[preempted]", "[blocked]", "[records lost]", "[not started yet]"];
 export const NOT_STARTED = 4;
 
@@ -21,7 +24,9 @@ export function setPlaceholder(sample: RawSample, index: number): void {
   sample.push(0, index, MODE.named);
 }
 
-/** A copy of a sample's stack, which outlives the reader's buffer. Its arrays serve one stack after another. */
+/**
+ * A copy of a sample's stack, which outlives the reader's buffer. Its arrays are reused for the next stack.
+ */
 export class HeldStack {
   /** 0 if it holds nothing. */
   depth = 0;

@@ -10,7 +10,7 @@ import { type Span, Timelines } from "./timelines.ts";
 
 /** The bits of sched_switch's prev_state that name a way to sleep. A preempted thread has none of them. */
 const SLEEPING_STATES = 0xff;
-/** perf gives its sums of off-CPU time a time from this on, so that they sort last. In seconds. */
+/** perf stamps its sums of off-CPU time with a time of this many seconds or more, so that they sort last. */
 const OFF_CPU_TIME = 2 ** 63 / 1e9;
 
 /** Passes a recording's events on, and adds a sample of `wall` at the end of each span of a thread's life. */
@@ -21,9 +21,12 @@ export class WallReader implements EventReader {
   readonly #sample = new RawSample();
   readonly #stack = new HeldStack();
   readonly #littleEndian: boolean;
-  /** The event that ended the spans. It follows them, since an exec or an exit changes what their stacks mean. */
+  /**
+   * The event that ended the spans. It is returned after them, since an exec or an exit changes the mappings
+   * that their stacks need.
+   */
   #cause: RecordedEvent | undefined;
-  /** sched_switch names the next thread without its process. */
+  /** The process of each thread, since sched_switch gives only the thread id of the next thread. */
   readonly #processes = new Map<number, number>();
   #now = 0;
   #hasEnded = false;
@@ -116,7 +119,10 @@ export class WallReader implements EventReader {
     return field ? Number(traceValue(sample, field, this.#littleEndian)) : 0;
   }
 
-  /** `perf record --off-cpu` has no switches: its sums are the waits, and the clock's periods the running time. */
+  /**
+   * `perf record --off-cpu` records no context switches. So its sums are taken as the waits, and the periods
+   * of the clock's samples as the running time.
+   */
   #addEstimate(sample: RawSample, { role, attribute }: Source): void {
     if (role === "off-cpu" && sample.rawBytes > 0) this.#unpackOffCpu(sample);
     const length = role === "off-cpu" || attribute.unit === "nanoseconds"

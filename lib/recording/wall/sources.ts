@@ -20,9 +20,10 @@ const NO_WAIT_STACKS_BY_PERF =
   "-g -e context-switches/period=1/ to perf record, or use objscope record --wall";
 
 /**
- * `clock` gives the stacks of running threads, and `switch` those of threads that leave a CPU. `start` has the stacks
- * of threads that were waiting already. `wake` tells when a thread could run again, and
- * `timeout` when it will at the latest. `off-cpu` is perf's own sum.
+ * What an event contributes to `wall`. `clock` gives the stacks of running threads, `switch` those of threads
+ * that leave a CPU, and `start` those of threads that were waiting when the recording began. `wake` tells
+ * when a blocked thread could run again, and `timeout` the latest time at which it will. `off-cpu` is the sum
+ * of waiting time that `perf record --off-cpu` writes.
  */
 export type Role = "clock" | "switch" | "start" | "wake" | "timeout" | "off-cpu";
 
@@ -40,7 +41,7 @@ export interface WallSources {
   /** What tells when threads leave a CPU and come back. */
   readonly timing: "switch-records" | "sched-switch" | "off-cpu";
   readonly hasHelpers: boolean;
-  /** What is missing, for those who read `wall`. */
+  /** Tells the user what `wall` lacks in this recording. */
   readonly warning: string | undefined;
   /** The index of `wall` among the recording's counters. */
   readonly counter: number;
@@ -67,8 +68,9 @@ function roleOf(
 }
 
 /**
- * sched_switch fires in the thread that leaves. It tells when threads come back only if all threads were recorded,
- * and then the thread that one switch puts on a CPU is the one that the next switch takes off.
+ * Whether sched_switch was recorded for all threads. It fires in the thread that leaves the CPU, so only then
+ * does it show when a thread comes back. In such a recording, the thread that one switch puts on a CPU is the
+ * thread that the CPU's next switch takes off.
  */
 function seesEverySwitch(reader: EventReader, { attribute, fields }: Source, littleEndian: boolean): boolean {
   const [previous, next] = [fields.get("prev_pid"), fields.get("next_pid")];

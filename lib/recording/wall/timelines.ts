@@ -18,7 +18,10 @@ export interface Span {
   readonly stack: HeldStack | number;
 }
 
-/** In seconds. A timeout belongs to a wait only if that follows at once, and ends soon after the timeout. */
+/**
+ * A timer counts as the timeout of a wait only if the wait starts within `TIMEOUT_LEAD` seconds after the
+ * timer was set, and ends within `LONGEST_WAKE_DELAY` seconds after it expires.
+ */
 const TIMEOUT_LEAD = 0.0005;
 const LONGEST_WAKE_DELAY = 2;
 
@@ -60,7 +63,8 @@ export class Timelines {
   }
 
   exec(pid: number, time: number): void {
-    // If another thread than the first calls exec, it takes the id of the first, which has just ended.
+    // A thread other than the main one that calls exec takes over the id of the main thread, which has just
+    // ended.
     if (this.#ended.delete(pid)) {
       for (const thread of this.#threads.values()) if (thread.pid === pid) this.exit(thread.tid, time);
     }
@@ -132,7 +136,8 @@ export class Timelines {
 
   clockSample(sample: RawSample): void {
     const thread = this.#find(sample.pid, sample.tid);
-    // An interrupt can fall between a switch and its record. The next sample then takes the time.
+    // A clock interrupt can fall between a context switch and its record. Such a sample is skipped, and the
+    // next one gets its running time.
     if (!thread || (thread.activity !== ACTIVITY.running && thread.standing === "known")) return;
     this.#expect(thread, true, sample.time);
     this.#clockStack.hold(sample);
@@ -155,7 +160,10 @@ export class Timelines {
     });
   }
 
-  /** An event shows whether the thread was running. If that is news, and not of its start, records were lost. */
+  /**
+   * Checks the thread's state against an event that shows whether it was running. If they disagree, and the
+   * state was known rather than assumed, records were lost, and the time since is `unknown`.
+   */
   #expect(thread: Timeline, wasRunning: boolean, time: number): void {
     if (wasRunning !== (thread.activity === ACTIVITY.running)) {
       if (thread.standing === "known") this.#emitUntil(thread, time, ACTIVITY.unknown, ACTIVITY.unknown);

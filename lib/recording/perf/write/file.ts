@@ -7,7 +7,7 @@ import { keptFilesSection } from "./kept_files.ts";
 import { paddedText, u32s, u64s } from "./records.ts";
 
 const HEADER_BYTES = 104;
-/** An attribute, then the place of its ids. */
+/** An entry of the file's attribute table: the attribute, then the offset and size of its list of ids. */
 const ENTRY_BYTES = ATTRIBUTE_BYTES + 16;
 const FEATURE_CPU_COUNTS = 7;
 const CLOCK_DATA_VERSION = 1;

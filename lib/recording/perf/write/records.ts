@@ -1,4 +1,5 @@
-// The records that a recorder makes up itself, for what was there before it began. All are little-endian.
+// The records that the recorder makes up for the threads and mappings that existed before the recording. All
+// are little-endian.
 import { concatBytes, viewOf } from "../../../bytes/source.ts";
 import { encodeText } from "../../../bytes/text.ts";
 import { type KernelSymbolEvent, MODE } from "../../stream/events.ts";
@@ -6,7 +7,10 @@ import { SAMPLE } from "../attributes.ts";
 import { USER_RECORD } from "../metadata.ts";
 import { RECORD, SWITCH_OUT, SWITCH_PREEMPTED } from "../side_records.ts";
 
-/** What every sample that we write holds, and so what ends every other record: thread, time, CPU and event. */
+/**
+ * The fields of every sample that we write. They also decide the trailer of every other record, which is the
+ * thread, the time, the CPU and the event's id.
+ */
 export const BASIC_SAMPLE = SAMPLE.identifier | SAMPLE.ip | SAMPLE.tid | SAMPLE.time | SAMPLE.cpu |
   SAMPLE.period;
 
@@ -27,7 +31,7 @@ export function u64s(...values: (number | bigint)[]): Uint8Array {
   return new Uint8Array(BigUint64Array.from(values, BigInt).buffer);
 }
 
-/** With a NUL, and more of them up to a multiple of `unit`. */
+/** Encodes text with a closing NUL, and pads it with more NULs to a multiple of `unit` bytes. */
 export function paddedText(text: string, unit = 8): Uint8Array {
   const bytes = encodeText(text);
   return concatBytes([bytes, new Uint8Array(unit - bytes.length % unit)]);
@@ -38,12 +42,15 @@ function record(type: number, misc: number, ...parts: Uint8Array[]): Uint8Array 
   return concatBytes([u32s(type, misc | size << 16), ...parts]);
 }
 
-/** The event id zero stands for the first event. */
+/**
+ * The fields that end every record but a sample. The event id is zero, which readers take for the first
+ * event.
+ */
 function trailer(time: bigint, pid = 0, tid = 0): Uint8Array {
   return concatBytes([u32s(pid, tid), u64s(time, 0, 0)]);
 }
 
-/** Its time is zero, which puts it before all samples. */
+/** A record with the time zero, which sorts before all samples. */
 function earlyRecord(type: number, misc: number, ...parts: Uint8Array[]): Uint8Array {
   return record(type, misc, ...parts, trailer(0n));
 }
@@ -93,7 +100,7 @@ export function kernelMappingRecord(
   return earlyRecord(RECORD.mmap, MODE.kernel, u32s(-1, 0), u64s(start, size, fileOffset), paddedText(name));
 }
 
-/** The time zero puts it before all samples. */
+/** With the default time of zero, the record sorts before all samples. */
 export function kernelSymbolRecord(
   { name, start, size, isRemoved }: KernelSymbolEvent,
   time = 0n,
@@ -126,7 +133,10 @@ export interface ThreadSnapshot {
 export const SNAPSHOT_SAMPLE = BASIC_SAMPLE & ~SAMPLE.period | SAMPLE.callChain | SAMPLE.userRegisters |
   SAMPLE.userStack;
 
-/** A sample of the event `id`, and a switch that takes the thread off the CPU, as the kernel would have written. */
+/**
+ * The records that the kernel would have written had the thread just left the CPU: a sample of the event
+ * `id`, and a context switch.
+ */
 export function snapshotRecords(
   { pid, tid, isRunnable, kernelStack, user }: ThreadSnapshot,
   id: bigint,
@@ -151,7 +161,10 @@ export function snapshotRecords(
   ]);
 }
 
-/** Promises that no later record is older than those before the previous one of these. */
+/**
+ * PERF_RECORD_FINISHED_ROUND ends one pass over the rings. It tells readers that no record still to come is
+ * older than the records before the previous such mark, so they can sort those and pass them on.
+ */
 export function finishedRoundRecord(): Uint8Array {
   return record(USER_RECORD.finishedRound, 0);
 }
