@@ -65,6 +65,14 @@ export interface FileOptions {
   readonly volatile?: boolean;
 }
 
+/** `read` for a source that holds no bytes in memory: a new array, which its `readInto` fills. */
+export function readCopy(source: ByteSource, offset: number, length: number, what?: string): Uint8Array {
+  checkRange(source, offset, length, what);
+  const bytes = new Uint8Array(length);
+  source.readInto(bytes, offset);
+  return bytes;
+}
+
 /** A file that is opened for each read, so that there is nothing to close and no descriptor is held. */
 export function fileSource(path: string, { name = path, volatile = false }: FileOptions = {}): ByteSource {
   const first = statRegular(path, name);
@@ -81,12 +89,7 @@ export function fileSource(path: string, { name = path, volatile = false }: File
     name,
     size: first.size,
     modifiedAt: first.mtime?.getTime(),
-    read(offset, length, what) {
-      checkRange(source, offset, length, what);
-      const bytes = new Uint8Array(length);
-      source.readInto(bytes, offset);
-      return bytes;
-    },
+    read: (offset, length, what) => readCopy(source, offset, length, what),
     readInto(target, offset) {
       checkRange(source, offset, target.length);
       let file: Deno.FsFile | undefined;

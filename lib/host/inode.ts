@@ -21,7 +21,7 @@ function withLibc<T>(use: (libc: Deno.DynamicLibrary<typeof FUNCTIONS>["symbols"
   return library ? use(library.symbols) : undefined;
 }
 
-function cString(path: string): Uint8Array<ArrayBuffer> {
+export function cString(path: string): Uint8Array<ArrayBuffer> {
   return new Uint8Array(encodeText(`${path}\0`));
 }
 

@@ -1,7 +1,7 @@
 import { unlessUnreachable } from "../../bytes/error.ts";
-import { encodeText } from "../../bytes/text.ts";
 import { onFile } from "../file.ts";
 import { directoryName } from "../host.ts";
+import { cString } from "../inode.ts";
 
 /** A file that is being written, and does not have its final name yet. */
 export interface Draft {
@@ -21,7 +21,6 @@ const AT_FDCWD = -100;
 const AT_SYMLINK_FOLLOW = 0x400;
 
 const partialName = (target: string) => `${target}.${crypto.randomUUID().slice(0, 8)}.partial`;
-const cString = (text: string) => encodeText(`${text}\0`) as Uint8Array<ArrayBuffer>;
 
 function removeIfThere(path: string): void {
   unlessUnreachable(() => onFile(path, () => Deno.removeSync(path)));

@@ -1,8 +1,8 @@
 import { unlessUnreachable } from "../../bytes/error.ts";
-import { type ByteSource, checkRange, memorySource, viewOf } from "../../bytes/source.ts";
+import { type ByteSource, memorySource, viewOf } from "../../bytes/source.ts";
 import { bytesToHex, encodeText } from "../../bytes/text.ts";
 import { Elf } from "../../elf/elf.ts";
-import { fill, onFile } from "../../host/file.ts";
+import { fill, onFile, readCopy } from "../../host/file.ts";
 import {
   type FileIdentity,
   hasStandInDevice,
@@ -219,12 +219,7 @@ function openSource(file: Deno.FsFile, name: string): ByteSource {
   const source: ByteSource = {
     name,
     size: file.statSync().size,
-    read(offset, length, what) {
-      checkRange(source, offset, length, what);
-      const bytes = new Uint8Array(length);
-      source.readInto(bytes, offset);
-      return bytes;
-    },
+    read: (offset, length, what) => readCopy(source, offset, length, what),
     readInto: (target, offset) =>
       onFile(name, () => {
         file.seekSync(offset, Deno.SeekMode.Start);

@@ -1,7 +1,7 @@
+import { CLOCK_MONOTONIC } from "../../recording/perf/attributes.ts";
 import { syscall } from "../sys/libc.ts";
 
 const CLOCK_REALTIME = 0;
-const CLOCK_MONOTONIC = 1;
 
 function nanosecondsOf(clock: number): bigint {
   const time = new BigInt64Array(2);

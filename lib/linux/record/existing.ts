@@ -59,16 +59,20 @@ export interface KernelDescription {
   readonly ranges: AddressRange[];
 }
 
+/** Searches the text of kallsyms for one name, since parsing it all would delay the recording's start. */
+export function addressInKallsyms(kallsyms: string, name: string): bigint | undefined {
+  const found = kallsyms.indexOf(` ${name}\n`);
+  if (found < 0) return undefined;
+  return BigInt(`0x${kallsyms.slice(kallsyms.lastIndexOf("\n", found) + 1, found - 2)}`);
+}
+
 /** Where the kernel and its modules lie. Undefined if the addresses are hidden from this user. */
 export function describeKernel(host: Host): KernelDescription | undefined {
   const read = (path: string) => unlessUnreachable(() => host.readFile(path)) ?? new Uint8Array();
   const idIn = (path: string) => buildIdInNotes(host, path)?.slice(0, 2 * LONGEST_BUILD_ID_BYTES);
   const kallsyms = read("/proc/kallsyms");
   const symbols = decodeText(kallsyms);
-  const addressOf = (name: string) => {
-    const found = symbols.indexOf(` ${name}\n`);
-    return found < 0 ? 0n : BigInt(`0x${symbols.slice(symbols.lastIndexOf("\n", found) + 1, found - 2)}`);
-  };
+  const addressOf = (name: string) => addressInKallsyms(symbols, name) ?? 0n;
   const anchor = ["_text", "_stext"].find(addressOf);
   if (!anchor) return undefined;
   const start = addressOf(anchor);

@@ -1,6 +1,6 @@
 // Which events a recording has, and what is asked of the kernel for each.
 import { ObjscopeError, unlessUnreachable } from "../../bytes/error.ts";
-import { READ, SAMPLE } from "../../recording/perf/attributes.ts";
+import { CLOCK_MONOTONIC, READ, SAMPLE } from "../../recording/perf/attributes.ts";
 import type { PerfAttribute } from "../../recording/perf/write/attributes.ts";
 import { BASIC_SAMPLE, SNAPSHOT_SAMPLE } from "../../recording/perf/write/records.ts";
 import { WALL_HELPERS } from "../../recording/wall/sources.ts";
@@ -38,7 +38,6 @@ export interface Attempt {
   readonly kernel: "6.0" | "5.12" | "older";
 }
 
-const CLOCK_MONOTONIC = 1;
 const SOFTWARE_DUMMY = 9n;
 /** All general registers. x86-64 refuses to sample DS, ES, FS and GS. */
 const USER_REGISTERS = { x86_64: 0xff0fffn, aarch64: (1n << 33n) - 1n };

@@ -7,6 +7,7 @@ import { hostAt, textOf } from "../../host/host.ts";
 import type { ThreadSnapshot } from "../../recording/perf/write/records.ts";
 import { processStatus, threadsOf } from "../sys/proc.ts";
 import { ANY_THREAD } from "./events.ts";
+import { addressInKallsyms } from "./existing.ts";
 import type { Targets } from "./targets.ts";
 
 /** How much of a user stack is copied. With the kernel's frames, it must fit in one record of 64 KiB. */
@@ -34,12 +35,7 @@ function userPartOf(task: string): ThreadSnapshot["user"] {
 function kernelStackReader(kallsyms: Uint8Array | undefined): (task: string) => bigint[] {
   const symbols = decodeText(kallsyms ?? new Uint8Array());
   const starts = new Map<string, bigint | undefined>();
-  const startOf = (name: string) => {
-    const found = symbols.indexOf(` ${name}\n`);
-    return found < 0
-      ? undefined
-      : BigInt(`0x${symbols.slice(symbols.lastIndexOf("\n", found) + 1, found - 2)}`);
-  };
+  const startOf = (name: string) => addressInKallsyms(symbols, name);
   return (task) =>
     [...(textOf(hostAt(), `${task}/stack`) ?? "").matchAll(/^\S+ (\S+)\+(0x\w+)\S*(?: (\[\w+\]))?/gm)]
       .flatMap(

@@ -78,7 +78,7 @@ const FLAG = {
   contextSwitch: 26,
   defersCallChain: 38,
 };
-const CLOCK_MONOTONIC = 1;
+export const CLOCK_MONOTONIC = 1;
 const FIRST_VERSION_BYTES = 64;
 
 /**

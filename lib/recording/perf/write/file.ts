@@ -1,6 +1,7 @@
 import { concatBytes } from "../../../bytes/source.ts";
 import { encodeText } from "../../../bytes/text.ts";
 import type { KeptFiles } from "../../stream/events.ts";
+import { CLOCK_MONOTONIC } from "../attributes.ts";
 import { FEATURE } from "../metadata.ts";
 import { ATTRIBUTE_BYTES, encodeAttribute, type PerfAttribute } from "./attributes.ts";
 import { keptFilesSection } from "./kept_files.ts";
@@ -11,7 +12,6 @@ const HEADER_BYTES = 104;
 const ENTRY_BYTES = ATTRIBUTE_BYTES + 16;
 const FEATURE_CPU_COUNTS = 7;
 const CLOCK_DATA_VERSION = 1;
-const CLOCK_MONOTONIC = 1;
 
 /** One event of a file. Its records have one of its `ids`, of which there is one for each thread and CPU. */
 export interface FileEvent {
