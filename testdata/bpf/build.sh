@@ -24,6 +24,8 @@ compile releases.bpf.o releases.bpf.c -g
 compile releases_maps.bpf.o releases_maps.bpf.c -g
 compile review.bpf.o review.bpf.c -g
 compile review-new.bpf.o review.bpf.c -g -DNEW
+# review-baseline.json is `objscope bpf verify --json review.bpf.o` on Linux 7.3. It is a sample of a stored
+# format, so it is not rebuilt.
 compile v4.bpf.o v4.bpf.c -g -mcpu=v4
 llvm-mc-19 -triple bpfel -filetype obj by_hand.s -o by_hand.o
 # GCC 12 writes its working directory into BTF, whatever prefix is mapped.
