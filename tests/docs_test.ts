@@ -73,6 +73,7 @@ Deno.test("docs/limits.md gives every limit with its value", () => {
       [, name, digits, unit, less],
     ) => [name, digits.replaceAll(",", "") * (scales[unit] ?? 1) - (less ? 1 : 0)]);
   assert.deepEqual(Object.fromEntries(listed), LIMITS);
+  assert.equal(listed.length, Object.keys(LIMITS).length, "a limit is listed twice");
 });
 
 Deno.test("every page opens with its title", () => {
