@@ -1,4 +1,5 @@
 import assert from "node:assert/strict";
+import { gzipSync } from "node:zlib";
 import { networkAddressText, parseNetworkAddress } from "../../lib/ctype/network.ts";
 import { readPackets } from "../../lib/mod.ts";
 import { refusal } from "../support/errors.ts";
@@ -17,6 +18,21 @@ Deno.test("captures and dumps give the packets that they were made from", () => 
   for (const name of ["three-raw.pcap", "three.tcpdump-x"]) {
     assert.deepEqual(hexOf(path(name)), THREE.map((digits) => "0".repeat(24) + digits.slice(24)), name);
   }
+});
+
+Deno.test("a compressed capture gives its packets", () => {
+  assert.deepEqual(hexOf(gzipSync(Deno.readFileSync(path("three.pcap")))), THREE);
+});
+
+Deno.test("tcpdump's text gives Ethernet frames, whichever link header it has", () => {
+  const frames = textOf("mixed.hex").trim().split("\n").map((digits) => "0".repeat(24) + digits.slice(24));
+  for (const name of ["x", "sll", "sll2"]) {
+    assert.deepEqual(hexOf(path(`mixed.tcpdump-${name}`)), frames, name);
+  }
+  const paddedAlone = textOf("mixed.tcpdump-x").split("ARP")[0];
+  assert.deepEqual(fromText(paddedAlone), [frames[0]]);
+  const withLldp = `${textOf("mixed.tcpdump-x")}LLDP, length 9\n\t0x0000:  0207 0402 0000 0000 02\n`;
+  assert.throws(() => fromText(withLldp), refusal("malformed", /packet 4 has no link header/));
 });
 
 Deno.test("a dump is read as people paste it", () => {

@@ -1,27 +1,15 @@
 // Capture files: pcap, and pcapng.
 import { Cursor } from "../../bytes/cursor.ts";
-import { ObjscopeError } from "../../bytes/error.ts";
 import { checkLimit } from "../../bytes/limits.ts";
 import { bytesToHex } from "../../bytes/text.ts";
-import { type Packet, withEthernetHeader } from "./packet.ts";
+import { asEthernet } from "./links.ts";
+import type { Packet } from "./packet.ts";
 
 type Place = { readonly path: string };
 type AddPacket = (linkType: number, bytes: Uint8Array, lengthOnWire: number) => void;
 
 const PCAP_MAGIC = /^(d4c3b2a1|a1b2c3d4|4d3cb2a1|a1b23c4d)$/;
 const BLOCK = { SECTION: 0x0a0d0d0a, INTERFACE: 1, OLD_PACKET: 2, SIMPLE_PACKET: 3, PACKET: 6 } as const;
-const ETHERNET = 1;
-/** By LINKTYPE_ value: the length of the link's header, and where in it the EtherType is. */
-const LINKS: Readonly<Record<number, { readonly bytes: number; readonly typeAt?: number }>> = {
-  0: { bytes: 4 }, // NULL
-  12: { bytes: 0 }, // RAW, by its old number
-  101: { bytes: 0 }, // RAW
-  108: { bytes: 4 }, // LOOP
-  113: { bytes: 16, typeAt: 14 }, // LINUX_SLL
-  228: { bytes: 0 }, // IPV4
-  229: { bytes: 0 }, // IPV6
-  276: { bytes: 20, typeAt: 0 }, // LINUX_SLL2
-};
 
 /** Undefined if the bytes are no capture file. */
 export function readCapture(bytes: Uint8Array, place: Place): Packet[] | undefined {
@@ -35,19 +23,6 @@ export function readCapture(bytes: Uint8Array, place: Place): Packet[] | undefin
     checkLimit("bpfTestPackets", count, "the number of packets", place);
   });
   return packets;
-}
-
-function asEthernet(linkType: number, bytes: Uint8Array, place: Place): Uint8Array {
-  if (linkType === ETHERNET) return bytes;
-  const link = LINKS[linkType];
-  if (!link) {
-    const cause =
-      `its link type is ${linkType}, and only Ethernet, raw IP, loopback and Linux cooked are read`;
-    throw new ObjscopeError("unsupported", cause, place);
-  }
-  const { typeAt } = link;
-  const etherType = typeAt === undefined ? undefined : bytes[typeAt] << 8 | bytes[typeAt + 1];
-  return withEthernetHeader(bytes.subarray(link.bytes), etherType);
 }
 
 function readPcap(bytes: Uint8Array, place: Place, add: AddPacket): void {

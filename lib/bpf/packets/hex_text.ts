@@ -3,7 +3,7 @@ import { ObjscopeError } from "../../bytes/error.ts";
 import { checkLimit } from "../../bytes/limits.ts";
 import { concatBytes } from "../../bytes/source.ts";
 import { decodeText } from "../../bytes/text.ts";
-import { isBareIp, withEthernetHeader } from "./packet.ts";
+import { tcpdumpPacketsAsEthernet } from "./links.ts";
 
 type Place = { readonly path: string };
 
@@ -72,9 +72,6 @@ function readRows(text: string, place: Place): Uint8Array[] {
     }
     add(Uint8Array.fromHex(groups.replaceAll(" ", "")));
   });
-  return dumps.map(({ rows, isTcpdump }) => {
-    const bytes = concatBytes(rows);
-    // With a single -x, tcpdump leaves the link's header out.
-    return isTcpdump && isBareIp(bytes) ? withEthernetHeader(bytes) : bytes;
-  });
+  const packets = dumps.map(({ rows }) => concatBytes(rows));
+  return dumps.some(({ isTcpdump }) => isTcpdump) ? tcpdumpPacketsAsEthernet(packets, place) : packets;
 }

@@ -1,5 +1,3 @@
-import { concatBytes } from "../../bytes/source.ts";
-
 /** One packet of a capture file or a hex dump. */
 export interface Packet {
   /** From the Ethernet header on. A packet that was captured without one gets one with zeros for its addresses. */
@@ -9,13 +7,7 @@ export interface Packet {
 }
 
 export const ETHERNET_HEADER_BYTES = 14;
-export const ETHER_TYPE = { IPV4: 0x0800, IPV6: 0x86dd } as const;
-
-/** Without `etherType`, the payload must be an IP packet, whose version tells. */
-export function withEthernetHeader(payload: Uint8Array, etherType?: number): Uint8Array {
-  const type = etherType ?? (payload[0] >> 4 === 6 ? ETHER_TYPE.IPV6 : ETHER_TYPE.IPV4);
-  return concatBytes([new Uint8Array(12), Uint8Array.of(type >> 8, type), payload]);
-}
+export const ETHER_TYPE = { IPV4: 0x0800, ARP: 0x0806, IPV6: 0x86dd } as const;
 
 /** Whether the bytes start with an IP header whose length field counts exactly these bytes. */
 export function isBareIp(bytes: Uint8Array): boolean {
