@@ -64,6 +64,12 @@ const RUN_ONCE = ["syscall", "raw_tracepoint"];
 const TAKES_PACKET = /^(socket_filter|sched_|xdp|cgroup_skb|lwt_|flow_dissector|netfilter)/;
 /** These see a packet from its IP header on, and the kernel gives it back with zeros for an Ethernet header. */
 const STARTS_AT_IP = /^(socket_filter|cgroup_skb|lwt_)/;
+/** The members of a context that the kernel's test run takes. */
+const SETTABLE = {
+  xdp: "; it may set data, data_end, and ingress_ifindex with an rx_queue_index that the device has",
+  skb:
+    "; it may set mark, priority, ifindex, ingress_ifindex, cb, tstamp, hwtstamp, wire_len, gso_segs and gso_size",
+} as const;
 const NETFILTER = { LOCAL_OUT: 3, IPV4: 2, IPV6: 10 } as const;
 /** A program may add to a packet at both ends. */
 const GROWTH_BYTES = 1 << 16;
@@ -75,7 +81,7 @@ export function testRun(program: Runnable, { data: packet, context, repeat = 1 }
   checkInput(program, packet, repeat);
   const [data, input] = type === "netfilter"
     ? netfilterInput(packet!, context)
-    : [packet, context === undefined ? undefined : contextBytes(program, context)];
+    : [packet, context === undefined ? undefined : contextBytes(program, context, packet)];
   const isRunOnce = RUN_ONCE.includes(type);
   const output = data && type !== "netfilter" ? new Uint8Array(data.length + GROWTH_BYTES) : undefined;
   const contextOutput = input && !isRunOnce && type !== "netfilter"
@@ -171,10 +177,17 @@ function netfilterInput(packet: Uint8Array, context: BtfValue = {}): [data: Uint
   return [state[0] === NETFILTER.LOCAL_OUT ? ip : packet, state];
 }
 
-function contextBytes({ name, contextType }: Runnable, context: BtfValue): Uint8Array {
+function contextBytes({ name, type, contextType }: Runnable, context: BtfValue, packet?: Uint8Array) {
   if (context instanceof Uint8Array) return context.slice();
-  if (contextType?.size) return contextType.encode(context);
-  throw new ObjscopeError("usage", `Cannot encode the context of ${name}, which has no BTF type: give bytes`);
+  if (!contextType?.size) {
+    throw new ObjscopeError(
+      "usage",
+      `Cannot encode the context of ${name}, which has no BTF type: give bytes`,
+    );
+  }
+  // With a data_end of 0, older kernels refuse the run, and newer ones show the program an empty packet.
+  const needsEnd = type === "xdp" && typeof context === "object" && contextType.findMember("data_end");
+  return contextType.encode(needsEnd ? { data_end: packet!.length, ...context } : context);
 }
 
 function cannotTest(name: string, type: string): ObjscopeError {
@@ -188,7 +201,8 @@ function runFailure(errno: number, { name, type }: Runnable): ObjscopeError {
   if (errno === ENOTSUPP) return cannotTest(name, type);
   if (errno !== ERRNO.EINVAL) return refusal(errno, `cannot run ${name}`);
   const cause = TAKES_PACKET.test(type)
-    ? "the packet is too long or is cut within its IP header, or the context sets a field that a test may not"
+    ? "the packet is too long or is cut within its IP header, or the context sets a field that a test may not" +
+      (type === "xdp" ? SETTABLE.xdp : /^(flow_dissector|netfilter)/.test(type) ? "" : SETTABLE.skb)
     : "the context is shorter than what the program reads, or does not suit it";
   return new ObjscopeError("malformed", `cannot run ${name}: the kernel refuses its input (${cause})`);
 }

@@ -54,6 +54,13 @@ testWith(KERNEL, "a context may be JSON, and an event keeps the bytes after its 
   );
 });
 
+testWith(KERNEL, "an XDP program sees the whole packet when its context leaves data_end out", () => {
+  using loaded = loadBpf(live("filter.bpf.o"), { globals: { blocked_port: 53 } });
+  assert.equal(loaded.run("filter", { data, context: { ingress_ifindex: 0 } }).action, "XDP_DROP");
+  const withMetadata = Uint8Array.of(1, 2, 3, 4, ...data);
+  assert.equal(loaded.run("filter", { data: withMetadata, context: { data: 4 } }).action, "XDP_DROP");
+});
+
 testWith(KERNEL, "each kind of program gets its own header and its own names for verdicts", () => {
   using loaded = loadBpf(NETWORK, { programs: ["keep", "next", "firewall"] });
   const kept = loaded.run("keep", { data });
