@@ -13,6 +13,7 @@ import { ProcessGate } from "./gate.ts";
 import type { ObjectState } from "../load/object_state.ts";
 import type { BpfTraceOptions } from "../options.ts";
 import type { ProgramLoader } from "../load/program_loader.ts";
+import { releaseWithSemaphores } from "./semaphores.ts";
 import { stackOfAddresses, stackOfId } from "./stacks.ts";
 import { TracedProcess } from "./traced_process.ts";
 
@@ -229,7 +230,7 @@ export class BpfTrace implements AsyncDisposable {
     signal?.addEventListener("abort", stop);
     owner.defer(() => signal?.removeEventListener("abort", stop));
     child?.status.then(stop);
-    child?.release();
+    if (child) releaseWithSemaphores(child, this.#process.shadowedSemaphores, this.#state.warnings);
   }
 
   /** The kernel knows a uprobe's process by the memory of its main thread, and removes the probe without it. */

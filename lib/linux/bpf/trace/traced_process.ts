@@ -4,6 +4,7 @@ import { LiveProcess } from "../../../host/process.ts";
 import { findProgram, HeldChild } from "../../sys/child.ts";
 import { ERRNO, SystemError } from "../../sys/libc.ts";
 import { processOf, processStatus, threadsOf } from "../../sys/proc.ts";
+import type { ShadowedSemaphore } from "./semaphores.ts";
 
 /** A file that a process has mapped. */
 export interface MappedFile {
@@ -21,6 +22,8 @@ export class TracedProcess {
   readonly child?: HeldChild;
   /** As it was when the trace started. */
   readonly running?: LiveProcess;
+  /** The USDT sites that need help if the process is a command that has yet to start. */
+  readonly shadowedSemaphores: ShadowedSemaphore[] = [];
   readonly #program?: string;
 
   static async open(

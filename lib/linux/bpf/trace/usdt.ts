@@ -5,6 +5,7 @@ import { ObjscopeError } from "../../../bytes/error.ts";
 import type { Dso } from "../../../dso/dso.ts";
 import type { SearchOptions } from "../../../dso/search/request.ts";
 import type { LoadedBpfMap } from "../maps/loaded_map.ts";
+import { isMappedTwice } from "./semaphores.ts";
 import type { TracedProcess } from "./traced_process.ts";
 import { openBinary, type UprobePlaces } from "./uprobe_places.ts";
 
@@ -53,6 +54,10 @@ export function findUsdtPlaces(
     semaphoreOffset: semaphore && offsetOf(semaphore),
     cookie: specs && idOfSpec(specs, usdtArguments(text, dso, address), text),
   }));
+  for (const { name, fileOffset, semaphoreOffset } of places) {
+    if (!semaphoreOffset || !isMappedTwice(dso.elf!.segments(), semaphoreOffset)) continue;
+    process.shadowedSemaphores.push({ path, name, fileOffset, semaphoreOffset });
+  }
   return { path, places };
 }
 

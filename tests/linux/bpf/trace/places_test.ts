@@ -29,6 +29,20 @@ tracingTest(
   ["/usr/include/x86_64-linux-gnu/sys/sdt.h"],
 );
 
+tracingTest(
+  "a semaphore is raised in a program that lld linked, or a warning says why not",
+  async (_, folder) => {
+    const program = `${folder}/probes`;
+    await output(["clang-19", "-O2", "-fuse-ld=lld", live("probes.c"), "-o", program]);
+    const text = await objscopeOutput(["bpf", "trace", USDT, "--", program]);
+    assert.deepEqual(text.match(/(?<=^bpf_printk: ).*/gm), ["-2 1000 7", "-1 1000 7", "0 1000 7", "-1 5 1"]);
+    const flags = ["--attach", `on_sale=${program}:shop:sale`];
+    const { stderr } = await objscope(["bpf", "trace", USDT, ...flags, "--", "env", program]);
+    assert.match(stderr, /shop:sale may never fire/);
+  },
+  ["/usr/include/x86_64-linux-gnu/sys/sdt.h", "clang-19", "ld.lld-19"],
+);
+
 tracingTest("FILE:LINE is probed in an inlined copy, and --hist draws the counts", async (workload) => {
   const target = `workload.c:${lineWith("workload.c", "the call of hit")}`;
   const text = await objscopeOutput([...onLine(target), "--hist", "calls", "--", workload, "calls=30"]);
