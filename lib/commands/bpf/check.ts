@@ -1,7 +1,9 @@
+import { isFolder } from "../../host/folder.ts";
 import { checkBpf } from "../../open/bpf/check.ts";
+import { fileKind } from "../../open/file_kind.ts";
 import { formatBpfCheck } from "../../render/bpf/check.ts";
 import { defineCommand, JSON_FLAG } from "../cli/command.ts";
-import { print, printJson, tellWarnings } from "../cli/output.ts";
+import { print, printJson, tell, tellWarnings } from "../cli/output.ts";
 import { globalValues } from "./load_flags.ts";
 import { COMPILE_FLAGS, compileOptions, openOperand } from "./operand.ts";
 
@@ -49,7 +51,15 @@ The exit status is 1 if a program cannot load. "unknown" means that BTF cannot t
     });
     if (flags.json) printJson(check);
     else print(formatBpfCheck(check, flags.relocations));
+    // `bpf check *.o` looks as if it checked them all.
+    for (const other of flags.btf.length === 0 ? moreTargets.filter(isBpfObject) : []) {
+      tell(`warning: ${other} was taken as a kernel's BTF, and was not checked: bpf check takes one object`);
+    }
     tellWarnings(object.warnings);
     return check.ok ? 0 : 1;
   },
 });
+
+function isBpfObject(path: string): boolean {
+  return path.endsWith(".o") && !isFolder(path) && fileKind(path) === "bpf";
+}

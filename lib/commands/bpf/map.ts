@@ -80,7 +80,9 @@ function printAsText(map: KernelBpfMap, entries: Iterable<BpfEntry>, skipsZeros:
     print(text);
     text = "";
   }
-  const zeros = skipped > 0 ? `, of which ${skipped} are all zeros and not shown` : "";
+  const zeros = skipped > 0
+    ? `, of which ${skipped} ${skipped === 1 ? "is" : "are"} all zeros and not shown`
+    : "";
   print(`${text}${count} ${count === 1 ? "entry" : "entries"}${zeros}\n`);
 }
 

@@ -127,3 +127,8 @@ Deno.test("a file that is no BPF object gets one line with its name and the caus
     assert.match(stderr, cause);
   }));
 });
+
+Deno.test("bpf check says that a second object is not checked", async () => {
+  const { stderr } = await objscope(["bpf", "check", fixture("bpf/trace.bpf.o"), fixture("bpf/kinds.bpf.o")]);
+  assert.match(stderr, /kinds.bpf.o was taken as a kernel's BTF, and was not checked/);
+});

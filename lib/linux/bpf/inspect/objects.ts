@@ -59,7 +59,9 @@ export function openObject(kind: "program" | "map", what: number | string, isWri
 }
 
 function openPin(kind: "program" | "map", path: string, isWritable: boolean): Descriptor {
-  onFile(path, () => Deno.statSync(path));
+  if (onFile(path, () => Deno.statSync(path)).isDirectory) {
+    throw new ObjscopeError("unsupported", "is a directory: name one of the pins in it", { path });
+  }
   const open = (flags: number) => bpf("openPin", { path: cString(path), flags }).result;
   let result = open(isWritable ? 0 : READ_ONLY);
   // A link opens only for reading and writing.
