@@ -4,7 +4,7 @@ import { decodeText, printable } from "../../bytes/text.ts";
 import { openBpfCode } from "../../open/bpf/object.ts";
 import { defineCommand, JSON_FLAG } from "../cli/command.ts";
 import { print, printJson, stdoutSink, tell, tellWarnings } from "../cli/output.ts";
-import { chosenPrograms, openOperand } from "./operand.ts";
+import { chosenPrograms, COMPILE_FLAGS, compileOptions, openOperand } from "./operand.ts";
 
 export const command = defineCommand({
   summary: "Disassemble a BPF object in the kernel verifier's syntax, without loading it",
@@ -15,6 +15,7 @@ export const command = defineCommand({
     plain: { help: "Print only the kernel's text, with no comments" },
     linked: { help: "Follow each program with its callees, numbered as in a verifier log" },
     raw: { help: "OBJECT holds bare little-endian instructions" },
+    ...COMPILE_FLAGS,
     ...JSON_FLAG,
   },
   details: "A PROGRAM is a function's name or a section's. `objscope bpf -d` is `bpf disasm --opcodes`.",
@@ -30,7 +31,7 @@ export const command = defineCommand({
       }
       return printRaw(path, flags);
     }
-    const object = openOperand(path);
+    const object = openOperand(path, compileOptions(flags));
     const programs = chosenPrograms(object, names, flags.linked ? object.entryPoints() : object.programs());
     if (flags.json) {
       printJson({ programs: programs.map((program) => programRecord(program, flags.linked)) });

@@ -15,7 +15,7 @@ export const COMPILE_FLAGS = {
   define: { help: "For a C file: define a macro", value: "NAME[=VALUE]", short: "D", repeats: true },
 } as const;
 
-export function compileOptions({ include, define }: FlagValues<typeof COMPILE_FLAGS>): BpfCompileOptions {
+export function compileOptions({ include, define }: FlagValues<typeof COMPILE_FLAGS>): { flags: string[] } {
   return { flags: [...include.map((folder) => `-I${folder}`), ...define.map((macro) => `-D${macro}`)] };
 }
 

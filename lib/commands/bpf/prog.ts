@@ -11,7 +11,7 @@ import { listingText } from "../../render/code/listing.ts";
 import { painter } from "../../render/show/layout.ts";
 import { defineCommand, JSON_FLAG } from "../cli/command.ts";
 import { print, printJson, stdoutSink, tell } from "../cli/output.ts";
-import { openOperand } from "./operand.ts";
+import { COMPILE_FLAGS, compileOptions, openOperand } from "./operand.ts";
 
 export const command = defineCommand({
   summary: "Show the BPF programs in the kernel: facts, links, maps, run statistics and code",
@@ -26,6 +26,7 @@ export const command = defineCommand({
     jit: { help: "Print the machine code, with source lines" },
     opcodes: { help: "Show each instruction's bytes too" },
     object: { help: "Say which program of this object file it is", value: "FILE" },
+    ...COMPILE_FLAGS,
     ...JSON_FLAG,
   },
   details: "With no operand and no --pid, every program is listed. The command only reads, and needs root.",
@@ -35,7 +36,7 @@ export const command = defineCommand({
   ],
   run(flags, [what]) {
     const pid = flags.pid === undefined ? undefined : Number(flags.pid);
-    const object = flags.object === undefined ? undefined : openOperand(flags.object);
+    const object = flags.object === undefined ? undefined : openOperand(flags.object, compileOptions(flags));
     if (what !== undefined) {
       using program = openBpfProgram(what);
       if (flags.xlated || flags.jit) return printCode(program, flags);

@@ -16,7 +16,7 @@ import { print, printJson, tell, tellWarnings } from "../cli/output.ts";
 import { eventRecord, readContent, tellLosses } from "./content.ts";
 import { fillMaps, MAP_FLAG, readContext } from "./inputs.ts";
 import { LOAD_FLAGS, loadOptions, TYPE_FLAG } from "./load_flags.ts";
-import { openOperand } from "./operand.ts";
+import { COMPILE_FLAGS, compileOptions, openOperand } from "./operand.ts";
 
 export const command = defineCommand({
   summary: "Run a BPF program in the kernel on packets from a file, with its return value, output and time",
@@ -33,6 +33,7 @@ export const command = defineCommand({
     maps: { help: "Print the maps and globals afterwards" },
     ...TYPE_FLAG,
     ...LOAD_FLAGS,
+    ...COMPILE_FLAGS,
     ...JSON_FLAG,
   },
   details:
@@ -42,7 +43,7 @@ export const command = defineCommand({
     "objscope bpf test filter.bpf.o filter --data dns.pcap --map rules=rules.json",
     "objscope bpf test filter.bpf.c filter --data packet.bin --set blocked_port=23 --repeat 100000 --maps",
   ],
-  async run(flags, [path, name]) {
+  run(flags, [path, name]) {
     const packets = flags.data === undefined ? undefined : readPackets(flags.data);
     if (packets?.length === 0) {
       throw new ObjscopeError("malformed", "it has no packets", { path: flags.data });
@@ -53,7 +54,7 @@ export const command = defineCommand({
     }
     const context = flags.context === undefined ? undefined : readContext(flags.context);
     const options = { context, repeat: Number(flags.repeat ?? 1) };
-    using loaded = loadBpf(await openOperand(path), {
+    using loaded = loadBpf(openOperand(path, compileOptions(flags)), {
       ...loadOptions(flags),
       programs: [name],
       printk: true,

@@ -7,7 +7,7 @@ import { stopRequest } from "../cli/signals.ts";
 import { chosenHistograms, eventRecord, readContent, StackFinder, tellLosses } from "./content.ts";
 import { fillMaps, MAP_FLAG } from "./inputs.ts";
 import { assignments, LOAD_FLAGS, loadOptions, TYPE_FLAG } from "./load_flags.ts";
-import { chosenPrograms, openOperand } from "./operand.ts";
+import { chosenPrograms, COMPILE_FLAGS, compileOptions, openOperand } from "./operand.ts";
 
 const MOST_PLACES_SHOWN = 3;
 const [SHORTEST_INTERVAL, LONGEST_INTERVAL] = [0.01, 86_400];
@@ -42,6 +42,7 @@ export const command = defineCommand({
     noChildren: { help: "Do not trace the processes that it starts" },
     debugDir: { help: "Also look for debug files here", value: "DIR", repeats: true },
     ...LOAD_FLAGS,
+    ...COMPILE_FLAGS,
     json: { help: "Print a line of JSON for each event, and a last one with the maps and globals" },
   },
   details:
@@ -63,7 +64,7 @@ export const command = defineCommand({
       throw new ObjscopeError("usage", `--interval ${flags.interval}: ${expected}`);
     }
     const attach = assignments("--attach PROGRAM=TARGET", flags.attach, String);
-    const object = await openOperand(path);
+    const object = openOperand(path, compileOptions(flags));
     const named = chosenPrograms(object, flags.program, []).map(({ name }) => name);
     const automatic = object.entryPoints().filter(({ autoload }) => autoload).map(({ name }) => name);
     const programs = named.length > 0 ? named : undefined;

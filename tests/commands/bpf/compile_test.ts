@@ -18,6 +18,18 @@ testWith(CLANG, "bpf -c writes an object beside the source, and other commands t
   assert.deepEqual([object.byteOrder, object.maps()[0].name], ["big", "renamed"]);
 });
 
+testWith(CLANG, "the commands that take a C file pass -I and -D on", async () => {
+  using directory = temporaryDirectory();
+  Deno.mkdirSync(`${directory.path}/include`);
+  Deno.writeTextFileSync(`${directory.path}/include/base.h`, "#define BASE 40\n");
+  Deno.writeTextFileSync(`${directory.path}/sum.c`, `#include "base.h"\n${PROGRAM} { return BASE + MORE; }`);
+  const run = (name) =>
+    objscopeOutput(["bpf", name, "-I", "include", "-DMORE=2", "sum.c"], { cwd: directory.path });
+  for (const name of ["list", "cfg", "compile"]) await run(name);
+  assert.match(await run("disasm"), /[rw]0 = 42/);
+  assert.equal(openBpf(`${directory.path}/sum.o`).program("pass").instructions()[0].imm, 42);
+});
+
 testWith(CLANG, "vmlinux.h comes from the chosen BTF, or else from the project", () => {
   using directory = temporaryDirectory();
   const source = `${directory.path}/size.c`;
