@@ -101,6 +101,11 @@ export class JitDump {
     for (let offset = start, size; offset < this.source.size; offset += size) {
       const header = this.#cursor(offset, 16);
       const type = header.u32();
+      if (type === MAGIC) {
+        // A forked child wrote out its copy of the parent's buffer, as Python 3.13 does, so the file starts again.
+        size = start;
+        continue;
+      }
       size = header.u32();
       const time = header.u64();
       if (size < 16) header.fail("a record is shorter than its header");

@@ -51,9 +51,9 @@ export class SiteFinder {
   ): number | undefined {
     const { sites } = this;
     const { jit, lostJitDump } = process;
-    const code = jit?.history.find(address, time);
-    if (code === "ambiguous") return sites.missing(jit!.binary, MISSES.ambiguousJit, "jit");
-    if (code) return sites.inJitCode(jit!, code, address);
+    const found = process.jitCodeAt(address, time);
+    if (found?.code === "ambiguous") return sites.missing(found.source.binary, MISSES.ambiguousJit, "jit");
+    if (found) return sites.inJitCode(found.source, found.code, address);
     if (!mapped) return undefined;
     const site = this.#inPerfMap(this.state.jitSources.perfMaps.of(process, time), address, time);
     if (site !== undefined) return site;

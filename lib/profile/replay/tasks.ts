@@ -1,3 +1,4 @@
+import type { JitCode } from "../../recording/jitdump.ts";
 import type { ForkEvent, NameEvent } from "../../recording/stream/events.ts";
 import type { DsoCache } from "../../space/dso_cache.ts";
 import { SpaceState } from "../../space/state.ts";
@@ -6,6 +7,8 @@ import type { JitSource } from "./jit_code.ts";
 
 /** A sample can follow its process's exit, so this many ended threads are kept. */
 const ENDED_KEPT = 2048;
+/** More generations than a server has, so that a damaged recording cannot make the list long. */
+const FOREBEARS_KEPT = 8;
 
 /** A thread, by the names that it had at some time. */
 export interface Task {
@@ -15,11 +18,19 @@ export interface Task {
   readonly thread: string;
 }
 
+/** A parent's jitdump, which names the code that was in its memory at the time of the fork. */
+interface InheritedJit {
+  readonly source: JitSource;
+  readonly time: number;
+}
+
 export class Process {
   /** The address cache's key for the present mappings. It is reset to 0 when they change. */
   context = 0;
   threadCount = 0;
   jit: JitSource | undefined;
+  /** The nearest forebear is first. Forks share the list. */
+  inheritedJits: readonly InheritedJit[] = [];
   /** The path of a jitdump that it mapped, and that cannot be read. */
   lostJitDump: string | undefined;
   /** The times at which its JIT addresses may pass to other functions, and how many the samples have passed. */
@@ -33,6 +44,16 @@ export class Process {
   unplaced: readonly { readonly start: bigint; readonly binary: Binary }[] = [];
 
   constructor(readonly pid: number, public name: string, readonly space: SpaceState) {}
+
+  /** The function that a jitdump has at an address. A child that starts a jitdump lists only its own code there. */
+  jitCodeAt(address: bigint, time: number): { source: JitSource; code: JitCode | "ambiguous" } | undefined {
+    // Without its own jitdump, there is no telling what the child has put in place of its parent's code.
+    if (!this.jit) return undefined;
+    for (const { source, time: then } of [{ source: this.jit, time }, ...this.inheritedJits]) {
+      const code = source.history.find(address, then);
+      if (code) return { source, code };
+    }
+  }
 }
 
 export class Thread {
@@ -84,6 +105,10 @@ export class Tasks {
     child.startedAt = time ?? 0;
     child.runtime = parent?.runtime;
     child.jit = parent?.jit;
+    if (parent?.jit) {
+      const earlier = parent.inheritedJits.filter(({ source }) => source !== parent.jit);
+      child.inheritedJits = [{ source: parent.jit, time: time ?? NaN }, ...earlier.slice(0, FOREBEARS_KEPT)];
+    }
     child.jitTimes = parent?.jitTimes ?? [];
     child.lostJitDump = parent?.lostJitDump;
     child.unplaced = parent?.unplaced ?? [];
@@ -103,6 +128,7 @@ export class Tasks {
     process.startedAt = time ?? 0;
     process.jit = process.lostJitDump = process.runtime = undefined;
     process.jitTimes = [];
+    process.inheritedJits = [];
     process.unplaced = [];
   }
 

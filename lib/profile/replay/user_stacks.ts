@@ -46,16 +46,18 @@ export class UserStacks {
     return unwinder.stop;
   }
 
-  #codeOf({ space, jit }: Process, time: number): Code {
-    if (!jit?.dump) return space.code;
-    const tables = this.#jitTables.getOrInsertComputed(
-      jit.dump,
-      (dump) => new JitTables(dump),
-    );
-    return tables.over(space.code, (address) => {
-      const code = jit.history.find(BigInt(address), time);
-      return code === "ambiguous" ? undefined : code;
-    });
+  #codeOf(process: Process, time: number): Code {
+    const { space, jit, inheritedJits } = process;
+    let code = space.code;
+    if (!jit) return code;
+    for (const source of [jit, ...inheritedJits.map(({ source }) => source)]) {
+      const tables = this.#jitTables.getOrInsertComputed(source.dump!, (dump) => new JitTables(dump));
+      code = tables.over(code, (address) => {
+        const found = process.jitCodeAt(BigInt(address), time);
+        return found?.source === source && found.code !== "ambiguous" ? found.code : undefined;
+      });
+    }
+    return code;
   }
 
   #unwinderOf(abi: number): Unwinder | undefined {

@@ -277,6 +277,42 @@ Deno.test("jitdump code is named by its time, with its lines, after moves too", 
   }
 });
 
+Deno.test("a child with a jitdump of its own keeps the functions that its parent had at the fork", () => {
+  using root = temporaryDirectory();
+  const [perf, dump] = [perfBuilder({ monotonic: true }), jitdumpBuilder()];
+  const parents = [dump.load(2, 1, "inherited", 0x70000, 64), dump.load(3, 2, "replaced", 0x70100, 64)];
+  const afterFork = [dump.load(6, 3, "later", 0x70000, 64), dump.load(6, 4, "unshared", 0x70200, 64)];
+  writeUnder(root.path, "/jit-1.dump", dump.file([...parents, ...afterFork]));
+  writeUnder(root.path, "/jit-2.dump", dump.file([dump.load(7, 1, "own", 0x70100, 64)]));
+  const recording = perf.file([
+    perf.mmap(1, 1, "/jit-1.dump", 0x60000, 0x1000),
+    perf.mmap(1, 1, "//anon", 0x70000, 0x1000),
+    perf.fork(2, 4, 1),
+    perf.mmap(2, 5, "/jit-2.dump", 0x61000, 0x1000),
+    ...[0x70004, 0x70104, 0x70204].map((address, index) => perf.sample(2, 10 + index, [address])),
+  ]);
+  assert.deepEqual(stacksOf(openProfile(recording, { root: root.path })), [
+    "inherited",
+    "own",
+    "not-in-jit-map",
+  ]);
+});
+
+Deno.test("a jitdump is read past the copy of its start that a forked child wrote", () => {
+  using root = temporaryDirectory();
+  const [perf, dump] = [perfBuilder({ monotonic: true }), jitdumpBuilder()];
+  const [early, late] = [dump.load(2, 1, "early", 0x70000, 64), dump.load(3, 2, "late", 0x70100, 64)];
+  writeUnder(root.path, "/jit-1.dump", Uint8Array.of(...dump.file([early]), ...dump.file([early, late])));
+  const recording = perf.file([
+    perf.mmap(1, 1, "/jit-1.dump", 0x60000, 0x1000),
+    perf.mmap(1, 1, "//anon", 0x70000, 0x1000),
+    perf.sample(1, 10, [0x70004]),
+    perf.sample(1, 11, [0x70104]),
+  ]);
+  const profile = openProfile(recording, { root: root.path });
+  assert.deepEqual([stacksOf(profile), profile.warnings], [["early", "late"], []]);
+});
+
 Deno.test("on another clock, an address that two JIT functions had gets no name", () => {
   using root = temporaryDirectory();
   const profile = jitProfile(root.path, { monotonic: false });
