@@ -9,6 +9,7 @@ const MAGIC = 0x4a695444;
 const HEADER_BYTES = 40;
 const RECORD = { load: 0, move: 1, lines: 2, unwinding: 4 };
 const WINDOW_BYTES = 1 << 20;
+const STDIO_BUFFER_BYTES = 4096;
 
 /** A runtime maps its jitdump as code, which is how a profiler learns of the file. */
 export function isJitDumpPath(path: string): boolean {
@@ -98,16 +99,18 @@ export class JitDump {
     const byIndex = new Map<bigint, JitCode>();
     const lineRecords = new Map<bigint, RecordPlace>();
     let unwindRecord: RecordPlace | null = null;
+    let repeatedBytes = 0;
     for (let offset = start, size; offset < this.source.size; offset += size) {
       const header = this.#cursor(offset, 16);
       const type = header.u32();
-      if (type === MAGIC) {
-        // A forked child wrote out its copy of the parent's buffer, as Python 3.13 does, so the file starts again.
-        size = start;
-        continue;
-      }
       size = header.u32();
       const time = header.u64();
+      const isPlausible = type <= RECORD.unwinding && size >= 16 && size <= this.source.size - offset;
+      const buffered = (offset - repeatedBytes) % STDIO_BUFFER_BYTES;
+      if (!isPlausible && this.#repeatsAt(offset, buffered)) {
+        repeatedBytes += size = buffered;
+        continue;
+      }
       if (size < 16) header.fail("a record is shorter than its header");
       const body = this.#cursor(offset, size).seek(16);
       if (type === RECORD.lines) {
@@ -135,6 +138,16 @@ export class JitDump {
         path: this.source.name,
       });
     }
+  }
+
+  /**
+   * Whether the `length` bytes before `offset` come again there. A forked child of Python 3.13 flushes its copy
+   * of what the parent had buffered into the parent's file, and the parent later writes the same bytes.
+   */
+  #repeatsAt(offset: number, length: number): boolean {
+    if (length === 0 || offset + length > this.source.size) return false;
+    const both = this.source.read(offset - length, 2 * length, "a jitdump record");
+    return both.subarray(length).every((byte, index) => byte === both[index]);
   }
 
   #cursor(offset: number, length: number): Cursor {

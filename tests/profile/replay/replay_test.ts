@@ -298,11 +298,13 @@ Deno.test("a child with a jitdump of its own keeps the functions that its parent
   ]);
 });
 
-Deno.test("a jitdump is read past the copy of its start that a forked child wrote", () => {
+Deno.test("a jitdump is read past the copies of its buffered end that forked children wrote", () => {
   using root = temporaryDirectory();
   const [perf, dump] = [perfBuilder({ monotonic: true }), jitdumpBuilder()];
-  const [early, late] = [dump.load(2, 1, "early", 0x70000, 64), dump.load(3, 2, "late", 0x70100, 64)];
-  writeUnder(root.path, "/jit-1.dump", Uint8Array.of(...dump.file([early]), ...dump.file([early, late])));
+  const [early, late] = [dump.load(2, 1, "early", 0x70100, 5000), dump.load(3, 2, "late", 0x70000, 64)];
+  // stdio has written whole blocks of 4096 bytes, and each child writes what is left.
+  const buffered = dump.file([early]).subarray(4096);
+  writeUnder(root.path, "/jit-1.dump", dump.file([early, buffered, buffered, late]));
   const recording = perf.file([
     perf.mmap(1, 1, "/jit-1.dump", 0x60000, 0x1000),
     perf.mmap(1, 1, "//anon", 0x70000, 0x1000),
@@ -310,7 +312,7 @@ Deno.test("a jitdump is read past the copy of its start that a forked child wrot
     perf.sample(1, 11, [0x70104]),
   ]);
   const profile = openProfile(recording, { root: root.path });
-  assert.deepEqual([stacksOf(profile), profile.warnings], [["early", "late"], []]);
+  assert.deepEqual([stacksOf(profile), profile.warnings], [["late", "early"], []]);
 });
 
 Deno.test("on another clock, an address that two JIT functions had gets no name", () => {
