@@ -14,6 +14,8 @@ import { valueOfWord } from "./load_flags.ts";
 /** Reading these would take their content from its owner, or the kernel has no way to list them. */
 const UNLISTED =
   /^(.*ringbuf|queue|stack|bloom_filter|arena|(sk|inode|task|cgrp)_storage|perf_event_array|cgroup_array|xskmap)$/;
+/** The kernel reads out a socket only as its cookie, which does not fit a value of 4 bytes. */
+const HOLDS_SOCKETS = /^(sockmap|sockhash|reuseport_sockarray)$/;
 /** Entries are printed in groups, since each call that prints costs more than an entry does. */
 const GROUP_ENTRIES = 512;
 
@@ -43,8 +45,9 @@ export const command = defineCommand({
     }
     if (pid !== undefined) throw new ObjscopeError("usage", "give either a map or --pid N");
     using map = openBpfMap(what);
-    const { name, isPerCpu, definition: { type, keyType, valueType } } = map;
-    if (flags.key === undefined && UNLISTED.test(type)) {
+    const { name, isPerCpu, definition: { type, keyType, valueType, valueSize } } = map;
+    const isListed = !UNLISTED.test(type) && !(HOLDS_SOCKETS.test(type) && valueSize < 8);
+    if (flags.key === undefined && !isListed) {
       if (flags.json) printJson({ ...map.info, isPerCpu, entries: null });
       else print(formatMaps([map.info]));
       return tell(

@@ -107,3 +107,11 @@ testWith(KERNEL, "a loaded program is told from other versions of it", () => {
     undefined,
   ]);
 });
+
+testWith([...KERNEL, "bpftool", "unshare"], "a map of sockets without cookies shows its facts", async () => {
+  using directory = temporaryDirectory();
+  const script = `cd "$1"; shift; mkdir fs; mount -t bpf bpf fs
+    bpftool map create fs/sockets type sockmap key 4 value 4 entries 3 name sockets; "$@" bpf map fs/sockets`;
+  const text = await output(["unshare", "-m", "sh", "-ec", script, "sh", directory.path, ...OBJSCOPE]);
+  assert.match(text, /sockmap +sockets +4 +4 +3 /);
+});
