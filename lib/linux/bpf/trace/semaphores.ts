@@ -51,18 +51,23 @@ export function releaseWithSemaphores(
 }
 
 /** False if the file is not mapped yet, as a library is not. */
-function raise(pid: number, { path, semaphoreOffset }: ShadowedSemaphore): boolean {
+function raise(pid: number, { path, fileOffset, semaphoreOffset }: ShadowedSemaphore): boolean {
   const realPath = Deno.realPathSync(path);
-  const mapping = new LiveProcess(pid).mappings.findLast(({ path, permissions, fileOffset, start, end }) =>
-    path === realPath && permissions.includes("w") &&
-    fileOffset <= semaphoreOffset && semaphoreOffset < fileOffset + end - start
-  );
+  const mappings = new LiveProcess(pid).mappings.filter((each) => each.path === realPath);
+  const mappingsOf = (offset: bigint, isWritable: boolean) =>
+    mappings.filter(({ permissions, fileOffset, start, end }) =>
+      permissions.includes("w") === isWritable && fileOffset <= offset && offset < fileOffset + end - start
+    );
+  const mapping = mappingsOf(semaphoreOffset, true).at(-1);
+  // The site's page may be mapped twice too. The kernel lowers the semaphore for each breakpoint that it removes,
+  // and leaves the breakpoint in if the semaphore would go below zero.
+  const breakpoints = mappingsOf(fileOffset, false).length;
   if (!mapping) return false;
   using memory = Deno.openSync(`/proc/${pid}/mem`, { read: true, write: true });
   const counter = new Uint8Array(2);
   memory.seekSync(mapping.start + semaphoreOffset - mapping.fileOffset, Deno.SeekMode.Start);
   memory.readSync(counter);
-  viewOf(counter).setUint16(0, viewOf(counter).getUint16(0, true) + 1, true);
+  viewOf(counter).setUint16(0, viewOf(counter).getUint16(0, true) + breakpoints, true);
   memory.seekSync(-counter.length, Deno.SeekMode.Current);
   memory.writeSync(counter);
   return true;

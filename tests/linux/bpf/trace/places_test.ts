@@ -43,6 +43,15 @@ tracingTest(
   ["/usr/include/x86_64-linux-gnu/sys/sdt.h", "clang-19", "ld.lld-19"],
 );
 
+tracingTest("no breakpoint is left in a program that lld linked", async (_, folder) => {
+  const program = `${folder}/probe_left`;
+  await output(["gcc", "-O1", "-B/usr/lib/llvm-19/bin", "-fuse-ld=lld", live("probe_left.c"), "-o", program]);
+  using loaded = loadBpf(USDT, { printk: true });
+  await using trace = await loaded.trace({ command: [program] });
+  await trace.events().next();
+  assert.equal(await trace.end(), 0);
+}, ["/usr/include/x86_64-linux-gnu/sys/sdt.h", "ld.lld-19"]);
+
 tracingTest("FILE:LINE is probed in an inlined copy, and --hist draws the counts", async (workload) => {
   const target = `workload.c:${lineWith("workload.c", "the call of hit")}`;
   const text = await objscopeOutput([...onLine(target), "--hist", "calls", "--", workload, "calls=30"]);
