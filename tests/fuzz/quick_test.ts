@@ -7,3 +7,7 @@ for (const name of TARGET_NAMES) {
     assert.deepEqual(faults.map(({ caseNumber, error }) => `case ${caseNumber}: ${error.stack}`), []);
   });
 }
+
+Deno.test("a virtual function whose entry points to a type unit is still compared as a function", async () => {
+  assert.deepEqual(await fuzz("size_and_abi", 73469, 1), []);
+});

@@ -49,6 +49,8 @@ export class DwarfTypes implements TypeSource {
 
   /** The entry itself or, if it only stands for a type unit's type, that type's entry. */
   follow(die: Die): Die {
+    // Callers rely on a function's type being a prototype, whatever a damaged entry says.
+    if (die.tag === DW_TAG.subprogram) return die;
     for (let count = 0; count < LIMITS.dwarfOriginLinks && die.has(DW_AT.signature); count++) {
       die = die.reference(DW_AT.signature) ?? die;
     }
