@@ -28,6 +28,14 @@ export function checkRange(source: ByteSource, offset: number, length: number, w
   checkLimit("bufferBytes", length, `size of ${what}`, { path: source.name });
 }
 
+/** `read` for a source that holds no bytes in memory: a new array, which its `readInto` fills. */
+export function readCopy(source: ByteSource, offset: number, length: number, what?: string): Uint8Array {
+  checkRange(source, offset, length, what);
+  const bytes = new Uint8Array(length);
+  source.readInto(bytes, offset);
+  return bytes;
+}
+
 export function memorySource(bytes: Uint8Array, name = "<bytes>"): ByteSource {
   const source: ByteSource = {
     name,

@@ -1,6 +1,6 @@
 import { ObjscopeError } from "../bytes/error.ts";
 import { checkLimit } from "../bytes/limits.ts";
-import { type ByteSource, checkRange, concatBytes, memorySource } from "../bytes/source.ts";
+import { type ByteSource, checkRange, concatBytes, memorySource, readCopy } from "../bytes/source.ts";
 import { decodeText } from "../bytes/text.ts";
 import { openFileOrMember } from "./member_path.ts";
 import { noteInput, versionOf } from "./output/inputs.ts";
@@ -63,14 +63,6 @@ export interface FileOptions {
    * appends to, whose size and time change while they are read.
    */
   readonly volatile?: boolean;
-}
-
-/** `read` for a source that holds no bytes in memory: a new array, which its `readInto` fills. */
-export function readCopy(source: ByteSource, offset: number, length: number, what?: string): Uint8Array {
-  checkRange(source, offset, length, what);
-  const bytes = new Uint8Array(length);
-  source.readInto(bytes, offset);
-  return bytes;
 }
 
 /** A file that is opened for each read, so that there is nothing to close and no descriptor is held. */

@@ -1,6 +1,6 @@
 import { isDamage } from "../error.ts";
 import { checkInterrupt } from "../interrupt.ts";
-import { type ByteSource, checkRange } from "../source.ts";
+import { type ByteSource, checkRange, readCopy } from "../source.ts";
 import { zlib } from "./decompress.ts";
 
 const CHUNK_BYTES = 1 << 20;
@@ -121,12 +121,7 @@ export function inflatingSource(
   const source: ByteSource = {
     name: content.source.name,
     size: content.size,
-    read(offset, length, what) {
-      checkRange(source, offset, length, what);
-      const bytes = new Uint8Array(length);
-      source.readInto(bytes, offset);
-      return bytes;
-    },
+    read: (offset, length, what) => readCopy(source, offset, length, what),
     readInto(target, offset) {
       checkRange(source, offset, target.length);
       for (let done = 0; done < target.length;) {

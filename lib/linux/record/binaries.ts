@@ -1,8 +1,8 @@
 import { unlessUnreachable } from "../../bytes/error.ts";
-import { type ByteSource, memorySource, viewOf } from "../../bytes/source.ts";
+import { type ByteSource, memorySource, readCopy, viewOf } from "../../bytes/source.ts";
 import { bytesToHex, encodeText } from "../../bytes/text.ts";
 import { Elf } from "../../elf/elf.ts";
-import { fill, onFile, readCopy } from "../../host/file.ts";
+import { fill, onFile } from "../../host/file.ts";
 import {
   type FileIdentity,
   hasStandInDevice,
