@@ -69,6 +69,7 @@ const CONSTANTS: Readonly<Record<number, (cursor: Cursor) => bigint | number>> =
 const ADOPTED: Readonly<Record<number, number | undefined>> = {
   0xf2: 0xa0, 0xf3: 0xa3, 0xf4: 0xa4, 0xf5: 0xa5, 0xf6: 0xa6, 0xf7: 0xa8, 0xf9: 0xa9, 0xfb: 0xa1, 0xfc: 0xa2,
 };
+const VECTOR_SIZES = [16, 32, 64];
 const [REGX, PIECE, BIT_PIECE, REGVAL_TYPE, GNU_UNINIT] = [0x90, 0x93, 0x9d, 0xa5, 0xf0];
 
 /** A constant may be a 64-bit mask, which the cursor's own LEB128 would round. */
@@ -270,8 +271,11 @@ class Evaluation {
         return this.#offsetFrom(context.register(cursor.uleb()));
       case PIECE:
         return this.#endPiece(8 * cursor.uleb(), 0);
-      case 0x94: // deref_size
-        return this.#load(cursor.u8(), this.#generic);
+      case 0x94: { // deref_size
+        const size = cursor.u8();
+        // LLVM reads a spilled vector register so, although DWARF allows no more than an address's size.
+        return this.#load(size, VECTOR_SIZES.includes(size) ? { size, kind: "unsigned" } : this.#generic);
+      }
       case 0x96: // nop
         return null;
       case 0x9c: // call_frame_cfa

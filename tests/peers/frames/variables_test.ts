@@ -74,3 +74,21 @@ for (
     },
   );
 }
+
+testWith(["clang-19", "gdb"], "clang's spilled vector registers and long doubles are read", async () => {
+  using directory = temporaryDirectory();
+  const [program, core] = ["program", "core"].map((name) => `${directory.path}/${name}`);
+  const input = `#include <stdlib.h>
+    struct point { float x, y; };
+    volatile int g_zero;
+    __attribute__((noinline)) void stop(void) { if (!g_zero) abort(); }
+    __attribute__((noinline)) float add(struct point point, float scale, long double wide) {
+      stop();
+      return (point.x + point.y) * scale + wide;
+    }
+    int main(void) { return add((struct point){1.5 + g_zero, 2.5}, 0.25 + g_zero, 4.5 + g_zero); }`;
+  await output(["clang-19", "-g", "-O2", "-xc", "-o", program, "-"], { input });
+  await gdb(["run", `gcore ${core}`], "--readnever", program);
+  const frame = openCore(core).threads()[0].stack().find(({ symbol }) => symbol?.name === "add");
+  assert.deepEqual(["scale", "wide"].map((name) => frame.variable(name).toJs()), [0.25, 4.5]);
+});
