@@ -166,7 +166,9 @@ function variantTable(type: Type): string {
     ? [[position(discriminant.bitOffset, false), discriminant.size, `discriminant: ${discriminant.type}`]]
     : [];
   for (const { name, type, bitOffset, discriminant: value } of cases) {
-    rows.push(["", "", discriminant ? `${name} = ${value ?? "any other value"}` : name]);
+    const isSigned = value !== null && discriminant?.type.resolved.isSigned;
+    const shown = isSigned ? BigInt.asIntN(8 * Math.min(discriminant.size, 16), value) : value;
+    rows.push(["", "", discriminant ? `${name} = ${shown ?? "any other value"}` : name]);
     for (const member of type.layout()?.members ?? []) {
       rows.push([position(bitOffset + member.bitOffset, false), member.size, `    ${memberText(member)}`]);
     }

@@ -9,6 +9,7 @@ import { type Cell, Unavailable } from "./cell.ts";
 import { type Contents, contiguous, type List } from "./containers/contents.ts";
 import { contentsOf } from "./containers/readers.ts";
 import { isVtablePointer, wholeObject } from "./dynamic.ts";
+import { memberPointerText } from "./member_pointers.ts";
 import { enumText, floatOf, floatText, isCharacter, readText, type Text } from "./scalars.ts";
 
 /** A value as it was read, of bounded size, for printing or for turning into plain data. */
@@ -98,6 +99,10 @@ class Describer {
     const reason = cell.absence;
     if (reason) return { kind: "absent", reason };
     if (type.kind === "array") return this.#array(cell, depth, follow);
+    const memberText = type.kind === "member_ptr" && !this.bounds.raw ? memberPointerText(cell) : undefined;
+    if (memberText) {
+      return { kind: "scalar", value: memberText === "NULL" ? null : memberText, text: memberText };
+    }
     if (!isComposite(type)) return { kind: "bytes", bytes: cell.bytes().slice(), count: type.size ?? 0 };
     const contents = this.bounds.raw && !type.variants() ? undefined : contentsOf(cell);
     if (contents?.kind === "text") {

@@ -27,6 +27,8 @@ export interface ValueScope {
   symbolAt(address: bigint): { readonly name: string; readonly offset: number } | undefined;
   /** The classes of this name that the binary with a vtable at an address, or any other, describes. */
   classNamed(name: string, vtable: bigint): Type | undefined;
+  /** The prototype of the function whose code is at an address. */
+  functionTypeAt(address: bigint): Type | undefined;
   findVariable(name: string, options: VariableOptions): Value | undefined;
   /** The whole names of the variables that pass a test. */
   variableNames(test: (name: string) => boolean): string[];

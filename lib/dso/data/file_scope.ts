@@ -142,6 +142,7 @@ export function fileScopeOf(dso: Dso): ValueScope {
     },
     symbolAt: (address) => symbolIn(dso, address),
     classNamed: (name) => unlessUnreachable(() => dso.findType(name)),
+    functionTypeAt: (address) => internalsOf(dso).data.functionTypeAt(address),
     findVariable(name) {
       const found = describedVariable(dso, name) ?? symbolVariable(dso, name) ??
         abbreviatedVariable(dso, name);

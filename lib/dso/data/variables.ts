@@ -1,12 +1,13 @@
 import { tolerate } from "../../bytes/error.ts";
 import { builtinType } from "../../ctype/builtin.ts";
-import { ambiguity, listed, TypedName } from "../../symbol/typed_name.ts";
+import { ambiguity, canonicalName, listed, TypedName } from "../../symbol/typed_name.ts";
 import { withoutAliases } from "../../ctype/parts.ts";
 import type { Type } from "../../ctype/type.ts";
 import { qualifiedName } from "../../dwarf/data/names.ts";
 import { constantBytesOf, fixedPlaceOf } from "../../dwarf/data/variables.ts";
 import { DW_AT, DW_TAG } from "../../dwarf/die/codes.ts";
 import type { Die } from "../../dwarf/die/die.ts";
+import type { DieUnit } from "../../dwarf/die/unit.ts";
 import { demangle } from "../../demangle/mod.ts";
 import type { ElfSymbol } from "../../elf/symbols.ts";
 import type { Storage, ValueMemory } from "../../value/scope.ts";
@@ -39,32 +40,67 @@ function isExternal(die: Die): boolean {
   return die.holderOf(DW_AT.external) !== undefined;
 }
 
+/** The source file's unit. With link-time optimization, a variable's place is in another unit, which refers to this. */
+function homeOf(die: Die): DieUnit {
+  const { unit } = die.reference(DW_AT.abstract_origin) ?? die;
+  return unit.root.tag === DW_TAG.compile_unit ? unit : die.unit;
+}
+
 function unitNameOf(die: Die): string {
-  return die.unit.root.name;
+  return homeOf(die).root.name;
+}
+
+function placeOf(dso: Dso, die: Die): StaticVariable["place"] {
+  const { data, debugInfo, spans } = internalsOf(dso);
+  const fixed = fixedPlaceOf(die);
+  if (fixed?.isThreadLocal) return { threadOffset: threadOffsetOf(dso, die, fixed.address) };
+  const size = data.dwarfTypes!.typeOf(die).size ?? 0;
+  if (!fixed && die.block(DW_AT.location)?.length) {
+    return { compute: (memory, bias) => computedStorage(die, size, memory, bias - debugInfo!.bias) };
+  }
+  const bytes = constantBytesOf(die, size);
+  if (!fixed) return bytes ? { bytes } : { reason: "optimized out" };
+  const address = BigInt.asUintN(64, fixed.address - debugInfo!.bias);
+  // A linker leaves 0 or -1 as the address of a variable that it dropped. The kernel's per-CPU data is at 0.
+  const isDropped = fixed.address === 0n
+    ? !dso.findSymbol(die.linkageName ?? die.name, { exact: true })
+    : !spanWithAddress(spans, address);
+  return isDropped && spans.length > 0 ? { reason: "optimized out" } : { address };
+}
+
+/**
+ * With split DWARF, gcc 12 asks the linker for a thread-local's address instead of its offset. GNU ld then gives
+ * its address in the TLS segment, while gold and lld give the offset all the same.
+ */
+function threadOffsetOf({ elf, debugElf }: Dso, die: Die, stated: bigint): bigint {
+  const segment = (elf ?? debugElf)?.segments().find(({ type }) => type === "TLS");
+  const offset = stated - (segment?.address ?? 0n);
+  if (!segment || !die.unit.base.list.skeleton || offset < 0n || offset >= segment.memorySize) return stated;
+  if (stated >= segment.memorySize) return offset;
+  // The block is so large that both readings fit. A function's static has a symbol such as `name.0`.
+  const isNamed = (name: string) => name.includes(die.name);
+  const isAt = (place: bigint) =>
+    debugElf?.symbols().some(({ type, address, name }) =>
+      type === "TLS" && address === place && isNamed(name)
+    );
+  return isAt(offset) && !isAt(stated) ? offset : stated;
+}
+
+/** The variable that an entry describes. */
+export function variableOfEntry(dso: Dso, die: Die): StaticVariable {
+  const place = placeOf(dso, die);
+  return {
+    type: withSymbolLength(dso, internalsOf(dso).data.dwarfTypes!.typeOf(die), place),
+    place,
+    exportedAs: isExternal(die) ? die.linkageName ?? die.name : undefined,
+  };
 }
 
 /** The variable that the DWARF has under a name. An external one is meant before any static. */
 export function describedVariable(dso: Dso, text: string): StaticVariable | undefined {
-  const { data, debugInfo, spans } = internalsOf(dso);
-  const types = data.dwarfTypes;
+  const types = internalsOf(dso).data.dwarfTypes;
   if (!types) return undefined;
   const { file, typed } = splitFile(text);
-  const placeOf = (die: Die): StaticVariable["place"] => {
-    const fixed = fixedPlaceOf(die);
-    if (fixed?.isThreadLocal) return { threadOffset: fixed.address };
-    const size = types.typeOf(die).size ?? 0;
-    if (!fixed && die.block(DW_AT.location)?.length) {
-      return { compute: (memory, bias) => computedStorage(die, size, memory, bias - debugInfo!.bias) };
-    }
-    const bytes = constantBytesOf(die, size);
-    if (!fixed) return bytes ? { bytes } : { reason: "optimized out" };
-    const address = BigInt.asUintN(64, fixed.address - debugInfo!.bias);
-    // A linker leaves 0 or -1 as the address of a variable that it dropped. The kernel's per-CPU data is at 0.
-    const isDropped = fixed.address === 0n
-      ? !dso.findSymbol(die.linkageName ?? die.name, { exact: true })
-      : !spanWithAddress(spans, address);
-    return isDropped && spans.length > 0 ? { reason: "optimized out" } : { address };
-  };
   const found: { die: Die; name: string; place: StaticVariable["place"] }[] = [];
   for (const die of types.names.withKey(typed.key, true)) {
     const isFinal = tolerate(types.tree.warnings, () => {
@@ -72,7 +108,7 @@ export function describedVariable(dso: Dso, text: string): StaticVariable | unde
       const isUnmangled = isExternal(die) && (die.linkageName ?? die.name) === typed.text;
       const name = isUnmangled ? typed.text : qualifiedName(die);
       if (!typed.abbreviates(name) || (file && !`/${unitNameOf(die)}`.endsWith(`/${file}`))) return false;
-      const place = placeOf(die);
+      const place = placeOf(dso, die);
       found.push({ die, name, place });
       return typed.is(name) && !("reason" in place) && (file !== undefined || isExternal(die));
     });
@@ -89,12 +125,34 @@ export function describedVariable(dso: Dso, text: string): StaticVariable | unde
   if (!isExternal(chosen.die) && addresses.size > 1 && !file) {
     throw ambiguity(text, present.map(({ die }) => `'${unitNameOf(die)}'::${named}`), dso.path);
   }
-  const { die, place } = chosen;
-  return {
-    type: withSymbolLength(dso, types.typeOf(die), place),
-    place,
-    exportedAs: isExternal(die) ? die.linkageName ?? die.name : undefined,
-  };
+  return variableOfEntry(dso, chosen.die);
+}
+
+/**
+ * The global or static that a plain name means in a function's source: the one of its own file, in the innermost
+ * namespace or class around it. For a variable that another binary defines, the result is its whole name.
+ */
+export function variableSeenFrom(dso: Dso, code: Die, name: string): StaticVariable | string | undefined {
+  const { names } = internalsOf(dso).data.dwarfTypes!;
+  const home = homeOf(code);
+  const place = canonicalName(qualifiedName(code));
+  const wholeName = (die: Die) => canonicalName(qualifiedName(die));
+  const isVisible = (die: Die) => place.startsWith(wholeName(die).slice(0, -name.length));
+  const [nearest] = home.withTag(DW_TAG.variable).filter((die) => die.name === name && isVisible(die))
+    .toArray().sort((a, b) =>
+      wholeName(b).length - wholeName(a).length ||
+      Number(b.has(DW_AT.location)) - Number(a.has(DW_AT.location))
+    );
+  if (!nearest) return undefined;
+  const isSame = (die: Die) =>
+    wholeName(die) === wholeName(nearest) &&
+    (isExternal(nearest) ? isExternal(die) : homeOf(die).base === home.base);
+  const definition = nearest.has(DW_AT.location) || nearest.has(DW_AT.const_value)
+    ? nearest
+    : names.withKey(name, true).find((die) => die.has(DW_AT.location) && isSame(die));
+  return definition || !isExternal(nearest)
+    ? variableOfEntry(dso, definition ?? nearest)
+    : wholeName(nearest);
 }
 
 /** A weak or assembled array may be described without its length, which its symbol tells. */

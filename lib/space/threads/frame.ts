@@ -5,7 +5,7 @@ import { evaluateIn, type Value } from "../../value/value.ts";
 import type { SpaceLocation } from "../records.ts";
 import { PerAddress } from "./per_address.ts";
 import type { UnwoundStack } from "./unwound.ts";
-import { type FrameVariable, variablesOf } from "./variables.ts";
+import { type FrameVariable, valueSeenIn, variablesOf } from "./variables.ts";
 
 /** One machine frame of a stack. The calls that were inlined at it are its `frames`. */
 export interface StackFrame extends SpaceLocation {
@@ -27,8 +27,8 @@ export interface StackFrame extends SpaceLocation {
   /** The argument or local with this name, as `variable` finds it, or undefined if there is none. */
   findVariable(name: string): Value | undefined;
   /**
-   * The value of a path in C's syntax that starts with one of the frame's variables, or else with a global or one
-   * of the thread's thread-locals.
+   * The value of a path in C's syntax. Its first name means what it does in the frame's source: a variable of the
+   * frame, a member of `this`, a static of its file or namespace, or else any global or thread-local.
    *
    * @example
    * openCore("core.4121").threads()[0].stack()[1].evaluate("order->items[0].price")
@@ -98,8 +98,9 @@ const MEMBERS: PropertyDescriptorMap & ThisType<StackFrame> = {
   },
   evaluate: {
     value(this: StackFrame, path: string) {
-      const [{ context, thread }] = Placed.of(this);
-      return evaluateIn(context.scope(), path, { thread: thread.id }, (name) => this.findVariable(name));
+      const [stack, index] = Placed.of(this);
+      const options = { thread: stack.thread.id };
+      return evaluateIn(stack.context.scope(), path, options, (name) => valueSeenIn(stack, index, name));
     },
   },
 };

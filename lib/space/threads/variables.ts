@@ -1,22 +1,23 @@
 // The values of a frame's arguments and locals.
-import { isDamage } from "../../bytes/error.ts";
+import { isDamage, tolerate } from "../../bytes/error.ts";
 import { LIMITS } from "../../bytes/limits.ts";
 import { BuiltinType } from "../../ctype/builtin.ts";
 import { partAt, pointeeOf } from "../../ctype/paths.ts";
 import type { Type } from "../../ctype/type.ts";
 import { integerAt, storageOfPieces } from "../../dso/data/computed.ts";
+import { variableOfEntry, variableSeenFrom } from "../../dso/data/variables.ts";
 import { internalsOf } from "../../dso/dso.ts";
 import type { Local } from "../../dwarf/data/locals.ts";
-import { qualifiedName } from "../../dwarf/data/names.ts";
 import type { DwarfTypes } from "../../dwarf/data/types.ts";
 import { constantBytesOf, fixedPlaceOf } from "../../dwarf/data/variables.ts";
 import { DW_AT, DW_TAG } from "../../dwarf/die/codes.ts";
 import type { Die } from "../../dwarf/die/die.ts";
 import { typeEntryOf } from "../../dwarf/die/tree.ts";
 import { type Answer, OPTIMIZED_OUT, type Piece } from "../../dwarf/expr/expression.ts";
-import { Cell } from "../../value/cell.ts";
+import { Cell, cellsOfValues } from "../../value/cell.ts";
 import type { Storage } from "../../value/scope.ts";
 import { makeValue, Value } from "../../value/value.ts";
+import { storageIn } from "../values/scope.ts";
 import { Activation } from "./activation.ts";
 import type { UnwoundStack } from "./unwound.ts";
 
@@ -50,6 +51,27 @@ export function variablesOf(stack: UnwoundStack, index: number, name?: string): 
   }));
 }
 
+/**
+ * What a name means in a frame's source: a variable of the frame, a member of `this`, or a global or static that
+ * its source file has. Undefined if it is none of these.
+ */
+export function valueSeenIn(stack: UnwoundStack, index: number, name: string): Value | undefined {
+  const own = (wanted: string) => variablesOf(stack, index, wanted)[0]?.value;
+  const local = own(name);
+  const place = Activation.of(stack, index)?.place;
+  if (local || !place) return local;
+  const self = own("this");
+  const member = self && pointeeOf(self.type) && cellsOfValues.get(self).target().member(name);
+  if (member) return new Value(member);
+  const { dso, linkAddress } = place;
+  const { context, thread } = stack;
+  const tree = internalsOf(dso).data.tree!;
+  const found = tolerate(tree.warnings, () => variableSeenFrom(dso, tree.functionsAt(linkAddress)[0], name));
+  const options = { thread: thread.id };
+  if (typeof found === "string") return context.scope().findVariable(found, options);
+  return found && makeValue(found.type, storageIn(context.space, dso, found, options), context.scope());
+}
+
 class VariableReader {
   readonly #types: DwarfTypes;
 
@@ -66,9 +88,8 @@ class VariableReader {
       if (typeof sized === "string") return { reason: sized };
       type = sized ?? type;
       if (!fixedPlaceOf(die)?.isThreadLocal) return this.#storageOf(die, type);
-      const options = { thread: thread.id, dso: this.frame.place.dso.path };
-      const { address = null, reason } = context.scope().findVariable(qualifiedName(die), options) ?? {};
-      return address === null ? { reason: reason ?? OPTIMIZED_OUT } : { address };
+      const { dso } = this.frame.place;
+      return storageIn(context.space, dso, variableOfEntry(dso, die), { thread: thread.id });
     });
     return makeValue(type, storage, context.scope());
   }
@@ -83,7 +104,9 @@ class VariableReader {
       return bytes ? { bytes } : { reason: OPTIMIZED_OUT };
     }
     if (this.#isUnset(holder, pieces[0])) return { reason: "not set yet: the function is in its prologue" };
-    return storageOfPieces(pieces, size, {
+    // clang describes only the 80 bits that an x87 `long double` uses, and not its padding.
+    const isExtended = type.resolved.kind === "float" && pieces.length === 1 && pieces[0].bitSize === 80;
+    return storageOfPieces(isExtended ? [{ ...pieces[0], bitSize: undefined }] : pieces, size, {
       byteOrder: frame.byteOrder,
       memory: frame.memory,
       register: (number) => frame.register(number),

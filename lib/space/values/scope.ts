@@ -27,8 +27,22 @@ const scopes = new WeakMap<Space, SpaceScope>();
 
 /** An address space as the scope of its values. Its members are own properties, so that it can be spread. */
 export function scopeOf(space: Space): ValueScope {
+  return spaceScopeOf(space);
+}
+
+function spaceScopeOf(space: Space): SpaceScope {
   if (!scopes.has(space)) scopes.set(space, new SpaceScope(space, stateOfSpace.get(space)));
   return scopes.get(space)!;
+}
+
+/** Where a variable of one of a space's binaries lies. */
+export function storageIn(
+  space: Space,
+  dso: Dso,
+  variable: StaticVariable,
+  options: VariableOptions,
+): Storage {
+  return spaceScopeOf(space).storageOf(dso, variable, options);
 }
 
 /** Set by `Space`, which imports this file. */
@@ -79,6 +93,13 @@ class SpaceScope implements ValueScope {
     return unlessUnreachable(() => home?.findType(name) ?? this.types.findType(name));
   };
 
+  functionTypeAt = (address: bigint) => {
+    const { region } = this.#state.find(address);
+    return region && !region.isInert
+      ? internalsOf(region.image.dso).data.functionTypeAt(linkAddressIn(region, address))
+      : undefined;
+  };
+
   findVariable = (text: string, options: VariableOptions) => {
     const { name, candidates } = this.#candidates(text, options);
     const search = (among: readonly Loaded[], find: typeof describedVariable) =>
@@ -92,7 +113,7 @@ class SpaceScope implements ValueScope {
     const { loaded, found } = (isShadowed ? undefined : described) ?? search(candidates, symbolVariable) ??
       search(candidates.slice(0, 1), abbreviatedVariable) ??
       {};
-    return found && makeValue(found.type, this.#storageOf(loaded!, found, options), this);
+    return found && makeValue(found.type, this.storageOf(loaded!.dso, found, options), this);
   };
 
   variableNames = (
@@ -130,7 +151,9 @@ class SpaceScope implements ValueScope {
       : `no debug information was found for ${bare.slice(0, 4).join(", ")}${more}`;
   }
 
-  #storageOf(loaded: Loaded, { place, exportedAs }: StaticVariable, options: VariableOptions): Storage {
+  storageOf(dso: Dso, { place, exportedAs }: StaticVariable, options: VariableOptions): Storage {
+    const loaded = this.#loaded.find((each) => each.dso === dso);
+    if (!loaded) return { reason: "unreadable: the place of its binary is not known" };
     if ("threadOffset" in place) {
       this.#threadLocals ??= new ThreadLocals(this.#space, this.#state, this, this.#loaded[0]);
       return this.#threadLocals.storageOf(loaded, place.threadOffset, options.thread);

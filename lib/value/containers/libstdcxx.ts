@@ -7,6 +7,7 @@ import { chain, checkedCount, type ContentsReader, exactly, indexed, pointerTo, 
 import {
   between,
   bitList,
+  fixedArray,
   inOrder,
   keyed,
   optionalOf,
@@ -197,7 +198,7 @@ export const LIBSTDCXX: Readonly<Record<string, ContentsReader | undefined>> = {
     const elements = tupleElements(cell);
     return elements.length > 0 ? indexed(elements.length, (index) => elements[index]) : undefined;
   },
-  array: wrapper(["_M_elems"]),
+  array: fixedArray("_M_elems"),
   atomic: wrapper(["_M_i"], ["_M_base", "_M_i"], ["_M_b", "_M_p"], ["_M_fp"]),
   stack: wrapper(["c"]),
   queue: wrapper(["c"]),

@@ -90,6 +90,10 @@ export const wrapper = (...names: string[][]): ContentsReader => (cell) => {
   return inner && { kind: "single", inner };
 };
 
+/** A `std::array`. One of no elements has a placeholder for its member. */
+export const fixedArray = (name: string): ContentsReader => (cell) =>
+  cell.type.templateArguments()[1]?.value === 0n ? indexed(0, () => cell) : wrapper([name])(cell, () => []);
+
 export const view =
   (kind: "text" | "list", dataName: string, ...sizePath: string[]): ContentsReader => (cell) => {
     const [data, size] = [cell.member(dataName), cell.path(...sizePath)];
