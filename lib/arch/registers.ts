@@ -7,6 +7,8 @@ export interface RegisterSet {
   readonly framePointer: number;
   /** Where a call leaves the return address, unless it pushes it. */
   readonly linkRegister?: number;
+  /** The register of a function's first argument, unless that is on the stack. */
+  readonly firstArgument?: string;
   /** Matches, in hex, the instruction with which a function's prologue sets the frame pointer. */
   readonly framePointerSetup: RegExp;
   /** The registers that a function must restore before it returns. */
@@ -37,6 +39,7 @@ const REGISTER_SETS: Readonly<Record<string, RegisterSet>> = {
     programCounter: 16,
     stackPointer: 7,
     framePointer: 6,
+    firstArgument: "rdi",
     framePointerSetup: /^(..)*(4889e5|488bec|488d6c24)/, // mov %rsp, %rbp, or older Go's lea
     calleeSaved: [3, 6, 12, 13, 14, 15],
     floatRuns: [["xmm", 17, 16, 160], ["st", 33, 8, 32]],
@@ -74,6 +77,7 @@ const REGISTER_SETS: Readonly<Record<string, RegisterSet>> = {
     framePointer: 29,
     framePointerSetup: /^(.{8})*fd.[37bf]..91/, // add x29, sp, #n
     linkRegister: 30,
+    firstArgument: "x0",
     calleeSaved: [19, 20, 21, 22, 23, 24, 25, 26, 27, 28, 29, 72, 73, 74, 75, 76, 77, 78, 79],
     floatRuns: [["v", 64, 32, 0]],
     systemCall: words("x8 x0 x1 x2 x3 x4 x5"),

@@ -47,15 +47,36 @@ export class Definitions {
 
   /** `register` has its full width, such as `rdi` or `x0`. Its value is the one before the instruction at `use` runs. */
   of(register: string, use: number): Definition | undefined {
+    const position = this.#writerOf(register, use);
+    return position === undefined || position < 0 || this.instructions[position].kind === "call"
+      ? undefined
+      : this.#read(position, register);
+  }
+
+  /** The position of the call whose result is in the register before the instruction at `use` runs. */
+  callBehind(register: string, use: number): number | undefined {
+    const position = this.#writerOf(register, use) ?? -1;
+    return /^([re]ax|x0)$/.test(register) && this.instructions[position]?.kind === "call"
+      ? position
+      : undefined;
+  }
+
+  /** Whether the register still holds what it did at the first instruction. */
+  isUnchanged(register: string, use: number): boolean {
+    return this.#writerOf(register, use) === -1;
+  }
+
+  /** The position of the last call or instruction that may have written the register, or -1 if none came before. */
+  #writerOf(register: string, use: number): number | undefined {
     const { instructions } = this;
-    for (let position = use - 1; position >= Math.max(0, use - LONGEST_SEARCH); position--) {
-      const instruction = instructions[position];
+    for (let position = use - 1; position >= use - LONGEST_SEARCH; position--) {
       const next = instructions[position + 1].address;
-      const fallsThrough = instruction.kind === "plain" || instruction.kind === "branch";
-      if (
-        !fallsThrough || this.#targets.has(next) || instruction.address + BigInt(instruction.size) !== next
-      ) break;
-      if (this.#mayWrite(instruction, stemOf(register))) return this.#read(position, register);
+      if (this.#targets.has(next)) break;
+      if (position < 0) return -1;
+      const instruction = instructions[position];
+      const { kind, address, size } = instruction;
+      if (!["plain", "branch", "call"].includes(kind) || address + BigInt(size) !== next) break;
+      if (kind === "call" || this.#mayWrite(instruction, stemOf(register))) return position;
     }
     return undefined;
   }
@@ -70,6 +91,7 @@ export class Definitions {
         (operands.includes("[") ? stems.includes(stem) : stems[0] === stem);
     }
     if (X86_READS.test(mnemonic)) return stem === "sp";
+    if (/^pop[lq]?$/.test(mnemonic)) return stem === "sp" || stems[0] === stem;
     if (X86_WIDENS.test(mnemonic)) return stem === "a" || stem === "d";
     const isExplicit = X86_EXPLICIT.test(mnemonic) || (mnemonic.startsWith("imul") && stems.length > 1);
     return !isExplicit || /es:/.test(operands) || stems[0] === stem;

@@ -10,7 +10,7 @@ export { type KernelOptions, openKernel } from "./kernel/open_kernel.ts";
 export type { Mapping, SpaceLocation, SpaceSymbol } from "./records.ts";
 export type { CoreSignal } from "./core/signals.ts";
 export type { FindOptions, Space } from "./space.ts";
-export type { CrashCause } from "./core/cause.ts";
+export type { CrashCause } from "./core/cause/cause.ts";
 export type { StackFrame } from "./threads/frame.ts";
 export { type Deadlock, findDeadlocks, type MutexWait } from "./threads/mutexes.ts";
 export type { CoreThread, Thread } from "./threads/thread.ts";

@@ -4,11 +4,14 @@ import { type RegisterSet, registerSetOf } from "../../arch/registers.ts";
 import { unlessUnreachable } from "../../bytes/error.ts";
 import { ANY_INDEX, partAt, pathThrough, pointeeOf } from "../../ctype/paths.ts";
 import type { Type } from "../../ctype/type.ts";
+import { demangle } from "../../demangle/mod.ts";
 import { type Definition, Definitions } from "../../disasm/definitions.ts";
 import type { Instruction } from "../../disasm/instruction.ts";
 import { type MemoryAccess, memoryAccesses } from "../../disasm/memory_access.ts";
 import type { UnwindRow } from "../../dwarf/cfi/rows.ts";
+import { takesThis } from "../../dwarf/data/classes.ts";
 import { type CodeScope, scopeAt } from "../../dwarf/data/locals.ts";
+import { qualifiedName } from "../../dwarf/data/names.ts";
 import type { DwarfTypes } from "../../dwarf/data/types.ts";
 import { DW_AT, DW_TAG } from "../../dwarf/die/codes.ts";
 import type { Die } from "../../dwarf/die/die.ts";
@@ -49,6 +52,7 @@ interface Binding {
 
 type Address = Definition["address"];
 
+const NO_ADDRESS: Address = { base: null, index: null, scale: 1, displacement: 0n, segment: null };
 const MOST_STEPS = 8;
 /** Expressions are evaluated on made-up registers that lie this far apart, which shows what a result depends on. */
 const REGISTER_SPACING = 2n ** 26n;
@@ -161,10 +165,19 @@ export class FieldNames {
       });
     // Several variables may share a register. The one that points to the largest thing tells the most.
     const sizeOf = ({ type, offset }: Origin) => offset === 0 ? pointeeOf(type)!.size ?? 0 : -1;
-    if (pointers.length > 0) return pointers.sort((a, b) => sizeOf(b) - sizeOf(a))[0];
+    // An inlined method's `this` means less to the reader than the object's own name.
+    const isThis = ({ name }: Origin) => Number(name === "this");
+    if (pointers.length > 0) {
+      return pointers.sort((a, b) => sizeOf(b) - sizeOf(a) || isThis(a) - isThis(b))[0];
+    }
+    const call = this.#definitions.callBehind(register, position);
+    if (call !== undefined) return this.#returnedBy(call, steps + 1);
     const definition = this.#definitions.of(register, position);
     if (!definition) return undefined;
     if (!definition.isLoad) return this.#originOf(definition.address, definition.position, steps + 1);
+    // Position-independent code loads a global's address from the GOT.
+    const [, imported] = /^(.*)@got$/.exec(this.instructions[definition.position].targetName ?? "") ?? [];
+    if (imported) return this.#globalNamed(imported, 0, position);
     const origin = this.#originOfAccess(definition.address, definition.position, steps + 1);
     const field = fieldAt(origin, this.#cpu.wordBytes, true);
     return field?.isWhole && pointeeOf(field.type)
@@ -172,27 +185,53 @@ export class FieldNames {
       : undefined;
   }
 
-  /** The function's own unit declares each global that it uses, which saves reading all the others. */
+  /** The pointer that a direct call returned. Unoptimized C++ reaches through a smart pointer or a vector so. */
+  #returnedBy(call: number, steps: number): Origin | undefined {
+    const { target, isIndirect } = this.instructions[call];
+    const callee = target === null || isIndirect
+      ? undefined
+      : this.#types.tree.functionsAt(target - this.bias).at(-1);
+    const type = callee && this.#types.typeOf(callee);
+    if (!type || !pointeeOf(type)) return undefined;
+    const prototype = this.#types.typeAt(callee);
+    const isMethod = takesThis(prototype);
+    const argument = this.#cpu.firstArgument;
+    const self = argument && steps <= MOST_STEPS && isMethod
+      ? this.#originOf({ ...NO_ADDRESS, base: argument }, call, steps)
+      : undefined;
+    const size = self && pointeeOf(prototype.parameters()[0].type)?.size;
+    const object = size ? fieldAt(self, size, false) : undefined;
+    const owner = object?.isWhole ? object.text.replace(/^\*.*/s, "($&)") : undefined;
+    const takesMore = prototype.parameters().length > Number(isMethod);
+    const called = `${callee.name}(${takesMore ? "..." : ""})`;
+    const isSmart = /^operator(->|\*)$/.test(callee.name) && /_ptr/.test(qualifiedName(callee));
+    const name = owner === undefined ? called : isSmart ? owner : `${owner}.${called}`;
+    return {
+      name,
+      type: isSmart ? pointeeOf(type)!.pointer() : type,
+      isPointer: true,
+      offset: 0,
+      isIndexed: false,
+    };
+  }
+
   #global(address: bigint, position: number): Origin | undefined {
     const { symbol, offset } = this.dso.symbolize(BigInt.asUintN(64, address - this.bias), {
       symbolsOnly: true,
     });
-    const unit = symbol && this.#scopeAt(position)?.function.unit;
+    return symbol ? this.#globalNamed(symbol.name, offset!, position) : undefined;
+  }
+
+  /** The function's own unit declares each global that it uses, which saves reading all the others. */
+  #globalNamed(name: string, offset: number, position: number): Origin | undefined {
+    const unit = this.#scopeAt(position)?.function.unit;
     const die = unit && this.#globals.getOrInsertComputed(unit, () => {
       const variables = unit.withTag(DW_TAG.variable).filter((each) =>
         each.parent?.tag === DW_TAG.compile_unit || each.has(DW_AT.linkage_name)
       );
-      return new Map(variables.map((each) => [each.linkageName ?? each.name, each]));
-    }).get(symbol.rawName);
-    return die
-      ? {
-        name: symbol!.name,
-        type: this.#types.typeOf(die),
-        isPointer: false,
-        offset: offset!,
-        isIndexed: false,
-      }
-      : undefined;
+      return new Map(variables.map((each) => [demangle(each.linkageName ?? each.name), each]));
+    }).get(name);
+    return die && { name, type: this.#types.typeOf(die), isPointer: false, offset, isIndexed: false };
   }
 
   #scopeAt(position: number): CodeScope | undefined {

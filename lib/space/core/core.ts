@@ -22,7 +22,7 @@ import { unwinderFor } from "../../unwind/unwind.ts";
 import type { ThreadContext } from "../threads/state.ts";
 import { CoreThread, unwoundOf } from "../threads/thread.ts";
 import { scopeOf } from "../values/scope.ts";
-import { type CrashCause, crashCauseOf } from "./cause.ts";
+import { type CrashCause, crashCauseOf } from "./cause/cause.ts";
 import { LIMITS } from "../../bytes/limits.ts";
 
 /** Options of `openCore`. */
@@ -140,7 +140,7 @@ export class Core extends Space {
    */
   crashCause(): CrashCause | null {
     const [thread] = this.#threads;
-    return this.signal && thread ? crashCauseOf(this.signal, unwoundOf(thread)) : null;
+    return this.signal && thread ? crashCauseOf(this.signal, this.pid, unwoundOf(thread)) : null;
   }
 
   /** A one-line summary. */

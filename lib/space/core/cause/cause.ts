@@ -1,13 +1,13 @@
 // Why a process died. Each explanation is checked against the core, and none is given where the check fails.
-import { hex } from "../../bytes/address.ts";
-import { unlessUnreachable } from "../../bytes/error.ts";
-import { type MemoryAccess, memoryAccesses } from "../../disasm/memory_access.ts";
-import { stateOf } from "../space.ts";
-import { framesOf, type StackFrame } from "../threads/frame.ts";
-import type { UnwoundStack } from "../threads/unwound.ts";
+import { hex } from "../../../bytes/address.ts";
+import { unlessUnreachable } from "../../../bytes/error.ts";
+import { type MemoryAccess, memoryAccesses } from "../../../disasm/memory_access.ts";
+import { stateOf } from "../../space.ts";
+import { framesOf } from "../../threads/frame.ts";
+import type { UnwoundStack } from "../../threads/unwound.ts";
 import { addressOfAccess, FaultSite } from "./fault_site.ts";
-import { abortMessage, thrownMessage } from "./last_words.ts";
-import type { CoreSignal } from "./signals.ts";
+import { abortCause } from "./abort.ts";
+import type { CoreSignal } from "../signals.ts";
 
 /** The reason for a crash, as far as the core proves it. */
 export interface CrashCause {
@@ -20,7 +20,7 @@ export interface CrashCause {
   readonly field: string | null;
   /** The pointer that was followed or called, such as `order`. Null if it has no name. */
   readonly pointer: string | null;
-  /** For an abort, its message, such as that of a failed assertion or an uncaught exception. Otherwise null. */
+  /** For an abort, its message, such as that of a failed assertion, an uncaught exception or a panic. Otherwise null. */
   readonly message: string | null;
 }
 
@@ -35,7 +35,7 @@ const NO_DETAILS = { field: null, pointer: null, message: null };
 const VERBS = { "read": "reading", "write": "writing", "read-write": "updating" };
 /** How far below the stack pointer a push, the red zone or a stack probe reaches. */
 const PROBE_BYTES = 0x10000n;
-/** A handler's own frames, and those of `abort` and its callers in the libraries, lie within these. */
+/** A handler's own frames lie within these. */
 const NEAR_FRAMES = 48;
 /** From a signal trampoline's stack pointer to the fault's address, and on x86-64 to the number of its trap. */
 const SAVED_FAULT: Readonly<Record<string, { address: bigint; trap?: bigint } | undefined>> = {
@@ -43,32 +43,46 @@ const SAVED_FAULT: Readonly<Record<string, { address: bigint; trap?: bigint } | 
   EM_AARCH64: { address: 304n },
 };
 const PAGE_FAULT_TRAP = 14n;
+/** The stack-segment and general-protection faults, which an address outside x86-64's 48 bits gives. */
+const ADDRESSLESS_TRAPS: readonly (bigint | undefined)[] = [12n, 13n];
 /** arm64 ignores an address's top byte, and leaves it out of a fault's address. */
 const UNTAGGED_BITS = 56;
-const RUNTIME_LIBRARY = /(^|\/)(libc|libpthread|libstdc\+\+|libc\+\+(abi)?|libgcc_s|ld-musl)[-.][^/]*$/;
-const RUNTIME_FUNCTION =
-  /^(__|_ZSt|_ZN10__cxxabiv1|_ZN9__gnu_cxx|_Unwind_|rust_|<?(std|core|alloc|panic_abort)::|(abort|raise)\b)/;
+/** No pointer to real memory, with any likely index, leads below this address. */
+const NEAR_NULL = 0x10000n;
 
-export function crashCauseOf(signal: CoreSignal, stack: UnwoundStack): CrashCause | null {
-  const { name, address, code } = signal;
+export function crashCauseOf(signal: CoreSignal, pid: number | null, stack: UnwoundStack): CrashCause | null {
+  const { name, address, code, senderPid } = signal;
   if (stack.length === 0) return null;
-  const isFault = /^SIG(SEGV|BUS)$/.test(name) && (address !== null || code === "SI_KERNEL");
-  if (isFault) return faultCause({ name, address, index: 0 }, stack) ?? null;
-  const unrecorded = name === "SIGSEGV" && code === null ? unrecordedCause(stack) : undefined;
+  const isMemorySignal = /^SIG(SEGV|BUS)$/.test(name);
+  if (isMemorySignal && (address !== null || code === "SI_KERNEL")) {
+    return faultCause({ name, address, index: 0 }, stack) ?? null;
+  }
+  // A signal that a handler raises again is blocked until it returns, and then strikes at the faulting instruction.
+  const remark = code === null ? "the core has no fault address" : "a handler raised the signal again";
+  const unrecorded = name === "SIGSEGV" && (code === null || senderPid === pid)
+    ? unrecordedCause(stack, remark)
+    : undefined;
   return unrecorded ?? handledCause(stack) ?? (name === "SIGABRT" ? abortCause(stack) : null);
 }
 
-/** qemu-user's cores have no fault address. An instruction that needs memory which is not mapped faults for certain. */
-function unrecordedCause(stack: UnwoundStack): CrashCause | undefined {
+/**
+ * For a signal without an address, as in qemu-user's cores. An instruction faults for certain if it needs memory
+ * that is not mapped, or that does not permit the access.
+ */
+function unrecordedCause(stack: UnwoundStack, remark: string): CrashCause | undefined {
   const { machine, space } = stack.context;
-  const needed = unlessUnreachable(() => memoryAccesses(FaultSite.at(stack, 0).instruction, machine)) ?? [];
-  const address = [
-    stack.address(0),
-    ...needed.map((access) => addressOfAccess(access, stack.registers(0).known, stack)),
-  ]
-    .find((each) => each !== undefined && !stateOf(space).isMapped(BigInt.asUintN(UNTAGGED_BITS, each)));
+  const isDenied = (address: bigint, need: string) => {
+    const { area } = stateOf(space).find(BigInt.asUintN(UNTAGGED_BITS, address));
+    return !area || area.permissions?.includes(need) === false;
+  };
+  const accesses = unlessUnreachable(() => memoryAccesses(FaultSite.at(stack, 0).instruction, machine)) ?? [];
+  const denied = accesses.flatMap((access) => {
+    const address = addressOfAccess(access, stack.registers(0).known, stack);
+    return address !== undefined && isDenied(address, access.access === "read" ? "r" : "w") ? [address] : [];
+  });
+  const address = isDenied(stack.address(0), "x") ? stack.address(0) : denied[0];
   const cause = address === undefined ? undefined : faultCause({ name: "SIGSEGV", address, index: 0 }, stack);
-  return cause && { ...cause, text: `${cause.text} (by the registers; the core has no fault address)` };
+  return cause && { ...cause, text: `${cause.text} (by the registers; ${remark})` };
 }
 
 /** A crash handler often ends the process itself. The kernel left the first fault's address in the handler's frame. */
@@ -76,10 +90,13 @@ function handledCause(stack: UnwoundStack): CrashCause | undefined {
   const index = stack.methods.slice(0, NEAR_FRAMES).indexOf("signal");
   const saved = SAVED_FAULT[stack.context.machine];
   const start = index > 0 ? stack.registers(index - 1).known.get(stack.cpu.stackPointer) : undefined;
-  if (
-    !saved || start === undefined || (saved.trap && stack.wordAt(start + saved.trap) !== PAGE_FAULT_TRAP)
-  ) return undefined;
-  const address = stack.wordAt(start + saved.address);
+  if (!saved || start === undefined) return undefined;
+  const trap = saved.trap ? stack.wordAt(start + saved.trap) : PAGE_FAULT_TRAP;
+  const address = trap === PAGE_FAULT_TRAP
+    ? stack.wordAt(start + saved.address)
+    : ADDRESSLESS_TRAPS.includes(trap)
+    ? null
+    : undefined;
   const cause = address === undefined ? undefined : faultCause({ name: "A fault", address, index }, stack);
   return cause && { ...cause, text: `${cause.text}; the process then ended in its signal handler` };
 }
@@ -199,7 +216,14 @@ function badAccess({ name, address, index }: Fault, stack: UnwoundStack): CrashC
     }
     const { origin } = field;
     if (!origin.isPointer || origin.isIndexed) {
-      return { ...common, text: `${verb} ${field.text} at ${place}` };
+      const isNull = origin.isPointer && computed < NEAR_NULL && isNullIn(stack, index, origin.name);
+      return isNull
+        ? {
+          ...common,
+          text: `${verb} ${field.text} at ${hex(computed)}: ${origin.name} is NULL`,
+          pointer: origin.name,
+        }
+        : { ...common, text: `${verb} ${field.text} at ${place}` };
     }
     const value = BigInt.asUintN(8 * stack.cpu.wordBytes, computed - BigInt(origin.offset));
     const offset = origin.offset === 0 ? "" : ` (offset ${origin.offset})`;
@@ -208,33 +232,19 @@ function badAccess({ name, address, index }: Fault, stack: UnwoundStack): CrashC
     }`;
     return { ...common, text, pointer: origin.name };
   }
-  // A call to an address outside the 48 bits faults before it leaves.
-  const target = address === null ? site.destination(known, true) : undefined;
-  const isWild = target !== undefined && !isCanonical(target);
-  return isWild
-    ? calledPointer(name, site, describePointer(target, target, stack, "x"), stack, index)
-    : undefined;
+  if (address !== null) return undefined;
+  // A call or return to an address outside the 48 bits faults before it leaves.
+  const isReturn = site.instruction.kind === "return";
+  const target = isReturn ? stack.wordAt(known.get(stack.cpu.stackPointer)!) : site.destination(known, true);
+  if (target === undefined || isCanonical(target)) return undefined;
+  const value = describePointer(target, target, stack, "x");
+  if (!isReturn) return calledPointer(name, site, value, stack, index);
+  const text = `${name} returning from ${functionIn(stack, index)}: its return address is ${value}`;
+  return { kind: "bad-call", text, frame: index, ...NO_DETAILS };
 }
 
-function abortCause(stack: UnwoundStack): CrashCause | null {
-  const frames = framesOf(stack, true, NEAR_FRAMES);
-  const names = frames.map(({ symbol }) => symbol?.rawName ?? "");
-  const abort = names.findIndex((name) => /^(__GI_)?abort$/.test(name));
-  if (abort < 0) return null;
-  const isRuntime = ({ dso, symbol }: StackFrame) =>
-    RUNTIME_LIBRARY.test(dso ?? "") ||
-    [symbol?.rawName, symbol?.name].some((name) => RUNTIME_FUNCTION.test(name ?? ""));
-  const own = frames.findIndex((frame, index) => index > abort && !isRuntime(frame));
-  const frame = own < 0 ? abort : own;
-  // The terminate handler throws the exception again to print it, so the outermost throw is the first.
-  const thrower = names.slice(0, own < 0 ? undefined : own).findLastIndex((name) =>
-    /^__cxa_(re)?throw$/.test(name)
-  );
-  const isPanic = names.slice(abort, frame).some((name) => name.includes("panicking"));
-  const message = thrower < 0 ? abortMessage(stack, frames[abort].dso!) : thrownMessage(stack, thrower);
-  const what = thrower >= 0 ? "an uncaught exception" : isPanic ? "a Rust panic" : "abort()";
-  const text = `SIGABRT from ${what}${own < 0 ? "" : ` in ${functionIn(stack, own)}`}${
-    message ? `: ${message}` : ""
-  }`;
-  return { kind: "abort", text, frame, ...NO_DETAILS, message };
+/** Once an index has been added, the registers no longer show the pointer, but the frame's variables may. */
+function isNullIn(stack: UnwoundStack, index: number, pointer: string): boolean {
+  const frame = framesOf(stack, true, index + 1)[index];
+  return !/\(|\.\.\./.test(pointer) && unlessUnreachable(() => frame.evaluate(pointer).toBigInt()) === 0n;
 }

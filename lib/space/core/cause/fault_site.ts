@@ -1,11 +1,11 @@
-import { ObjscopeError, unlessUnreachable } from "../../bytes/error.ts";
-import { LONGEST_INSTRUCTION } from "../../disasm/decode.ts";
-import type { Instruction } from "../../disasm/instruction.ts";
-import { type MemoryAccess, memoryAccesses } from "../../disasm/memory_access.ts";
-import { type Field, FieldNames } from "../../dso/code/fields.ts";
-import { stateOf } from "../space.ts";
-import { functionCode } from "../threads/function_code.ts";
-import type { UnwoundStack } from "../threads/unwound.ts";
+import { ObjscopeError, unlessUnreachable } from "../../../bytes/error.ts";
+import { LONGEST_INSTRUCTION } from "../../../disasm/decode.ts";
+import type { Instruction } from "../../../disasm/instruction.ts";
+import { type MemoryAccess, memoryAccesses } from "../../../disasm/memory_access.ts";
+import { type Field, FieldNames } from "../../../dso/code/fields.ts";
+import { stateOf } from "../../space.ts";
+import { functionCode } from "../../threads/function_code.ts";
+import type { UnwoundStack } from "../../threads/unwound.ts";
 
 type Registers = ReadonlyMap<number, bigint>;
 
