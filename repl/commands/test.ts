@@ -3,9 +3,10 @@ import { defineCommand, JSON_FLAG } from "../../lib/commands/cli/command.ts";
 import { flush, printJson } from "../../lib/commands/cli/output.ts";
 import { onFile } from "../../lib/host/file.ts";
 import { filesUnder, isFolder } from "../../lib/host/folder.ts";
-import { fileUrl, onStrayError, stopAtFailedOutput } from "../runtime.ts";
+import { fileUrl, nodeModule, onStrayError, stopAtFailedOutput } from "../runtime.ts";
 import { Modules } from "../script/modules.ts";
 import { keepHooksToTheirFiles } from "../script/node_hooks.ts";
+import { isCommonJs } from "../script/package_type.ts";
 import { TestRegistry } from "../script/test_registry.ts";
 import { TestRun } from "../script/test_run.ts";
 
@@ -39,7 +40,7 @@ export const command = defineCommand({
     for (const file of files) {
       current = file;
       tests = new TestRegistry();
-      await run.loadFile(file, () => import(fileUrl(onFile(file, () => Deno.realPathSync(file)))));
+      await run.loadFile(file, () => load(onFile(file, () => Deno.realPathSync(file))));
       tests.hasStarted = true;
       await run.runFile(file, tests);
     }
@@ -58,3 +59,7 @@ export const command = defineCommand({
     Deno.exit(isWell ? Deno.exitCode : 1);
   },
 });
+
+async function load(path: string): Promise<unknown> {
+  return await (isCommonJs(path) ? nodeModule().createRequire(path)(path) : import(fileUrl(path)));
+}

@@ -5,6 +5,7 @@ import { ObjscopeError, unlessUnreachable } from "../../lib/bytes/error.ts";
 import { readText } from "../../lib/host/file.ts";
 import { directoryName } from "../../lib/host/host.ts";
 import { fileUrl, isOwnModule, nodeModule, pathOfUrl } from "../runtime.ts";
+import { isCommonJs, packageTypeOf } from "./package_type.ts";
 
 const REQUIRED_KEY = "objscope.requiredModules";
 const STAND_IN = "?stand-in=";
@@ -50,8 +51,9 @@ export class Modules {
   /** The URL that `specifier` stands for in the file, or the folder, at the URL `parent`. */
   resolve(specifier: string, parent: string): string {
     if (specifier === "objscope") return LIBRARY;
-    // Deno loads only what has a file's URL, so a stand-in borrows its importer's.
-    if (this.standIns.has(specifier)) return `${parent.split("?")[0]}${STAND_IN}${specifier}`;
+    // Deno loads only what has a file's URL, so a stand-in borrows its importer's. The extension makes it
+    // an ES module in a CommonJS package too.
+    if (this.standIns.has(specifier)) return `${parent.split("?")[0]}.mjs${STAND_IN}${specifier}`;
     if (/^(jsr|https?):/.test(specifier)) {
       throw new ObjscopeError(
         "usage",
@@ -62,7 +64,7 @@ export class Modules {
     const isPath = /^(\.{0,2}\/|file:)/.test(specifier);
     const url = isPath ? new URL(specifier, parent).href : findPackage(specifier, parent);
     if (!url.startsWith("file:") || isOwnModule(url)) return url;
-    if (isInPackage(url) || /\.cjs$/.test(url) || !isPath) {
+    if (isInPackage(url) || isCommonJs(pathOfUrl(url)) || !isPath) {
       // A query keeps the user's copy apart from one that objscope itself has loaded in Deno's own way.
       const own = `${url.split("?")[0]}?package`;
       this.#packageFiles.add(own);
@@ -130,13 +132,5 @@ function findPackage(specifier: string, parent: string): string {
       } or a folder above`
       : message.split("\n")[0];
     throw new ObjscopeError("not-found", `cannot import "${specifier}": ${cause}`);
-  }
-}
-
-/** The `type` of the nearest package.json, which says whether a .js file is an ES module. */
-function packageTypeOf(path: string): string | undefined {
-  for (let folder = directoryName(path); folder.length > 1; folder = directoryName(folder)) {
-    const text = unlessUnreachable(() => readText(`${folder}/package.json`));
-    if (text !== undefined) return JSON.parse(text).type;
   }
 }

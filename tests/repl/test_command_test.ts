@@ -103,3 +103,33 @@ Deno.test("a test that times out, or that run never reaches, does not pass", asy
     assert.match(stdout + stderr, /timed out|before the test "x" could run/);
   }
 });
+
+Deno.test("scripts and tests work in a package whose type is commonjs, as npm init makes it", async () => {
+  using folder = folderWith({
+    "package.json": '{ "type": "commonjs" }',
+    "old.js": "module.exports = { value: 5 };",
+    "main.ts": `import old from "./old.js"; import "objscope";
+      if (import.meta.main) console.log(old.value, import.meta.url === Deno.mainModule, import.meta.filename);
+      throw new Error("here");`,
+    "plain.ts": 'import { openElf } from "objscope"; if (import.meta.main) console.log(typeof openElf);',
+    "required.js": 'console.log(require("./old.js").value);',
+    "a_test.ts": 'import test from "node:test"; test("imported", () => {});',
+    "b_test.js": 'require("node:test")("required", () => {});',
+  });
+  const options = { cwd: folder.path };
+  const main = await objscope(["run", "main.ts"], options);
+  assert.equal(main.stdout, `5 true ${Deno.realPathSync(folder.path)}/main.ts\n`);
+  assert.match(main.stderr, /main\.ts:3:/);
+  assert.equal((await objscope(["run", "plain.ts"], options)).stdout, "function\n");
+  assert.equal((await objscope(["run", "required.js"], options)).stdout, "5\n");
+  assert.match((await objscope(["test"], options)).stdout, /\n2 passed, 0 failed\n/);
+});
+
+Deno.test("under run, a rejection that nobody awaits fails its test, and the others go on", async () => {
+  using folder = folderWith({
+    "x.ts": 'Deno.test("a", () => void Promise.reject(new Error("late"))); Deno.test("b", () => {});',
+  });
+  const { code, stderr } = await objscope(["run", "x.ts"], { cwd: folder.path });
+  assert.equal(code, 1);
+  assert.match(stderr, /^FAILED +x.ts: a\nok +x.ts: b\n[^]*late[^]*\n1 passed, 1 failed\n$/);
+});
