@@ -1,8 +1,13 @@
+import { contextRules } from "../abi/context_access.ts";
 import { lateContextField } from "../abi/context_fields.ts";
 import type { Feature } from "../code/features.ts";
 import { CLASS, type Slots } from "../isa/slots.ts";
+import type { BpfProgram } from "../program.ts";
+import { fails, type Fault } from "./fault.ts";
 import type { Flow } from "./flow.ts";
 import { CONTEXT } from "./values.ts";
+
+const FRAME_POINTER = 10;
 
 /** The register through which an instruction reads or writes memory. */
 function baseRegister(slots: Slots, index: number): number | undefined {
@@ -36,4 +41,26 @@ export function possibleLateFields(type: string | null, slots: Slots): Map<numbe
     if (field) fields.set(index, field);
   }
   return fields;
+}
+
+/** By instruction, why the program's type may not make that access, if it is one to the context. */
+export function possibleRefusedAccesses(
+  { type, attachType, section }: BpfProgram,
+  slots: Slots,
+): Map<number, Fault> {
+  const faults = new Map<number, Fault>();
+  const refusedMember = contextRules(type, attachType);
+  for (let index = 0; refusedMember && index < slots.count; index = slots.next(index)) {
+    const register = baseRegister(slots, index);
+    if (register === undefined || register === FRAME_POINTER) continue;
+    const isWrite = (slots.opcode(index) & 7) !== CLASS.LDX;
+    const member = refusedMember(slots.offset(index), isWrite);
+    if (!member) continue;
+    const access = `${isWrite ? "write" : "read"} ${member}`;
+    faults.set(
+      index,
+      fails("argument", `no known kernel lets a program in the section ${section} ${access}`),
+    );
+  }
+  return faults;
 }

@@ -5,7 +5,7 @@ import { PROGRAM_FLAG } from "../abi/section_names.ts";
 import { SLEEPING_HELPERS } from "../abi/sleeping.ts";
 import { groupOf, reusesOpcode } from "../isa/groups.ts";
 import { prototypeFeatures } from "../code/features.ts";
-import { contextAccesses, possibleLateFields } from "./context.ts";
+import { contextAccesses, possibleLateFields, possibleRefusedAccesses } from "./context.ts";
 import type { DataAddresses } from "./data.ts";
 import { fails, type Fault } from "./fault.ts";
 import { followConstants } from "./flow.ts";
@@ -138,12 +138,16 @@ export class ProgramCheck {
     const hook = hookArguments(program, kernel);
     const lateFields = [...possibleLateFields(program.type, this.#slots)]
       .filter(([, [, since]]) => kernel.isBefore(since!));
-    if (this.#hazards.size + lateFields.length === 0 && !hook) return;
+    const refused = kernel.isBefore("5.2") ? [] : [...possibleRefusedAccesses(program, this.#slots)];
+    if (this.#hazards.size + lateFields.length + refused.length === 0 && !hook) return;
     const flow = followConstants(
       flowInputOf(program, code, this.#slots, this.#loaded, this.addresses, kernel.verifiesUncalledFunctions),
     );
     const accesses = contextAccesses(flow, this.#slots);
     if (hook) this.#checkArguments(accesses, hook);
+    for (const [instruction, fault] of refused) {
+      if (accesses.get(instruction) === this.#slots.offset(instruction)) this.#addHazard(fault, instruction);
+    }
     for (const [instruction, field] of lateFields) {
       if (accesses.has(instruction)) this.#addHazard(kernel.featureFault(field), instruction);
     }
