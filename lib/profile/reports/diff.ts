@@ -1,5 +1,6 @@
 import { ObjscopeError } from "../../bytes/error.ts";
-import { plainEventName, scopedEventName } from "../model/filter.ts";
+import { countersNamed, plainEventName, scopedEventName } from "../model/filter.ts";
+import { filtersStacks } from "../model/stack_filter.ts";
 import { partsWithEvent } from "../replay/merged.ts";
 import type { Session } from "../replay/session.ts";
 import { reportOfParts } from "./builder.ts";
@@ -8,6 +9,7 @@ import { meanOf, noiseOfFunction, noiseOfTotal, type Series } from "./noise.ts";
 import type { EventTotal, Report, ReportOptions, ReportRow } from "./report.ts";
 import { identityOf, Runs, type RunsEvent, type RunsRow } from "./runs.ts";
 import { stableDsoName } from "./stable_names.ts";
+import { LostNames } from "./lost_names.ts";
 
 /** Options of `diff`. */
 export interface DiffOptions extends ReportOptions {
@@ -22,7 +24,7 @@ export interface Growth {
   /** Null if the baseline has no event that measures the same thing. */
   readonly before: number | null;
   readonly after: number;
-  /** The change that sampling error, or the spread between the runs, can explain. */
+  /** The change that sampling error, the spread between the runs, or names that one side lacks can explain. */
   readonly noise: number | null;
 }
 
@@ -82,6 +84,17 @@ function measuresTheSame(a: EventTotal, b: EventTotal): boolean {
   return a.unit === b.unit && (one === other || (CPU_TIME.includes(one) && CPU_TIME.includes(other)));
 }
 
+/**
+ * The events that have samples, and those whose like on the other side has some. Going from no page faults, or
+ * no time on locks, to many is growth like any other.
+ */
+function eventsWorthComparing(events: readonly RunsEvent[], others: readonly RunsEvent[]): RunsEvent[] {
+  const isLike = (a: EventTotal, b: EventTotal) => scopedEventName(a.name) === scopedEventName(b.name);
+  return events.filter(({ total }) =>
+    total.samples > 0 || others.some((other) => other.total.samples > 0 && isLike(total, other.total))
+  );
+}
+
 /** The baseline's event for each of `events`. The closest likeness wins, and no event is used twice. */
 function pairEvents(events: readonly RunsEvent[], baseline: readonly RunsEvent[]): (RunsEvent | undefined)[] {
   const likenesses: ((a: EventTotal, b: EventTotal) => boolean)[] = [
@@ -100,11 +113,15 @@ function pairEvents(events: readonly RunsEvent[], baseline: readonly RunsEvent[]
   const [ours, theirs] = [events, baseline].map((list) =>
     list.map(({ total }) => total.name).join(", ") || "no samples"
   );
+  if (events.length + baseline.length === 0) {
+    throw new ObjscopeError("not-found", "Cannot compare: neither side has any samples, after the filters");
+  }
   throw new ObjscopeError("not-found", `Cannot compare: one recording has ${ours}, the baseline ${theirs}`);
 }
 
 function noteOnPairing({ total }: RunsEvent, partner: RunsEvent | undefined): string[] {
   if (!partner) return [`the baseline has no samples of ${total.name}`];
+  if (total.samples === 0) return [`the new runs have no samples of ${total.name}`];
   const pairing = `${total.name} is compared with a different event of the baseline, ${partner.total.name}`;
   if (!measuresTheSame(total, partner.total)) return [`${pairing}, so only their shares are compared`];
   return scopedEventName(total.name) === scopedEventName(partner.total.name) ? [] : [pairing];
@@ -133,7 +150,7 @@ function pairRows(
 
 function seriesOf({ total, runs }: RunsEvent, sum: number, sumOfSquares: number): Series {
   const samplePeriod = Math.min(
-    total.period / total.samples,
+    total.period / total.samples || 0,
     total.name === "wall" ? LONGEST_WALL_PERIOD : Infinity,
   );
   return { runs: runs.length, sum, sumOfSquares, samplePeriod };
@@ -143,7 +160,7 @@ function compareEvent(
   event: RunsEvent,
   partner: RunsEvent | undefined,
   { minPercent = MATTERS_PERCENT }: DiffOptions,
-): { total: EventGrowth; rows: ReportDiffRow[] } {
+): { total: EventGrowth; rows: ReportDiffRow[]; notes: string[] } {
   const { name, unit } = event.total;
   const alike = partner && measuresTheSame(event.total, partner.total) ? partner : undefined;
   const wholeOf = (side: RunsEvent) =>
@@ -160,6 +177,7 @@ function compareEvent(
   };
   const totalNoise = total.before ? total.noise! / total.before : 0;
   const judged = [...event.rows.values()].filter(({ row }) => row.selfPercent >= minPercent).length;
+  const lostNames = alike && new LostNames(event, alike);
   const rows = pairRows(event.rows, partner?.rows ?? new Map()).map(([own, old]) => {
     const row = own?.row ?? { ...old!.row, ...NOTHING, event: name };
     const baseline = old?.row ?? NOTHING;
@@ -175,12 +193,14 @@ function compareEvent(
       totalChange: row.totalPercent - baseline.totalPercent,
       before: before ? meanOf(before) : null,
       after: meanOf(after),
-      noise: before ? noiseOfFunction(before, after, { share, totalNoise, judged }) : null,
+      noise: before
+        ? noiseOfFunction(before, after, { share, totalNoise, judged }) + lostNames!.doubtOf(row)
+        : null,
       totalBefore: before ? baseline.totalPeriod / before.runs : null,
       totalAfter: row.totalPeriod / after.runs,
     };
   });
-  return { total, rows };
+  return { total, rows, notes: [...noteOnPairing(event, partner), ...lostNames?.notes ?? []] };
 }
 
 function findRegressions(
@@ -229,7 +249,10 @@ function findRegressions(
 function runsOf(session: Session, options: ReportOptions): Runs {
   const runs = new Runs();
   for (const part of partsWithEvent(session.parts, options)) {
-    runs.add(part.source.path, reportOfParts([part], options, true), part.recording.facts.counters);
+    const { counters } = part.recording.facts;
+    const chosen = options.event === undefined ? undefined : countersNamed(counters, options.event);
+    const recorded = counters.filter((_, index) => chosen?.has(index) ?? true);
+    runs.add(part.source.path, reportOfParts([part], options, true), recorded);
   }
   return runs;
 }
@@ -238,7 +261,14 @@ function runsOf(session: Session, options: ReportOptions): Runs {
 export function diffSessions(session: Session, baseline: Session, options: DiffOptions): ReportDiff {
   const { pid: _pid, tid: _tid, from: _from, to: _to, ...baselineOptions } = options;
   const [now, before] = [runsOf(session, options), runsOf(baseline, baselineOptions)];
-  const [events, baselineEvents] = [now.finish(), before.finish()];
+  const [ours, theirs] = [now.finish(), before.finish()];
+  const choosesPart = filtersStacks(options) ||
+    (options.event ?? options.state ?? options.comm) !== undefined;
+  if (now.counts.samples === 0 && !choosesPart) {
+    // A run that failed at once must not pass for a fast one.
+    throw new ObjscopeError("not-found", "Cannot compare: the new runs have no samples");
+  }
+  const [events, baselineEvents] = [eventsWorthComparing(ours, theirs), eventsWorthComparing(theirs, ours)];
   const wanted = options.callers ?? options.callees;
   if (wanted !== undefined && [...events, ...baselineEvents].every(({ focus }) => focus.size === 0)) {
     throw notSampled(wanted, session.sites.routines.map(({ frame }) => frame.name), session.source.path);
@@ -262,7 +292,7 @@ export function diffSessions(session: Session, baseline: Session, options: DiffO
     totals,
     regressions: findRegressions(totals, rows, options),
     notes: [
-      ...events.flatMap((event, index) => noteOnPairing(event, partners[index])),
+      ...new Set(compared.flatMap(({ notes }) => notes)),
       ...unpaired.map(({ total }) => `only the baseline has samples of ${total.name}`),
     ],
   };

@@ -1,4 +1,5 @@
 import { withRoom } from "../../bytes/tables/with_room.ts";
+import { stableName } from "../../demangle/stable_name.ts";
 import type { EventTotal, ReportKey, ReportRow } from "./report.ts";
 import type { ProfileFrame, ProfileStack } from "../model/stack.ts";
 
@@ -150,7 +151,10 @@ export class ReportRows {
         ),
       () => this.#subjects.push({ ...place, ...owner }) - 1,
     );
-    this.#subjects[row].isInlined &&= frame.isInlined;
+    const subject = this.#subjects[row];
+    subject.isInlined &&= frame.isInlined;
+    // A row that holds both `parse` and `parse.cold` must not go by the name of the piece.
+    if (subject.symbol !== null && subject.name !== name) subject.name = subject.symbol = stableName(name!);
     this.amounts = withRoom(this.amounts, (row + 1) * AMOUNTS);
     rowsByStep.set(step, row);
     return row;

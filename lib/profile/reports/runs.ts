@@ -85,9 +85,9 @@ export class Runs {
     }
   }
 
-  /** The events that have samples, with the most first, and with their rows' shares filled in. */
+  /** The events with the most samples first, and with their rows' shares filled in. */
   finish(): RunsEvent[] {
-    const events = [...this.#events.values()].filter(({ total }) => total.samples > 0);
+    const events = [...this.#events.values()];
     for (const { total, rows, focus } of events) {
       for (const { row } of [...rows.values(), ...focus.values()]) {
         row.selfPercent = 100 * (total.period ? row.period / total.period : row.samples / total.samples);

@@ -4,6 +4,7 @@ import type { ProfileFrame } from "../../profile/model/stack.ts";
 import type { FunctionKind } from "../../viewer/schema.ts";
 import type { Rows } from "./rows.ts";
 import { shortNames } from "../../demangle/short_names.ts";
+import { stableName } from "../../demangle/stable_name.ts";
 import { frameLabel } from "./stack_paths.ts";
 
 /** Gives the name that a frame's function goes by, and a key that is equal for all of that function's frames. */
@@ -86,7 +87,10 @@ export class FunctionStacks {
   #idOf(frame: ProfileFrame): number {
     const { name, key } = this.identify(frame);
     const id = this.#ids.getOrInsertComputed(key, () => this.functions.push({ ...frame, name }) - 1);
-    if (this.functions[id].isInlined && !frame.isInlined) this.functions[id] = { ...frame, name };
+    const known = this.functions[id];
+    // A function that holds both `parse` and `parse.cold` must not go by the name of the piece.
+    const sharedName = known.name === name ? name : stableName(name);
+    this.functions[id] = { ...known.isInlined && !frame.isInlined ? frame : known, name: sharedName };
     return id;
   }
 }

@@ -147,3 +147,37 @@ Deno.test("merged recordings have the samples of all, and one DSO for each binar
   assert.equal(merged.dsos().filter(({ path }) => path === "/opt/work").length, 1);
   assert.throws(() => merged.report({ event: "cycles" }), /no recording has an event named cycles/);
 });
+
+Deno.test("growth from no samples fails the gate, and a fall to none passes it", () => {
+  const [without, having] = [runs({ a: 1000 }), runs({ a: 1000, retry: 400 })];
+  const rise = having.diff(without, { focus: "retry", failOver: 10 });
+  assert.deepEqual([rise.totals[0].before, rise.totals[0].after, grown(rise)], [0, 400, ["total", "retry"]]);
+  const fall = without.diff(having, { focus: "retry", failOver: 10 });
+  assert.deepEqual([fall.totals[0].before, fall.totals[0].after, grown(fall)], [400, 0, []]);
+  assert.throws(() => without.diff(without, { focus: "retry" }), /neither side has any samples/);
+  assert.throws(() => runs({ a: 0 }).diff(without, { failOver: 10 }), /the new runs have no samples/);
+});
+
+Deno.test("functions do not count as new because the other side's binary has gone", () => {
+  using empty = temporaryDirectory();
+  const [named, unnamed] = [ROOT, empty.path].map((root) =>
+    openProfile(fixture("profile/frames.data"), { root })
+  );
+  for (const [now, before, side] of [[named, unnamed, "baseline"], [unnamed, named, "new runs"]]) {
+    const diff = now.diff(before, { failOver: 10 });
+    assert.deepEqual(grown(diff), []);
+    assert.match(diff.notes.join(), new RegExp(`work lacks names in the ${side}`));
+  }
+  const slower = runs({ a: 3000, b: 500 }).diff(runs({ "[unknown]": 1000 }), { failOver: 10 });
+  assert.deepEqual(grown(slower), ["total", "a"]);
+  const added = runs({ a: 1000, "[unknown]": 4000 }).diff(runs({ a: 1000 }), { failOver: 10 });
+  assert.deepEqual([grown(added), added.notes], [["total", "[unknown]"], []]);
+});
+
+Deno.test("a merged row of a function and its pieces has the function's name", () => {
+  const { rows } = runs({ "parse.cold": 1, parse: 60, "lex.part.0": 9 }, { parse: 30 }).report();
+  assert.deepEqual(rows.slice(0, 2).map(({ name, samples }) => [name, samples]), [["parse", 91], [
+    "lex.part.0",
+    9,
+  ]]);
+});
