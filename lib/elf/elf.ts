@@ -7,7 +7,7 @@ import { type DynamicEntry, readDynamic } from "./dynamic.ts";
 import { type ElfHeader, type ElfLayout, readLayout } from "./header.ts";
 import { cursorOver, elfSource, registerElf } from "./internals.ts";
 import { decodeNote, type Note, type Probe } from "./note_values.ts";
-import { buildIdAmong, rawNotesOf } from "./notes.ts";
+import { buildIdOf, rawNotesOf } from "./notes.ts";
 import { allRelocations, listRelocations, type Relocation, relocationsOfSection } from "./relocations.ts";
 import { EXTENDED, readSectionData, readSections, type Section } from "./sections.ts";
 import { readSegments, type Segment } from "./segments.ts";
@@ -60,7 +60,7 @@ export class Elf {
 
   /** The GNU build id in lower-case hex, or null. */
   get buildId(): string | null {
-    return buildIdAmong(rawNotesOf(this));
+    return buildIdOf(this);
   }
 
   /** The path of the dynamic loader that the file asks for (PT_INTERP), or null. */

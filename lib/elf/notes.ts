@@ -69,3 +69,25 @@ export function buildIdAmong(notes: readonly RawNote[]): string | null {
   );
   return note ? bytesToHex(note.data) : null;
 }
+
+export function buildIdOf(elf: Elf): string | null {
+  const notes = rawNotesOf(elf);
+  const isGoSegment = notes.some(({ section, owner }) => section === null && owner === "Go");
+  return buildIdAmong(notes) ?? (isGoSegment ? buildIdAmong(notesAfterSegment(elf)) : null);
+}
+
+/** A note's header and owner, and an id of up to 32 bytes. */
+const BUILD_ID_NOTE_BYTES = 48;
+
+/** Go's linker ends PT_NOTE after its own note, and puts the GNU build id next. A core has no sections to find it by. */
+function notesAfterSegment(elf: Elf): RawNote[] {
+  const { fileOffset, fileSize } = elf.segments().find(({ type }) => type === "NOTE")!;
+  const [source, start] = [elfSource(elf), Number(fileOffset) + fileSize];
+  const notes: RawNote[] = [];
+  // What follows need not be a note, so a failure is no damage.
+  tolerate([], () => {
+    const bytes = source.read(start, Math.min(BUILD_ID_NOTE_BYTES, source.size - start));
+    parseNotes(cursorOver(elf, bytes), 4, null, notes);
+  });
+  return notes;
+}

@@ -83,3 +83,10 @@ Deno.test("a table of an older Go, or a damaged one, gives a warning and no name
     assert.match(dso.warnings.join(), cause);
   }
 });
+
+Deno.test("a Go program's build id is found in its first page alone, which is what a core holds", () => {
+  const page = bytesOf(fixture("go/calls-go1.26")).slice(0, 4096).fill(0, 40, 48).fill(0, 58, 64);
+  // From readelf -n of the whole file.
+  assert.equal(openElf(page).buildId, "0b9d2ec3d366eba0117364df7d88ea44c12fa430");
+  assert.equal(openElf(page.fill(0x90, 0xfdc)).buildId, null);
+});
