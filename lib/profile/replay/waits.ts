@@ -7,13 +7,18 @@ type Rules = readonly (readonly [ThreadState, RegExp])[];
 
 /** The innermost kernel function that matches decides, so a lock within a file system is a lock. */
 const KERNEL_RULES: Rules = [
+  // A thread that was stopped or frozen no longer waits for what its own frames ask for.
+  ["blocked", /^_*(do_signal_stop|do_jobctl_trap|ptrace_stop|refrigerator)/],
   ["lock", /futex|mutex_lock|rwsem_|^down(_|$)|semtimedop|^(locks|flock|posix)_lock|fcntl_setlk|sys_flock/],
-  ["sleep", /nanosleep|nsleep|^msleep|sys_pause|sigsuspend|sigtimedwait/],
+  ["sleep", /nanosleep|nsleep|^msleep|sys_pause|sigsuspend|sigtimedwait|^timerfd_read/],
   [
     "poll",
     /^(ep_poll|do_epoll_|do_select|core_sys_select|do_poll|do_sys_poll|io_cqring_wait)|sys_io_uring_enter/,
   ],
-  ["pipe", /^(anon_|fifo_)?pipe_|^fifo_open|tty_(read|write)|^eventfd_read/],
+  [
+    "pipe",
+    /^(anon_|fifo_)?pipe_|^fifo_open|tty_(read|write)|^eventfd_read|^do_msg(rcv|snd)|mq_timed(receive|send)/,
+  ],
   [
     "child",
     /^(do_wait|kernel_wait4|kernel_waitid|wait_for_vfork_done|kernel_clone|_do_fork)$|sys_wait|sys_vfork/,

@@ -1,3 +1,4 @@
+import { shortened } from "../../demangle/short_names.ts";
 import { WALL } from "../../recording/stream/events.ts";
 import type { SampleTable } from "../model/sample_table.ts";
 import type { ProfileFrame } from "../model/stack.ts";
@@ -34,12 +35,24 @@ export interface WallSummary {
 }
 
 const SYSTEM_LIBRARY = /\/(libc|libpthread|libstdc\+\+|libc\+\+|ld)[-.][^/]*$|^\[vdso\]$/;
+/** The parts of the C++ and Rust standard libraries that are compiled into the program. */
+const STANDARD_FUNCTION = /^<*(std|core|alloc)::|^__gthread_/;
 const PLACE_DEPTH = 2;
+
+const standardByFrame = new WeakMap<ProfileFrame, boolean>();
+
+function isStandard(frame: ProfileFrame): boolean {
+  return standardByFrame.getOrInsertComputed(
+    frame,
+    ({ name }) => STANDARD_FUNCTION.test(shortened(name, true)),
+  );
+}
 
 function placeOf(stack: readonly ProfileFrame[]): { functions: string[]; endsInLibrary: boolean } {
   const user = stack.filter(({ kind, dso }) => kind !== "kernel" && dso !== "[unknown]");
-  const own = user.filter(({ dso }) => !SYSTEM_LIBRARY.test(dso));
-  const best = [own, user, stack].find(({ length }) => length > 0)!;
+  const inProgram = user.filter(({ dso }) => !SYSTEM_LIBRARY.test(dso));
+  const own = inProgram.filter((frame) => !isStandard(frame));
+  const best = [own, inProgram, user, stack].find(({ length }) => length > 0)!;
   return { functions: best.slice(0, PLACE_DEPTH).map(({ name }) => name), endsInLibrary: best === user };
 }
 
@@ -60,7 +73,7 @@ export function summarizeWall(table: SampleTable): WallSummary | undefined {
     states[state] = (states[state] ?? 0) + table.weights[row];
     if (state === "running" || state === "preempted" || state === "unknown") continue;
     const { functions, endsInLibrary } = placeOf(table.stepsOf(row).map((step) => table.frames[step]));
-    if (endsInLibrary && !stop) periodWithoutCallers += table.weights[row];
+    if (endsInLibrary && !stop && event.hasStacks) periodWithoutCallers += table.weights[row];
     const place = places.getOrInsert([state, thread, ...functions].join("\0"), {
       state,
       thread,

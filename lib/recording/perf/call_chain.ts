@@ -6,6 +6,14 @@ function isMark(high: number, low: number): boolean {
   return high === -1 && low < 0 && low >= -4095;
 }
 
+/**
+ * Every mark that Linux has defined is a multiple of 32. Another small negative number, such as -1, is data that
+ * the kernel took for a return address in code without frame pointers. It ends the chain, but hides no frames.
+ */
+export function mayBeNewMark(low: number): boolean {
+  return low % 32 === 0;
+}
+
 /** PERF_CONTEXT_USER_DEFERRED. A cookie follows it, in place of the user frames. */
 const DEFERRED_MARK = -640;
 
@@ -105,7 +113,7 @@ export function countChain(
     const low = words[word];
     if (isMark(high, low)) {
       if ((flag = flagsAfter(low, flag)) >= 0) continue;
-      onUnknownMark();
+      if (mayBeNewMark(low)) onUnknownMark();
       break;
     }
     if (!(repeatsAddress && flag === sampleMode) && (high | low) !== 0) counter.addCaller(high, low, flag);

@@ -1,7 +1,7 @@
 import { MODE, MODE_MASK, RawSample } from "../stream/events.ts";
 import { amountAt } from "../stream/input.ts";
 import { type Attribute, BRANCH, READ, SAMPLE } from "./attributes.ts";
-import { cookieAfter, readChain } from "./call_chain.ts";
+import { cookieAfter, mayBeNewMark, readChain } from "./call_chain.ts";
 
 /** Fills one RawSample from PERF_RECORD_SAMPLE records. This is the hot path: no cursor, no bigint. */
 export class SampleDecoder {
@@ -51,7 +51,7 @@ export class SampleDecoder {
       if (chainEnd > end) return false;
       const stop = readChain(sample, view, at + 8, chainEnd, mode, littleEndian);
       if (stop < chainEnd && !(this.cookieAt = cookieAfter(view, stop, chainEnd, littleEndian))) {
-        this.onUnknownMark();
+        if (mayBeNewMark(view.getInt32(stop + (littleEndian ? 0 : 4), littleEndian))) this.onUnknownMark();
       }
       at = chainEnd;
     }

@@ -14,6 +14,21 @@ function timeIn(threads: readonly ThreadTimes[], state: string): number {
   return threads.reduce((sum, { states }) => sum + (states[state as keyof typeof states] ?? 0), 0);
 }
 
+/**
+ * The names of the processes that have several threads and name none of them, so that one row would mix the busy
+ * threads with the idle pool. A name that several processes have, as in a build, stays one row.
+ */
+function namesToSplit(threads: readonly ThreadTimes[]): Set<string> {
+  const byProcess = Map.groupBy(threads, ({ pid }) => pid);
+  const byName = Map.groupBy(threads, ({ thread }) => thread);
+  const isWholeProcess = (own: ThreadTimes[]) =>
+    own.every(({ pid }) => pid === own[0].pid) && own.length === byProcess.get(own[0].pid)!.length;
+  return new Set(
+    [...byName].filter(([, own]) => own.length > 1 && (byName.size === 1 || isWholeProcess(own)))
+      .map(([name]) => name),
+  );
+}
+
 /** Threads of one name share a row, and the busiest come first, so that an idle pool is one row near the end. */
 function threadTable({ threads }: WallSummary): string {
   const others = new Set(threads.flatMap(({ states }) => Object.keys(states)));
@@ -23,13 +38,17 @@ function threadTable({ threads }: WallSummary): string {
     ...others.delete("preempted") ? ["preempted"] : [],
     ...[...others].sort((a, b) => timeIn(threads, b) - timeIn(threads, a)),
   ];
-  // Where a program does not name its threads, one row would mix the busy ones with its idle pool.
-  const isById = threads.length > 1 && threads.every(({ thread }) => thread === threads[0].thread);
-  const groups = [...Map.groupBy(threads, ({ thread, tid }) => isById ? `${thread} ${tid}` : thread)]
+  const byId = namesToSplit(threads);
+  const groups = [
+    ...Map.groupBy(threads, ({ thread, tid }) => byId.has(thread) ? `${thread} ${tid}` : thread),
+  ]
     .sort(([, a], [, b]) => timeIn(b, "running") - timeIn(a, "running"));
   const rest = groups.length > MOST_ROWS ? groups.splice(MOST_ROWS - 1) : [];
   if (rest.length > 0) {
-    groups.push([`(${rest.length} other ${isById ? "threads" : "names"})`, rest.flatMap(([, own]) => own)]);
+    groups.push([
+      `(${rest.length} other ${rest.every(([, own]) => own.length === 1) ? "threads" : "names"})`,
+      rest.flatMap(([, own]) => own),
+    ]);
   }
   return formatTable(
     ["THREADS", "WALL", ...states.map((state) => state.toUpperCase()), "COMM"],

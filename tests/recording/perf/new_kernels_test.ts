@@ -68,6 +68,7 @@ Deno.test("an unknown record or marker warns that frames may be missing", () => 
   for (
     const [record, pattern] of [
       [perf.sample(1, 3, [CONTEXT_USER, BASE + WORK.render, -768, 5]), /unknown marker/],
+      [perf.sample(1, 3, [CONTEXT_USER, BASE + WORK.render, -1, 5]), /^$/],
       [perf.record(40, 0, u64(0), u32(1, 1), u64(3)), /unknown type 40/],
       [perf.record(120, 0, u64(0)), /unknown type 120/],
       [perf.record(21, 0, u64(0), u32(1, 1), u64(3)), /^$/],

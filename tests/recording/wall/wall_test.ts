@@ -1,8 +1,10 @@
 import assert from "node:assert/strict";
 import { openProfile } from "../../../lib/open/profile.ts";
 import { summarizeWall } from "../../../lib/profile/reports/wall.ts";
+import { Waits } from "../../../lib/profile/replay/waits.ts";
+import { THREAD_STATES } from "../../../lib/profile/model/thread_state.ts";
 import { formatWall } from "../../../lib/render/profile/wall.ts";
-import { RawSample } from "../../../lib/recording/stream/events.ts";
+import { ACTIVITY, RawSample } from "../../../lib/recording/stream/events.ts";
 import { parseTraceFields, traceValue } from "../../../lib/recording/stream/trace_fields.ts";
 import { refusal } from "../../support/errors.ts";
 import { fixture, temporaryDirectory } from "../../support/run.ts";
@@ -165,7 +167,12 @@ Deno.test("blocked time whose frame pointers end in the C library comes with adv
       weights: waits.map(({ ms }) => ms * MS),
       stepsOf: (row) => [0, 1, 2].slice(0, waits[row].depth),
       contextOf: (row) => (
-        { event: { name: "wall" }, thread: { pid: 1, tid: 1, thread: "app" }, state: "lock", ...waits[row] }
+        {
+          event: { name: "wall", hasStacks: true },
+          thread: { pid: 1, tid: 1, thread: "app" },
+          state: "lock",
+          ...waits[row],
+        }
       ),
     });
   const cut = summaryOf(
@@ -193,4 +200,49 @@ Deno.test("threads that all have one name are listed by id, the busiest first", 
   ));
   const text = formatWall({ threads, places: [], periodWithoutCallers: 0 }, String);
   assert.match(text, /0\.900 s +0\.100 s +node 8\n.*0\.001 s +0\.999 s +node 7\n/);
+});
+
+Deno.test("a process that names no threads is listed by id beside its children, and a build stays by name", () => {
+  const threads = [[7, 7, "node"], [7, 8, "node"], [9, 9, "cc1"], [10, 10, "cc1"]].map((
+    [pid, tid, thread],
+  ) => (
+    { pid, tid, thread, period: MS, states: { running: MS } }
+  ));
+  const text = formatWall({ threads, places: [], periodWithoutCallers: 0 }, String);
+  assert.deepEqual(text.match(/(node|cc1).*/g), ["cc1", "node 7", "node 8"]);
+});
+
+Deno.test("a wait's place is the program's function, not the standard library's that was compiled into it", () => {
+  const placeOf = (...names) =>
+    summarizeWall({
+      size: 1,
+      frames: names.map((name) => ({ name, dso: "/bin/app", kind: "user" })),
+      counts: [1],
+      weights: [MS],
+      stepsOf: () => [...names.keys()],
+      contextOf: () => ({
+        event: { name: "wall" },
+        thread: { pid: 1, tid: 1, thread: "app" },
+        state: "lock",
+      }),
+    }).places[0].functions;
+  const take = "std::vector<int> take<int>(Queue&)";
+  const locking = ["__gthread_mutex_lock(pthread_mutex_t*)", "std::mutex::lock()"];
+  assert.deepEqual(placeOf(...locking, take, "void std::invoke<F>(F&&)", "main"), [take, "main"]);
+  assert.deepEqual(placeOf("<std::thread::Thread>::park", "app::consume", "core::ops::call"), [
+    "app::consume",
+  ]);
+  assert.deepEqual(placeOf(...locking), locking);
+});
+
+Deno.test("the kernel's stack tells a stopped thread, a timer and a message queue", () => {
+  const stateOf = (kernel, user) => {
+    const frames = [...kernel.map((name) => ({ name, kind: "kernel" })), { name: user, kind: "user" }];
+    const waiting = Object.assign(new RawSample(), { activity: ACTIVITY.blocked, depth: frames.length });
+    const waits = new Waits((step) => ({ frame: frames[step] }));
+    return THREAD_STATES[waits.explain(waiting, Int32Array.from(frames.keys()))];
+  };
+  assert.equal(stateOf(["schedule", "do_signal_stop", "get_signal"], "__lll_lock_wait"), "blocked");
+  assert.equal(stateOf(["schedule", "do_wait_intr_irq", "timerfd_read_iter", "vfs_read"], "read"), "sleep");
+  assert.equal(stateOf(["schedule", "do_msgrcv"], "msgrcv"), "pipe");
 });
