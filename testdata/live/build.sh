@@ -1,5 +1,5 @@
 #!/bin/sh
-# Rebuilds the fixtures. Needs Debian's clang-19, llvm-19 and libbpf-dev. The tests compile workload.c and probes.c themselves.
+# Rebuilds the fixtures. Needs Debian's clang-19, llvm-19 and libbpf-dev. The tests compile the other C files themselves.
 set -eu
 cd "$(dirname "$0")"
 

@@ -1,4 +1,5 @@
 // What `bpf test` and `bpf trace` are given besides the object: a context, and entries for its maps.
+import type { BpfObject } from "../../bpf/mod.ts";
 import type { BtfValue } from "../../btf/mod.ts";
 import { ObjscopeError } from "../../bytes/error.ts";
 import { decodeText } from "../../bytes/text.ts";
@@ -30,14 +31,34 @@ export function readContext(word: string): BtfValue {
   return isLikeDump ? readPackets(bytes, { name: word })[0].data : bytes;
 }
 
-export function fillMaps(loaded: LoadedBpf, words: readonly string[]): void {
-  for (const word of words) {
+/** What one `--map` puts into a map. */
+interface MapInput {
+  readonly name: string;
+  readonly path: string;
+  readonly entries: readonly Entry[];
+}
+
+export function readMapInputs(object: BpfObject, words: readonly string[]): MapInput[] {
+  return words.map((word) => {
     const [[name, source]] = Object.entries(assignments("--map MAP=FILE", [word], String));
-    const map = loaded.map(name);
     const [text, path] = STARTS_AS_JSON.test(source)
       ? [source, `--map ${name}`]
       : [decodeText(readFileOrPipe(source, "bpfCaptureBytes")), source];
-    entriesIn(parseJson(text, path), map, path).forEach((entry, index) => {
+    return { name, path, entries: entriesIn(parseJson(text, path), object.map(name).type, path) };
+  });
+}
+
+/** The programs that the inputs put into program arrays, which must be loaded too. */
+export function tailCallsIn(object: BpfObject, inputs: readonly MapInput[]): string[] {
+  return inputs.filter(({ name }) => object.map(name).type === "prog_array")
+    .flatMap(({ entries }) => entries.map(({ value }) => value))
+    .filter((value) => typeof value === "string");
+}
+
+export function fillMaps(loaded: LoadedBpf, inputs: readonly MapInput[]): void {
+  for (const { name, path, entries } of inputs) {
+    const map = loaded.map(name);
+    entries.forEach((entry, index) => {
       try {
         store(map, entry);
       } catch (error) {
@@ -49,7 +70,7 @@ export function fillMaps(loaded: LoadedBpf, words: readonly string[]): void {
 }
 
 /** Takes the JSON of `bpf map` and of `bpftool map dump` too. */
-function entriesIn(json: unknown, map: LoadedBpfMap, path: string): Entry[] {
+function entriesIn(json: unknown, mapType: string, path: string): Entry[] {
   if (typeof json !== "object" || json === null) {
     throw new ObjscopeError("malformed", "expected [{key, value}...] or {KEY: VALUE}", { path });
   }
@@ -58,7 +79,7 @@ function entriesIn(json: unknown, map: LoadedBpfMap, path: string): Entry[] {
   const isEntry = (item: unknown) =>
     typeof item === "object" && item && ("value" in item || "values" in item);
   // A plain list has the values of an array or a queue, in order.
-  const isList = /array$|^(queue|stack|bloom_filter)$/.test(map.definition.type);
+  const isList = /array$|^(queue|stack|bloom_filter)$/.test(mapType);
   return list.map((item, key) => isEntry(item) ? item : isList ? { key, value: item } : {});
 }
 

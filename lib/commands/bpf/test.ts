@@ -14,7 +14,7 @@ import { formatContent, formatEvent } from "../../render/bpf/content.ts";
 import { defineCommand, JSON_FLAG } from "../cli/command.ts";
 import { print, printJson, tell, tellWarnings } from "../cli/output.ts";
 import { eventRecord, readContent, tellLosses } from "./content.ts";
-import { fillMaps, MAP_FLAG, readContext } from "./inputs.ts";
+import { fillMaps, MAP_FLAG, readContext, readMapInputs, tailCallsIn } from "./inputs.ts";
 import { LOAD_FLAGS, loadOptions, TYPE_FLAG } from "./load_flags.ts";
 import { COMPILE_FLAGS, compileOptions, openOperand } from "./operand.ts";
 
@@ -54,12 +54,14 @@ export const command = defineCommand({
     }
     const context = flags.context === undefined ? undefined : readContext(flags.context);
     const options = { context, repeat: Number(flags.repeat ?? 1) };
-    using loaded = loadBpf(openOperand(path, compileOptions(flags)), {
+    const object = openOperand(path, compileOptions(flags));
+    const inputs = readMapInputs(object, flags.map);
+    using loaded = loadBpf(object, {
       ...loadOptions(flags),
-      programs: [name],
+      programs: [name, ...tailCallsIn(object, inputs)],
       printk: true,
     });
-    fillMaps(loaded, flags.map);
+    fillMaps(loaded, inputs);
     let record;
     if (isMany) record = runEach(loaded, name, packets, options, flags.json);
     else {

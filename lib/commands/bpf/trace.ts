@@ -5,7 +5,7 @@ import { defineCommand } from "../cli/command.ts";
 import { flush, print, printJsonLine, tell, tellWarnings } from "../cli/output.ts";
 import { stopRequest } from "../cli/signals.ts";
 import { chosenHistograms, eventRecord, readContent, StackFinder, tellLosses } from "./content.ts";
-import { fillMaps, MAP_FLAG } from "./inputs.ts";
+import { fillMaps, MAP_FLAG, readMapInputs, tailCallsIn } from "./inputs.ts";
 import { assignments, LOAD_FLAGS, loadOptions, TYPE_FLAG } from "./load_flags.ts";
 import { chosenPrograms, COMPILE_FLAGS, compileOptions, openOperand } from "./operand.ts";
 
@@ -67,13 +67,20 @@ export const command = defineCommand({
     const object = openOperand(path, compileOptions(flags));
     const named = chosenPrograms(object, flags.program, []).map(({ name }) => name);
     const automatic = object.entryPoints().filter(({ autoload }) => autoload).map(({ name }) => name);
-    const programs = named.length > 0 ? named : undefined;
+    const inputs = readMapInputs(object, flags.map);
+    const tailCalled = tailCallsIn(object, inputs);
+    const listed = object.maps().flatMap(({ type, entries }) => type === "prog_array" ? entries : []);
+    const isTailCalled = (name: string) =>
+      tailCalled.includes(name) || listed.some((each) => each.name === name);
+    const programs = named.length > 0
+      ? named
+      : [...automatic.filter((name) => !isTailCalled(name)), ...Object.keys(attach)];
     using loaded = loadBpf(object, {
       ...loadOptions(flags),
-      programs: [...programs ?? automatic, ...Object.keys(attach)],
+      programs: [...named.length > 0 ? named : automatic, ...Object.keys(attach), ...tailCalled],
       printk: true,
     });
-    fillMaps(loaded, flags.map);
+    fillMaps(loaded, inputs);
     const histograms = chosenHistograms(loaded, flags.hist);
     using stop = stopRequest();
     const where = { command: words, pid, programs, attach, frequency, debugDirs: flags.debugDir };

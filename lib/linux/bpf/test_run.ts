@@ -1,9 +1,11 @@
 import type { BtfValue } from "../../ctype/decode.ts";
 import type { BtfType } from "../../btf/type.ts";
 import { ObjscopeError } from "../../bytes/error.ts";
+import { concatBytes } from "../../bytes/source.ts";
 import { ETHER_TYPE, ETHERNET_HEADER_BYTES, isBareIp } from "../../bpf/packets/packet.ts";
 import { ERRNO } from "../sys/libc.ts";
 import { bpf } from "../sys/bpf_call.ts";
+import { codecOf } from "./maps/codec.ts";
 import { ENOTSUPP } from "./maps/loaded_map.ts";
 import { refusal } from "./refusal.ts";
 
@@ -125,7 +127,9 @@ export function testRun(program: Runnable, { data: packet, context, repeat = 1 }
       ? context ?? null
       : context instanceof Uint8Array
       ? after
-      : contextType!.decode(after),
+      : contextType?.size
+      ? contextType.decode(after)
+      : context!,
     nanoseconds: isRunOnce ? elapsed : reply.output("duration"),
     repeat,
   };
@@ -179,6 +183,9 @@ function netfilterInput(packet: Uint8Array, context: BtfValue = {}): [data: Uint
 
 function contextBytes({ name, type, contextType }: Runnable, context: BtfValue, packet?: Uint8Array) {
   if (context instanceof Uint8Array) return context.slice();
+  if (type === "raw_tracepoint" && Array.isArray(context) && !contextType?.size) {
+    return concatBytes(context.map(codecOf(null, 8, `an argument of ${name}`).encode));
+  }
   if (!contextType?.size) {
     throw new ObjscopeError(
       "usage",

@@ -81,3 +81,15 @@ testWith(KERNEL, "each packet of a capture gets a verdict", async () => {
   assert.match(stdout, /\n3 packets: 2 XDP_PASS, 1 XDP_DROP\n$/);
   assert.equal(code, 0);
 });
+
+testWith(KERNEL, "a program that --map puts in a program array is only tail-called", async () => {
+  const flags = [live("dispatch.bpf.o"), "--map", 'stages={"1":"second"}'];
+  const run = await objscopeOutput(["bpf", "test", ...flags, "first", "--context", "[-1, 42]"]);
+  assert.match(run, /^first returned 42 /);
+  const trace = await objscopeOutput(["bpf", "trace", ...flags, "--", "true"]);
+  const [firsts, seconds] = ["firsts", "seconds"].map((name) =>
+    Number(trace.split(`${name} = `)[1].split("\n")[0])
+  );
+  assert.ok(firsts > 0);
+  assert.equal(seconds, firsts);
+});
