@@ -1,4 +1,5 @@
 import { ObjscopeError } from "../bytes/error.ts";
+import { decodeText } from "../bytes/text.ts";
 import { type Recording, RecordingFacts } from "./stream/events.ts";
 import { PmcTable } from "./hwpmc/counters.ts";
 import { hwpmcByteOrder, readLayout } from "./hwpmc/layout.ts";
@@ -9,6 +10,27 @@ import { readRange, type RecordingInput } from "./stream/input.ts";
 import { isPerfData } from "./perf/header.ts";
 import { readPerfData } from "./perf/recording.ts";
 import { BLOCK_BYTES } from "./stream/time_order.ts";
+
+/** The texts that people take for a recording, by their first lines, each with what to give instead. */
+const LOOKALIKES: readonly (readonly [RegExp, string])[] = [
+  [
+    /^(\w+ profile: |--- (contention|mutex):)/,
+    "It is one of Go's profiles as text: fetch it without debug=1",
+  ],
+  [
+    /^(# To display the perf\.data header|# Samples: |.{1,40} \d+\.\d{6,9}: )/m,
+    "It looks like the output of perf script or perf report: give the perf.data itself",
+  ],
+];
+
+function whyUnreadable(start: Uint8Array): string {
+  if (start.length === 0) return "is empty";
+  if (start[0] + start[1] === 0xff + 0xfe) return "is text in UTF-16: save it as UTF-8";
+  const text = decodeText(start.subarray(0, 1024));
+  const hint = LOOKALIKES.find(([pattern]) => pattern.test(text))?.[1];
+  const cause = "is not a perf.data file, a hwpmc log or a pack, nor folded stacks or a pprof profile";
+  return hint ? `${cause}. ${hint}` : cause;
+}
 
 /** Opens a recording of any format, as told by its first bytes. */
 export function readRecording(
@@ -21,10 +43,7 @@ export function readRecording(
   if (!byteOrder) {
     if (isPprof(start)) return readPprof(input);
     if (isFolded(input, start)) return readFolded(input);
-    const cause = start.length === 0
-      ? "is empty"
-      : "is not a perf.data file, a hwpmc log or a pack, nor folded stacks or a pprof profile";
-    throw new ObjscopeError("malformed", cause, { path: input.name });
+    throw new ObjscopeError("malformed", whyUnreadable(start), { path: input.name });
   }
   const layout = readLayout(start, byteOrder, input.name);
   const pmcs = new PmcTable(new RecordingFacts());

@@ -30,7 +30,7 @@ export interface PageFunction {
 export interface PageEvent {
   readonly name: string;
   /** With `samples`, the event has no periods, and each weight is a count of samples. */
-  readonly unit: "nanoseconds" | "count" | "samples";
+  readonly unit: "nanoseconds" | "count" | "bytes" | "samples";
   /** Whether a sample covers the time before it, as those of `wall` do. A range then takes only its part. */
   readonly coversTime?: boolean;
   readonly comparison?: PageComparison;

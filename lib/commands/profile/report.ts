@@ -104,7 +104,7 @@ export const command = defineCommand({
       const filter = { ...sampleFilter(flags, profile), focus, ignore, inline };
       if (exporter) return exporter(filter, profile, baseline);
       const table = buildTable(flags, filter, profile, baseline);
-      writeTable(flags, table, format === "json", output.writer);
+      writeTable(flags, table, profile, format === "json", output.writer);
       return table;
     };
     // The plain table ends in its own list of unverified files.

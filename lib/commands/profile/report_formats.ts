@@ -23,7 +23,7 @@ export const FORMAT_FLAGS = {
   output: { help: "Write to this file, whose ending implies the format", value: "FILE", short: "o" },
   open: { help: "Write the page, by default to RECORDING.html in this folder, and show it in the browser" },
   weight: {
-    help: "What folded stacks count; the default is samples, and for wall its period",
+    help: "What folded stacks count; the default is samples, but period for wall, heap and lock profiles",
     value: "WHAT",
     choices: ["samples", "period"],
   },

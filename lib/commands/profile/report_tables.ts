@@ -97,7 +97,13 @@ export function buildTable(
   return profile.diff(baseline, { ...options, failOver, minPercent });
 }
 
-export function writeTable(flags: Flags, table: Table, isJson: boolean, output: ByteWriter): void {
+export function writeTable(
+  flags: Flags,
+  table: Table,
+  profile: Profile,
+  isJson: boolean,
+  output: ByteWriter,
+): void {
   const isOnTerminal = !isJson && output === stdout && Deno.stdout.isTerminal();
   const defaultLimit = isOnTerminal && !isTree(flags) ? TERMINAL_ROWS : 0;
   const limit = wholeNumber(flags.limit ?? `${defaultLimit}`, "--limit") || Infinity;
@@ -110,6 +116,8 @@ export function writeTable(flags: Flags, table: Table, isJson: boolean, output: 
     limit,
     hasShortNames: flags.names ? flags.names === "short" : isOnTerminal,
     relation: flags.callers === undefined ? "Calls" : "Called by",
+    hasGivenNames: profile.format === "pprof" &&
+      !profile.latestDoubts.some(({ kind }) => kind === "unverified"),
     sortsByTotal: /\btotal\b/i.test(flags.by ?? ""),
   };
   output.text("focus" in table ? formatReport(table, style) : formatCallTree(table, style));

@@ -1,6 +1,7 @@
 import { HashTable } from "../../bytes/tables/hash_table.ts";
 import { PrefixTree } from "../../bytes/tables/prefix_tree.ts";
 import { withRoom } from "../../bytes/tables/with_room.ts";
+import { WALL } from "../../recording/stream/events.ts";
 import type { UnwindStop } from "../../unwind/unwind.ts";
 import type { Routine } from "./sites.ts";
 import type { ProfileFrame, ProfileStack } from "./stack.ts";
@@ -11,6 +12,7 @@ export interface TableEvent {
   readonly unit: ProfileStack["unit"];
   /** Whether its samples were recorded with their callers. */
   readonly hasStacks: boolean;
+  readonly lacksCounts?: true;
 }
 
 /** A thread by the names that it had at the time. The ids that the table was not asked to keep are null. */
@@ -101,7 +103,8 @@ export class SampleTable {
   *#records(onStart: () => void): Generator<ProfileStack, void> {
     onStart();
     for (let row = 0; row < this.size; row++) {
-      const { event: { name: event, unit }, thread: { pid, tid, process, thread } } = this.contextOf(row);
+      const { event: { name: event, unit, lacksCounts }, thread: names, state } = this.contextOf(row);
+      const { pid, tid, process, thread } = names;
       const frames = this.stepsOf(row).map((step) => this.frames[step]);
       yield {
         event,
@@ -113,6 +116,8 @@ export class SampleTable {
         frames,
         samples: this.counts[row],
         period: this.weights[row],
+        ...event === WALL && { state },
+        ...lacksCounts && { lacksCounts },
         ...this.hasTimes && !Number.isNaN(this.times[row]) && { time: this.times[row] },
       };
     }

@@ -1,3 +1,5 @@
+import type { ThreadState } from "./thread_state.ts";
+
 /** One function of a distinct stack. Equal frames are the same object. */
 export interface ProfileFrame {
   /** What to show: the symbol, a made-up name such as `fn@0x8c40`, or `[unknown]`. */
@@ -21,7 +23,7 @@ export interface ProfileFrame {
 export interface ProfileStack {
   readonly event: string;
   /** What `period` measures. */
-  readonly unit: "nanoseconds" | "count";
+  readonly unit: "nanoseconds" | "count" | "bytes";
   /** Null without `perThread`. */
   readonly pid: number | null;
   readonly tid: number | null;
@@ -32,6 +34,10 @@ export interface ProfileStack {
   readonly samples: number;
   /** The sum of the samples' periods: cycles, nanoseconds or whatever the event counts. */
   readonly period: number;
+  /** Only for `wall`: what the thread was doing. */
+  readonly state?: ThreadState;
+  /** Set if only `period` tells how heavy the stack is, as in a pprof profile that has no counts of samples. */
+  readonly lacksCounts?: true;
   /** With `perSample`, the seconds on the recording's clock, if it has times. */
   readonly time?: number;
 }

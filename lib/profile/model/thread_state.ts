@@ -32,6 +32,12 @@ export const THREAD_STATES: readonly ThreadState[] = [
   "unknown",
 ];
 
+/** The index in THREAD_STATES of a state that a file names. Another tool's own word for one gives `unknown`. */
+export function indexOfState(name: string): number {
+  const index = THREAD_STATES.indexOf(name as ThreadState);
+  return index >= 0 ? index : THREAD_STATES.indexOf("unknown");
+}
+
 /** A state or, as `waiting`, all but `running`. Here `blocked` includes its kinds, and `other` is the rest of it. */
 export type StateChoice = ThreadState | "waiting" | "other";
 

@@ -17,6 +17,7 @@ import type { Session } from "./session.ts";
 import { SiteFinder } from "./site_finder.ts";
 import type { Routine, Sites } from "../model/sites.ts";
 import { StackSurvey } from "../model/stack_survey.ts";
+import { indexOfState } from "../model/thread_state.ts";
 import { SystemState } from "./system_state.ts";
 import type { Process, Task } from "./tasks.ts";
 import { UserStacks } from "./user_stacks.ts";
@@ -149,7 +150,10 @@ export class Replay {
     for (let index = 0; (index = this.#cache.lookUp(sample, index, contexts, this.steps)) < sample.depth;) {
       this.#learn(sample, index, process);
     }
-    this.threadState = sample.activity === ACTIVITY.running ? 0 : this.#waits.explain(sample, this.steps);
+    if (sample.state !== undefined) this.threadState = indexOfState(sample.state);
+    else {this.threadState = sample.activity === ACTIVITY.running
+        ? 0
+        : this.#waits.explain(sample, this.steps);}
     if (this.isThreadWanted?.(this.task.thread || this.task.process, this.threadState) === false) {
       return false;
     }

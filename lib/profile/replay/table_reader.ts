@@ -83,12 +83,13 @@ class Contexts {
   constructor(readonly all: SampleContext[], readonly grain: TableOptions["threads"]) {}
 
   idOf(
-    { name, unit, hasStacks }: Counter,
+    { name, unit, hasStacks, lacksCounts }: Counter,
     task: Task,
     stateIndex: number,
     stop: SampleContext["stop"],
   ): number {
-    const event = this.#events.get(name) ?? this.#events.getOrInsert(name, { name, unit, hasStacks });
+    const event = this.#events.get(name) ??
+      this.#events.getOrInsert(name, { name, unit, hasStacks, lacksCounts });
     const { thread, ids } = this.#threadsByTask.get(task) ?? this.#addTask(task);
     const state = THREAD_STATES[stateIndex];
     for (const id of ids) {

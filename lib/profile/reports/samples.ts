@@ -94,7 +94,7 @@ export function* samplesOf(session: Session, options: SampleOptions): Generator<
       process,
       thread,
       period: sample.period,
-      ...event === WALL && !sample.task && { state: THREAD_STATES[replay.threadState] },
+      ...event === WALL && { state: THREAD_STATES[replay.threadState] },
       ...fields &&
         {
           fields: Object.fromEntries(

@@ -8,8 +8,13 @@ import { namedRecording, type NamedSample, unnamedCode } from "./named_recording
 const CHUNK_BYTES = 1 << 16;
 const LINE_ENDS = [0x0a, 0x0d];
 const LINES_TRIED = 20;
+const EXAMPLE_LENGTH = 40;
 /** flamegraph.pl's marks for kernel, JIT and inlined frames. */
 const MARK = /_\[([kji])\]$/;
+/** A count, which awk and spreadsheets write as `1e+06` once it is large. */
+const COUNT = /^(\d{1,20}(\.\d*)?|\.\d+)(e(-\d{1,2}|\+?[01]?\d))?$/i;
+/** Some tools leave the semicolons in Rust's `[u8; 32]` and in a perf map's `Ljava/lang/String;::charAt`. */
+const SEPARATOR = /;(?! \w{1,40}\])(?!(?<=L[\w/$]{1,300};)::)/;
 const KINDS: Record<string, NamedLocation["kind"]> = { k: "kernel", j: "jit" };
 
 /** Yields each line that is not blank or a comment, without the white space and byte order mark around it. */
@@ -36,7 +41,7 @@ function* linesOf(input: RecordingInput): Generator<{ text: string; end: number 
 function parseLine(text: string): { stack: string; count: number } | undefined {
   const space = Math.max(text.lastIndexOf(" "), text.lastIndexOf("\t"));
   const count = text.slice(space + 1);
-  if (space < 0 || !/^\d{1,20}(\.\d*)?$/.test(count) || text.includes("\0")) return undefined;
+  if (space < 0 || !COUNT.test(count) || text.includes("\0")) return undefined;
   return { stack: text.slice(0, space).trimEnd(), count: Number(count) };
 }
 
@@ -48,6 +53,19 @@ export function isFolded(input: RecordingInput, start: Uint8Array): boolean {
   if (start.includes(0)) return false;
   const lines = linesOf(input).take(LINES_TRIED).toArray();
   return 2 * lines.filter(({ text }) => parseLine(text)).length > lines.length;
+}
+
+/** The frames from the outermost. As in flamegraph.pl, a semicolon at the end adds none. */
+function framesOf(stack: string): string[] {
+  const frames = stack.split(stack.includes("; ") || stack.includes(";::") ? SEPARATOR : ";");
+  while (frames.length > 1 && frames.at(-1) === "") frames.pop();
+  return frames;
+}
+
+/** difffolded.pl writes two counts on each line, of which the first would pass for part of a name. */
+function seemsDifferential(input: RecordingInput): boolean {
+  const stacks = [...linesOf(input).take(LINES_TRIED)].flatMap(({ text }) => parseLine(text)?.stack ?? []);
+  return stacks.length > 1 && stacks.every(parseLine);
 }
 
 function locationOf(label: string): NamedLocation {
@@ -85,18 +103,30 @@ export function readFolded(input: RecordingInput): Recording {
     return ids.getOrInsert(own, locations.push(locationOf(own)) - 1);
   };
   const warn = (text: string) => addWarning(facts.warnings, `${input.name}: ${text}`);
+  if (seemsDifferential(input)) {
+    warn(
+      "its lines end in two counts, and the first is read as part of a name: compare two files with --diff",
+    );
+  }
   function* samples(): Generator<NamedSample, void> {
     let skipped = 0;
+    let example = "";
     for (const { text, end } of linesOf(input)) {
       const line = parseLine(text);
       if (!line) {
-        skipped++;
+        if (skipped++ === 0) {
+          example = text.length > EXAMPLE_LENGTH ? `...${text.slice(-EXAMPLE_LENGTH)}` : text;
+        }
         continue;
       }
       const count = Math.round(line.count);
-      if (count !== line.count) warn("its counts have fractions, which are rounded");
+      if (count !== line.count) {
+        warn(
+          "its counts have fractions, which are rounded: if they are small, multiply them first, or shares are off",
+        );
+      }
       if (count === 0) continue;
-      const stack = line.stack.split(";").map(idOf);
+      const stack = framesOf(line.stack).map(idOf);
       const task = tasks[stack[0]] ??= { pid: -1, tid: -1, process: locations[stack[0]].name, thread: "" };
       yield {
         counter: 0,
@@ -107,7 +137,9 @@ export function readFolded(input: RecordingInput): Recording {
         progress: end / (input.size ?? NaN),
       };
     }
-    if (skipped > 0) warn(`lines that do not end in a count are left out: ${skipped}`);
+    if (skipped > 0) {
+      warn(`lines that do not end in a count are left out: ${skipped}, the first being "${example}"`);
+    }
   }
   return namedRecording("folded", facts, locations, samples);
 }

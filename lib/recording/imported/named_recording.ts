@@ -15,9 +15,14 @@ export interface NamedSample {
   readonly stack: readonly number[];
   readonly count: number;
   readonly period: number;
+  /** What the thread was doing, if the file says. */
+  readonly state?: string;
   /** The share of the input that has been read. */
   readonly progress: number;
 }
+
+/** The events whose samples are surely of running threads. Others, such as Go's `delay`, may be of waits. */
+const ON_CPU = /^(cpu|task-clock|cycles)/;
 
 /** Presents named samples as a `Recording`, so that they pass through the same replay as perf's samples. */
 export function namedRecording(
@@ -26,6 +31,7 @@ export function namedRecording(
   locations: readonly NamedLocation[],
   samples: () => Iterator<NamedSample, void>,
 ): Recording {
+  const defaultStates = facts.counters.map(({ name }) => ON_CPU.test(name) ? "running" : "unknown");
   const events = (withSamples = true): EventReader => {
     const sample = new RawSample();
     const iterator = samples();
@@ -36,6 +42,7 @@ export function namedRecording(
         if (!named) return undefined;
         ({ counter: sample.counter, task: sample.task, count: sample.count, period: sample.period } = named);
         ({ pid: sample.pid, tid: sample.tid } = named.task);
+        sample.state = named.state ?? defaultStates[named.counter];
         reader.progress = named.progress;
         sample.depth = 0;
         for (const location of named.stack) sample.push(0, location, MODE.named);

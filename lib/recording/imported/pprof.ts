@@ -170,9 +170,10 @@ function addEvents(tables: Tables, facts: RecordingFacts): { columns: Column[]; 
     const nanoseconds = NANOSECONDS_IN.get(unit);
     facts.counters.push({
       name,
-      unit: nanoseconds ? "nanoseconds" : "count",
+      unit: nanoseconds ? "nanoseconds" : unit === "bytes" ? unit : "count",
       userRegisters: 0n,
       hasStacks: false,
+      ...countIndex < 0 && { lacksCounts: true },
     });
     return { index, scale: (nanoseconds ?? 1) * (usesPeriod ? period : 1) };
   });
@@ -198,7 +199,7 @@ export function readPprof(input: RecordingInput): Recording {
   function* samples(): Generator<NamedSample, void> {
     for (const fields = open(); fields.next();) {
       if (fields.number !== PROFILE.sample) continue;
-      const { ids, values, task: own } = readSample(fields.message(), tables);
+      const { ids, values, state, task: own } = readSample(fields.message(), tables);
       const task = tasks.getOrInsert(JSON.stringify(own), own);
       const stack = ids.length > 0 ? ids.map((id) => indexes.get(id) ?? nowhere) : [nowhere];
       const progress = fields.cursor.offset / bytes.length;
@@ -206,7 +207,7 @@ export function readPprof(input: RecordingInput): Recording {
         if (values[index] < 0) addWarning(facts.warnings, `${path}: its negative values are left out`);
         if (!(values[index] > 0)) continue;
         const count = Math.max(1, values[countIndex] ?? 1);
-        yield { counter, task, stack, count, period: values[index] * scale, progress };
+        yield { counter, task, state, stack, count, period: values[index] * scale, progress };
       }
     }
   }
@@ -217,6 +218,7 @@ function readSample(fields: Fields, tables: Tables) {
   const ids: number[] = [];
   const values: number[] = [];
   const task = { pid: -1, tid: -1, process: "", thread: "" };
+  let state: string | undefined;
   checkLimit("pprofSampleBytes", fields.cursor.remaining, "size of a sample", { path: tables.path });
   while (fields.next()) {
     if (fields.number === SAMPLE.location) fields.appendTo(ids);
@@ -226,7 +228,8 @@ function readSample(fields: Fields, tables: Tables) {
       const key = tables.text(keyIndex);
       if (key === "pid" || key === "tid") task[key] = number | 0;
       else if (key === "process" || key === "thread") task[key] = tables.text(text);
+      else if (key === "state") state = tables.text(text);
     }
   }
-  return { ids, values, task };
+  return { ids, values, state, task };
 }

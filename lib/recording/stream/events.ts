@@ -75,6 +75,8 @@ export class RawSample {
   /** Where in `view` the address of the touched data is, or 0. */
   dataAddressAt = 0;
   activity: number = ACTIVITY.running;
+  /** The name of the thread's state, in the formats that have names in place of addresses. */
+  state: string | undefined;
 
   push(high: number, low: number, flags: number): void {
     if (this.depth === MAX_DEPTH) return;
@@ -214,7 +216,7 @@ export interface EventReader {
 export interface Counter {
   name: string;
   /** What a period measures. */
-  readonly unit: "nanoseconds" | "count";
+  readonly unit: "nanoseconds" | "count" | "bytes";
   /** Which of perf's registers a sample holds for its user stack, as a bit mask. */
   readonly userRegisters: bigint;
   readonly hasStacks: boolean;
@@ -229,6 +231,8 @@ export interface Counter {
    * its samples are not counted with the recorded ones.
    */
   readonly isImplied?: boolean;
+  /** Set if the file does not say how many samples each of its entries stands for. An entry then counts as one. */
+  readonly lacksCounts?: true;
 }
 
 export interface RecordedBuildId {

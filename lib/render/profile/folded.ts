@@ -4,7 +4,10 @@ import type { ProfileFrame, ProfileStack } from "../../profile/model/stack.ts";
 import { frameLabel, type StackPaths, stackPaths } from "./stack_paths.ts";
 
 export interface FoldedOptions {
-  /** What ends each line. The default is `samples`, but for `wall`, whose samples differ widely in length, `period`. */
+  /**
+   * What ends each line. The default is `samples`. It is `period` for `wall`, whose samples differ widely in length,
+   * and for an imported profile that has no counts of samples.
+   */
   readonly weight?: "samples" | "period";
 }
 
@@ -24,7 +27,11 @@ export function writeFolded(
   output: ByteWriter,
   afterLine: () => void,
 ): Pick<StackPaths, "samples" | "unnamedSamples"> {
-  const { labels, eventCount, paths, samples, unnamedSamples } = stackPaths(stacks, foldedFrame, foldedText);
+  const { labels, eventCount, eventsByPeriod, paths, samples, unnamedSamples } = stackPaths(
+    stacks,
+    foldedFrame,
+    foldedText,
+  );
   const encoded = labels.map((label) => encodeText(`${label};`));
   // The frames that a line shares with the last are still in `line`. `ends` has where each of them ends.
   const line = new ByteWriter();
@@ -37,7 +44,7 @@ export function writeFolded(
     }
     output.bytes(line.written());
     output.buffer[output.length - 1] = 0x20;
-    output.decimal(path[weight ?? (labels[path.steps[0]] === "wall" ? "period" : "samples")]);
+    output.decimal(path[weight ?? (eventsByPeriod.has(labels[path.steps[0]]) ? "period" : "samples")]);
     output.byte(0x0a);
     afterLine();
   }

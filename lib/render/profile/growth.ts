@@ -9,7 +9,7 @@ type Unit = EventGrowth["unit"];
 export function amountFormat(
   { unit, before, after }: Pick<EventGrowth, "unit" | "before" | "after">,
 ): (amount: number) => string {
-  if (unit === "count") return (amount) => `${Math.round(amount)}`;
+  if (unit !== "nanoseconds") return (amount) => `${Math.round(amount)}`;
   const isLong = Math.max(before ?? 0, after) >= 1e10;
   return (amount) => isLong ? `${(amount / 1e9).toFixed(3)} s` : `${(amount / 1e6).toFixed(1)} ms`;
 }

@@ -54,11 +54,12 @@ class Tables {
   /** By the innermost frame, which stands for the whole group of frames at one address. */
   readonly #locationIds = new Map<ProfileFrame, number>();
 
-  labelsOf({ pid, tid, process, thread }: ProfileStack): pprof.LabelInput[] {
+  labelsOf({ pid, tid, process, thread, state }: ProfileStack): pprof.LabelInput[] {
     const text = (value: string) => this.strings.dedup(value);
-    return this.#labels.getOrInsertComputed(`${pid} ${tid} ${text(process)} ${thread}`, () => [
+    return this.#labels.getOrInsertComputed(`${pid} ${tid} ${state} ${text(process)} ${thread}`, () => [
       { key: text("process"), str: text(process) },
       { key: text("thread"), str: text(thread) },
+      ...state ? [{ key: text("state"), str: text(state) }] : [],
       ...Object.entries({ pid, tid }).flatMap(([key, num]) => num === null ? [] : { key: text(key), num }),
     ]);
   }

@@ -15,6 +15,8 @@ export interface TableStyle {
   /** Heads the rows of a report on one function's callers or callees. */
   readonly relation?: string;
   readonly sortsByTotal?: boolean;
+  /** The names came with the profile, so there are no files to call unverified. */
+  readonly hasGivenNames?: boolean;
 }
 
 type Column<Row> = readonly [heading: string, cell: (row: Row) => Cell];
@@ -108,7 +110,8 @@ function tableOf<Row extends ReportRow>(
 }
 
 export function eventHeading({ name, samples, period, unit }: EventTotal): string {
-  const amount = unit === "nanoseconds" ? `${(period / 1e9).toFixed(3)} s` : `${period} events`;
+  const count = `${period} ${unit === "bytes" ? "byte" : "event"}${period === 1 ? "" : "s"}`;
+  const amount = unit === "nanoseconds" ? `${(period / 1e9).toFixed(3)} s` : count;
   return `${printable(name)}: ${samplesText(samples)}, ${amount}\n`;
 }
 
@@ -146,7 +149,7 @@ export function formatReport(report: Report | ReportDiff, style: TableStyle): st
   );
   // Folded stacks name no files.
   doubted.delete("[unknown]");
-  if (doubted.size > 0) {
+  if (doubted.size > 0 && !style.hasGivenNames) {
     parts.push(`Not verified as the files that ran: ${printable([...doubted].join(", "))}\n`);
   }
   return parts.join("\n") || "No samples.\n";

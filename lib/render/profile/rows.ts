@@ -3,7 +3,7 @@ import type { SampleTable, TableEvent, TableStacks, TableThread } from "../../pr
 import type { ProfileFrame, ProfileStack } from "../../profile/model/stack.ts";
 
 export interface RowContext {
-  readonly event: Pick<TableEvent, "name" | "unit">;
+  readonly event: Pick<TableEvent, "name" | "unit" | "lacksCounts">;
   readonly thread: TableThread;
   readonly state: string;
 }
@@ -11,6 +11,8 @@ export interface RowContext {
 /** What renderers need of a sample table. */
 export interface Rows extends Pick<SampleTable, "size" | "stacks" | "frames" | "hasTimes"> {
   readonly contexts: readonly RowContext[];
+  /** Absent for stacks that a script has filtered or made. */
+  readonly routines?: SampleTable["routines"];
   readonly contextIds: ArrayLike<number>;
   readonly stackIds: ArrayLike<number>;
   readonly counts: ArrayLike<number>;
@@ -27,15 +29,18 @@ export function rowsOf(records: Iterable<ProfileStack>): Rows {
   const contexts: RowContext[] = [];
   const contextsByName = new Map<string, number>();
   const [contextIds, stackIds, counts, weights, times]: number[][] = [[], [], [], [], []];
-  for (const { event, unit, pid, tid, process, thread, frames, samples, period, time } of records) {
+  for (
+    const { event, unit, lacksCounts, state = "running", frames, samples, period, time, ...names } of records
+  ) {
+    const { pid, tid, process, thread } = names;
     const addContext = () =>
       contexts.push({
-        event: { name: event, unit },
+        event: { name: event, unit, lacksCounts },
         thread: { pid, tid, process, thread },
-        state: "running",
+        state,
       }) - 1;
     contextIds.push(
-      contextsByName.getOrInsertComputed([event, pid, tid, process, thread].join("\0"), addContext),
+      contextsByName.getOrInsertComputed([event, state, pid, tid, process, thread].join("\0"), addContext),
     );
     stackIds.push(
       frames.reduceRight((node, frame) => stacks.child(node, steps.getOrInsert(frame, steps.size)), 0),

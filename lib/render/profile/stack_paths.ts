@@ -18,6 +18,8 @@ export interface StackPath {
 export interface StackPaths {
   readonly labels: readonly string[];
   readonly eventCount: number;
+  /** The labels of the events whose counts of samples say nothing of their shares. */
+  readonly eventsByPeriod: ReadonlySet<string>;
   /** The count of all samples, and of those that were taken in code with no name. */
   readonly samples: number;
   readonly unnamedSamples: number;
@@ -132,6 +134,11 @@ export function stackPaths(
   return {
     labels,
     eventCount: new Set(used.map(({ steps }) => steps[0])).size,
+    eventsByPeriod: new Set(
+      rows.contexts.flatMap(({ event }) =>
+        event.name === "wall" || event.lacksCounts ? labelOfText(event.name) : []
+      ),
+    ),
     ...namingOf(rows),
     paths,
   };

@@ -102,7 +102,9 @@ function Totals({ page: { selection } }: PageProps) {
   const { whole, isWhole, event: { comparison, unit } } = selection;
   const amount = unit === "samples"
     ? ""
-    : `, ${weightText(whole.weight, selection)}${unit === "count" ? " events" : ""}`;
+    : `, ${weightText(whole.weight, selection)}${
+      unit === "count" ? " events" : unit === "bytes" ? " bytes" : ""
+    }`;
   if (!comparison?.isAlike) return <b class="totals">{countText(whole.samples, "sample")}{amount}</b>;
   const side = (weight: number, runs: number) =>
     sideText(weight, selection) + (runs > 1 ? ` (mean of ${runs} runs)` : "");

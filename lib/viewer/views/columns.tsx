@@ -56,7 +56,7 @@ export function costColumns({ selection }: Page, main: "self" | "total"): Column
   if (main === "total") shares.reverse();
   if (!comparison) {
     const period = figure(
-      unit === "nanoseconds" ? "Time" : "Events",
+      unit === "nanoseconds" ? "Time" : unit === "bytes" ? "Bytes" : "Events",
       ({ weight }) => weight,
       (weight) => weightText(weight, selection),
     );

@@ -73,7 +73,7 @@ export function writeSpeedscope(
     const { tid, pid } = track.thread;
     const rest = {
       name: tid !== null && tid >= 0 ? `${track.name} ${pid}/${tid}` : track.name,
-      unit: track.event.unit === "nanoseconds" && track.weight > 0 ? "nanoseconds" : "none",
+      unit: track.event.unit !== "count" && track.weight > 0 ? track.event.unit : "none",
       startValue: 0,
       endValue: weights.reduce((sum, weight) => sum + weight, 0),
       weights,

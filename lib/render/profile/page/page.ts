@@ -70,7 +70,9 @@ class Contexts {
   ): number[] {
     const isUsed = new Uint8Array(contexts.length);
     for (let row = 0; row < size; row++) isUsed[contextIds[row]] = 1;
-    return contexts.map(({ event: { name }, thread: names, state: stateName }, index) => {
+    return contexts.map(({ event: { name }, thread: names, state: ownState }, index) => {
+      // Only `wall` has states to choose among.
+      const stateName = name === "wall" ? ownState : "running";
       const event = events.indexOf(name);
       if (event < 0 || !isUsed[index]) return -1;
       if (!this.states.includes(stateName)) this.states.push(stateName);
@@ -114,7 +116,12 @@ function doubtOfPruning(stacks: FunctionStacks, sides: readonly Side[]): PageDou
   return [{ group: "warning", text, fix: "Make a page of fewer samples, with --pid, --time or --focus." }];
 }
 
-function functionsOf({ functions }: FunctionStacks): Pick<PageFacts, "functions" | "binaries"> {
+function functionsOf(
+  { functions }: FunctionStacks,
+  { routines }: Rows,
+): Pick<PageFacts, "functions" | "binaries"> {
+  // The names of folded stacks and pprof profiles come from no file that could be verified.
+  const hasFiles = routines?.some(({ binary }) => binary) ?? true;
   const binaries = new Map<string, number>();
   const labels = labelsOf(functions);
   return {
@@ -123,7 +130,8 @@ function functionsOf({ functions }: FunctionStacks): Pick<PageFacts, "functions"
       label: labels[id] === frame.name ? undefined : labels[id],
       binary: binaries.getOrInsert(frame.dso, binaries.size),
       kind: kindOf(frame),
-      isUnverified: frame.symbol !== null && frame.trust === "unverified" && frame.dso !== "[unknown]" ||
+      isUnverified:
+        hasFiles && frame.symbol !== null && frame.trust === "unverified" && frame.dso !== "[unknown]" ||
         undefined,
     })),
     binaries: [...binaries.keys()],
@@ -171,7 +179,7 @@ export function renderPage(content: PageContent): { html: string; sourceLines: n
     threads: contexts.threads,
     states: contexts.states,
     contexts: contexts.all,
-    ...functionsOf(stacks),
+    ...functionsOf(stacks, rows),
     clock,
     code,
     doubts: [...doubtOfPruning(stacks, sides), ...doubtOfClock(clock), ...doubts],
