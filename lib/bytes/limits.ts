@@ -103,7 +103,7 @@ export const LIMITS = {
   mappingSegments: 32,
   /** Symbols searched for the end of a kernel function. */
   kernelSizeSymbols: 64,
-  /** Frames of a sample's stack, and those of a thread's that do not lie above the frame before. */
+  /** Frames of a sample's stack, and those of a thread's that do not climb the stack or read their return address. */
   stackFrames: 2048,
   /** Frames of the stack of a thread in a core or a process. */
   threadFrames: 1_000_000,

@@ -152,10 +152,10 @@ export class Unwinder {
     const registers = this.#registers;
     const { programCounter, stackPointer } = this.#cpu;
     if (Number.isNaN(registers[programCounter])) return this.#finish(0, "no-unwind-info");
-    for (let count = 0, descents = 0, method = REGISTERS;;) {
-      // Deep recursion always moves to higher stack addresses, while a corrupt stack that loops must also
-      // step down. So the steps that do not climb have a lower cap.
-      if (count === this.addresses.length || descents === LIMITS.stackFrames) {
+    for (let count = 0, oddSteps = 0, method = REGISTERS;;) {
+      // Deep recursion climbs the stack and finds each return address there. A corrupt stack that loops must
+      // step down, and a corrupt table can go on without reading memory. So such steps have a lower cap.
+      if (count === this.addresses.length || oddSteps === LIMITS.stackFrames) {
         return this.#finish(count, "limit");
       }
       const address = registers[programCounter];
@@ -187,7 +187,7 @@ export class Unwinder {
       hooks?.onStep(row, cfa);
       const stop = this.#step(code, row, cfa);
       if (stop) return this.#finish(count, stop);
-      if (registers[stackPointer] <= stack) descents++;
+      if (registers[stackPointer] <= stack || !loadsReturnAddress(row)) oddSteps++;
 
       const caller = registers[programCounter];
       const isGuess = row === this.#rows.framePointer || row === this.#rows.justCalled;
@@ -330,4 +330,10 @@ export class Unwinder {
       throw error;
     }
   }
+}
+
+function loadsReturnAddress({ rules, returnRegister }: UnwindRow): boolean {
+  return rules.some(({ register, kind, expression }) =>
+    register === returnRegister && (kind === "saved" || expression)
+  );
 }

@@ -68,6 +68,10 @@ Deno.test("rules that never end meet the frame limit", () => {
   const code = { ...codeWith(), rowAt: () => endless };
   const [addresses, stop] = walk("EM_X86_64", { rip: 0x1001n, rsp: 0x8000n }, code, words());
   assert.deepEqual([addresses.length, stop], [LIMITS.stackFrames, "limit"]);
+  // A thread may have far more frames than a sample, but not of this kind.
+  const deep = unwinderFor("EM_X86_64", undefined, LIMITS.threadFrames);
+  deep.setRegisters({ rip: 0x1001n, rsp: 0x8000n });
+  assert.equal(deep.unwind(code, () => undefined), LIMITS.stackFrames);
   endless.cfaOffset = 0;
   assert.deepEqual(walk("EM_X86_64", { rip: 0x1001n, rsp: 0x8000n }, code, words()), [[0x1001], "bad-frame"]);
 });
