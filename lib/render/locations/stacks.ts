@@ -58,7 +58,13 @@ export function describeDeadlock({ waits }: Deadlock): string {
   const heading = waits.length === 1
     ? "Deadlock: a thread waits for itself"
     : `Deadlock among ${waits.length} threads`;
-  return `${heading}\n${waits.map((wait) => `  thread ${wait.thread} ${describeWait(wait)}\n`).join("")}`;
+  // Threads that run the same code have the same name for different mutexes.
+  const isShared = (wait: MutexWait) => waits.some((other) => other !== wait && other.mutex === wait.mutex);
+  const lines = waits.map((wait) => {
+    const mutex = isShared(wait) ? `${wait.mutex} at ${hex(wait.address)}` : wait.mutex;
+    return `  thread ${wait.thread} ${describeWait({ ...wait, mutex })}\n`;
+  });
+  return `${heading}\n${lines.join("")}`;
 }
 
 /** The heading of threads that have the same stack and wait for the same mutex. */

@@ -2,6 +2,7 @@
 import assert from "node:assert/strict";
 import { refusalReason } from "../../../lib/linux/threads/tracee.ts";
 import { findDeadlocks, openCore, openProcess } from "../../../lib/mod.ts";
+import { describeDeadlock } from "../../../lib/render/locations/stacks.ts";
 import { gdb } from "../../peers/frames/support.ts";
 import { startChild } from "../../space/support.ts";
 import { refusal } from "../../support/errors.ts";
@@ -185,4 +186,12 @@ Deno.test("a refusal names the setting behind it", () => {
       [{ isOwnProcess: true }, /its own threads/],
     ]
   ) assert.match(refusalReason({ ...usual, ...facts }), expected);
+});
+
+Deno.test("a deadlock's mutexes of one name are told apart by their addresses", () => {
+  const wait = (thread, holder, address) => ({ thread, holder, address, mutex: "to->lock" });
+  assert.match(
+    describeDeadlock({ waits: [wait(1, 2, 0x10n), wait(2, 1, 0x40n)] }),
+    /1 waits for to->lock at 0x10, held by thread 2\n.*2 waits for to->lock at 0x40, held by thread 1\n$/,
+  );
 });
