@@ -242,3 +242,11 @@ Deno.test("print goes on after a path that fails, and ends with status 1", async
   assert.match(stderr, /no variable named "nothing"/);
   assert.equal(code, 1);
 });
+
+Deno.test("print --frame starts from a frame's variables", async () => {
+  const core = ["--core", fixture("frames/locals-x86_64.core.gz"), "--root", fixture("frames")];
+  assert.equal((await objscope(["print", ...core, "--frame", "3", "squares[3]"])).stdout, "squares[3] = 9\n");
+  assert.match((await objscope(["print", ...core, "--frame", "99", "pair"])).stderr, /has only \d frames/);
+  const { stderr } = await objscope(["print", "-e", source("bin/plain"), "--frame", "0", "g_last"]);
+  assert.match(stderr, /--frame goes with --core or --pid/);
+});

@@ -1,12 +1,26 @@
 import { ObjscopeError } from "../../bytes/error.ts";
+import type { Process } from "../../open/process.ts";
+import type { Core, StackFrame } from "../../space/mod.ts";
 import type { Value, ValueOptions } from "../../value/mod.ts";
 import { defineCommand, JSON_FLAG } from "../cli/command.ts";
 import { print, printJsonLine, tell, tellWarnings } from "../cli/output.ts";
-import { isSpace, openTarget, TARGET_FLAGS } from "../cli/target.ts";
+import { isSpace, openTarget, type Target, TARGET_FLAGS } from "../cli/target.ts";
 
 function countOf(flag: string, text: string | undefined): number | undefined {
   if (text === undefined || /^\d{1,15}$/.test(text)) return text === undefined ? text : Number(text);
   throw new ObjscopeError("usage", `--${flag} takes a number, not "${text}"`);
+}
+
+async function frameOf(target: Target, id: number | undefined, number: number): Promise<StackFrame> {
+  if (!("threads" in target)) throw new ObjscopeError("usage", "--frame goes with --core or --pid");
+  const threads = await (target as Core | Process).threads();
+  const thread = threads.find((each) => id === undefined || each.id === id);
+  const stack = thread?.stack({ symbolsOnly: true }) ?? [];
+  if (number < stack.length) return stack[number];
+  const cause = thread
+    ? `thread ${thread.id} has only ${stack.length} frames`
+    : `it has no thread ${id ?? "at all"}`;
+  throw new ObjscopeError("not-found", cause, { path: (target as Core | Process).name });
 }
 
 export const command = defineCommand({
@@ -17,7 +31,11 @@ g_head->next->name, ages["ann"], *(struct job *)0x55e0c4a012a0. DSO!NAME looks i
 'file.c'::NAME in one source file. The exit status is 1 when a PATH leads nowhere, or to nothing that can be read.`,
   flags: {
     ...TARGET_FLAGS,
-    thread: { help: "Whose thread-locals: a thread's id (default: the first thread)", value: "ID" },
+    thread: {
+      help: "Whose thread-locals and frames: a thread's id (default: the first thread)",
+      value: "ID",
+    },
+    frame: { help: "Start from this frame's variables; a process is stopped briefly", value: "N" },
     follow: { help: "Follow this many pointers in a row (default: only PATH itself)", value: "N" },
     depth: { help: "Show this many levels of nesting (default: 6)", value: "N" },
     items: { help: "Show this many items of each container, and characters of each string", value: "N" },
@@ -26,18 +44,19 @@ g_head->next->name, ages["ann"], *(struct job *)0x55e0c4a012a0. DSO!NAME looks i
   },
   examples: [
     "objscope print --core core.4121 'g_head->next->name'",
+    "objscope print --core core.4121 --frame 2 '*order'",
     "objscope print --pid 4121 --thread 4122 errno",
     "objscope print -e ./server default_config --json",
   ],
   async run(flags, paths) {
-    const [follow, depth, items, thread] = (["follow", "depth", "items", "thread"] as const).map((flag) =>
-      countOf(flag, flags[flag])
-    );
+    const [follow, depth, items, thread, frame] = (["follow", "depth", "items", "thread", "frame"] as const)
+      .map((flag) => countOf(flag, flags[flag]));
     const options: ValueOptions = { follow, depth, items, characters: items, raw: flags.raw };
     const target = await openTarget(flags);
     if (thread !== undefined && !isSpace(target)) {
       throw new ObjscopeError("usage", "--thread goes with --core or --pid");
     }
+    const place = frame === undefined ? undefined : await frameOf(target, thread, frame);
     const show = (path: string, value: Value) =>
       flags.json
         ? printJsonLine({ path, type: value.type, address: value.address, value: value.toJsonValue(options) })
@@ -45,7 +64,11 @@ g_head->next->name, ages["ann"], *(struct job *)0x55e0c4a012a0. DSO!NAME looks i
     let status = 0;
     for (const path of paths) {
       try {
-        const value = isSpace(target) ? target.evaluate(path, { thread }) : target.evaluate(path);
+        const value = place
+          ? place.evaluate(path)
+          : isSpace(target)
+          ? target.evaluate(path, { thread })
+          : target.evaluate(path);
         show(path, value);
         if (value.reason !== null && value.type.resolved.kind !== "func_proto") status = 1;
       } catch (error) {
