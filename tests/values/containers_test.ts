@@ -146,3 +146,26 @@ for (const level of ["0", "2"]) {
     },
   );
 }
+
+testWith(
+  ["rustc", "gdb"],
+  "Rust's thread-locals go by their declared names, and wrappers by their contents",
+  async () => {
+    using directory = temporaryDirectory();
+    const input = `use std::{cell::Cell, collections::BinaryHeap, ffi::CString, sync::atomic::AtomicI32};
+    thread_local! { static DEPTH: Cell<u32> = const { Cell::new(7) }; }
+    fn main() {
+      DEPTH.with(|depth| depth.set(8));
+      let owned = CString::new("text").unwrap();
+      let (borrowed, heap, counter) = (owned.as_c_str(), BinaryHeap::from([5]), AtomicI32::new(-1));
+      std::process::abort();
+    }`;
+    await output(["rustc", "--edition=2021", "-g", "-o", `${directory.path}/wrappers`, "-"], { input });
+    const { core } = await crash(`${directory.path}/wrappers`);
+    const main = core.threads()[0].stack().find(({ symbol }) => symbol?.name === "rust_out::main");
+    assert.deepEqual(
+      ["DEPTH", "owned", "borrowed", "heap", "counter"].map((name) => main.evaluate(name).toJs()),
+      [8, "text", "text", [5], -1],
+    );
+  },
+);

@@ -41,3 +41,12 @@ for (const build of BUILDS) {
     assert.deepEqual(valuesIn(frameOf("main"), "count", "depth"), [100, 2]);
   });
 }
+
+testWith(["gcc"], "a thread-local that the linker dropped does not take the first one's value", async () => {
+  using directory = temporaryDirectory();
+  const program = `${directory.path}/program`;
+  const input = "__thread int kept = 5, dropped = 9; int main(void) { return kept; }";
+  await output(["gcc", "-g", "-fdata-sections", "-Wl,--gc-sections", "-xc", "-o", program, "-"], { input });
+  assert.equal(openDso(program).variable("kept").toJs(), 5);
+  assert.equal(openDso(program).variable("dropped").reason, "optimized out");
+});

@@ -30,6 +30,10 @@ export interface StaticVariable {
 /** `'main.c'::count` or `main.c::count`, as gdb has it, for a static that several files have. */
 const IN_FILE = /^(?:'([^']+)'|([\w/+-]+\.(?:c|cc|cpp|cxx|h|hpp|rs)))::(.*)$/s;
 
+/** Rust's `thread_local!` keeps its value in a hidden static, inside a function under the name that it declares. */
+const RUST_THREAD_LOCAL_KEYS = ["__RUST_STD_INTERNAL_VAL", "VAL", "__KEY"];
+const RUST_THREAD_LOCAL = /^(.*?)::(?:__getit|\{constant#\d+\}::\{closure#\d+\})::\w+$/;
+
 function splitFile(text: string): { file?: string; typed: TypedName } {
   const [, quoted, bare, name = text] = IN_FILE.exec(text) ?? [];
   const typed = new TypedName(name.replace(/(?<=\w)\([^()]*\)( const)?(?=::)/g, ""));
@@ -53,7 +57,7 @@ function unitNameOf(die: Die): string {
 function placeOf(dso: Dso, die: Die): StaticVariable["place"] {
   const { data, debugInfo, spans } = internalsOf(dso);
   const fixed = fixedPlaceOf(die);
-  if (fixed?.isThreadLocal) return { threadOffset: threadOffsetOf(dso, die, fixed.address) };
+  if (fixed?.isThreadLocal) return threadPlaceOf(dso, die, fixed.address);
   const size = data.dwarfTypes!.typeOf(die).size ?? 0;
   if (!fixed && die.block(DW_AT.location)?.length) {
     return { compute: (memory, bias) => computedStorage(die, size, memory, bias - debugInfo!.bias) };
@@ -68,22 +72,26 @@ function placeOf(dso: Dso, die: Die): StaticVariable["place"] {
   return isDropped && spans.length > 0 ? { reason: "optimized out" } : { address };
 }
 
-/**
- * With split DWARF, gcc 12 asks the linker for a thread-local's address instead of its offset. GNU ld then gives
- * its address in the TLS segment, while gold and lld give the offset all the same.
- */
-function threadOffsetOf({ elf, debugElf }: Dso, die: Die, stated: bigint): bigint {
+function threadPlaceOf({ elf, debugElf }: Dso, die: Die, stated: bigint): StaticVariable["place"] {
   const segment = (elf ?? debugElf)?.segments().find(({ type }) => type === "TLS");
-  const offset = stated - (segment?.address ?? 0n);
-  if (!segment || !die.unit.base.list.skeleton || offset < 0n || offset >= segment.memorySize) return stated;
-  if (stated >= segment.memorySize) return offset;
-  // The block is so large that both readings fit. A function's static has a symbol such as `name.0`.
-  const isNamed = (name: string) => name.includes(die.name);
-  const isAt = (place: bigint) =>
-    debugElf?.symbols().some(({ type, address, name }) =>
-      type === "TLS" && address === place && isNamed(name)
-    );
-  return isAt(offset) && !isAt(stated) ? offset : stated;
+  const symbols = () => debugElf?.symbols().filter(({ type }) => type === "TLS") ?? [];
+  // Compilers add to the symbol of a function's static, as in `name.0` and `function.name`.
+  const mayBeOwn = ({ name }: ElfSymbol) => name.includes(die.linkageName ?? die.name);
+  const at = (offset: bigint) =>
+    symbols().filter(({ address, section }) => address === offset && section !== "UND");
+  // With split DWARF, gcc 12 asks the linker for the address instead of the offset. GNU ld then gives an address
+  // in the TLS segment, while gold and lld give the offset all the same. In a large block, both readings may fit.
+  const fromStart = stated - (segment?.address ?? 0n);
+  const isAddress = segment && die.unit.base.list.skeleton && fromStart >= 0n &&
+    fromStart < segment.memorySize &&
+    (stated >= segment.memorySize || (at(fromStart).some(mayBeOwn) && !at(stated).some(mayBeOwn)));
+  if (isAddress) return { threadOffset: fromStart };
+  // A linker leaves 0 or -1 as the offset of a variable that it dropped.
+  const first = segment && stated === 0n ? at(0n) : [];
+  const isDropped = segment
+    ? stated > segment.memorySize || (first.length > 0 && !first.some(mayBeOwn))
+    : false;
+  return isDropped ? { reason: "optimized out" } : { threadOffset: stated };
 }
 
 /** The variable that an entry describes. */
@@ -113,6 +121,14 @@ export function describedVariable(dso: Dso, text: string): StaticVariable | unde
       return typed.is(name) && !("reason" in place) && (file !== undefined || isExternal(die));
     });
     if (isFinal) break;
+  }
+  for (const key of found.length === 0 ? RUST_THREAD_LOCAL_KEYS : []) {
+    for (const die of types.names.withKey(key, true)) {
+      tolerate(types.tree.warnings, () => {
+        const name = RUST_THREAD_LOCAL.exec(qualifiedName(die))?.[1];
+        if (name && typed.abbreviates(name)) found.push({ die, name, place: placeOf(dso, die) });
+      });
+    }
   }
   const named = typed.choose(found, ({ name }) => name, dso.path)?.name;
   const alike = found.filter(({ name }) => name === named);

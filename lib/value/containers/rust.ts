@@ -143,6 +143,14 @@ const osString: ContentsReader = (outer) => {
   return buffer && { kind: "text", first: buffer.first, count: buffer.count };
 };
 
+/** The length of a `CString`'s bytes, and of a `&CStr`, counts the NUL. */
+function cString(bytes: Cell): Contents | undefined {
+  const [data, length] = [bytes.member("data_ptr"), bytes.member("length")];
+  if (!data?.isPointer || !length?.isInteger) return undefined;
+  const first = data.target().part(builtinType("char", bytes.type.origin)!, 0);
+  return { kind: "text", first, count: checkedCount(bytes, length.integer() - 1n) };
+}
+
 /** In `Rc<str>` and `Rc<[T]>` the pointer has a length beside it, and `value` is described as the first element. */
 function countedSlice(pointer: Cell): Contents | undefined {
   const [data, length] = [pointer.member("data_ptr"), pointer.member("length")];
@@ -176,6 +184,8 @@ const BY_NAME: Readonly<Record<string, ContentsReader | undefined>> = {
   "alloc::collections::btree::set::BTreeSet": treeSet,
   "std::ffi::os_str::OsString": osString,
   "std::path::PathBuf": osString,
+  "alloc::ffi::c_str::CString": (cell) => cell.member("inner") && cString(cell.member("inner")!),
+  "alloc::collections::binary_heap::BinaryHeap": wrapper(["data"]),
   "alloc::rc::Rc": counted,
   "alloc::sync::Arc": counted,
   "core::cell::Cell": wrapper(["value"]),
@@ -215,7 +225,8 @@ function activeCase(cell: Cell): Contents & { kind: "single" } {
 
 export function rustReaderOf(type: Type): ContentsReader | undefined {
   if (type.variants()) return activeCase;
-  if (type.findMember("data_ptr")) return slice;
+  if (type.findMember("data_ptr")) return type.name === "&core::ffi::c_str::CStr" ? cString : slice;
+  if (type.name.startsWith("core::sync::atomic::Atomic")) return wrapper(["v"], ["p"]);
   const name = withoutArguments(type.name);
   return Object.hasOwn(BY_NAME, name) ? BY_NAME[name] : undefined;
 }
