@@ -53,6 +53,7 @@ const RENDER_HELPERS = [
   "lib/dso/locations.ts",
   "lib/demangle/mod.ts",
   "lib/demangle/short_names.ts",
+  "lib/demangle/stable_name.ts",
   "lib/disasm/text.ts",
   "lib/ctype/network.ts",
 ];

@@ -243,6 +243,9 @@ const STEPS = {
       profilePage(openProfile(folded(["main;grows 8000", "main;shrinks 3000"])), { baseline }).html,
     );
     await person.sees(".totals", "10,000 → 11,000");
+    await page.setViewportSize({ width: 900, height: 800 });
+    assert.ok(await page.getByRole("tablist").evaluate((tabs) => tabs.scrollWidth <= tabs.clientWidth));
+    await page.setViewportSize({ width: 1200, height: 800 });
     const rednessAt = (share) =>
       page.locator(".flame canvas").evaluate((canvas, [x, y]) => {
         const [red, , blue] = canvas.getContext("2d").getImageData(x * canvas.width, y, 1, 1).data;

@@ -6,6 +6,20 @@ import { stopRequest } from "../cli/signals.ts";
 const numberIn = (text?: string) => text === undefined ? undefined : Number(text);
 const idsIn = (lists: string[]) => lists.flatMap((list) => list.trim().split(/[,\s]+/)).map(Number);
 
+/** `-F` sets the rate of neither switches nor tracepoints. */
+function remedyForLoss(
+  events: readonly string[],
+  callGraph: string | undefined,
+  isMostlySwitches: boolean,
+): string {
+  if (isMostlySwitches) {
+    return callGraph === "dwarf"
+      ? "-g, or a lower N in --call-graph dwarf,N,"
+      : "recording fewer threads, with -t,";
+  }
+  return events.some((name) => /:(?![ukp]+(,|$))/.test(name)) ? "a higher -c" : "a lower -F";
+}
+
 export const command = defineCommand({
   summary: "Sample a command, running processes or the machine into a perf.data",
   details: "Threads and children are sampled too. Ctrl-C stops and leaves a whole file. " +
@@ -69,7 +83,9 @@ export const command = defineCommand({
       });
     tellWarnings(warnings);
     const size = `${(bytes / 2 ** 20).toFixed(2)} MB`;
-    const advice = lostSamples > 0 ? " (a lower -F loses fewer)" : "";
+    const advice = lostSamples > 0
+      ? ` (${remedyForLoss(flags.event, callGraph, switches > samples)} loses fewer)`
+      : "";
     const sampled = `${samples} samples of ${events.filter((name) => name !== "wall").join(", ")}`;
     const waits = events.includes("wall") ? `, ${switches} switches` : "";
     tell(`wrote ${path} (${size}): ${sampled}${waits}, ${lostSamples} lost${advice}`);

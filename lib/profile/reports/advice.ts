@@ -45,6 +45,7 @@ export class Adviser {
   readonly #wasRoot: boolean;
   readonly #stackBytes: number;
   readonly #maxStack: number;
+  readonly #javaKeepsFramePointers: boolean;
 
   constructor({ recording: { format, facts }, source }: Session) {
     this.#recorder = format === "hwpmc"
@@ -53,6 +54,7 @@ export class Adviser {
       ? "objscope"
       : "perf";
     this.#wasRoot = source.file?.owner === 0;
+    this.#javaKeepsFramePointers = facts.commandLine.includes("-XX:+PreserveFramePointer");
     this.#stackBytes = Math.max(0, ...facts.counters.map(({ stackBytes }) => stackBytes ?? 0));
     this.#maxStack = Math.max(0, ...facts.counters.map(({ maxStack }) => maxStack ?? 0));
   }
@@ -109,6 +111,9 @@ export class Adviser {
       case "guessed-callers":
         if (isJit && language === "python") {
           return `${JITDUMP_FLAGS.python}, which gives its code unwind tables.`;
+        }
+        if (fault === "guessed-callers" && language === "java" && this.#javaKeepsFramePointers) {
+          return "None is needed: java ran with -XX:+PreserveFramePointer, so its compiled code keeps frame pointers.";
         }
         return byFramePointers ??
           (isJit
