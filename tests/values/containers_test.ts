@@ -2,7 +2,7 @@
 import assert from "node:assert/strict";
 import { refusal } from "../support/errors.ts";
 import { testWith } from "../support/needs.ts";
-import { output, temporaryDirectory } from "../support/run.ts";
+import { objscopeOutput, output, temporaryDirectory } from "../support/run.ts";
 import { crash, source } from "./support.ts";
 
 const SQUARE = { sides: 4, tag: 11n, edge: 3 };
@@ -169,3 +169,15 @@ testWith(
     );
   },
 );
+
+testWith(["rustc"], "a signed discriminant is listed with its sign", async () => {
+  using directory = temporaryDirectory();
+  const program = `${directory.path}/moves`;
+  const input = `#[repr(i8)] enum Move { Back(u8) = -7, Ahead(u16) = 3 }
+    fn main() { let step = Move::Back(1); }`;
+  // RUSTC_BOOTSTRAP lets compilers before 1.66 take the feature.
+  await output(["env", "RUSTC_BOOTSTRAP=1", "rustc", "-g", "-o", program, "-"], {
+    input: `#![feature(arbitrary_enum_discriminant)]\n${input}`,
+  });
+  assert.match(await objscopeOutput(["type", program, "Move"]), /Back = -7\n[^]*Ahead = 3\n/);
+});

@@ -50,3 +50,24 @@ testWith(["gcc"], "a thread-local that the linker dropped does not take the firs
   assert.equal(openDso(program).variable("kept").toJs(), 5);
   assert.equal(openDso(program).variable("dropped").reason, "optimized out");
 });
+
+testWith(
+  ["g++", "gdb"],
+  "a library function's static does not pass for a global; a template has its type",
+  async () => {
+    using directory = temporaryDirectory();
+    const program = `${directory.path}/program`;
+    const library = 'extern "C" int tick() { static int ticks = 3; return ++ticks; }';
+    await output(["g++", "-g", "-shared", "-fPIC", "-xc++", "-o", `${program}.so`, "-"], { input: library });
+    const input = `extern "C" int tick();
+    template <class T> T limit = T(7);
+    int main() { limit<long> += tick(); limit<float> /= 2; __builtin_abort(); }`;
+    await output(["g++", "-g", "-o", program, "-xc++", "-", "-xnone", `${program}.so`], { input });
+    const { core } = await crash(program);
+    assert.throws(() => core.evaluate("ticks"), /no variable named "ticks"; near matches: tick::ticks/);
+    assert.deepEqual(
+      ["tick::ticks", "limit<long>", "limit<float>"].map((path) => core.evaluate(path).toJs()),
+      [4, 11n, 3.5],
+    );
+  },
+);

@@ -50,6 +50,10 @@ function homeOf(die: Die): DieUnit {
   return unit.root.tag === DW_TAG.compile_unit ? unit : die.unit;
 }
 
+function isInFunction({ parent }: Die): boolean {
+  return parent?.tag === DW_TAG.subprogram || parent?.tag === DW_TAG.lexical_block;
+}
+
 function unitNameOf(die: Die): string {
   return homeOf(die).root.name;
 }
@@ -104,8 +108,11 @@ export function variableOfEntry(dso: Dso, die: Die): StaticVariable {
   };
 }
 
-/** The variable that the DWARF has under a name. An external one is meant before any static. */
-export function describedVariable(dso: Dso, text: string): StaticVariable | undefined {
+/**
+ * The variable that the DWARF has under a name. An external one is meant before any static. With `needsFunction`,
+ * a function's static is found only under its function's name.
+ */
+export function describedVariable(dso: Dso, text: string, needsFunction = false): StaticVariable | undefined {
   const types = internalsOf(dso).data.dwarfTypes;
   if (!types) return undefined;
   const { file, typed } = splitFile(text);
@@ -116,6 +123,7 @@ export function describedVariable(dso: Dso, text: string): StaticVariable | unde
       const isUnmangled = isExternal(die) && (die.linkageName ?? die.name) === typed.text;
       const name = isUnmangled ? typed.text : qualifiedName(die);
       if (!typed.abbreviates(name) || (file && !`/${unitNameOf(die)}`.endsWith(`/${file}`))) return false;
+      if (needsFunction && !text.includes("::") && isInFunction(die)) return false;
       const place = placeOf(dso, die);
       found.push({ die, name, place });
       return typed.is(name) && !("reason" in place) && (file !== undefined || isExternal(die));
@@ -183,7 +191,7 @@ function withSymbolLength(dso: Dso, type: Type, place: StaticVariable["place"]):
 
 /**
  * The type that an entry without a location gives a symbol. That is a declaration, or a thread-local on arm64,
- * where gcc describes no place for one.
+ * where gcc describes no place for one. A variable template's entry counts too, as its name lacks the arguments.
  */
 function declaredType(dso: Dso, rawName: string, size: number): Type | undefined {
   const types = internalsOf(dso).data.dwarfTypes;
@@ -192,7 +200,8 @@ function declaredType(dso: Dso, rawName: string, size: number): Type | undefined
   for (const unit of tree.compileUnits()) {
     const type = tolerate(tree.warnings, () => {
       const die = tree.borrow(unit).withTag(DW_TAG.variable).find((each) =>
-        !each.has(DW_AT.location) && (each.linkageName ?? each.name) === rawName &&
+        (!each.has(DW_AT.location) || each.linkageName !== undefined) &&
+        (each.linkageName ?? each.name) === rawName &&
         (isExternal(each) || each.parent?.position === unit.header.rootAt)
       );
       return die && types.typeOf(die);

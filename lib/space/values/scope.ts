@@ -106,7 +106,8 @@ class SpaceScope implements ValueScope {
       among.values().map((loaded) => ({ loaded, found: find(loaded.dso, name) })).find(({ found }) => found);
     const isProgramsOwn = () =>
       candidates[0] && !internalsOf(candidates[0].dso).data.tree && symbolVariable(candidates[0].dso, name);
-    const described = search(candidates, describedVariable);
+    // libc's functions have statics with everyday names, such as `msg` and `buffer`.
+    const described = search(candidates, (dso) => describedVariable(dso, name, dso !== candidates[0].dso));
     // A library's static must not pass for the variable of a program that has no DWARF.
     const isShadowed = described && !described.found!.exportedAs && described.loaded !== candidates[0] &&
       isProgramsOwn();

@@ -4,10 +4,8 @@ import { framesOf, type StackFrame } from "../../threads/frame.ts";
 import type { UnwoundStack } from "../../threads/unwound.ts";
 import type { CrashCause } from "./cause.ts";
 import { currentException } from "./exception.ts";
-import { abortMessage, panicMessage } from "./last_words.ts";
+import { abortMessage, NEAR_FRAMES, panicMessage } from "./last_words.ts";
 
-/** `abort` and its callers in the libraries lie within these frames. */
-const NEAR_FRAMES = 48;
 const RUNTIME_LIBRARY = /(^|\/)(libc|libpthread|libstdc\+\+|libc\+\+(abi)?|libgcc_s|ld-musl)[-.][^/]*$/;
 const RUNTIME_FUNCTION =
   /^(__|_ZN?K?St|_ZN10__cxxabiv1|_ZN9__gnu_cxx|_Unwind_|rust_|<?(std|core|alloc|panic_abort)::|(abort|raise)\b)/;

@@ -7,6 +7,7 @@ import { framesOf } from "../../threads/frame.ts";
 import type { UnwoundStack } from "../../threads/unwound.ts";
 import { addressOfAccess, FaultSite } from "./fault_site.ts";
 import { abortCause } from "./abort.ts";
+import { NEAR_FRAMES } from "./last_words.ts";
 import type { CoreSignal } from "../signals.ts";
 
 /** The reason for a crash, as far as the core proves it. */
@@ -35,8 +36,6 @@ const NO_DETAILS = { field: null, pointer: null, message: null };
 const VERBS = { "read": "reading", "write": "writing", "read-write": "updating" };
 /** How far below the stack pointer a push, the red zone or a stack probe reaches. */
 const PROBE_BYTES = 0x10000n;
-/** A handler's own frames lie within these. */
-const NEAR_FRAMES = 48;
 /** From a signal trampoline's stack pointer to the fault's address, and on x86-64 to the number of its trap. */
 const SAVED_FAULT: Readonly<Record<string, { address: bigint; trap?: bigint } | undefined>> = {
   EM_X86_64: { address: 216n, trap: 200n },

@@ -8,7 +8,7 @@ import { stateOf } from "../../space.ts";
 import type { UnwoundStack } from "../../threads/unwound.ts";
 import { storageIn } from "../../values/scope.ts";
 import { accessorResult } from "./accessor.ts";
-import { textAt } from "./last_words.ts";
+import { NEAR_FRAMES, textAt } from "./last_words.ts";
 
 /**
  * By the `exception_class` that starts an `_Unwind_Exception`, "GNUCC++" and "CLNGC++" less their last byte: where
@@ -24,6 +24,7 @@ const [OBJECT_DISTANCE, TYPE_DISTANCE] = [32n, 80n];
 const WHAT_SLOT = 16n;
 /** A static program has the runtime's thread-locals among its own. */
 const MOST_THREAD_LOCAL_BYTES = 0x10000;
+const SHARED_RUNTIME = /(^|\/)lib(stdc\+\+|c\+\+(abi)?)\.so[^/]*$/;
 const MOST_BASES = 64;
 const VALUE_BOUNDS = { follow: 0, depth: 3, items: 8, characters: 400, width: 100_000 };
 
@@ -50,9 +51,12 @@ export function currentException(stack: UnwoundStack, thrower: number): string |
  */
 function caughtHeaders(stack: UnwoundStack): bigint[] {
   const { space, scope } = stack.context;
-  const getter = space.findSymbols("__cxa_get_globals", { exact: true })
-    .find(({ rawName }) => !rawName.endsWith("@plt"));
-  const dso = getter && stateOf(space).find(getter.address).region?.image.dso;
+  // A static runtime is in one of the binaries on the stack. Searching all others would load their symbols.
+  const onStack = stack.methods.slice(0, NEAR_FRAMES).map((_, index) =>
+    stateOf(space).find(stack.address(index)).region?.image.dso
+  );
+  const dso = space.dsos().filter((each) => SHARED_RUNTIME.test(each.path) || onStack.includes(each))
+    .find((each) => each.findSymbol("__cxa_get_globals", { exact: true })?.rawName === "__cxa_get_globals");
   const size = dso?.elf?.segments().find(({ type }) => type === "TLS")?.memorySize;
   if (!size || size > MOST_THREAD_LOCAL_BYTES) return [];
   const block = { type: scope().types.type("char"), place: { threadOffset: 0n } };

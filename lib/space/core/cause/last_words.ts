@@ -2,6 +2,8 @@
 import { decodeText } from "../../../bytes/text.ts";
 import type { UnwoundStack } from "../../threads/unwound.ts";
 
+/** A handler's own frames, and those of `abort` and its callers in the libraries, lie within these. */
+export const NEAR_FRAMES = 48;
 const MESSAGE_BYTES = 4096;
 /** The frame of `panic_with_hook` takes a few hundred bytes. */
 const PANIC_FRAME_BYTES = 4096n;
