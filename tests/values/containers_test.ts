@@ -173,8 +173,8 @@ testWith(
 testWith(["rustc"], "a signed discriminant is listed with its sign", async () => {
   using directory = temporaryDirectory();
   const program = `${directory.path}/moves`;
-  const input = `#[repr(i8)] enum Move { Back(u8) = -7, Ahead(u16) = 3 }
-    fn main() { let step = Move::Back(1); }`;
+  const input = `#[derive(Debug)] #[repr(i8)] enum Move { Back(u8) = -7, Ahead(u16) = 3 }
+    fn main() { println!("{:?}", Move::Back(1)); }`;
   // RUSTC_BOOTSTRAP lets compilers before 1.66 take the feature.
   await output(["env", "RUSTC_BOOTSTRAP=1", "rustc", "-g", "-o", program, "-"], {
     input: `#![feature(arbitrary_enum_discriminant)]\n${input}`,
