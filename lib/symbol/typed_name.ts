@@ -39,6 +39,11 @@ export function withoutArguments(name: string): string {
   });
 }
 
+/** `std::vector<shop::Item>` gives `std::vector<Item>`. */
+function withBareArguments(name: string): string {
+  return canonicalName(name).replace(/<.*/s, (list) => list.replace(/\b\w+::/g, ""));
+}
+
 /** What indexes file a name under: its last part, without template arguments. */
 export function keyOf(name: string): string {
   const plain = withoutArguments(canonicalName(name));
@@ -70,19 +75,26 @@ export class TypedName {
     return whole.slice(whole.indexOf("<")).startsWith(`${typed.slice(typed.indexOf("<"), -1)},`);
   }
 
+  /** Whether it abbreviates the name once the namespaces in both templates' arguments are dropped. */
+  #abbreviatesArguments(name: string): boolean {
+    return this.text.includes("<") &&
+      new TypedName(withBareArguments(this.text)).abbreviates(withBareArguments(name)) &&
+      (this.#canonical.match(/\w+::\w+/g) ?? []).every((part) => canonicalName(name).includes(part));
+  }
+
   /**
    * The first candidate of exactly this name or else the one that it abbreviates. Throws `not-found`, with a
    * list, if it abbreviates several.
    */
   choose<T>(candidates: Iterable<T>, nameOf: (candidate: T) => string, path: string): T | undefined {
-    const loose = new Map<string, T>();
+    const [near, far] = [new Map<string, T>(), new Map<string, T>()];
     for (const candidate of candidates) {
       const name = nameOf(candidate);
       if (this.is(name)) return candidate;
-      if (this.abbreviates(name) && !loose.has(canonicalName(name))) {
-        loose.set(canonicalName(name), candidate);
-      }
+      if (this.abbreviates(name)) near.getOrInsert(canonicalName(name), candidate);
+      else if (this.#abbreviatesArguments(name)) far.getOrInsert(canonicalName(name), candidate);
     }
+    const loose = near.size > 0 ? near : far;
     if (loose.size <= 1) return loose.values().next().value;
     throw ambiguity(this.text, [...loose.values()].map(nameOf), path);
   }
