@@ -89,7 +89,7 @@ export const command = defineCommand({
     const sampled = `${samples} samples of ${events.filter((name) => name !== "wall").join(", ")}`;
     const waits = events.includes("wall") ? `, ${switches} switches` : "";
     tell(`wrote ${path} (${size}): ${sampled}${waits}, ${lostSamples} lost${advice}`);
-    if (previous) tell(`the earlier recording is now ${previous}`);
+    if (previous) tell(`the earlier file is now ${previous}`);
     return exitStatus ?? 0;
   },
 });
