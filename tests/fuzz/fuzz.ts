@@ -1,16 +1,21 @@
+import { basename } from "node:path";
+import { pathToFileURL } from "node:url";
 import { ObjscopeError } from "../../lib/bytes/error.ts";
+import { filesUnder } from "../../lib/host/folder.ts";
 import { mutate } from "./mutate.ts";
 
 /**
- * Each file in targets/ exports `seeds()`, a list of `{ bytes, regions? }` in which regions are the
+ * Each file under targets/ exports `seeds()`, a list of `{ bytes, regions? }` in which regions are the
  * `{ offset, size }` of the structures worth changing, and `walk(bytes, seed)`, which reads all there is.
  */
-export const TARGET_NAMES = [...Deno.readDirSync(`${import.meta.dirname}/targets`)]
-  .map(({ name }) => name.replace(/\.ts$/, "")).sort();
+const TARGETS = new Map(
+  filesUnder(`${import.meta.dirname}/targets`, /\.ts$/).map((path) => [basename(path, ".ts"), path]),
+);
+export const TARGET_NAMES = [...TARGETS.keys()].sort();
 
 /** Runs cases `first` to `first + count`, and returns those that threw anything but an ObjscopeError. */
 export async function fuzz(name, first, count, beforeCase = (_caseNumber) => {}) {
-  const { seeds, walk } = await import(`./targets/${name}.ts`);
+  const { seeds, walk } = await import(pathToFileURL(TARGETS.get(name)).href);
   const inputs = await seeds();
   // A seed that is refused unchanged would make every case pass.
   for (const seed of inputs) walk(seed.bytes, seed);

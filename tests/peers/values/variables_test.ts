@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { testWith } from "../../support/needs.ts";
 import { output, temporaryDirectory } from "../../support/run.ts";
-import { buildPlain, crash, source } from "../../values/support.ts";
+import { buildPlain, crash, source } from "../../value/support.ts";
 
 /** The globals as the source names them. */
 const globalsOf = (file) => [...new Set(Deno.readTextFileSync(source(file)).match(/\b[gt]_\w+/g))];
