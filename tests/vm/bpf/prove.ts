@@ -37,9 +37,10 @@ const OBJECTS = `${options.results}/objects`;
 
 /** Big-endian objects are left out, since these kernels could only refuse them. */
 function gatherObjects() {
-  Deno.mkdirSync(OBJECTS, { recursive: true });
   const fixtures = ["bpf", "btf", "live", "examples"].map((name) => `${ROOT}/testdata/${name}`);
-  for (const path of [...fixtures, ...folders].flatMap((folder) => filesUnder(folder, /\.(o|elf)$/))) {
+  const paths = [...fixtures, ...folders].flatMap((folder) => filesUnder(folder, /\.(o|elf)$/));
+  Deno.mkdirSync(OBJECTS, { recursive: true });
+  for (const path of paths) {
     const bytes = Deno.readFileSync(path);
     if (bytes[5] === 1 && bytes[18] === 247) {
       Deno.writeFileSync(`${OBJECTS}/${path.split("/").slice(-2).join("-")}`, bytes);
@@ -161,4 +162,5 @@ for (const [index, kernel] of options.kernel.entries()) {
 kernels.sort((a, b) => compareVersions(a.release, b.release));
 const rows = kernels.map((kernel) => compare(kernel, kernels.at(-1)));
 console.log(formatTable(Object.keys(rows[0]), rows.map(Object.values)));
+if (rows.some((row) => row.ok === 0)) throw new Error("a kernel loaded no program, so nothing is proved");
 Deno.exit(rows.some((row) => row.wrong + row["too low"] + row["wrong calls"] > 0) ? 1 : 0);
