@@ -12,6 +12,7 @@ import { painter } from "../render/show/layout.ts";
 import { formatTable } from "../render/table.ts";
 import { defineCommand, type FlagValues } from "./cli/command.ts";
 import { print, printJsonLine, tell, tellWarnings } from "./cli/output.ts";
+import { parseArguments } from "./cli/parse.ts";
 import { fetchSources, SOURCE_FLAGS, sourceOptions, SYNTAX_FLAG } from "./cli/source_flags.ts";
 import { isSpace, openTarget, type Target, TARGET_FLAGS } from "./cli/target.ts";
 
@@ -63,8 +64,12 @@ async function runBpf(path: string, names: string[], flags: Flags): Promise<numb
     throw new ObjscopeError("usage", "--callers is not for BPF: see `bpf cfg`");
   }
   const { command } = await import("./bpf/disasm.ts");
-  const { source, opcodes, json } = flags;
-  return await command.run({ source, opcodes, json }, [path, ...names]);
+  // Parsing gives that command's other flags their defaults.
+  const shared = (["source", "opcodes", "json"] as const).filter((name) => flags[name]).map((name) =>
+    `--${name}`
+  );
+  const parsed = await parseArguments("bpf disasm", command, [...shared, "--", path, ...names]);
+  return await command.run(parsed.flags, parsed.operands);
 }
 
 /** Lists every member of a static library or, with WHAT or --callers, the members that have something to show. */
