@@ -8,13 +8,15 @@ import { addressOf, ERRNO, syscall, SystemError } from "../sys/libc.ts";
 import { kernelSetting, processOf, processStatus } from "../sys/proc.ts";
 
 const PTRACE = {
+  CONTINUE: 7,
   DETACH: 17,
   GETSIGINFO: 0x4202,
   GETREGSET: 0x4204,
   SEIZE: 0x4206,
   INTERRUPT: 0x4207,
 } as const;
-const PTRACE_EVENT_STOP = 128;
+const PTRACE_O_TRACEEXEC = 0x10;
+const PTRACE_EVENT_EXEC = 4;
 const WAIT_ANY_KIND_WITHOUT_BLOCKING = 0x40000001;
 const REGISTER_SET_BYTES = 1024;
 const SIGINFO_BYTES = 128;
@@ -34,6 +36,22 @@ export class Tracee {
     return new Tracee(id);
   }
 
+  /** Lets a process run on, but has it stop at its next exec. Undefined if it may not be traced. */
+  static watchForExec(id: number): Tracee | undefined {
+    return syscall("ptrace", PTRACE.SEIZE, id, 0, PTRACE_O_TRACEEXEC) < 0 ? undefined : new Tracee(id);
+  }
+
+  /** Blocks until the stop that `watchForExec` asked for, and passes signals on. False if the process exits first. */
+  waitForExec(): boolean {
+    while (!hasExited(this.id)) {
+      const stop = this.#stop();
+      if (stop?.event === PTRACE_EVENT_EXEC) return true;
+      if (stop) syscall("ptrace", PTRACE.CONTINUE, this.id, 0, stop.signal);
+      else Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 1);
+    }
+    return false;
+  }
+
   /** The content of a core's note of this type. Undefined while the thread has not stopped. */
   registerSet(noteType: number): Uint8Array | undefined {
     // The kernel fills the buffer that follows this iovec, and sets the length.
@@ -49,15 +67,18 @@ export class Tracee {
     if (!this.#detach()) Deno.unrefTimer(setTimeout(() => this.release(), RELEASE_POLL_MILLISECONDS));
   }
 
-  #detach(): boolean {
+  /** Undefined while the thread runs. One that stopped on its way to a signal must still get that `signal`. */
+  #stop(): { event: number; signal: number } | undefined {
     const info = new Uint8Array(SIGINFO_BYTES);
-    if (syscall("ptrace", PTRACE.GETSIGINFO, this.id, 0, info) >= 0) {
-      // A thread that stopped on its way to a signal must still get that signal.
-      const signal = viewOf(info).getInt32(8, true) >> 8 === PTRACE_EVENT_STOP
-        ? 0
-        : viewOf(info).getInt32(0, true);
-      if (syscall("ptrace", PTRACE.DETACH, this.id, 0, signal) >= 0) return true;
-    }
+    if (syscall("ptrace", PTRACE.GETSIGINFO, this.id, 0, info) < 0) return undefined;
+    // A real signal's si_code is at most 0x80, and negative if it came from tgkill or a timer.
+    const event = Math.max(0, viewOf(info).getInt32(8, true) >> 8);
+    return { event, signal: event === 0 ? viewOf(info).getInt32(0, true) : 0 };
+  }
+
+  #detach(): boolean {
+    const stop = this.#stop();
+    if (stop && syscall("ptrace", PTRACE.DETACH, this.id, 0, stop.signal) >= 0) return true;
     if (!hasExited(this.id)) return false;
     // A thread that died while traced goes to its parent only once the tracer has waited for it.
     const isOwnChild = processStatus(this.id)?.parent === Deno.pid && processOf(this.id) === this.id;
