@@ -305,6 +305,10 @@ function fieldAt(origin: Origin | undefined, size: number, wantsScalar: boolean)
     return field(isPointer ? pathThrough(name, type, "", direct.path) : name + direct.path, direct);
   }
   const stride = whole.size;
+  // clang only declares a class whose vtable is in another binary, but the pointer still has its name.
+  if (isPointer && whole.resolved.kind === "fwd" && !isIndexed) {
+    return { text: pathThrough(name, type, "", ""), type: whole, isWhole: false, origin };
+  }
   if (!isPointer || !stride) return undefined;
   const element = Math.floor(offset / stride);
   // Past the end of a struct there is more often a derived class than a next element.

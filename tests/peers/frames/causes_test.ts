@@ -89,6 +89,22 @@ async function checkCauses(build, causes) {
   }
 }
 
+for (const compiler of [["gcc", "-O0"], ["clang-19", "-O2"]]) {
+  const reading = (field, offset) => `SIGSEGV reading ${field} (offset ${offset}): cell is NULL`;
+  testWith(
+    [compiler[0], "gdb"],
+    `members that share their bytes are named: ${compiler.join(" ")}`,
+    () =>
+      checkCauses([...compiler, "-g", fixture("frames/unions.c")], {
+        alike: reading("cell->{whole|part}", 8),
+        wide: reading("cell->both", 16),
+        nested: reading("cell->high", 20),
+        bits: reading("cell->{ready|state}", 24),
+        hidden: "SIGSEGV reading *handle (offset 8): handle is NULL",
+      }),
+  );
+}
+
 const UNCAUGHT = "SIGABRT from an uncaught exception in";
 
 for (const compiler of [["g++", "-O0"], ["g++", "-O2", "-static"], ["clang++-19", "-stdlib=libc++", "-O0"]]) {

@@ -2,6 +2,7 @@
 import { hex } from "../../../bytes/address.ts";
 import { unlessUnreachable } from "../../../bytes/error.ts";
 import { type MemoryAccess, memoryAccesses } from "../../../disasm/memory_access.ts";
+import { baseName } from "../../../host/host.ts";
 import { stateOf } from "../../space.ts";
 import { framesOf } from "../../threads/frame.ts";
 import type { UnwoundStack } from "../../threads/unwound.ts";
@@ -106,8 +107,8 @@ function faultCause(fault: Fault, stack: UnwoundStack): CrashCause | undefined {
 }
 
 function functionIn(stack: UnwoundStack, index: number): string {
-  const { frames, symbol, address } = framesOf(stack, false, index + 1)[index];
-  return frames[0]?.function ?? symbol?.name ?? hex(address);
+  const { frames, symbol, address, dso } = framesOf(stack, false, index + 1)[index];
+  return frames[0]?.function ?? symbol?.name ?? hex(address) + (dso ? ` (${baseName(dso)})` : "");
 }
 
 /** A pointer's value, with what is wrong with the address that it led to. */
