@@ -35,6 +35,14 @@ Deno.test("each CPU's calls, branches and returns are told apart, with unsigned 
   }
 });
 
+Deno.test("PowerPC's branch that ignores its condition is not taken for one that counts down", () => {
+  // objdump reads these as bcl 20,4*cr7+so,4; bclr 20,4*cr7+so; and bdnz 0.
+  assert.deepEqual(
+    disassemble(bytes("429f0005 4e9f0020 4200fff8"), { machine: "ppc" }).map(brief),
+    ["bcl 20, 31, 0x4", "bclr 20, 31", "bdnz 0x0"],
+  );
+});
+
 Deno.test("x86 is written as objdump writes it, in either syntax", () => {
   const code = bytes("f00fb10a 488b44cf08 41ff5638 c5fb93c1");
   assert.deepEqual(

@@ -1,6 +1,8 @@
 // Capstone's WebAssembly module, called directly, because the package's JavaScript wrapper loads only
 // asynchronously. The module's names are shortened at build time, so they hold for the pinned version alone.
+import { hex } from "../../bytes/address.ts";
 import { ObjscopeError } from "../../bytes/error.ts";
+import { viewOf } from "../../bytes/source.ts";
 import { decodeText } from "../../bytes/text.ts";
 import { readEngine } from "../../host/engines.ts";
 import type { Cpu, InstructionSet } from "../cpu.ts";
@@ -34,6 +36,8 @@ const MODE = {
 /** Offsets in cs_insn. */
 const FIELD = { size: 16, mnemonic: 42, operands: 74 };
 const CODE_BYTES = 1 << 16;
+/** The bits of a PowerPC branch's BO field that say to ignore the condition and CTR. */
+const BRANCH_ALWAYS = 0b10100;
 
 interface Decoder {
   readonly handle: number;
@@ -164,7 +168,22 @@ export function decodeWithCapstone(
     const draft = draftInstruction(here, own, "plain");
     draft.mnemonic = capstone.text(decoder.instruction + FIELD.mnemonic);
     draft.operands = capstone.text(decoder.instruction + FIELD.operands);
+    if (cpu.set === "powerpc" && draft.mnemonic.startsWith("bd")) correctBranchAlways(draft, cpu);
     drafts.push(draft);
   }
   return drafts;
+}
+
+/**
+ * Capstone takes a PowerPC `bc` whose BO field says "always" for one that counts CTR down. `bcl 20, 31` is how
+ * position-independent code learns its own address.
+ */
+function correctBranchAlways(draft: DraftInstruction, { isLittle }: Cpu): void {
+  const word = viewOf(draft.bytes).getUint32(0, isLittle);
+  const [options, bit] = [word >> 21 & 31, word >> 16 & 31];
+  if ((options & BRANCH_ALWAYS) !== BRANCH_ALWAYS) return;
+  draft.mnemonic = draft.mnemonic.replace(/^bdn?z|[+-]$/g, (part) => part.length > 1 ? "bc" : "");
+  // Capstone leaves out the target of a branch to itself.
+  const target = draft.operands || (word >>> 26 === 16 ? hex(draft.address) : "");
+  draft.operands = `${options}, ${bit}${target && ", "}${target}`;
 }
