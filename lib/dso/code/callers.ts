@@ -19,8 +19,8 @@ export interface CallSite extends Instruction {
 /** A local call on ppc64 skips the instructions that set up the TOC pointer. */
 const PPC64_LOCAL_ENTRY = 8n;
 
-/** What a listing adds to the name of a stub or a GOT slot, and what GNU ld and lld add on ppc64. */
-const STUB_AFFIXES = /@.*|^__plt_|^[0-9a-f]{8}\.plt_call\./g;
+/** What a listing adds to the name of a stub or a GOT slot, and what GNU ld and lld add on PowerPC. */
+const STUB_AFFIXES = /@.*|^__plt_|^[0-9a-f]{8}\.(got2\.)?plt_(call|call32|pic32)\./g;
 
 export function callersOf(dso: Dso, what: AddressLike): CallSite[] {
   if (what === undefined || typeof what === "object") {
@@ -37,7 +37,9 @@ export function callersOf(dso: Dso, what: AddressLike): CallSite[] {
     for (const instruction of batch) {
       const { kind, target, targetName, address, offset, symbol } = instruction;
       if (kind !== "call" && kind !== "jump" && kind !== "branch") continue;
-      const reaches = (isDirectTransfer(instruction) && entries.has(target!)) ||
+      // MIPS calls through a register, and in an object file a relocation says where to.
+      const isKnown = isDirectTransfer(instruction) || instruction.relocations?.[0].type === "R_MIPS_JALR";
+      const reaches = (isKnown && entries.has(target!)) ||
         (targetName !== null && names.has(targetName.replace(STUB_AFFIXES, "")));
       if (!reaches) continue;
       // A jump back to the function's own start is a loop, and a stub only passes a call on.

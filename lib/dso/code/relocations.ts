@@ -35,7 +35,7 @@ export class CodeRelocations {
     const starts = this.#sectionStarts = sectionAddresses(elf);
     const sections = elf.sections();
     const tables = sections.filter(({ type, info }) =>
-      type.includes("REL") && sections[info]?.flags.includes("X")
+      type.includes("REL") && (sections[info]?.flags.includes("X") || sections[info]?.name === ".opd")
     );
     this.#relocations = tables.flatMap((table) =>
       tolerate(warnings, () =>
@@ -90,10 +90,27 @@ export class CodeRelocations {
       const isInside = value + offset >= 0n && value + offset < size;
       instruction.targetName = (isAnonymous && isInside && this.#names.nameOf(instruction.target)) ||
         withOffset(name, offset);
+      const entry = isTransfer ? this.#entryPointOf(instruction.target) : undefined;
+      if (entry !== undefined) {
+        instruction.target = entry;
+        if (isAnonymous) instruction.targetName = this.#names.nameOf(entry) ?? hex(entry);
+      }
     }
     // The field is still empty, so the decoder printed an address that the code will never go to.
     const shown = instruction.target === null ? instruction.targetName : hex(instruction.target);
     if (isTransfer) instruction.operands = instruction.operands.replace(/0x[0-9a-f]+$/, () => shown);
+  }
+
+  /** On ppc64 ELFv1 a call names a descriptor in .opd, and the linker sends it to the code in its first word. */
+  #entryPointOf(descriptor: bigint): bigint | undefined {
+    const [all, table] = [this.#relocations, this.#symbols!];
+    if (this.#elf.machine !== "EM_PPC64") return undefined;
+    const word = all[countAtMost(all.length, (index) => all[index].address, descriptor - 1n)];
+    if (word?.address !== descriptor || word.type !== "R_PPC64_ADDR64" || word.symbolIndex >= table.count) {
+      return undefined;
+    }
+    const start = this.#sectionStarts[table.sectionIndex(word.symbolIndex)] ?? 0n;
+    return BigInt.asUintN(64, start + table.value(word.symbolIndex) + (word.addend ?? 0n));
   }
 
   /** How far from the relocation's symbol the instruction's target is. */

@@ -1,6 +1,7 @@
 import assert from "node:assert/strict";
 import { openCore, openDso, openProcess } from "objscope";
-import { fixture, objscope, objscopeOutput } from "../../support/run.ts";
+import { testWith } from "../../support/needs.ts";
+import { fixture, objscope, objscopeOutput, output, temporaryDirectory } from "../../support/run.ts";
 
 const CPUS = ["x86_64", "i386", "aarch64", "armv7", "thumbv7", "riscv64", "powerpc64le", "s390x", "mips"];
 const built = (name) => fixture(`disasm/built/${name}`);
@@ -30,6 +31,26 @@ Deno.test("callers lists calls and tail calls, through the PLT and through reloc
     assert.deepEqual(callers("puts"), [["greet", false]], file);
   }
 });
+
+for (
+  const [target, ...flags] of [["powerpc64", "-c"], ["mips", "-c"], ["powerpc", "-shared", "-fuse-ld=lld-19"]]
+) {
+  testWith(
+    ["clang-19", "ld.lld-19"],
+    `callers finds calls of a static and an import: ${target}`,
+    async () => {
+      using directory = temporaryDirectory();
+      const file = `${directory.path}/calls`;
+      const input = `int imported(int);
+      static int helper(int value) { return imported(value); }
+      int outer(int value) { return helper(value) + 1; }`;
+      const build = ["clang-19", `--target=${target}-linux-gnu`, "-O1", "-fno-inline", "-fPIC", "-nostdlib"];
+      await output([...build, ...flags, "-xc", "-o", file, "-"], { input });
+      const callers = (name) => openDso(file).callers(name).map(({ symbol }) => symbol);
+      assert.deepEqual([callers("helper"), callers("imported")], [["outer"], ["helper"]]);
+    },
+  );
+}
 
 Deno.test("Arm and Thumb code, a literal pool and bytes that do not decode are each shown as what they are", () => {
   const rows = openDso(built("mixed.o")).disassemble().map(({ symbol, kind, size, mnemonic }) =>
