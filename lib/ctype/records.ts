@@ -123,3 +123,9 @@ export interface Layout {
   /** The virtual bases, direct or inherited, if there are any. They lie after the members. */
   readonly virtualBases?: readonly Type[];
 }
+
+/** A Rust type, and the trait for which it has a vtable. */
+export interface Implementor {
+  readonly type: Type;
+  readonly trait: string;
+}

@@ -244,3 +244,7 @@ export function unmappedReason(address: bigint): string {
   if (address < 4096n) return address === 0n ? "unreadable: NULL" : `unreadable: NULL + ${address}`;
   return `unreadable: nothing is mapped at ${hex(address)}`;
 }
+
+export function isUnmappedReason(reason: string | undefined): boolean {
+  return /^unreadable: (NULL|nothing is mapped)/.test(reason ?? "");
+}

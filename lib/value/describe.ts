@@ -40,7 +40,7 @@ export interface PointerView {
   /** Null for a pointer that the optimizer removed. */
   readonly address: bigint | null;
   readonly symbol?: string;
-  /** Set if the pointer is declared with a base of this class. */
+  /** Set if the pointer is declared with a base of this class, or as a Rust `dyn` of a trait that it implements. */
   readonly realClass?: string;
   readonly target?: View;
   /** It leads back to a value that is being shown. */
@@ -127,7 +127,10 @@ class Describer {
   }
 
   #contents(cell: Cell, contents: Exclude<Contents, { kind: "text" }>, depth: number, follow: number): View {
-    if (contents.kind === "pointer") return this.#pointer(contents.pointer, depth, follow, true);
+    if (contents.kind === "pointer") {
+      const view = this.#pointer(contents.pointer, depth, follow, true);
+      return contents.isDynamic ? { ...view, realClass: String(contents.pointer.type.target) } : view;
+    }
     if (contents.kind === "list") return this.#list(contents, depth, follow);
     if (contents.kind === "single") {
       const { label } = contents;
@@ -266,7 +269,7 @@ class Describer {
     };
   }
 
-  #pointer(cell: Cell, depth: number, follow: number, isSmart: boolean): View {
+  #pointer(cell: Cell, depth: number, follow: number, isSmart: boolean): PointerView {
     const type = cell.type.resolved;
     if (cell.gap?.target) {
       return { kind: "pointer", address: null, target: this.view(cell.target(), depth + 1, follow) };

@@ -1,3 +1,4 @@
+import type { Implementor } from "../ctype/records.ts";
 import type { Type } from "../ctype/type.ts";
 import type { Types } from "../ctype/types.ts";
 import type { Value } from "./value.ts";
@@ -29,6 +30,8 @@ export interface ValueScope {
   classNamed(name: string, vtable: bigint): Type | undefined;
   /** The prototype of the function whose code is at an address. */
   functionTypeAt(address: bigint): Type | undefined;
+  /** The Rust type whose vtable for a trait is at an address, if only one type's is. */
+  implementorAt(vtable: bigint): Implementor | undefined;
   findVariable(name: string, options: VariableOptions): Value | undefined;
   /** The whole names of the variables that pass a test. */
   variableNames(test: (name: string) => boolean): string[];

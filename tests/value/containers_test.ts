@@ -170,6 +170,63 @@ testWith(
   },
 );
 
+for (const level of ["0", "2"]) {
+  testWith(["rustc", "gdb"], `a dyn pointer leads to the real type: opt-level=${level}`, async () => {
+    using directory = temporaryDirectory();
+    const input = `use std::{rc::Rc, sync::Arc};
+    trait Shape { fn area(&self) -> f64; }
+    struct Square { edge: f64 }
+    #[repr(align(64))] struct Aligned { edge: u8 }
+    impl Shape for Square { fn area(&self) -> f64 { self.edge } }
+    impl Shape for Aligned { fn area(&self) -> f64 { self.edge as f64 } }
+    type Held = (&'static dyn Shape, Box<dyn Shape + Send>, Rc<dyn Shape>, Arc<dyn Shape>, [&'static dyn Sync; 2]);
+    #[no_mangle] static mut HELD: Option<Held> = None;
+    fn main() {
+      let held: Held = (
+        &Square { edge: 1.5 }, Box::new(Square { edge: 2.5 }), Rc::new(Aligned { edge: 7 }),
+        Arc::new(Square { edge: 3.5 }), [&1u32, &2.5f32],
+      );
+      unsafe { std::ptr::write_volatile(std::ptr::addr_of_mut!(HELD), Some(held)) };
+      std::process::abort();
+    }`;
+    const program = `${directory.path}/shapes`;
+    await output(["rustc", "--edition=2021", "-g", `-Copt-level=${level}`, "-o", program, "-"], { input });
+    const held = (await crash(program)).core.variable("HELD");
+    assert.deepEqual([0, 1, 2, 3].map((index) => held.get(`${index}.edge`).toJs()), [1.5, 2.5, 7, 3.5]);
+    assert.match(String(held.get("2")), /^\(rust_out::Aligned \*\) 0x\w+ -> {edge = 7}$/);
+    // The vtables of u32 and f32 for a trait without methods are equal, so they may have been merged.
+    assert.match(String(held.get("4[0]")), /^{\s*pointer = |^\(u32 \*\) .* -> 1$/);
+    assert.match(String(held.get("4[1]")), /^{\s*pointer = |^\(f32 \*\) .* -> 2\.5$/);
+  });
+}
+
+for (const compiler of [["g++"], ["clang++-19", "-stdlib=libc++", "-fstandalone-debug"]]) {
+  testWith([compiler[0], "gdb"], `a length is checked against memory: ${compiler.join(" ")}`, async () => {
+    using directory = temporaryDirectory();
+    const input = `#include <cstdlib>
+    #include <span>
+    #include <string_view>
+    #include <vector>
+    std::vector<int> g_sound{1, 2, 3}, g_long{4};
+    std::span<int, 2> g_fixed{g_sound.data(), 2};
+    std::string_view g_text{"text", 1ul << 40};
+    int main() {
+      auto *words = reinterpret_cast<volatile unsigned long *>(&g_long);
+      words[1] = words[0] + (1ul << 40);
+      words[2] = words[0] + (1ul << 40);
+      abort();
+    }`;
+    const program = `${directory.path}/lengths`;
+    await output([...compiler, "-g", "-std=c++20", "-xc++", "-o", program, "-"], { input });
+    const { core } = await crash(program);
+    assert.deepEqual(["g_fixed", "g_long", "g_text"].map((name) => String(core.variable(name))), [
+      "[1, 2]",
+      `<damaged: its length, ${2 ** 38}, reaches memory that is not mapped>`,
+      `<damaged: its length, ${2 ** 40}, reaches memory that is not mapped>`,
+    ]);
+  });
+}
+
 testWith(["rustc"], "a signed discriminant is listed with its sign", async () => {
   using directory = temporaryDirectory();
   const program = `${directory.path}/moves`;

@@ -250,3 +250,17 @@ Deno.test("print --frame starts from a frame's variables", async () => {
   const { stderr } = await objscope(["print", "-e", source("bin/plain"), "--frame", "0", "g_last"]);
   assert.match(stderr, /--frame goes with --core or --pid/);
 });
+
+for (const target of ["x86_64", "i386"]) {
+  testWith(["clang-19"], `an object's pointers to its static functions are named: ${target}`, async () => {
+    using directory = temporaryDirectory();
+    const object = `${directory.path}/table.o`;
+    const input = `static int first(void) { return 1; }
+      static int second(void) { return 2; }
+      int (*g_table[])(void) = { first, second };`;
+    await output(["clang-19", `--target=${target}-linux-gnu`, "-g", "-c", "-xc", "-o", object, "-"], {
+      input,
+    });
+    assert.match(String(openDso(object).variable("g_table")), /^\[0x70000000 <first>, 0x\w{1,2} <second>\]$/);
+  });
+}

@@ -1,9 +1,10 @@
 import { Btf } from "../../btf/btf.ts";
 import { btfSource } from "../../btf/source.ts";
 import { tolerate, unlessUnreachable } from "../../bytes/error.ts";
-import type { TypeOrigin } from "../../ctype/records.ts";
+import type { Implementor, TypeOrigin } from "../../ctype/records.ts";
 import type { Type } from "../../ctype/type.ts";
 import { Types, type TypeSource } from "../../ctype/types.ts";
+import { Implementors } from "../../dwarf/data/implementors.ts";
 import { DwarfTypes } from "../../dwarf/data/types.ts";
 import { type DieTree, treeOf } from "../../dwarf/die/tree.ts";
 import { Dwarf } from "../../dwarf/dwarf.ts";
@@ -27,6 +28,7 @@ export class DsoData {
   #needed?: DsoData[];
   readonly #files: DsoFiles;
   #dwarfTypes?: DwarfTypes;
+  #implementors?: Implementors;
   #btf?: [Btf | undefined];
 
   constructor(files: DsoFiles) {
@@ -88,6 +90,12 @@ export class DsoData {
   variableTypeAt(address: bigint): Type | undefined {
     const die = this.#files.dwarf?.variables.at(address);
     return die && this.dwarfTypes!.typeOf(die);
+  }
+
+  /** The Rust type whose vtable is at a link address. The first call reads all the DWARF. */
+  implementorAt(vtable: bigint): Implementor | undefined {
+    const variables = this.#files.dwarf?.variables;
+    return variables && (this.#implementors ??= new Implementors(variables, this.dwarfTypes!)).at(vtable);
   }
 
   #openNeeded(): DsoData[] {

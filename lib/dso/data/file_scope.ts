@@ -32,8 +32,12 @@ interface Patch {
 
 const WORD_RELOCATION = /_(64|32|ABS64|ABS32|ADDR64|ADDR32|GLOB_DAT|64_ABS64)$/;
 
-/** An object without code has data at address 0. Pointers to it are given from here, so that none is NULL. */
+/** An object's first section is at address 0. A pointer to its start is given as this, so that it is not NULL. */
 const START_ALIAS = 0x70000000n;
+
+function withoutAlias({ elf }: Dso, address: bigint): bigint {
+  return elf?.header.type === "REL" && address >= START_ALIAS ? address - START_ALIAS : address;
+}
 
 /** The patches of a file's data, as if it were loaded at its link addresses. */
 function patchesOf(elf: Elf): Patch[] {
@@ -67,8 +71,7 @@ function patchesOf(elf: Elf): Patch[] {
             isNarrow ? 4 : size,
           );
         }
-        const start = symbol!.address + (isObject ? home : 0n);
-        return patch((isObject && start === 0n ? START_ALIAS : start) + (addend ?? 0n));
+        return patch(symbol!.address + (isObject ? home : 0n) + (addend ?? 0n));
       },
     )
   ).sort((a, b) => compareBigints(a.address, b.address));
@@ -83,7 +86,7 @@ class InitialMemory implements ValueMemory {
   read(address: bigint, length: number): Uint8Array | string {
     const { dso } = this;
     if (!dso.elf) return "not in the file: a debug file has no data, and the binary was not found";
-    if (dso.elf.header.type === "REL" && address >= START_ALIAS) address -= START_ALIAS;
+    address = withoutAlias(dso, address);
     const stored = unlessUnreachable(() => dso.readAddress(address, length));
     if (!stored) {
       return spanWithAddress(internalsOf(dso).spans, address)
@@ -108,7 +111,8 @@ class InitialMemory implements ValueMemory {
     if (typeof value === "string") return value;
     const bytes = unlessUnreachable(() => this.dso.readAddress(address, size)) ?? new Uint8Array(size);
     const field = { bytes, byteOrder: this.dso.elf!.byteOrder, start: 0, width: 8 * size };
-    writeBits(field, value + (isAdded ? readBits(field) : 0n));
+    const pointer = value + (isAdded ? readBits(field) : 0n);
+    writeBits(field, pointer === 0n && this.dso.elf!.header.type === "REL" ? START_ALIAS : pointer);
     return bytes;
   }
 }
@@ -140,9 +144,10 @@ export function fileScopeOf(dso: Dso): ValueScope {
     get types() {
       return dso.types;
     },
-    symbolAt: (address) => symbolIn(dso, address),
+    symbolAt: (address) => symbolIn(dso, withoutAlias(dso, address)),
     classNamed: (name) => unlessUnreachable(() => dso.findType(name)),
     functionTypeAt: (address) => internalsOf(dso).data.functionTypeAt(address),
+    implementorAt: (vtable) => internalsOf(dso).data.implementorAt(vtable),
     findVariable(name) {
       const found = describedVariable(dso, name) ?? symbolVariable(dso, name) ??
         abbreviatedVariable(dso, name);

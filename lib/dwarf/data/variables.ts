@@ -1,6 +1,6 @@
 import { tolerate } from "../../bytes/error.ts";
 import { encodeText } from "../../bytes/text.ts";
-import { DW_AT, DW_TAG } from "../die/codes.ts";
+import { DW_AT, DW_TAG, languageName } from "../die/codes.ts";
 import type { Die } from "../die/die.ts";
 import type { DieTree } from "../die/tree.ts";
 import { readAddress } from "../die/unit.ts";
@@ -74,6 +74,8 @@ export function isStaticVariable(die: Die, isInCode: boolean): boolean {
 /** The variables that have a fixed address, by that address. The first lookup reads every entry. */
 export class VariablesByAddress {
   #places?: Map<bigint, readonly [Unit, position: number]>;
+  /** Rust's vtables that have no address of their own. They were dropped, or merged into an equal one. */
+  readonly #displacedVtables: (readonly [Unit, position: number])[] = [];
 
   /** `bias` is an address in the debug sections minus the same address as callers give it. */
   constructor(readonly tree: DieTree, readonly bias: bigint) {}
@@ -84,14 +86,23 @@ export class VariablesByAddress {
     return place && this.tree.unit(place[0]).at(place[1]);
   }
 
+  /** The entries of the Rust vtables that may share the address of another. */
+  displacedVtables(): Die[] {
+    this.#places ??= this.#read();
+    return this.#displacedVtables.map(([unit, position]) => this.tree.unit(unit).at(position));
+  }
+
   #read(): Map<bigint, readonly [Unit, number]> {
     const places = new Map<bigint, readonly [Unit, number]>();
     for (const unit of this.tree.compileUnits()) {
+      const isRust = languageName(unit.language) === "Rust";
       tolerate(this.tree.warnings, () => {
         for (const die of this.tree.borrow(unit).withTag(DW_TAG.variable)) {
           const place = fixedPlaceOf(die);
           if (place?.isThreadLocal === false && !places.has(place.address)) {
             places.set(place.address, [unit, die.position]);
+          } else if (isRust && place?.address !== 0n && die.name.endsWith("::{vtable}")) {
+            this.#displacedVtables.push([unit, die.position]);
           }
         }
       });

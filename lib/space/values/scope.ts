@@ -1,6 +1,7 @@
 import { hex } from "../../bytes/address.ts";
 import { ObjscopeError, unlessUnreachable } from "../../bytes/error.ts";
 import { Types } from "../../ctype/types.ts";
+import type { DsoData } from "../../dso/data/data.ts";
 import { symbolIn } from "../../dso/data/file_scope.ts";
 import {
   abbreviatedVariable,
@@ -93,12 +94,16 @@ class SpaceScope implements ValueScope {
     return unlessUnreachable(() => home?.findType(name) ?? this.types.findType(name));
   };
 
-  functionTypeAt = (address: bigint) => {
+  functionTypeAt = (address: bigint) => this.#askOwner(address, (data, link) => data.functionTypeAt(link));
+
+  implementorAt = (vtable: bigint) => this.#askOwner(vtable, (data, link) => data.implementorAt(link));
+
+  #askOwner<T>(address: bigint, ask: (data: DsoData, linkAddress: bigint) => T): T | undefined {
     const { region } = this.#state.find(address);
     return region && !region.isInert
-      ? internalsOf(region.image.dso).data.functionTypeAt(linkAddressIn(region, address))
+      ? ask(internalsOf(region.image.dso).data, linkAddressIn(region, address))
       : undefined;
-  };
+  }
 
   findVariable = (text: string, options: VariableOptions) => {
     const { name, candidates } = this.#candidates(text, options);

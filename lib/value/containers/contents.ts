@@ -11,7 +11,8 @@ export type Contents =
   | { readonly kind: "map"; readonly count: number; entries(): Iterable<readonly [Cell, Cell]> }
   /** An optional, a variant or a wrapper. `label` is a Rust enum's case, and `inner` is null when it is empty. */
   | { readonly kind: "single"; readonly inner: Cell | null; readonly label?: string }
-  | { readonly kind: "pointer"; readonly pointer: Cell };
+  /** `isDynamic` says that a vtable told the target's type, which the declared type does not show. */
+  | { readonly kind: "pointer"; readonly pointer: Cell; readonly isDynamic?: boolean };
 
 export interface List {
   readonly kind: "list";

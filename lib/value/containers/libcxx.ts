@@ -4,6 +4,8 @@ import { builtinType } from "../../ctype/builtin.ts";
 import type { Cell } from "../cell.ts";
 import { chain, checkedCount, type ContentsReader, exactly, indexed, pointerTo, wordAt } from "./contents.ts";
 import {
+  ADAPTORS,
+  associative,
   between,
   bitList,
   fixedArray,
@@ -152,14 +154,7 @@ export const LIBCXX: Readonly<Record<string, ContentsReader | undefined>> = {
   deque,
   list,
   forward_list: forwardList,
-  map: tree(true),
-  multimap: tree(true),
-  set: tree(false),
-  multiset: tree(false),
-  unordered_map: hashTable(true),
-  unordered_multimap: hashTable(true),
-  unordered_set: hashTable(false),
-  unordered_multiset: hashTable(false),
+  ...associative(tree, hashTable),
   unique_ptr: owningPointer,
   shared_ptr: owningPointer,
   weak_ptr: weakPointer,
@@ -168,7 +163,5 @@ export const LIBCXX: Readonly<Record<string, ContentsReader | undefined>> = {
   tuple,
   array: fixedArray("__elems_"),
   atomic: wrapper(["__a_", "__a_value"]),
-  stack: wrapper(["c"]),
-  queue: wrapper(["c"]),
-  priority_queue: wrapper(["c"]),
+  ...ADAPTORS,
 };

@@ -5,6 +5,8 @@ import type { Type } from "../../ctype/type.ts";
 import type { Cell } from "../cell.ts";
 import { chain, checkedCount, type ContentsReader, exactly, indexed, pointerTo, wordAt } from "./contents.ts";
 import {
+  ADAPTORS,
+  associative,
   between,
   bitList,
   fixedArray,
@@ -181,14 +183,7 @@ export const LIBSTDCXX: Readonly<Record<string, ContentsReader | undefined>> = {
   deque,
   list,
   forward_list: forwardList,
-  map: tree(true),
-  multimap: tree(true),
-  set: tree(false),
-  multiset: tree(false),
-  unordered_map: hashTable(true),
-  unordered_multimap: hashTable(true),
-  unordered_set: hashTable(false),
-  unordered_multiset: hashTable(false),
+  ...associative(tree, hashTable),
   unique_ptr: uniquePointer,
   shared_ptr: sharedPointer,
   weak_ptr: weakPointer,
@@ -200,7 +195,5 @@ export const LIBSTDCXX: Readonly<Record<string, ContentsReader | undefined>> = {
   },
   array: fixedArray("_M_elems"),
   atomic: wrapper(["_M_i"], ["_M_base", "_M_i"], ["_M_b", "_M_p"], ["_M_fp"]),
-  stack: wrapper(["c"]),
-  queue: wrapper(["c"]),
-  priority_queue: wrapper(["c"]),
+  ...ADAPTORS,
 };

@@ -1,7 +1,7 @@
 import { canonicalName, withoutArguments } from "../../symbol/typed_name.ts";
 import type { Type } from "../../ctype/type.ts";
-import type { Cell } from "../cell.ts";
-import type { Contents, ContentsReader } from "./contents.ts";
+import { type Cell, isUnmappedReason, Unavailable } from "../cell.ts";
+import { type Contents, type ContentsReader, contiguous } from "./contents.ts";
 import { LIBCXX } from "./libcxx.ts";
 import { LIBSTDCXX } from "./libstdcxx.ts";
 import { rustReaderOf } from "./rust.ts";
@@ -29,5 +29,27 @@ export function isContainer(declared: Type): boolean {
 export function contentsOf(cell: Cell): Contents | undefined {
   if (!isContainer(cell.type)) return undefined;
   const argumentsOf = () => cell.type.templateArguments().map(({ type }) => type);
-  return readers.get(cell.type.resolved)!(cell, argumentsOf);
+  const contents = readers.get(cell.type.resolved)!(cell, argumentsOf);
+  if (contents) checkEnd(cell, contents);
+  return contents;
+}
+
+/** A length that agrees with the capacity may still be wild. Then the items after the real ones are garbage. */
+function checkEnd(owner: Cell, contents: Contents): void {
+  const list = contents.kind === "text" && contents.first.type.size
+    ? contiguous(contents.first, contents.count)
+    : contents;
+  if (list.kind !== "list" || !list.at || !list.count) return;
+  const isUnmapped = (index: number) => {
+    try {
+      return isUnmappedReason(list.at!(index).absence);
+    } catch (error) {
+      if (error instanceof Unavailable) return isUnmappedReason(error.reason);
+      throw error;
+    }
+  };
+  // If the start is wild too, the first item says so with its address.
+  if (isUnmapped(list.count - 1) && !isUnmapped(0)) {
+    owner.unavailable(`damaged: its length, ${list.count}, reaches memory that is not mapped`);
+  }
 }

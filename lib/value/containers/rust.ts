@@ -18,7 +18,7 @@ import {
   Visited,
   wordAt,
 } from "./contents.ts";
-import { wrapper } from "./shapes.ts";
+import { wordBytesOf, wrapper } from "./shapes.ts";
 
 /** The integer inside layers of single-member wrappers. */
 function integerIn(cell: Cell | undefined): bigint | undefined {
@@ -164,8 +164,24 @@ function countedSlice(pointer: Cell): Contents | undefined {
     : { kind: "text", first: first.part(builtinType("char", first.type.origin)!, 0), count };
 }
 
+/** A pointer and a vtable, which starts with the destructor, size and alignment. `headerBytes` precede the value. */
+function traitObject(cell: Cell, headerBytes: number): Contents | undefined {
+  const [data, vtable] = [cell.member("pointer"), cell.member("vtable")];
+  if (!data?.isPointer || !vtable?.isPointer || vtable.absence || data.absence) return undefined;
+  const { type, trait = "" } = cell.scope.implementorAt(vtable.integer()) ?? {};
+  // A vtable that is described for another trait may have taken the place of an equal one.
+  if (!type || !cell.type.resolved.name.includes(`dyn ${withoutArguments(trait)}`)) return undefined;
+  const alignment = headerBytes && Number(wordAt(cell, vtable.integer() + BigInt(2 * wordBytesOf(cell))));
+  const offset = BigInt(Math.max(headerBytes, alignment));
+  return { kind: "pointer", pointer: pointerTo(cell, type, data.integer() + offset), isDynamic: true };
+}
+
 const counted: ContentsReader = (cell) => {
   const pointer = cell.path("ptr", "pointer");
+  // The two counts come before the value.
+  if (pointer && /^[^<]*<\(?dyn /.test(cell.type.resolved.name)) {
+    return traitObject(pointer, 2 * wordBytesOf(cell));
+  }
   if (pointer && !pointer.isPointer) return countedSlice(pointer);
   const inner = pointer?.isPointer ? pointer.target() : undefined;
   const value = inner?.member("value") ?? inner?.member("data");
@@ -226,6 +242,7 @@ function activeCase(cell: Cell): Contents & { kind: "single" } {
 export function rustReaderOf(type: Type): ContentsReader | undefined {
   if (type.variants()) return activeCase;
   if (type.findMember("data_ptr")) return type.name === "&core::ffi::c_str::CStr" ? cString : slice;
+  if (/^(&(mut )?|alloc::boxed::Box<)\(?dyn /.test(type.name)) return (cell) => traitObject(cell, 0);
   if (type.name.startsWith("core::sync::atomic::Atomic")) return wrapper(["v"], ["p"]);
   const name = withoutArguments(type.name);
   return Object.hasOwn(BY_NAME, name) ? BY_NAME[name] : undefined;

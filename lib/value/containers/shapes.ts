@@ -94,10 +94,35 @@ export const wrapper = (...names: string[][]): ContentsReader => (cell) => {
 export const fixedArray = (name: string): ContentsReader => (cell) =>
   cell.type.templateArguments()[1]?.value === 0n ? indexed(0, () => cell) : wrapper([name])(cell, () => []);
 
+function fixedExtentOf(cell: Cell): bigint | undefined {
+  const extent = cell.type.templateArguments()[1]?.value ?? -1n;
+  return BigInt.asIntN(8 * wordBytesOf(cell), extent) < 0n ? undefined : extent;
+}
+
+/** What both libraries store in the members that the standard names. */
+export const ADAPTORS: Readonly<Record<string, ContentsReader>> = {
+  stack: wrapper(["c"]),
+  queue: wrapper(["c"]),
+  priority_queue: wrapper(["c"]),
+};
+
+/** The eight associative containers, from a library's readers of a tree and of a hash table. */
+export function associative(
+  tree: (isMap: boolean) => ContentsReader,
+  hashTable: (isMap: boolean) => ContentsReader,
+): Record<string, ContentsReader> {
+  return Object.fromEntries(["map", "multimap", "set", "multiset"].flatMap((name) => {
+    const isMap = name.endsWith("map");
+    return [[name, tree(isMap)], [`unordered_${name}`, hashTable(isMap)]];
+  }));
+}
+
 export const view =
   (kind: "text" | "list", dataName: string, ...sizePath: string[]): ContentsReader => (cell) => {
     const [data, size] = [cell.member(dataName), cell.path(...sizePath)];
-    if (!data?.isPointer || !size?.isInteger) return undefined;
-    const count = checkedCount(cell, size.integer());
+    // A span of fixed extent stores no length: that is its second template argument.
+    const length = size?.isInteger ? size.integer() : fixedExtentOf(cell);
+    if (!data?.isPointer || length === undefined) return undefined;
+    const count = checkedCount(cell, length);
     return kind === "text" ? { kind, first: data.target(), count } : contiguous(data.target(), count);
   };
