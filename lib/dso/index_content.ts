@@ -27,6 +27,7 @@ export function indexContent({ request, options, host, downloads }: SearchScope)
   const files = new DsoFiles(new SearchScope(request, { ...options, index: false }, host, downloads));
   const { search, path, named, diagnosis } = files;
   const refuse = (cause: string) => new ObjscopeError("not-found", `cannot be indexed: ${cause}`, { path });
+  if (request.isIndex) throw refuse("it is an index already, which can simply be copied");
   if (search.list) throw refuse("its symbols come from no ELF file");
   if (!search.symbols?.elf && !search.dwarf) throw refuse(diagnosis?.explanation ?? "it has no symbol table");
   const id = indexIdOf(search);

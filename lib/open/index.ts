@@ -49,6 +49,11 @@ export function writeIndex(target: Dso | string, { output, ...options }: IndexOp
   const folder = output === undefined ? makeIndexCache() : isDirectory(output) && output.replace(/\/+$/, "");
   const { id, bytes, symbols, hasLines, warnings } = indexContent(internals.scope);
   const path = folder === false ? output! : `${folder}/${id}.index`;
+  if (!hasLines && holdsLinesOf(path, id)) {
+    const cause =
+      "this index has source lines, and no DWARF was found for a new one: remove it to replace it";
+    throw new ObjscopeError("not-found", cause, { path });
+  }
   if (output === undefined) writeFileAtomically(path, bytes, 0o600, { replaces: "anything" });
   else if (withoutNotingInputs(() => unlessUnreachable(() => startsLikeElf(fileSource(path).read(0, 4))))) {
     throw new ObjscopeError("usage", "refusing to write over an ELF file: give the index another name", {
@@ -57,6 +62,14 @@ export function writeIndex(target: Dso | string, { output, ...options }: IndexOp
   } else writeFileAtomically(path, bytes);
   internals.searchAgain();
   return { path, size: bytes.length, dso: dso.path, buildId: id, symbols, hasLines, warnings };
+}
+
+/** An index may be all that is left of its DWARF. */
+function holdsLinesOf(path: string, id: string): boolean {
+  const origin = withoutNotingInputs(() =>
+    unlessUnreachable(() => new IndexFile(hostAt().open(path)).origin)
+  );
+  return origin?.id === id && origin.dwarf !== "";
 }
 
 /**

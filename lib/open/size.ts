@@ -21,6 +21,9 @@ export function measureSize(file: string | Uint8Array, options: SizeOptions = {}
     const cause = `is a zip file: name one of its members, as in '${source.name}!/lib/x.so'`;
     throw new ObjscopeError("usage", cause, { path: source.name });
   }
+  if (kind === "index") {
+    throw new ObjscopeError("usage", "is an index: give the binary itself", { path: source.name });
+  }
   const archive = kind === "archive" ? openArchive(file) : undefined;
   return measure(
     { file, path: source.name, size: (archive ? uncompressed(source) : source).size, archive },

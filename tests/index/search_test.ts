@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { openDso, writeIndex } from "objscope";
+import { measureSize, openDso, writeIndex } from "objscope";
 import { PAGE_BYTES } from "../../lib/index/format.ts";
 import { APP_ID, appAddress, KERNEL_ID, STALE_ID, tree } from "../dso/tree.ts";
 import { addressIn, built } from "../dwarf/expected.ts";
@@ -100,4 +100,16 @@ testWith(["objcopy"], "a binary without a build id is refused, with the remedy",
   using root = temporaryDirectory();
   await output(["objcopy", "-R", ".note.gnu.build-id", built("gcc-5"), `${root.path}/app`]);
   assert.throws(() => writeIndex(`${root.path}/app`, { output: root.path }), /-Wl,--build-id/);
+});
+
+Deno.test("an index without lines neither hides nor replaces one that has them", () => {
+  using root = tree({ "/app": "app-mini", "/indexes/.keep": { text: "" } });
+  const [app, folder] = [`${root.path}/app`, `${root.path}/indexes`];
+  assert.equal(writeIndex(app, { output: folder }).hasLines, false);
+  const { path } = writeIndex(fixture("dso/app-full"), { output: `${folder}/last.index` });
+  assert.throws(() => writeIndex(app, { output: path }), /this index has source lines/);
+  assert.throws(() => writeIndex(path, { output: folder }), /is an index already/);
+  const dso = openDso(app, { debugDirs: [folder] });
+  assert.equal(dso.symbolize(appAddress("hidden")).frames[0]?.file, "./app.c");
+  assert.throws(() => measureSize(path), /is an index/);
 });

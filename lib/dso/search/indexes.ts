@@ -30,7 +30,7 @@ export function searchIndex(search: Search, scope: SearchScope): boolean {
     indexIdOf(search) ?? (request.isIndex ? new IndexFile(host.open(request.path)).origin.id : undefined)
   );
   if (!id) return false;
-  for (const candidate of candidates(scope, id)) {
+  for (const candidate of withLinesFirst(candidates(scope, id))) {
     if (search.index) break;
     const path = candidate.host.display(candidate.path);
     if (search.attempts.some((attempt) => attempt.path === path && attempt.rule === candidate.rule)) continue;
@@ -76,6 +76,17 @@ function* candidates(scope: SearchScope, id: string): Generator<Candidate> {
     const isNamedForIt = baseName(candidate.path).startsWith(`${baseName(scope.request.path)}.`);
     if (own === undefined || isNamedForIt || isSameBuildId(own, id)) yield candidate;
   }
+}
+
+/** An index that was made without the DWARF must not hide a better one that comes later in the search. */
+function* withLinesFirst(candidates: Iterable<Candidate>): Generator<Candidate> {
+  const withoutLines = [];
+  for (const candidate of candidates) {
+    const origin = unlessUnreachable(() => new IndexFile(candidate.host.open(candidate.path)).origin);
+    if (origin && !origin.dwarf) withoutLines.push(candidate);
+    else yield candidate;
+  }
+  yield* withoutLines;
 }
 
 /** An index may have any name, so the start of each file is read. */
