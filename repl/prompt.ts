@@ -1,11 +1,13 @@
-import { ObjscopeError } from "../lib/bytes/error.ts";
+import { ObjscopeError, unlessUnreachable } from "../lib/bytes/error.ts";
 import { encodeText, printable } from "../lib/bytes/text.ts";
 import { tell } from "../lib/commands/cli/output.ts";
 import { didYouMean } from "../lib/commands/cli/suggest.ts";
 import { writeFileAtomically } from "../lib/host/output/atomic_file.ts";
+import { statOutput } from "../lib/host/output/target.ts";
 import { onFile, readText } from "../lib/host/file.ts";
 import { directoryName } from "../lib/host/host.ts";
 import { outputScreen, terminalSize } from "../lib/host/terminal.ts";
+import { fileKind } from "../lib/open/file_kind.ts";
 import { show } from "../lib/open/show.ts";
 import { inline } from "../lib/render/show/inline.ts";
 import { layoutFor } from "../lib/render/show/layout.ts";
@@ -124,6 +126,12 @@ export class Prompt {
   }
 
   #save(path: string): void {
+    // The prompt's files are not noted as inputs, and Tab offers them here too.
+    const kind = statOutput(path)?.isFile && unlessUnreachable(() => fileKind(path)) || "unknown";
+    if (kind !== "unknown" && kind !== "linker-script") {
+      const cause = `refusing to write over this ${kind} file: give the script another name`;
+      throw new ObjscopeError("usage", cause, { path });
+    }
     const folder = onFile(path, () => Deno.realPathSync(directoryName(path)));
     writeFileAtomically(path, encodeText(scriptOf(this.session.entries, folder)), 0o777);
     tell(`saved ${path}: "objscope run ${path}" repeats this session`);

@@ -117,3 +117,14 @@ Deno.test("eval prints a value whole, as text or JSON, and fails in one line", a
   const { code: status, stderr } = await objscope(["eval", 'openElf("/missing")']);
   assert.deepEqual([status, stderr], [1, "objscope: /missing: no such file or directory\n"]);
 });
+
+Deno.test(".save replaces a script, but no binary or symbol table", async () => {
+  using folder = temporaryDirectory();
+  Deno.copyFileSync(WEAK, `${folder.path}/weak`);
+  Deno.writeTextFileSync(`${folder.path}/kallsyms`, "ffffffff81000000 T _stext\n");
+  const input = "6 * 7\n.save weak\n.save kallsyms\n.save s.ts\n.save s.ts\n.save /dev/stdout\n";
+  const { stdout, stderr } = await objscope(["repl", "weak"], { input, cwd: folder.path });
+  assert.deepEqual(stderr.match(/\w+(?=: refusing)/g), ["weak", "kallsyms"]);
+  assert.deepEqual(Deno.readFileSync(`${folder.path}/weak`), Deno.readFileSync(WEAK));
+  assert.match(stdout, /6 \* 7/);
+});
