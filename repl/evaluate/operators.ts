@@ -24,7 +24,14 @@ export function isOperator(text: string): text is Operator {
 }
 
 /** Methods that compare their argument strictly with what a collection holds. */
-export const SEARCH_METHODS: readonly string[] = ["includes", "indexOf", "lastIndexOf", "has", "get"];
+export const SEARCH_METHODS: readonly string[] = [
+  "includes",
+  "indexOf",
+  "lastIndexOf",
+  "has",
+  "get",
+  "delete",
+];
 
 /** The operators that rewritten input calls. They fill in `sites`, and warn when a result is not exact. */
 export function promptOperators(sites: Sites, warn: (message: string) => void): Record<string, Operation> {
@@ -138,7 +145,8 @@ export function search(
     : Number.isSafeInteger(key)
     ? BigInt(key as number)
     : null;
-  if (other !== null && other == key && !isMiss((collection as any)[method](other))) {
+  const harmless = method === "delete" ? "has" : method;
+  if (other !== null && other == key && !isMiss((collection as any)[harmless](other))) {
     const advice = typeof other === "bigint" ? "add n, or use BigInt()" : "use Number()";
     warn(`${method}() was given a ${typeof key}, but that value is there as a ${typeof other}: ${advice}`);
   }
@@ -154,10 +162,32 @@ export function converted(
   const result = convert(...given);
   const [value] = given;
   const isInDoubt = typeof value === "bigint" ? result != (value as unknown) : typeof value === "string";
-  if (isInDoubt && Math.abs(result) > Number.MAX_SAFE_INTEGER && Math.abs(result) <= 2 ** 64) {
-    warn(`${convert.name}() rounds what is past 2^53: BigInt("0x...") and bigints are exact`);
+  return isInDoubt ? mayBeRounded(warn, `${convert.name}()`, result) : result;
+}
+
+const isLongNumber = (value: unknown) =>
+  typeof value === "number" && Math.abs(value) > Number.MAX_SAFE_INTEGER && Math.abs(value) <= 2 ** 64;
+
+/** The result of `operation`, with a warning if it is a number that cannot hold every digit. */
+export function mayBeRounded<T>(warn: (message: string) => void, operation: string, result: T): T {
+  if (isLongNumber(result)) {
+    warn(`${operation} rounds what is past 2^53: BigInt("0x...") and bigints are exact`);
   }
   return result;
+}
+
+/** The argument of `JSON.parse`, with a warning if it has a number that will be rounded, as bpftool's may. */
+export function beforeJsonParse(warn: (message: string) => void, text: unknown): unknown {
+  if (typeof text !== "string" || !/\d{16}/.test(text)) return text;
+  let rounded: string | undefined;
+  JSON.parse(text, (_key, value, { source = "" }: { source?: string } = {}) => {
+    if (isLongNumber(value) && /^-?\d+$/.test(source) && BigInt(source) !== BigInt(value)) rounded ??= source;
+    return value;
+  });
+  if (rounded) {
+    warn(`JSON.parse() rounds ${rounded}: a reviver's third argument has the digits, for BigInt()`);
+  }
+  return text;
 }
 
 /** The list before `.sort()`, which without a comparison orders numbers by their decimal text. */

@@ -23,6 +23,9 @@ import {
 /** The variable through which rewritten code reaches its `InputRuntime`. */
 export const RUNTIME = "__prompt";
 
+/** The functions that turn text into a number. */
+const CONVERSION = /^(Number|(Number\.)?parse(Int|Float))$/;
+
 /** The statement whose value is the input's. */
 export function resultStatement(program: Program): ExpressionStatement | undefined {
   const last = program.body.findLast(({ type }) => type !== "EmptyStatement");
@@ -63,6 +66,7 @@ export function asVar(text: string): string {
 export function rewrite({ program, code }: Parsed): string {
   const result = resultStatement(program);
 
+  const source = ({ start, end }: AnyNode) => code.slice(start, end);
   const lineBreaks = (text: string) => text.replace(/[^\n]/g, "");
   const keepingLines = (node: AnyNode, text: string) =>
     text + lineBreaks(code.slice(node.start, node.end)).slice(lineBreaks(text).length);
@@ -83,7 +87,10 @@ export function rewrite({ program, code }: Parsed): string {
     switch (node.type) {
       case "Literal":
         return isLongInteger(node) ? `${node.raw}n` : plain();
+      case "UpdateExpression":
+        return `${RUNTIME}.mayBeRounded("${node.operator}", ${plain()})`;
       case "UnaryExpression":
+        if (node.operator === "+") return `${RUNTIME}.mayBeRounded("+", ${plain()})`;
         return node.operator === "~"
           ? `${RUNTIME}.operators["^"](${text(node.argument)}, -1, ${negationSite(node)})`
           : plain();
@@ -140,7 +147,13 @@ export function rewrite({ program, code }: Parsed): string {
         if (stringifiedBy(node)) {
           return withBody(key, (value) => `${RUNTIME}.inTemplate((${value}), ${templateSite(key)})`);
         }
-        if (/^(Number|(Number\.)?parseInt)$/.test(code.slice(callee.start, callee.end))) {
+        if (key && key.type !== "SpreadElement" && !extra && source(callee) === "JSON.parse") {
+          return withBody(key, (json) => `${RUNTIME}.beforeJsonParse(${json})`);
+        }
+        if (key && receiverOf(node, ["map"]) && CONVERSION.test(source(key))) {
+          return withBody(key, (convert) => `${RUNTIME}.converted.bind(null, ${convert})`);
+        }
+        if (CONVERSION.test(source(callee))) {
           return keepingLines(node, `${RUNTIME}.converted(${[callee, ...node.arguments].map(text)})`);
         }
         const isSearch = callee.type === "MemberExpression" && !callee.computed &&

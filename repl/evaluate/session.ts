@@ -8,9 +8,11 @@ import { Modules } from "../script/modules.ts";
 import { checkImportedLoops } from "./imported_loops.ts";
 import { Interrupted, Interrupts } from "./interrupt.ts";
 import {
+  beforeJsonParse,
   BEHAVIOUR,
   comparator,
   converted,
+  mayBeRounded,
   promptOperators,
   search,
   type Sites,
@@ -162,6 +164,8 @@ export class Session {
       operators: promptOperators(sites, warn),
       to32Bits: to32Bits.bind(null, sites, warn),
       converted: converted.bind(null, warn),
+      mayBeRounded: mayBeRounded.bind(null, warn),
+      beforeJsonParse: beforeJsonParse.bind(null, warn),
       sortedAsText: sortedAsText.bind(null, warn),
       comparator: comparator.bind(null, sites),
       /** The value that the last `place` had, for `object[key] += ...`. */

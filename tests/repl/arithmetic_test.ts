@@ -102,6 +102,12 @@ Deno.test("what JavaScript gets wrong in silence has a warning", async () => {
     'parseInt("ffffffff81000123", 16)',
     'Number("0xffffffff81000123")',
     "Number(0xffffffff81000123).toString(16)",
+    '+"0xffffffff81000123"',
+    'parseFloat("18446744071578845475")',
+    '["0xffffffff81000123"].map(Number)',
+    "JSON.parse('{ \"key\": 18446744071578845475 }')",
+    "let count = 2 ** 53; count++",
+    "new Set([0x1040n]).delete(0x1040)",
     "[0x10n, 0x9n].sort()",
     "({}).misspelled & 0xfff",
     "0x7ffe1e01ee68 / 2 | 0",
@@ -111,6 +117,9 @@ Deno.test("what JavaScript gets wrong in silence has a warning", async () => {
   const sound = [
     'parseInt("7ffe1e01ee68", 16)',
     "Number(1n << 60n)",
+    "JSON.parse('[\"18446744071578845475\", 0.1234567890123456789]')",
+    "for (let at = 1n << 63n, n = +'1'; n--; at++);",
+    "['1', '2'].map(Number)",
     '["b", "a"].sort()',
     '"0x" + "ff"',
     "null?.a.join()",
@@ -121,6 +130,10 @@ Deno.test("what JavaScript gets wrong in silence has a warning", async () => {
     stderr.split("next\n").slice(1).map((text) => text && text.includes("warning")),
     [...doubtful.map(() => true), ...sound.map(() => "")],
   );
+});
+
+Deno.test("a product that is exact past 2^53 prints every digit", async () => {
+  assert.equal(await objscopeOutput(["eval", "0x7ffe1e01ee68 * 4096"]), `${0x7ffe1e01ee68n * 4096n}\n`);
 });
 
 Deno.test("a batch of locations can be indexed like a list", async () => {

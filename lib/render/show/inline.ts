@@ -40,6 +40,8 @@ export function firstItems(items: ArrayLike<unknown>, count: number): unknown[] 
  */
 export function inline(value: unknown, depth = 2, most = MOST_ITEMS): string {
   if (typeof value === "bigint") return hex(value);
+  // Past 2^53, JavaScript prints zeros in place of a number's last digits.
+  if (Number.isInteger(value) && Math.abs(value as number) <= 2 ** 65) return String(BigInt(value as number));
   if (typeof value === "string") return printable(JSON.stringify(value));
   if (typeof value === "function") return printable(`[function ${value.name || "without a name"}]`);
   if (typeof value !== "object" || value === null) return printable(String(value));
