@@ -12,6 +12,15 @@ const POINTERS = ["ptr", "ref", "rvalue_ref"];
 const isEnum = ({ kind }: Type) => kind === "enum" || kind === "enum64";
 const isClass = ({ kind }: Type) => kind === "struct" || kind === "union" || kind === "fwd";
 
+const RESERVED_NAME = /\b(std::|_)[\w:]*/g;
+const BUILT_IN_WORD =
+  /\b(const|volatile|(un)?signed|void|bool|w?char\w*|short|int|long|float|double|true|false|\d\w*)\b/g;
+
+/** Whether a class is the user's own, or a standard one such as `std::vector<Point>` that holds one of those. */
+function namesOwnType(name: string): boolean {
+  return /\w/.test(name.replace(/>::[\w:]+/g, ">").replace(RESERVED_NAME, "").replace(BUILT_IN_WORD, ""));
+}
+
 function isConstant(outer: Type): boolean {
   let type: Type | null = outer;
   for (let depth = 0; type && ["typedef", "array", "volatile"].includes(type.kind); type = type.target) {
@@ -126,7 +135,7 @@ export class TypeComparison {
     if (isClass(old) && isClass(now) || isEnum(old) && isEnum(now)) {
       if (old.kind === "fwd" || now.kind === "fwd") {
         // Compilers describe a class only beside its virtual table, so in C++ a declaration need not be opaque.
-        if (old.language === "C++" && !/^(std::|_|$)/.test(old.name)) this.undescribed.add(old.name);
+        if (old.language === "C++" && namesOwnType(old.name)) this.undescribed.add(old.name);
         // Without both definitions, only its name tells one opaque type from another.
         return old.name !== now.name && (!oldGiven.name || oldGiven.name !== newGiven.name) &&
           keyOf(old.name) !== keyOf(now.name);

@@ -73,3 +73,17 @@ for (const [compiler, ...flags] of [["g++"], ["clang-19", "-fstandalone-debug"]]
     assert.match(damaged.stdout, /^No verdict/);
   });
 }
+
+testWith(
+  ["clang-19"],
+  "abi warns of a struct behind a standard container that clang only declares",
+  async () => {
+    using folder = folderWith({
+      "a.cc": `#include <string>\n#include <vector>\nstruct Point { int x, y; };
+      int f(std::vector<Point> &own, std::vector<unsigned long> &, std::vector<std::string> &) { return own[0].x; }`,
+    });
+    await output(["clang-19", "-g", "-shared", "-fPIC", "-O1", "a.cc", "-o", "a.so"], { cwd: folder.path });
+    const { warnings } = diffAbi(`${folder.path}/a.so`, `${folder.path}/a.so`);
+    assert.match(warnings.join(), /^std::vector<Point, std::allocator<Point> ?> was not compared/);
+  },
+);
