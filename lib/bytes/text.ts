@@ -9,6 +9,11 @@ export function decodeText(bytes: Uint8Array): string {
   return decoder.decode(bytes);
 }
 
+/** The cause to give for text that starts with UTF-16's byte-order mark, as PowerShell's `>` writes it. */
+export function utf16Cause(start: Uint8Array): string | undefined {
+  return start[0] + start[1] === 0xff + 0xfe ? "is text in UTF-16: save it as UTF-8" : undefined;
+}
+
 export function encodeText(text: string): Uint8Array {
   return encoder.encode(text);
 }

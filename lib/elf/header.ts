@@ -5,6 +5,7 @@ import { type ByteOrder, Cursor } from "../bytes/cursor.ts";
 import { ObjscopeError } from "../bytes/error.ts";
 import { checkLimit } from "../bytes/limits.ts";
 import type { ByteSource } from "../bytes/source.ts";
+import { utf16Cause } from "../bytes/text.ts";
 
 /** The ELF header: the class, byte order, type and machine of a file. */
 export interface ElfHeader {
@@ -48,17 +49,22 @@ export function startsLikeElf(bytes: Uint8Array): boolean {
   return bytes[0] === 0x7f && bytes[1] === 0x45 && bytes[2] === 0x4c && bytes[3] === 0x46;
 }
 
+function whyNotElf(start: Uint8Array, path: string): string {
+  const text = String.fromCharCode(...start);
+  if (/^!<(arch|thin)>\n/.test(text)) {
+    return `not an ELF file but an archive; name one of its members, as in '${path}(member.o)'`;
+  }
+  // Older releases of systemd store cores with lz4.
+  const tool = text.startsWith("\x04\x22\x4d\x18") ? "lz4" : /^BZh\d1AY/.test(text) ? "bzip2" : undefined;
+  if (tool) return `not an ELF file but compressed with ${tool}; unpack it with ${tool} -d`;
+  return utf16Cause(start) ?? "not an ELF file";
+}
+
 export function readLayout(source: ByteSource): ElfLayout {
   const place = { path: source.name };
   const bytes = source.read(0, Math.min(source.size, 64));
   if (bytes.length === 0) throw new ObjscopeError("malformed", "the file is empty", place);
-  if (!startsLikeElf(bytes)) {
-    const isArchive = /^!<(arch|thin)>\n/.test(String.fromCharCode(...bytes));
-    const hint = isArchive
-      ? ` but an archive; name one of its members, as in '${source.name}(member.o)'`
-      : "";
-    throw new ObjscopeError("malformed", `not an ELF file${hint}`, place);
-  }
+  if (!startsLikeElf(bytes)) throw new ObjscopeError("malformed", whyNotElf(bytes, source.name), place);
   const [elfClass, encoding, , osAbi, abiVersion] = bytes.subarray(4);
   if (bytes.length < (elfClass === 1 ? 52 : 64)) {
     throw new ObjscopeError("malformed", "truncated ELF header", place);

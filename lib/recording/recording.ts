@@ -1,5 +1,5 @@
 import { ObjscopeError } from "../bytes/error.ts";
-import { decodeText } from "../bytes/text.ts";
+import { decodeText, utf16Cause } from "../bytes/text.ts";
 import { type Recording, RecordingFacts } from "./stream/events.ts";
 import { PmcTable } from "./hwpmc/counters.ts";
 import { hwpmcByteOrder, readLayout } from "./hwpmc/layout.ts";
@@ -25,11 +25,10 @@ const LOOKALIKES: readonly (readonly [RegExp, string])[] = [
 
 function whyUnreadable(start: Uint8Array): string {
   if (start.length === 0) return "is empty";
-  if (start[0] + start[1] === 0xff + 0xfe) return "is text in UTF-16: save it as UTF-8";
   const text = decodeText(start.subarray(0, 1024));
   const hint = LOOKALIKES.find(([pattern]) => pattern.test(text))?.[1];
   const cause = "is not a perf.data file, a hwpmc log or a pack, nor folded stacks or a pprof profile";
-  return hint ? `${cause}. ${hint}` : cause;
+  return utf16Cause(start) ?? (hint ? `${cause}. ${hint}` : cause);
 }
 
 /** Opens a recording of any format, as told by its first bytes. */

@@ -1,5 +1,6 @@
+import { ObjscopeError } from "../../bytes/error.ts";
 import { LIMITS } from "../../bytes/limits.ts";
-import { decodeText } from "../../bytes/text.ts";
+import { decodeText, utf16Cause } from "../../bytes/text.ts";
 import { fileError, onFile } from "../../host/file.ts";
 import { noteInput } from "../../host/output/inputs.ts";
 import { flush, tell } from "./output.ts";
@@ -72,6 +73,8 @@ export async function* inputChunks(
       gather && count > 0 && count <= PIPE_BYTES && (isFirst || length - fresh >= STREAMING_BYTES) &&
       length < CHUNK_BYTES && await input.isReady()
     );
+    const cause = isFirst && utf16Cause(buffer);
+    if (cause) throw new ObjscopeError("unsupported", cause, { path: input.name });
     if (count === 0 && isFirst) onWhole?.();
     if (count === 0 && length > 0 && buffer[length - 1] !== NEWLINE) buffer[length++] = NEWLINE;
     const end = fresh + buffer.subarray(fresh, length).lastIndexOf(NEWLINE) + 1;

@@ -1,4 +1,5 @@
 import assert from "node:assert/strict";
+import { Buffer } from "node:buffer";
 import { openDecoder, openDso, openElf } from "../../../lib/mod.ts";
 import { testWith } from "../../support/needs.ts";
 import { fixture, OBJSCOPE, objscope, output, temporaryDirectory } from "../../support/run.ts";
@@ -331,5 +332,24 @@ testWith(["zip"], "a tombstone's library is read from the APK at the reported of
   for (const path of ["/base.apk!libgame.so", "/base.apk"]) {
     const line = `  #00 pc ${address.toString(16).padStart(16, "0")}  ${path} (offset 0x${offset})`;
     assert.equal(openDecoder({ root: folder.path }).decode(line)[0].locations[0]?.symbol.name, "leaf", path);
+  }
+});
+
+Deno.test("UTF-16 text and lz4 files are refused by name", async () => {
+  const input = Uint8Array.from(Buffer.from("\ufeffffffffff81000000 T _stext\r\n", "utf16le"));
+  using folder = temporaryDirectory();
+  Deno.writeFileSync(`${folder.path}/kallsyms`, input);
+  // What `lz4 </dev/null` writes.
+  Deno.writeFileSync(`${folder.path}/core`, Uint8Array.fromHex("04224d186440a700000000055dcc02"));
+  const cases = [
+    [["decode"], /standard input: is text in UTF-16/],
+    [["symbolize", "-e", VMLINUX], /standard input: is text in UTF-16/],
+    [["symbolize", "-e", "kallsyms", "0"], /kallsyms: is text in UTF-16/],
+    [["stack", "--core", "core"], /unpack it with lz4 -d/],
+  ];
+  for (const [args, message] of cases) {
+    const { code, stderr } = await objscope(args, { input, cwd: folder.path });
+    assert.equal(code, 1);
+    assert.match(stderr, message);
   }
 });
