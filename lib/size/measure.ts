@@ -27,7 +27,8 @@ export function measure({ file, path, size, archive }: Measured, options: SizeOp
   const addWhole = (name: string, size: number, member = name) =>
     tally.add(by.map((key) => ({ name: key === "member" ? member : name })), size, 0);
   const addElf = (dso: Dso, member: string) => {
-    const elf = dso.elf ?? dso.debugElf;
+    // For a debug file, the search may also find its binary, which is not the file that was asked about.
+    const elf = dso.debugElf?.path === dso.path ? dso.debugElf : dso.elf ?? dso.debugElf;
     if (!elf) throw new ObjscopeError("malformed", "not an ELF file or an archive", { path });
     const map = new FileMap(elf);
     const labels = new Labels(map, dso);

@@ -3,6 +3,7 @@ import { shortened } from "../../lib/demangle/short_names.ts";
 import fc from "fast-check";
 import { measureSize } from "../../lib/mod.ts";
 import { withoutOverlaps } from "../../lib/size/ranges.ts";
+import { APP_ID } from "../dso/tree.ts";
 import { testWith } from "../support/needs.ts";
 import { fixture, objscope, output, temporaryDirectory } from "../support/run.ts";
 
@@ -114,4 +115,13 @@ Deno.test("a comparison inside a template's name is no bracket", () => {
   // As c++filt writes them.
   const names = ["decltype ((cmp<((1)>(2))>)()) e<1>()", "std::enable_if<(1)<(2), int>::type e<1>()"];
   assert.deepEqual(names.map((name) => shortened(name, false)), ["e<…>", "e<…>"]);
+});
+
+Deno.test("a debug file is measured itself, also when its binary is in the build-id cache", () => {
+  using cache = temporaryDirectory();
+  const folder = `${cache.path}/.build-id/${APP_ID.slice(0, 2)}/${APP_ID.slice(2)}`;
+  Deno.mkdirSync(folder, { recursive: true });
+  Deno.copyFileSync(fixture("dso/app"), `${folder}/elf`);
+  const { total, warnings } = measureSize(fixture("dso/app.debug"), { buildIdCache: cache.path });
+  assert.deepEqual([total, warnings], [Deno.statSync(fixture("dso/app.debug")).size, []]);
 });
