@@ -36,8 +36,11 @@ export class Modules {
         return url.startsWith("file:") ? { url, shortCircuit: true } : next(url, context);
       },
       load: (url, context, next) => {
+        const isRequired = context.conditions?.includes("require");
+        // The user's own CommonJS files may be edited too, and so may those that they require.
+        if (isRequired && url.startsWith("file:") && !isInPackage(url)) this.#watch(pathOfUrl(url));
         // Once any hook exists, Deno's `require` takes a file for JavaScript unless it is told otherwise.
-        if (url.endsWith(".json") && context.conditions?.includes("require")) {
+        if (url.endsWith(".json") && isRequired) {
           return { format: "json", source: readText(pathOfUrl(url)), shortCircuit: true };
         }
         const source = this.#packageFiles.has(url)
@@ -66,12 +69,12 @@ export class Modules {
     if (!url.startsWith("file:") || isOwnModule(url)) return url;
     if (isInPackage(url) || isCommonJs(pathOfUrl(url)) || !isPath) {
       // A query keeps the user's copy apart from one that objscope itself has loaded in Deno's own way.
-      const own = `${url.split("?")[0]}?package`;
+      const own = `${url.split("?")[0]}?package${isInPackage(url) || this.#edits === 0 ? "" : this.#edits}`;
       this.#packageFiles.add(own);
       return own;
     }
     const path = pathOfUrl(url);
-    if (!this.#versions.has(path)) this.#versions.set(path, versionOf(path));
+    this.#watch(path);
     return this.#edits === 0 || url.includes("?") ? url : `${url}?edit=${this.#edits}`;
   }
 
@@ -83,8 +86,15 @@ export class Modules {
   /** If any imported file has changed, later imports load all files afresh: any of them may import it. */
   forgetIfEdited(): void {
     if (this.#versions.entries().every(([path, version]) => versionOf(path) === version)) return;
-    for (const path of this.#versions.keys()) this.#versions.set(path, versionOf(path));
+    for (const path of this.#versions.keys()) {
+      this.#versions.set(path, versionOf(path));
+      delete nodeModule().createRequire(path).cache[path];
+    }
     this.#edits++;
+  }
+
+  #watch(path: string): void {
+    if (!this.#versions.has(path)) this.#versions.set(path, versionOf(path));
   }
 
   /** An ES module's own text, or for CommonJS a module that exports what `require` gives. */

@@ -56,3 +56,14 @@ Deno.test("CommonJS may require JSON, be named without its extension, and be the
     assert.equal(stdout, "1.2.3\n", stderr);
   }
 });
+
+Deno.test("importing again runs edited CommonJS too", async () => {
+  using folder = folderWith({
+    "outer.cjs": 'exports.word = require("./inner.cjs");',
+    "inner.cjs": 'module.exports = "old";',
+  });
+  const load = 'import { word } from "./outer.cjs"\nword';
+  const edit = `Deno.writeTextFileSync("inner.cjs", 'module.exports = "new";')`;
+  const { stdout } = await objscope([], { input: [load, edit, load].join("\n"), cwd: folder.path });
+  assert.equal(stdout, "old\nnew\n");
+});
