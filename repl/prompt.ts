@@ -135,6 +135,9 @@ export class Prompt {
     const folder = onFile(path, () => Deno.realPathSync(directoryName(path)));
     writeFileAtomically(path, encodeText(scriptOf(this.session.entries, folder)), 0o777);
     tell(`saved ${path}: "objscope run ${path}" repeats this session`);
+    for (const input of this.session.partlyRun) {
+      tell(`warning: the script lacks whatever this input changed before it failed: ${input.split("\n")[0]}`);
+    }
   }
 
   #help(topics: unknown[]): void {

@@ -1,3 +1,4 @@
+import type { AnyNode } from "acorn";
 import { didYouMean } from "../../lib/commands/cli/suggest.ts";
 import { tell } from "../../lib/commands/cli/output.ts";
 import { directoryName } from "../../lib/host/host.ts";
@@ -21,7 +22,7 @@ import {
 } from "./operators.ts";
 import { type Parsed, parseInput } from "./parse.ts";
 import { assignedNames, declaredNames, rewrite, RUNTIME } from "./rewrite.ts";
-import { namesDeclaredBy } from "./tree.ts";
+import { descendants, namesDeclaredBy } from "./tree.ts";
 
 /** An input that ran to its end, or the start of one that declared variables before it failed. */
 export interface Entry extends Parsed {
@@ -50,6 +51,11 @@ function upToDeclarationOf(parsed: Parsed, names: string[]): Parsed | undefined 
   };
 }
 
+/** Whether a part of the node may have run to its end before another part failed. */
+function hasSeveralSteps({ type }: AnyNode): boolean {
+  return /^(For\w*|While|DoWhile|Block)Statement$|^SequenceExpression$/.test(type);
+}
+
 /** A frame's source, line and column. Evaluated code has ", <anonymous>" after its source's name. */
 const STACK_FRAME = /^ {4}at (?:.*?[ (])??([^\s(]+)(?:, <anonymous>)?:(\d+):(\d+)\)?$/gm;
 
@@ -62,6 +68,8 @@ export class Session {
   readonly builtIns: Scope = Object.assign(Object.create(null), library);
   readonly scope: Scope = Object.create(this.builtIns);
   readonly entries: Entry[] = [];
+  /** The failed inputs that may have changed something first, which `entries` does not repeat. */
+  readonly partlyRun: string[] = [];
   readonly interrupts = new Interrupts();
   #modules?: Modules;
   /** The files that `.load` has run, by the name that their stack frames have. */
@@ -93,6 +101,10 @@ export class Session {
       for (const name of fresh) if (this.scope[name] === undefined) delete this.scope[name];
       const kept = upToDeclarationOf(parsed, fresh.filter((name) => name in this.scope));
       if (kept) this.entries.push({ ...kept, sites, lastError, folder, hadValue: false });
+      const dropped = parsed.program.body.slice(kept?.program.body.length ?? 0);
+      if (dropped.length > 1 || dropped.some((node) => [...descendants(node)].some(hasSeveralSteps))) {
+        this.partlyRun.push(text);
+      }
       this.builtIns._error = error;
       throw error;
     }

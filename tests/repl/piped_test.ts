@@ -128,3 +128,11 @@ Deno.test(".save replaces a script, but no binary or symbol table", async () => 
   assert.deepEqual(Deno.readFileSync(`${folder.path}/weak`), Deno.readFileSync(WEAK));
   assert.match(stdout, /6 \* 7/);
 });
+
+Deno.test(".save warns of the failed inputs that may have changed a variable", async () => {
+  using folder = temporaryDirectory();
+  const input =
+    "let sum = 0\nsum = missing\nfor (const x of [[1], null]) sum += x[0]\nsum++; missing\n.save s.ts";
+  const { stderr } = await objscope([], { input, cwd: folder.path });
+  assert.deepEqual(stderr.match(/(?<=before it failed: )\S+/g), ["for", "sum++;"]);
+});
