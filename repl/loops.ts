@@ -50,6 +50,7 @@ export async function readPlainLines(prompt: Prompt): Promise<void> {
     ask();
   }
   if (pending.length > 0) await answer();
-  // One turn of the event loop, so that a rejection on the last line is still reported.
-  await new Promise((resolve) => setTimeout(resolve));
+  // Lets a rejection on the last line be reported. A timer that is already due runs before that report, so it
+  // takes two turns of the event loop.
+  for (let turn = 0; turn < 2; turn++) await new Promise((resolve) => setTimeout(resolve));
 }
