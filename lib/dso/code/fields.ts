@@ -129,7 +129,7 @@ export class FieldNames {
     const { names, stackPointer, framePointer } = this.#cpu;
     const held = this.#originOfRegister(base, position, steps);
     // Elsewhere than in the frame, a variable's place is only where its value has yet to be loaded from.
-    const isInFrame = !held && (base === names[stackPointer] || base === names[framePointer]);
+    const isInFrame = !held?.isPointer && (base === names[stackPointer] || base === names[framePointer]);
     const local = isInFrame &&
       this.#bindingsAt(position).find(({ isInMemory, register, addend, size }) =>
         isInMemory && register === base && addend <= offset && offset < addend + size

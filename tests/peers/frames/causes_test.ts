@@ -27,7 +27,12 @@ const CAUSES = {
     /^A fault reading order->cents \(offset 40\): order is 0xdead0000beef0000, which is not mapped; the/,
 };
 
-for (const compiler of [["gcc", "-O0"], ["gcc", "-O2"], ["clang-19", "-O0"], ["clang-19", "-O2"]]) {
+/** Its locals lie above a lowered stack pointer, as in unoptimized arm64 code. */
+const FRAMELESS = ["gcc", "-O0", "-fomit-frame-pointer", "-mno-red-zone"];
+
+for (
+  const compiler of [["gcc", "-O0"], ["gcc", "-O2"], ["clang-19", "-O0"], ["clang-19", "-O2"], FRAMELESS]
+) {
   testWith([compiler[0], "gdb"], `a crash's cause is told: ${compiler.join(" ")}`, async () => {
     using directory = temporaryDirectory();
     const program = `${directory.path}/crashes`;
@@ -104,6 +109,22 @@ for (const compiler of [["gcc", "-O0"], ["clang-19", "-O2"]]) {
       }),
   );
 }
+
+testWith(
+  ["gcc", "gdb"],
+  "a double free in a static program is placed in the program's function",
+  async () => {
+    using directory = temporaryDirectory();
+    const source = `${directory.path}/twice.c`;
+    Deno.writeTextFileSync(
+      source,
+      "#include <stdlib.h>\nint main(void) { void *p = malloc(9); free(p); free(p); }",
+    );
+    await checkCauses(["gcc", "-g", "-static", source], {
+      any: /^SIGABRT from abort\(\) in main: .*double free/,
+    });
+  },
+);
 
 const UNCAUGHT = "SIGABRT from an uncaught exception in";
 

@@ -9,6 +9,9 @@ import { abortMessage, NEAR_FRAMES, panicMessage } from "./last_words.ts";
 const RUNTIME_LIBRARY = /(^|\/)(libc|libpthread|libstdc\+\+|libc\+\+(abi)?|libgcc_s|ld-musl)[-.][^/]*$/;
 const RUNTIME_FUNCTION =
   /^(__|_ZN?K?St|_ZN10__cxxabiv1|_ZN9__gnu_cxx|_Unwind_|rust_|<?(std|core|alloc|panic_abort)::|(abort|raise)\b)/;
+/** glibc's allocator, whose checks abort. In a static program only these names tell it from the program's own code. */
+const ALLOCATOR =
+  /^((c?free|[mc]alloc|realloc|sysmalloc|malloc_(printerr|consolidate)|(munmap|mremap|unlink)_chunk)|_int_(free|malloc|realloc|memalign)\w*)(\.|$)/;
 const RUNTIME_SOURCE = /\/library\/(std|core|alloc|panic_\w+)\/src\/|\/include\/(.+\/)?c\+\+\//;
 /** One of these is on the stack when no handler would take an exception, or `noexcept` stopped it. */
 const THROWING = /^(__cxa_(re)?throw|__(cxa|clang)_call_terminate|_ZSt17rethrow_exception|_Unwind_Resume)/;
@@ -24,7 +27,8 @@ const REASONS: readonly (readonly [RegExp, string])[] = [
 function ownFunctionIn({ dso, symbol, frames, address }: StackFrame): string | undefined {
   if (RUNTIME_LIBRARY.test(dso ?? "")) return undefined;
   const isRuntime = (file: string | null | undefined, ...names: (string | null | undefined)[]) =>
-    RUNTIME_SOURCE.test(file ?? "") || names.some((name) => RUNTIME_FUNCTION.test(name ?? ""));
+    RUNTIME_SOURCE.test(file ?? "") ||
+    names.some((name) => RUNTIME_FUNCTION.test(name ?? "") || ALLOCATOR.test(name ?? ""));
   const inlined = frames.slice(0, -1).find((each) => each.function && !isRuntime(each.file, each.function));
   if (inlined) return inlined.function!;
   const outer = frames.at(-1);
