@@ -15,7 +15,7 @@ export function declaration(type: Type, name: string, depth = 0): string {
   let isPointer = false;
   const join = (...parts: string[]) => parts.filter(Boolean).join(" ");
   const bound = () => isPointer ? `(${declarator})` : declarator;
-  for (let current = type;; current = current.target!) {
+  for (let current = type, previous: Type | undefined;; previous = current, current = current.target!) {
     checkDepth(++depth, type);
     switch (current.kind) {
       case "const":
@@ -47,11 +47,16 @@ export function declaration(type: Type, name: string, depth = 0): string {
       case "var":
         declarator ||= current.name;
         break;
-      case "func_proto":
-        declarator = `${bound()}(${parameterList(current, depth, declarator.length)})`;
+      case "func_proto": {
+        // A method's first parameter is `this`, of which a declaration shows only that it is const.
+        const self = previous?.kind === "member_ptr" ? current.parameters()[0] : undefined;
+        const list = parameterList(current, depth, declarator.length, self ? 1 : 0);
+        const isConst = self?.type.resolved.target?.kind === "const";
+        declarator = `${bound()}(${list})${isConst ? " const" : ""}`;
         qualifiers = "";
         isPointer = false;
         break;
+      }
       default: {
         const base = join(qualifiers, specifier(current));
         return declarator.startsWith("[") ? base + declarator : join(base, declarator);
@@ -60,9 +65,9 @@ export function declaration(type: Type, name: string, depth = 0): string {
   }
 }
 
-function parameterList(prototype: Type, depth: number, earlierLength: number): string {
+function parameterList(prototype: Type, depth: number, earlierLength: number, skipped: number): string {
   let list = "";
-  for (const { name, type } of prototype.parameters()) {
+  for (const { name, type } of prototype.parameters().slice(skipped)) {
     list += (list && ", ") + (type.kind === "void" ? "..." : declaration(type, name, depth));
     // Prototypes that take each other twice over double in length at each level.
     const length = earlierLength + list.length;

@@ -124,3 +124,17 @@ Deno.test("raw BTF is searched in the same way, and btf falls back to DWARF", as
   );
   assert.match(await objscopeOutput(["btf", source("bin/plain"), "node"]), /^struct node: 24 bytes/);
 });
+
+for (const compiler of ["g++", "clang++-19"]) {
+  testWith([compiler], `a pointer to a method is declared without its this: ${compiler}`, async () => {
+    using directory = temporaryDirectory();
+    const object = `${directory.path}/methods.o`;
+    const input =
+      "struct Till {}; struct Hooks { void (Till::*ring)(int) const; int (Till::*open)(); } g_hooks;";
+    await output([compiler, "-g", "-c", "-xc++", "-o", object, "-"], { input });
+    assert.deepEqual(
+      openTypes(object).type("Hooks").members().map(({ name, type }) => type.declare(name)),
+      ["void (Till::*ring)(int) const", "int (Till::*open)()"],
+    );
+  });
+}
