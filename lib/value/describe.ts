@@ -42,6 +42,8 @@ export interface PointerView {
   readonly symbol?: string;
   /** Set if the pointer is declared with a base of this class, or as a Rust `dyn` of a trait that it implements. */
   readonly realClass?: string;
+  /** Where the object of `realClass` starts, if the base lies further in. */
+  readonly realAddress?: bigint;
   readonly target?: View;
   /** It leads back to a value that is being shown. */
   readonly isCycle?: boolean;
@@ -288,7 +290,14 @@ class Describer {
     const plain = cell.target();
     const target = this.bounds.raw ? plain : wholeObject(plain);
     const realClass = target === plain ? undefined : String(target.type);
-    const pointer = { ...this.#addressView(cell, address), realClass, isOwner };
+    const realAddress = target.address === address ? undefined : target.address ?? undefined;
+    const pointer = {
+      ...this.#addressView(cell, realAddress ?? address),
+      address,
+      realClass,
+      realAddress,
+      isOwner,
+    };
     if (isFollowed && this.#open.has(identityOf(target)!)) return { ...pointer, isCycle: true };
     if (!isFollowed || target.type.size === null || this.#left < 0 || depth >= this.bounds.depth) {
       return pointer;

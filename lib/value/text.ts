@@ -23,12 +23,13 @@ function quoted({ text, invalid, isCut, count }: Text): string {
   return short + (!isCut ? "" : count === undefined ? "..." : `... (${count} in all)`);
 }
 
-function pointerPiece({ address, symbol, realClass, target, isCycle }: PointerView): Piece {
+function pointerPiece({ address, symbol, realClass, realAddress, target, isCycle }: PointerView): Piece {
   if (address === 0n) return "NULL";
   const start = [
     realClass && `(${realClass} *)`,
-    address === null ? "<optimized-out pointer>" : hex(address),
+    address === null ? "<optimized-out pointer>" : hex(realAddress ?? address),
     symbol && `<${symbol}>`,
+    realAddress !== undefined && `(base at ${hex(address!)})`,
   ];
   const text = start.filter(Boolean).join(" ");
   if (!target) return isCycle ? `${text} <cycle>` : text;

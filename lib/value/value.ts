@@ -323,6 +323,13 @@ export class Value {
     return viewText(describe(this.#cell, FOR_ONE_LINE), Infinity);
   }
 
+  /** The number of a numeric value, so that `count + 1` adds. Any other value gives its short line of text. */
+  valueOf(): number | bigint | string {
+    const view = describe(this.#cell, FOR_ONE_LINE);
+    const value = view.kind === "scalar" ? view.value : undefined;
+    return typeof value === "number" || typeof value === "bigint" ? value : viewText(view, Infinity);
+  }
+
   /** @internal */
   toJSON(): unknown {
     return this.toJsonValue();

@@ -77,7 +77,10 @@ for (const compiler of COMPILERS) {
       '"bob"42',
       '"cy"5',
     ]);
-    assert.match(String(core.variable("g_named")), /^\(app::Square \*\) 0x/);
+    // Named follows the 16 bytes of Shape.
+    const [whole, base] = [16n, 0n].map((back) => (core.variable("g_named").toBigInt() - back).toString(16));
+    assert.equal(String(core.variable("g_named")), `(app::Square *) 0x${whole} (base at 0x${base})`);
+    assert.deepEqual([core.evaluate("g_named->edge") + 39, core.variable("g_atomic") + 1n], [42, 13n]);
     assert.equal(core.variable("g_shared").toJs().other.other.cycle, core.variable("g_shared").toBigInt());
     assert.deepEqual(core.variable("g_named").fields(), ["sides", "tag", "edge"]);
 
