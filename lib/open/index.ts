@@ -4,6 +4,7 @@ import { indexContent } from "../dso/index_content.ts";
 import { type DsoOptions, openDso } from "../dso/open_dso.ts";
 import { startsLikeElf } from "../elf/header.ts";
 import { writeFileAtomically } from "../host/output/atomic_file.ts";
+import { statOutput } from "../host/output/target.ts";
 import { fileSource, onFile } from "../host/file.ts";
 import { hostAt } from "../host/host.ts";
 import { indexCache, isDirectory, makeIndexCache } from "../host/index_cache.ts";
@@ -54,8 +55,13 @@ export function writeIndex(target: Dso | string, { output, ...options }: IndexOp
       "this index has source lines, and no DWARF was found for a new one: remove it to replace it";
     throw new ObjscopeError("not-found", cause, { path });
   }
-  if (output === undefined) writeFileAtomically(path, bytes, 0o600, { replaces: "anything" });
-  else if (withoutNotingInputs(() => unlessUnreachable(() => startsLikeElf(fileSource(path).read(0, 4))))) {
+  if (output === undefined) {
+    // Writing to a FIFO would wait for a reader.
+    if (statOutput(path)?.isFile === false) {
+      throw new ObjscopeError("io", "is not a regular file: remove it from the cache", { path });
+    }
+    writeFileAtomically(path, bytes, 0o600, { replaces: "anything" });
+  } else if (withoutNotingInputs(() => unlessUnreachable(() => startsLikeElf(fileSource(path).read(0, 4))))) {
     throw new ObjscopeError("usage", "refusing to write over an ELF file: give the index another name", {
       path,
     });

@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { APP_ID, appAddress, tree } from "../dso/tree.ts";
-import { fixture, objscope, objscopeOutput, temporaryDirectory } from "../support/run.ts";
+import { fixture, objscope, objscopeOutput, output, temporaryDirectory } from "../support/run.ts";
 
 /** A stripped program, and a cache of its own. Deno keeps its usual cache. */
 function setUp() {
@@ -76,4 +76,12 @@ Deno.test("an index that was written with -o can be written again", async () => 
   using folder = temporaryDirectory();
   const args = ["index", fixture("dso/app-full"), "-o", `${folder.path}/app.index`];
   assert.equal(await objscopeOutput(args), await objscopeOutput(args));
+});
+
+Deno.test("a FIFO in an index's place in the cache is refused, not waited for", async () => {
+  using place = setUp();
+  Deno.mkdirSync(place.folder, { recursive: true, mode: 0o700 });
+  await output(["mkfifo", `${place.folder}/${APP_ID}.index`]);
+  const { code, stderr } = await objscope(["index", fixture("dso/app-full")], { env: place.env });
+  assert.deepEqual([code, /is not a regular file/.test(stderr)], [1, true], stderr);
 });
