@@ -178,3 +178,10 @@ Deno.test("a Code: line that starts inside an instruction is decoded so as to re
   const { instructions } = openDecoder().decodeCode("Code: e8 55 90 <0f> 0b");
   assert.deepEqual(instructions.map(brief), ["push %rbp", "nop", "ud2"]);
 });
+
+Deno.test("a Code: line whose CPU nothing tells gives a warning", () => {
+  const decoder = openDecoder();
+  assert.equal(decoder.decodeCode("Code: 00000000 <8c820000> 00000000"), null);
+  assert.match(decoder.warnings.join(), /nothing tells the CPU/);
+  assert.equal(openDecoder({ arch: "mips" }).decodeCode("Code: 00000000 <8c820000> 00000000").trap, 4n);
+});

@@ -65,7 +65,7 @@ export function decodeCodeLine(
   architecture: string | undefined,
   place: { readonly dso: Dso; readonly address: bigint } | undefined,
   syntax: Syntax | undefined,
-): DecodedCode | undefined {
+): DecodedCode | "unknown-cpu" | undefined {
   const units = text.trim().split(/\s+/, MOST_UNITS).map((word) => UNIT.exec(word));
   const marked = units.findIndex((unit) => unit?.[1]);
   const digits = units[marked]?.[2].length;
@@ -75,7 +75,7 @@ export function decodeCodeLine(
     units[marked]![1],
     architecture ?? architectureByShape(units.map((unit) => unit![2]), marked),
   );
-  if (!machine) return undefined;
+  if (!machine) return "unknown-cpu";
   const isUnread = (unit: RegExpExecArray | null) => /[?x]/i.test(unit![2]);
   if (isUnread(units[marked])) return undefined;
   const first = units.findLastIndex((unit, index) => index < marked && isUnread(unit)) + 1;

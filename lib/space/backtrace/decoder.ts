@@ -122,7 +122,13 @@ export class Decoder {
    */
   decodeCode(line: string, options: { readonly syntax?: Syntax } = {}): DecodedCode | null {
     const dump = /Code:|<[0-9a-f]{8}> /.test(line) ? dumpIn(plainText(line)) : undefined;
-    return (dump ? decodeCodeLine(dump, this.#architecture, this.#trap, options.syntax) : undefined) ?? null;
+    const code = dump ? decodeCodeLine(dump, this.#architecture, this.#trap, options.syntax) : undefined;
+    if (code !== "unknown-cpu") return code ?? null;
+    addWarning(
+      this.warnings,
+      "nothing tells the CPU of a Code: line: paste the lines before it too, or give --arch",
+    );
+    return null;
   }
 
   /** The binaries that `decode` would read for this line. Use it to fetch their debug files first. */
