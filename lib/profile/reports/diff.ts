@@ -5,7 +5,7 @@ import { partsWithEvent } from "../replay/merged.ts";
 import type { Session } from "../replay/session.ts";
 import { reportOfParts } from "./builder.ts";
 import { notSampled } from "./named_frames.ts";
-import { meanOf, noiseOfFunction, noiseOfTotal, type Series } from "./noise.ts";
+import { type FunctionRuns, meanOf, noiseOfFunction, noiseOfTotal, type Series } from "./noise.ts";
 import type { EventTotal, Report, ReportOptions, ReportRow } from "./report.ts";
 import { identityOf, Runs, type RunsEvent, type RunsRow } from "./runs.ts";
 import { stableDsoName } from "./stable_names.ts";
@@ -156,6 +156,14 @@ function seriesOf({ total, runs }: RunsEvent, sum: number, sumOfSquares: number)
   return { runs: runs.length, sum, sumOfSquares, samplePeriod };
 }
 
+function functionRunsOf(event: RunsEvent, own: RunsRow | undefined, equalTotal: number): FunctionRuns {
+  const { sum = 0, sumOfSquares = 0 } = own?.shares ?? {};
+  return {
+    amounts: seriesOf(event, own?.row.period ?? 0, own?.sumOfSquares ?? 0),
+    atEqualTotals: seriesOf(event, sum * equalTotal, sumOfSquares * equalTotal ** 2),
+  };
+}
+
 function compareEvent(
   event: RunsEvent,
   partner: RunsEvent | undefined,
@@ -176,13 +184,14 @@ function compareEvent(
     baselineRuns: partner?.runs ?? [],
   };
   const totalNoise = total.before ? total.noise! / total.before : 0;
+  const totalChange = total.before ? total.after / total.before - 1 : 0;
   const judged = [...event.rows.values()].filter(({ row }) => row.selfPercent >= minPercent).length;
   const lostNames = alike && new LostNames(event, alike);
   const rows = pairRows(event.rows, partner?.rows ?? new Map()).map(([own, old]) => {
     const row = own?.row ?? { ...old!.row, ...NOTHING, event: name };
     const baseline = old?.row ?? NOTHING;
-    const after = seriesOf(event, row.period, own?.sumOfSquares ?? 0);
-    const before = alike && seriesOf(alike, baseline.period, old?.sumOfSquares ?? 0);
+    const after = functionRunsOf(event, own, total.after);
+    const before = alike && functionRunsOf(alike, old, total.after);
     const share = Math.min(1, (row.selfPercent + baseline.selfPercent) / 200);
     return {
       ...row,
@@ -191,13 +200,13 @@ function compareEvent(
       baselineTotalPercent: baseline.totalPercent,
       selfChange: row.selfPercent - baseline.selfPercent,
       totalChange: row.totalPercent - baseline.totalPercent,
-      before: before ? meanOf(before) : null,
-      after: meanOf(after),
+      before: before ? meanOf(before.amounts) : null,
+      after: meanOf(after.amounts),
       noise: before
-        ? noiseOfFunction(before, after, { share, totalNoise, judged }) + lostNames!.doubtOf(row)
+        ? noiseOfFunction(before, after, { share, totalChange, totalNoise, judged }) + lostNames!.doubtOf(row)
         : null,
-      totalBefore: before ? baseline.totalPeriod / before.runs : null,
-      totalAfter: row.totalPeriod / after.runs,
+      totalBefore: before ? baseline.totalPeriod / before.amounts.runs : null,
+      totalAfter: row.totalPeriod / after.amounts.runs,
     };
   });
   return { total, rows, notes: [...noteOnPairing(event, partner), ...lostNames?.notes ?? []] };

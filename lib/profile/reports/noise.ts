@@ -45,11 +45,19 @@ export function noiseOfTotal(before: Series, after: Series): number {
   return noiseOf(before, after, TOTAL_ERRORS, 1);
 }
 
+/** One side of a function's comparison. */
+export interface FunctionRuns {
+  readonly amounts: Series;
+  /** What it would have had in each run, had all the runs of both sides had the same total. */
+  readonly atEqualTotals: Series;
+}
+
 /** What the noise of a function depends on, besides its own amounts. */
 export interface Surroundings {
   /** The function's part of the total, from 0 to 1. Its count of samples is binomial. */
   readonly share: number;
-  /** The total's noise, as a fraction of the total's mean. A function moves with the total. */
+  /** The total's change and its noise, as fractions of the baseline's total. A function moves with the total. */
+  readonly totalChange: number;
   readonly totalNoise: number;
   /** How many functions are judged. */
   readonly judged: number;
@@ -57,9 +65,18 @@ export interface Surroundings {
 
 /** The change in the mean of one function's amount that chance can explain. */
 export function noiseOfFunction(
-  before: Series,
-  after: Series,
-  { share, totalNoise, judged }: Surroundings,
+  before: FunctionRuns,
+  after: FunctionRuns,
+  { share, totalChange, totalNoise, judged }: Surroundings,
 ): number {
-  return Math.max(noiseOf(before, after, functionErrors(judged), 1 - share), totalNoise * meanOf(before));
+  const noiseIn = (key: keyof FunctionRuns) =>
+    noiseOf(before[key], after[key], functionErrors(judged), 1 - share);
+  const baseline = meanOf(before.amounts);
+  const noise = Math.max(noiseIn("amounts"), totalNoise * baseline);
+  // A busy machine slows all functions alike, so shares vary far less than times do. If the share has really
+  // moved, the machine explains no more than the total's change, however wide the spread of the times.
+  const shareNoise = noiseIn("atEqualTotals");
+  const hasShareMoved = Math.abs(meanOf(after.atEqualTotals) - meanOf(before.atEqualTotals)) > shareNoise;
+  if (!hasShareMoved || baseline === 0) return noise;
+  return Math.min(noise, shareNoise + Math.abs(totalChange) * baseline);
 }

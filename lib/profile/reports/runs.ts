@@ -7,6 +7,8 @@ export interface RunsRow {
   readonly row: { -readonly [Key in keyof ReportRow]: ReportRow[Key] };
   /** Of its period in each run. */
   sumOfSquares: number;
+  /** Of its part of each run's total, from 0 to 1. */
+  readonly shares: { sum: number; sumOfSquares: number };
 }
 
 /** An event added up over several runs. */
@@ -34,7 +36,7 @@ export function identityOf(
   return JSON.stringify([...place, process, thread, state]);
 }
 
-function addRun(sums: Map<string, RunsRow>, rows: readonly ReportRow[]): void {
+function addRun(sums: Map<string, RunsRow>, rows: readonly ReportRow[], totalPeriod: number): void {
   for (const [identity, alike] of Map.groupBy(rows, (row) => identityOf(row))) {
     const sum = sums.getOrInsertComputed(identity, () => {
       const { name } = alike[0];
@@ -42,6 +44,7 @@ function addRun(sums: Map<string, RunsRow>, rows: readonly ReportRow[]): void {
       return {
         row: { ...alike[0], name: name && comparedName(name), pid: null, tid: null, ...amounts },
         sumOfSquares: 0,
+        shares: { sum: 0, sumOfSquares: 0 },
       };
     });
     const periodBefore = sum.row.period;
@@ -52,7 +55,11 @@ function addRun(sums: Map<string, RunsRow>, rows: readonly ReportRow[]): void {
       sum.row.totalPeriod += row.totalPeriod;
       if (row.trust !== "verified") sum.row.trust = row.trust;
     }
-    sum.sumOfSquares += (sum.row.period - periodBefore) ** 2;
+    const period = sum.row.period - periodBefore;
+    const share = period / totalPeriod || 0;
+    sum.sumOfSquares += period ** 2;
+    sum.shares.sum += share;
+    sum.shares.sumOfSquares += share ** 2;
   }
 }
 
@@ -80,8 +87,8 @@ export class Runs {
         period: event.total.period + period,
       };
       event.runs.push({ path, samples, period });
-      addRun(event.rows, report.rows.filter((row) => row.event === name));
-      addRun(event.focus, report.focus.filter((row) => row.event === name));
+      addRun(event.rows, report.rows.filter((row) => row.event === name), period);
+      addRun(event.focus, report.focus.filter((row) => row.event === name), period);
     }
   }
 

@@ -33,6 +33,17 @@ Deno.test("growth must pass the threshold, the sampling error and the spread, in
   assert.deepEqual(judge({ a: 90_000, added: 10_000 }, { a: 100_000 }), ["added"]);
 });
 
+Deno.test("a baseline run on a busy machine does not hide a function whose share grew", () => {
+  const at = (slowdown, a, b) => ({ a: a * slowdown, b: b * slowdown });
+  const baselines = runs(...[1, 1, 1.125].map((slowdown) => at(slowdown, 4000, 4000)));
+  const judge = (now) => grown(runs(now).diff(baselines, { failOver: 10 }));
+  assert.deepEqual(judge(at(1, 4800, 3200)), ["a"]);
+  assert.deepEqual(judge(at(1.25, 4000, 4000)), []);
+  // Shares that wander from run to run prove nothing.
+  const wandering = runs({ a: 3400, b: 4600 }, { a: 4000, b: 4000 }, { a: 4600, b: 3400 });
+  assert.deepEqual(grown(runs({ a: 4800, b: 3200 }).diff(wandering, { failOver: 10 })), []);
+});
+
 Deno.test("of 100 noisy comparisons, at most 2 fail unchanged, and at least 95 catch twice the threshold", () => {
   const random = seededRandom(1);
   const normal = () => Array.from({ length: 12 }, () => random(1000) / 1000).reduce((a, b) => a + b) - 6;
