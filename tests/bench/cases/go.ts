@@ -16,7 +16,7 @@ export default async function ({ compare, scratch }) {
       ours: ["symbolize", "-e", path],
       peer: [GO, "tool", "addr2line", path],
       input,
-      targets: { cpu: 1 },
+      targets: { cpu: 1, memory: null },
     });
   }
 }

@@ -46,7 +46,7 @@ export default async function ({ compare, measure, objscope, scratch }) {
     name: "report, 150,000 JIT functions at one address",
     ours: report(2),
     peer: report(1),
-    peerName: "a tenth",
+    peerName: "a tenth of the input",
     targets: { cpu: 10 },
     runs: 3,
   });

@@ -9,7 +9,7 @@ export default async function ({ compare, scratch }) {
     name: "report, 5,000 short processes",
     ours: ["report", "build.data"],
     peer: "perf report -i build.data --stdio --no-children -g none".split(" "),
-    targets: { cpu: 1 },
+    targets: { cpu: 1, memory: null },
     ...place,
   });
 
@@ -18,7 +18,7 @@ export default async function ({ compare, scratch }) {
     name: "samples, 300 dwarf samples",
     ours: ["samples", "small.data"],
     peer: "perf script -i small.data --no-inline".split(" "),
-    targets: { cpu: 1 },
+    targets: { cpu: 1, memory: null },
     ...place,
   });
 }

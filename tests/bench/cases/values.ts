@@ -11,14 +11,14 @@ export default async function ({ compare, scratch }) {
   const vmlinux = VMLINUX;
   const load = `program.load_debug_info(["${vmlinux}"])`;
   await compare({
-    name: "type vmlinux task_struct, from DWARF alone",
+    name: "`type vmlinux task_struct`, from DWARF",
     ours: ["type", vmlinux, "struct task_struct"],
     peer: drgn(`${load}\nprint(program.type("struct task_struct"))`),
     peerName: "drgn",
     targets: { cpu: 0.3, memory: 0.5 },
   });
   await compare({
-    name: "a type that vmlinux lacks",
+    name: "A type that vmlinux lacks, so a scan of all its DWARF",
     ours: ["eval", `openTypes("${vmlinux}").findType("struct no_such_type")`],
     peer: drgn(`${load}\ntry: program.type("struct no_such_type")\nexcept LookupError: pass`),
     peerName: "drgn",
@@ -55,7 +55,7 @@ while node:
   node = node.next.read_()
 assert total == 500000500000`;
   await compare({
-    name: "summing a list of 1,000,000 nodes in a core",
+    name: "A script sums a list of 1,000,000 nodes in a core",
     ours: ["run", script],
     peer: drgn(walk),
     peerName: "drgn",

@@ -21,9 +21,8 @@ async function measureIn(page, work) {
   return { wall: performance.now() - start, cpu: await cpuNow() - cpuBefore };
 }
 
-export default async function ({ compare, objscope, scratch }) {
-  const { place, recordMillion } = await callTreeIn(scratch);
-  await recordMillion("perf.data", "./framed", 20_000, "-g");
+/** Opens the page of the recording in `place`, works in it, and opens the same profile in speedscope. */
+async function measurePage({ compare, objscope, scratch }, place, stacks) {
   for (const name of ["page.html", "cpu.speedscope.json"]) {
     await output([...objscope, "report", "-o", name], place);
     console.log(`${name}: ${(Deno.statSync(`${scratch}/${name}`).size / 1e6).toFixed(1)} MB`);
@@ -69,14 +68,22 @@ export default async function ({ compare, objscope, scratch }) {
   }
 
   await compare({
-    name: "opening the page, 1,000,000 samples in about 270,000 stacks",
+    name: `Opening the page, 1,000,000 samples in about ${stacks} stacks`,
     ours: openOurs,
     peer: openSpeedscope,
     peerName: "speedscope",
     targets: { cpu: 1, wall: 1 },
     runs: 1,
   }).catch((error) => {
-    if (error.name !== "TimeoutError") throw error;
-    console.log(`speedscope had not opened the profile after ${HANG_SECONDS} s`);
+    if (!page.url().startsWith(SPEEDSCOPE)) throw error;
+    console.log(`speedscope did not open the profile: ${error.message.split("\n")[0]}`);
   });
+}
+
+export default async function (bench) {
+  const { place, recordMillion } = await callTreeIn(bench.scratch);
+  for (const [paths, stacks] of [[200, "11,000"], [20_000, "270,000"]]) {
+    await recordMillion("perf.data", "./framed", paths, "-g");
+    await measurePage(bench, place, stacks);
+  }
 }
