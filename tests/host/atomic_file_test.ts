@@ -90,6 +90,24 @@ testWith(["/proc/self/fd", "tar"], "a link to a descriptor is written to, not re
   assert.equal(Deno.statSync(`${cwd}/pack`).size % 512, 0);
 });
 
+for (const [before, status] of [["", 143], ['Deno.addSignalListener("SIGTERM", () => Deno.exit(7));', 7]]) {
+  const action = before ? "reaches its listener" : "ends the process";
+  Deno.test(`a signal between linking and renaming waits for the rename, and then ${action}`, async () => {
+    using directory = temporaryDirectory();
+    const path = `${directory.path}/out`;
+    Deno.writeTextFileSync(path, "earlier");
+    const code = `import { writeFileAtomically } from "./lib/host/output/atomic_file.ts";
+      ${before}
+      const { renameSync } = Deno;
+      Deno.renameSync = (from, to) => (Deno.kill(Deno.pid, "SIGTERM"), renameSync(from, to));
+      writeFileAtomically(Deno.args[0], new TextEncoder().encode("later"));
+      setInterval(() => {}, 1000);`;
+    const result = await run([Deno.execPath(), "eval", code, path], { cwd: ROOT });
+    assert.equal(result.code, status, result.stderr);
+    assert.deepEqual([namesIn(directory.path), Deno.readTextFileSync(path)], [["out"], "later"]);
+  });
+}
+
 for (const kind of ["hiddenDraft", "watchedDraft"]) {
   Deno.test(`a signal in the middle of synchronous writing leaves nothing of a ${kind}`, async () => {
     using directory = temporaryDirectory();

@@ -2,6 +2,7 @@ import { unlessUnreachable } from "../../bytes/error.ts";
 import { onFile } from "../file.ts";
 import { directoryName } from "../host.ts";
 import { cString } from "../inode.ts";
+import { withSignalsHeld } from "./held_signals.ts";
 
 /** A file that is being written, and does not have its final name yet. */
 export interface Draft {
@@ -90,8 +91,10 @@ function unnamedDraft(target: string, mode: number): Draft | undefined {
       // linking fails, a copy either succeeds or throws an error that names the cause.
       const partial = partialName(target);
       using _ = temporaryPath(partial);
-      if (!linkAs(partial)) Deno.copyFileSync(path, partial);
-      Deno.renameSync(partial, target);
+      withSignalsHeld(() => {
+        if (!linkAs(partial)) Deno.copyFileSync(path, partial);
+        Deno.renameSync(partial, target);
+      });
     },
     close() {
       file.close();
