@@ -23,7 +23,8 @@ async function measureIn(page, work) {
 
 /** Opens the page of the recording in `place`, works in it, and opens the same profile in speedscope. */
 async function measurePage({ compare, objscope, scratch }, place, stacks) {
-  for (const name of ["page.html", "cpu.speedscope.json"]) {
+  // Folded stacks are the least work for speedscope. With each sample's time, as the page has, its tab crashes.
+  for (const name of ["page.html", "cpu.folded"]) {
     await output([...objscope, "report", "-o", name], place);
     console.log(`${name}: ${(Deno.statSync(`${scratch}/${name}`).size / 1e6).toFixed(1)} MB`);
   }
@@ -47,13 +48,13 @@ async function measurePage({ compare, objscope, scratch }, place, stacks) {
   const openSpeedscope = async () => {
     await freshTab(SPEEDSCOPE);
     return measureIn(page, async () => {
-      await page.locator("input[type=file]").first().setInputFiles(`${scratch}/cpu.speedscope.json`);
+      await page.locator("input[type=file]").first().setInputFiles(`${scratch}/cpu.folded`);
       await page.getByText("Sandwich").waitFor();
     });
   };
   const say = (name, { cpu, wall }) =>
     console.log(`${name}: ${cpu.toFixed(0)} ms CPU, ${wall.toFixed(0)} ms wall`);
-  say("opening", await openOurs());
+  await openOurs();
   const { x, y } = await page.locator(".flame canvas").boundingBox();
   const actions = {
     "choosing a range": async () => {
@@ -73,10 +74,7 @@ async function measurePage({ compare, objscope, scratch }, place, stacks) {
     peer: openSpeedscope,
     peerName: "speedscope",
     targets: { cpu: 1, wall: 1 },
-    runs: 1,
-  }).catch((error) => {
-    if (!page.url().startsWith(SPEEDSCOPE)) throw error;
-    console.log(`speedscope did not open the profile: ${error.message.split("\n")[0]}`);
+    runs: 3,
   });
 }
 
