@@ -99,8 +99,11 @@ function threadPlaceOf({ elf, debugElf }: Dso, die: Die, stated: bigint): Static
 }
 
 /** The variable that an entry describes. */
-export function variableOfEntry(dso: Dso, die: Die): StaticVariable {
-  const place = placeOf(dso, die);
+export function variableOfEntry(
+  dso: Dso,
+  die: Die,
+  place: StaticVariable["place"] = placeOf(dso, die),
+): StaticVariable {
   return {
     type: withSymbolLength(dso, internalsOf(dso).data.dwarfTypes!.typeOf(die), place),
     place,
@@ -149,7 +152,7 @@ export function describedVariable(dso: Dso, text: string, needsFunction = false)
   if (!isExternal(chosen.die) && addresses.size > 1 && !file) {
     throw ambiguity(text, present.map(({ die }) => `'${unitNameOf(die)}'::${named}`), dso.path);
   }
-  return variableOfEntry(dso, chosen.die);
+  return variableOfEntry(dso, chosen.die, chosen.place);
 }
 
 /**

@@ -30,16 +30,17 @@ export function searchIndex(search: Search, scope: SearchScope): boolean {
     indexIdOf(search) ?? (request.isIndex ? new IndexFile(host.open(request.path)).origin.id : undefined)
   );
   if (!id) return false;
+  if (search.index) return true;
   for (const candidate of withLinesFirst(candidates(scope, id))) {
-    if (search.index) break;
     const path = candidate.host.display(candidate.path);
     if (search.attempts.some((attempt) => attempt.path === path && attempt.rule === candidate.rule)) continue;
     const verdict = verdictOf(() => judge(search, scope, candidate, id));
     if (verdict.outcome === "missing") continue;
     search.attempts.push({ rule: candidate.rule, path, ...verdict });
     if (verdict.outcome === "unreadable" || verdict.outcome === "denied") warn(search, verdict.detail!);
+    if (search.index) return true;
   }
-  return search.index !== undefined;
+  return false;
 }
 
 /** Where a debug package would install an index, and where a pack has it. */
