@@ -18,6 +18,11 @@ export function encodeText(text: string): Uint8Array {
   return encoder.encode(text);
 }
 
+/** UTF-8 with a closing NUL, as the C library and the kernel take it. */
+export function cString(text: string): Uint8Array<ArrayBuffer> {
+  return encoder.encode(`${text}\0`);
+}
+
 /** Where the string at `offset` of a string table ends: at its NUL, the table's end or the name limit. */
 export function stringEnd(table: Uint8Array, offset: number): number {
   const limit = Math.min(table.length, offset + LIMITS.nameBytes);

@@ -1,5 +1,5 @@
 // Deno gives neither a file's exact change time nor its inode's generation, so these ask Linux's C library.
-import { encodeText } from "../bytes/text.ts";
+import { cString } from "../bytes/text.ts";
 
 const FUNCTIONS = {
   statx: { parameters: ["i32", "buffer", "i32", "u32", "buffer"], result: "i32" },
@@ -19,10 +19,6 @@ function withLibc<T>(use: (libc: Deno.DynamicLibrary<typeof FUNCTIONS>["symbols"
     library = null;
   }
   return library ? use(library.symbols) : undefined;
-}
-
-export function cString(path: string): Uint8Array<ArrayBuffer> {
-  return new Uint8Array(encodeText(`${path}\0`));
 }
 
 /** A file's change time in seconds since 1970. Deno's own is cut to whole seconds. */

@@ -15,7 +15,7 @@ export function packageTypeOf(path: string): string | undefined {
 
 function typeIn(text: string, path: string): string | undefined {
   try {
-    return JSON.parse(text.replace(/^\ufeff/, "")).type;
+    return JSON.parse(text).type;
   } catch (error) {
     throw new ObjscopeError("malformed", `it is not JSON: ${(error as Error).message}`, { path });
   }

@@ -1,13 +1,11 @@
 import { contextRules } from "../abi/context_access.ts";
 import { lateContextField } from "../abi/context_fields.ts";
 import type { Feature } from "../code/features.ts";
-import { CLASS, type Slots } from "../isa/slots.ts";
+import { CLASS, FRAME_POINTER, type Slots } from "../isa/slots.ts";
 import type { BpfProgram } from "../program.ts";
 import { fails, type Fault } from "./fault.ts";
 import type { Flow } from "./flow.ts";
 import { CONTEXT } from "./values.ts";
-
-const FRAME_POINTER = 10;
 
 /** The register through which an instruction reads or writes memory. */
 function baseRegister(slots: Slots, index: number): number | undefined {

@@ -9,7 +9,7 @@ import {
   swapBytes,
   type Value,
 } from "./values.ts";
-import { CLASS, FROM_REGISTER, MODE, type Slots } from "../isa/slots.ts";
+import { CLASS, FRAME_POINTER, FROM_REGISTER, MODE, type Slots } from "../isa/slots.ts";
 
 interface Spill {
   readonly bytes: number;
@@ -30,7 +30,6 @@ export interface Choice {
   readonly setting: string;
 }
 
-const FRAME_POINTER = 10;
 const FRAME_BYTES = 512;
 /** The bytes that BPF_W, BPF_H, BPF_B and BPF_DW move. */
 const ACCESS_BYTES = [4, 2, 1, 8];

@@ -2,9 +2,8 @@ import { checkInterrupt } from "../../bytes/interrupt.ts";
 import { slotsOf } from "../internals.ts";
 import type { BpfCode } from "./code.ts";
 import { basicBlocks } from "./flow.ts";
-import { ALU, ATOMIC, CLASS, FROM_REGISTER, kindOf, MODE, type Slots } from "../isa/slots.ts";
+import { ALU, ATOMIC, CLASS, FRAME_POINTER, FROM_REGISTER, kindOf, MODE, type Slots } from "../isa/slots.ts";
 
-const FRAME_POINTER = 10;
 const ARGUMENTS = [1, 2, 3, 4, 5];
 
 /** A register that holds a known number, or the frame pointer plus one. */

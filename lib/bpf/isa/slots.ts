@@ -2,6 +2,8 @@ import type { ByteOrder } from "../../bytes/cursor.ts";
 import { viewOf } from "../../bytes/source.ts";
 
 export const SLOT_BYTES = 8;
+/** The register r10. */
+export const FRAME_POINTER = 10;
 
 /** The low three bits of an opcode. */
 export const CLASS = { LD: 0, LDX: 1, ST: 2, STX: 3, ALU: 4, JMP: 5, JMP32: 6, ALU64: 7 } as const;

@@ -1,18 +1,18 @@
 // Capture files: pcap, and pcapng.
 import { Cursor } from "../../bytes/cursor.ts";
+import type { ErrorPlace } from "../../bytes/error.ts";
 import { checkLimit } from "../../bytes/limits.ts";
 import { bytesToHex } from "../../bytes/text.ts";
 import { asEthernet } from "./links.ts";
 import type { Packet } from "./packet.ts";
 
-type Place = { readonly path: string };
 type AddPacket = (linkType: number, bytes: Uint8Array, lengthOnWire: number) => void;
 
 const PCAP_MAGIC = /^(d4c3b2a1|a1b2c3d4|4d3cb2a1|a1b23c4d)$/;
 const BLOCK = { SECTION: 0x0a0d0d0a, INTERFACE: 1, OLD_PACKET: 2, SIMPLE_PACKET: 3, PACKET: 6 } as const;
 
 /** Undefined if the bytes are no capture file. */
-export function readCapture(bytes: Uint8Array, place: Place): Packet[] | undefined {
+export function readCapture(bytes: Uint8Array, place: ErrorPlace): Packet[] | undefined {
   const magic = bytesToHex(bytes.subarray(0, 4));
   const read = PCAP_MAGIC.test(magic) ? readPcap : magic === "0a0d0d0a" ? readPcapng : undefined;
   if (!read) return undefined;
@@ -25,7 +25,7 @@ export function readCapture(bytes: Uint8Array, place: Place): Packet[] | undefin
   return packets;
 }
 
-function readPcap(bytes: Uint8Array, place: Place, add: AddPacket): void {
+function readPcap(bytes: Uint8Array, place: ErrorPlace, add: AddPacket): void {
   const cursor = new Cursor(bytes, bytes[0] === 0xa1 ? "big" : "little", place);
   // The high bits of this word describe the frame check sequence.
   const linkType = cursor.sub(24, "the capture file's header").seek(20).u32() & 0xffff;
@@ -36,7 +36,7 @@ function readPcap(bytes: Uint8Array, place: Place, add: AddPacket): void {
   }
 }
 
-function readPcapng(bytes: Uint8Array, place: Place, add: AddPacket): void {
+function readPcapng(bytes: Uint8Array, place: ErrorPlace, add: AddPacket): void {
   let cursor = new Cursor(bytes, "little", place);
   let linkTypes: number[] = [];
   for (let start = 0; start < bytes.length;) {

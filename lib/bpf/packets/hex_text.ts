@@ -1,11 +1,9 @@
 // Bytes written as text: bare hex digits, or the rows of xxd, tcpdump -xx, hexdump -C, od -Ax -tx1 and Wireshark.
-import { ObjscopeError } from "../../bytes/error.ts";
+import { type ErrorPlace, ObjscopeError } from "../../bytes/error.ts";
 import { checkLimit } from "../../bytes/limits.ts";
 import { concatBytes } from "../../bytes/source.ts";
 import { decodeText } from "../../bytes/text.ts";
 import { tcpdumpPacketsAsEthernet } from "./links.ts";
-
-type Place = { readonly path: string };
 
 const LONGEST_LINE = 1024;
 /** An offset with a colon, after any log prefix, and then groups of digits. Two spaces start the text column. */
@@ -24,7 +22,7 @@ export function textIn(bytes: Uint8Array): string | undefined {
 }
 
 /** Each dump in the text, or undefined if it has none. */
-export function readHexText(text: string, place: Place): Uint8Array[] | undefined {
+export function readHexText(text: string, place: ErrorPlace): Uint8Array[] | undefined {
   const fail = (cause: string) => new ObjscopeError("malformed", cause, place);
   if (/^[ \t]*0{7} [\da-f]{4}\b|^[ \t]*0{6} [\da-f]{4}( |$)/im.test(text)) {
     throw fail("this dump is of 16-bit words, whose bytes are swapped: use xxd or hexdump -C");
@@ -37,7 +35,7 @@ export function readHexText(text: string, place: Place): Uint8Array[] | undefine
   return [Uint8Array.fromHex(digits)];
 }
 
-function readRows(text: string, place: Place): Uint8Array[] {
+function readRows(text: string, place: ErrorPlace): Uint8Array[] {
   const dumps: { rows: Uint8Array[]; length: number; isTcpdump: boolean }[] = [];
   let isRepeating = false;
   let total = 0;

@@ -1,9 +1,7 @@
 // The link-layer headers that a capture may have, each of which is replaced by an Ethernet header.
-import { ObjscopeError } from "../../bytes/error.ts";
+import { type ErrorPlace, ObjscopeError } from "../../bytes/error.ts";
 import { concatBytes } from "../../bytes/source.ts";
 import { ETHER_TYPE, isBareIp } from "./packet.ts";
-
-type Place = { readonly path: string };
 
 /** LINKTYPE_ values. */
 const LINK = { NULL: 0, ETHERNET: 1, RAW: 101, LINUX_SLL: 113, LINUX_SLL2: 276 } as const;
@@ -32,7 +30,7 @@ const SIGNATURES: readonly (readonly [linkType: number, start: RegExp])[] = [
 ];
 const SIGNATURE_BYTES = 32;
 
-export function asEthernet(linkType: number, bytes: Uint8Array, place: Place): Uint8Array {
+export function asEthernet(linkType: number, bytes: Uint8Array, place: ErrorPlace): Uint8Array {
   if (linkType === LINK.ETHERNET) return bytes;
   const header = HEADERS[linkType];
   if (!header) {
@@ -52,7 +50,7 @@ export function asEthernet(linkType: number, bytes: Uint8Array, place: Place): U
  * tcpdump's text does not say which header its bytes start with: with `-xx` it is the device's, which for `-i any`
  * is a cooked one, and with `-x` there is none. So each packet is told by its bytes, or else by the other packets.
  */
-export function tcpdumpPacketsAsEthernet(packets: readonly Uint8Array[], place: Place): Uint8Array[] {
+export function tcpdumpPacketsAsEthernet(packets: readonly Uint8Array[], place: ErrorPlace): Uint8Array[] {
   const linkTypes = packets.map(linkTypeOf);
   // An IP packet that was cut or padded shows only by its first byte, which an Ethernet address may have too.
   const usual = linkTypes.find((type) => type !== undefined) ??

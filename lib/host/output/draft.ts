@@ -1,8 +1,9 @@
+import { cString } from "../../bytes/text.ts";
 import { unlessUnreachable } from "../../bytes/error.ts";
 import { onFile } from "../file.ts";
 import { directoryName } from "../host.ts";
-import { cString } from "../inode.ts";
 import { withSignalsHeld } from "./held_signals.ts";
+import { libc } from "./libc.ts";
 
 /** A file that is being written, and does not have its final name yet. */
 export interface Draft {
@@ -61,20 +62,10 @@ export function hiddenDraft(target: string, mode: number): Draft {
   return unnamedDraft(target, mode) ?? watchedDraft(target, mode);
 }
 
-function loadLibc() {
-  return Deno.dlopen("libc.so.6", {
-    open: { parameters: ["buffer", "i32", "u32"], result: "i32" },
-    linkat: { parameters: ["i32", "buffer", "i32", "buffer", "i32"], result: "i32" },
-    close: { parameters: ["i32"], result: "i32" },
-  }).symbols;
-}
-
-let libc: ReturnType<typeof loadLibc> | undefined;
-
 /** Linux's O_TMPFILE. Undefined where the file system lacks it, as NFS does, or /proc is not mounted. */
 function unnamedDraft(target: string, mode: number): Draft | undefined {
   if (Deno.build.os !== "linux") return undefined;
-  const { open, linkat, close } = libc ??= loadLibc();
+  const { open, linkat, close } = libc();
   const fd = open(cString(directoryName(target)), O_TMPFILE | O_WRONLY | O_CLOEXEC, mode);
   if (fd < 0) return undefined;
   const path = `/proc/self/fd/${fd}`;

@@ -1,19 +1,11 @@
+import { libc } from "./libc.ts";
+
 /** SIGHUP, SIGINT, SIGQUIT and SIGTERM. */
 const ENDING_SIGNALS = [1, 2, 3, 15];
 const SIG_BLOCK = 0;
 const SIG_SETMASK = 2;
 /** Enough 64-bit words for glibc's `sigset_t`, and for its `struct sigaction`, which begins with the handler. */
 const STRUCT_WORDS = 19;
-
-function loadLibc() {
-  return Deno.dlopen("libc.so.6", {
-    pthread_sigmask: { parameters: ["i32", "buffer", "buffer"], result: "i32" },
-    sigaction: { parameters: ["i32", "buffer", "buffer"], result: "i32" },
-    raise: { type: "pointer" },
-  }).symbols;
-}
-
-let libc: ReturnType<typeof loadLibc> | undefined;
 
 function structStartingWith(word: bigint): BigUint64Array<ArrayBuffer> {
   return new BigUint64Array(STRUCT_WORDS).fill(word, 0, 1);
@@ -26,7 +18,7 @@ function structStartingWith(word: bigint): BigUint64Array<ArrayBuffer> {
  * handler: that thread keeps sending itself the signal until the earlier action is back.
  */
 export function withSignalsHeld(work: () => void): void {
-  const { pthread_sigmask, sigaction, raise } = libc ??= loadLibc();
+  const { pthread_sigmask, sigaction, raise } = libc();
   const handler = Deno.UnsafePointer.value(raise);
   const mask = ENDING_SIGNALS.reduce((bits, signal) => bits | 1n << BigInt(signal - 1), 0n);
   const earlierMask = structStartingWith(0n);

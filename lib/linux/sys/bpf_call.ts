@@ -86,10 +86,6 @@ function kernelName(name: string): Uint8Array {
   return encodeText(name.replace(/[^\w.]/g, "_").slice(0, NAME_CHARACTERS));
 }
 
-export function cString(text: string): Uint8Array {
-  return encodeText(`${text}\0`);
-}
-
 export function bytesOfWords(words: readonly number[]): Uint8Array {
   return new Uint8Array(Uint32Array.from(words).buffer);
 }

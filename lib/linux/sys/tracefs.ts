@@ -1,7 +1,7 @@
+import { cString } from "../../bytes/text.ts";
 import { ObjscopeError, unlessUnreachable } from "../../bytes/error.ts";
 import { hostAt, textOf } from "../../host/host.ts";
 import { checked, Descriptor, ERRNO, syscall } from "./libc.ts";
-import { cString } from "./bpf_call.ts";
 
 const MOUNT_POINTS = ["/sys/kernel/tracing", "/sys/kernel/debug/tracing"];
 const TRACEFS = cString("tracefs");

@@ -6,7 +6,7 @@ import { futexOf, MUTEX_HEAD_BYTES } from "../../space/threads/mutexes.ts";
 import type { StoppedThread } from "../../space/threads/state.ts";
 import { threadsOf } from "../sys/proc.ts";
 import type { CopiedMemory } from "./copied_memory.ts";
-import { hasExited, Tracee } from "./tracee.ts";
+import { hasExited, sleep, Tracee } from "./tracee.ts";
 
 /** A thread of a live process, as it was copied. */
 export interface CopiedThread extends StoppedThread {
@@ -32,10 +32,6 @@ const UNRESTARTED_CALLS: Readonly<Record<string, readonly bigint[]>> = {
   EM_386: [256n, 319n, 441n, 177n, 421n, 420n, 247n, 385n, 426n],
   EM_AARCH64: [22n, 441n, 137n, 193n, 192n, 4n, 292n, 426n],
 };
-
-function sleep(milliseconds: number): void {
-  Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, milliseconds);
-}
 
 export class Snapshot {
   readonly #cpu: RegisterSet;

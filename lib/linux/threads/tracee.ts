@@ -47,7 +47,7 @@ export class Tracee {
       const stop = this.#stop();
       if (stop?.event === PTRACE_EVENT_EXEC) return true;
       if (stop) syscall("ptrace", PTRACE.CONTINUE, this.id, 0, stop.signal);
-      else Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 1);
+      else sleep(1);
     }
     return false;
   }
@@ -140,4 +140,9 @@ function refusal(id: number): ObjscopeError {
     hasSeccompFilter: field(own, "Seccomp")[0] !== "0",
   });
   return new ObjscopeError("denied", `cannot stop thread ${id}: ${reason}`);
+}
+
+/** Blocks this thread, between two looks at whether a tracee has stopped. */
+export function sleep(milliseconds: number): void {
+  Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, milliseconds);
 }

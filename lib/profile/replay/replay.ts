@@ -151,9 +151,8 @@ export class Replay {
       this.#learn(sample, index, process);
     }
     if (sample.state !== undefined) this.threadState = indexOfState(sample.state);
-    else {this.threadState = sample.activity === ACTIVITY.running
-        ? 0
-        : this.#waits.explain(sample, this.steps);}
+    else if (sample.activity === ACTIVITY.running) this.threadState = 0;
+    else this.threadState = this.#waits.explain(sample, this.steps);
     if (this.isThreadWanted?.(this.task.thread || this.task.process, this.threadState) === false) {
       return false;
     }

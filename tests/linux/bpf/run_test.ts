@@ -1,6 +1,7 @@
 import assert from "node:assert/strict";
+import { cString } from "../../../lib/bytes/text.ts";
 import { gunzipSync } from "node:zlib";
-import { bpf, bytesOfWords, cString } from "../../../lib/linux/sys/bpf_call.ts";
+import { bpf, bytesOfWords } from "../../../lib/linux/sys/bpf_call.ts";
 import { ProcessGate } from "../../../lib/linux/bpf/trace/gate.ts";
 import { Descriptor } from "../../../lib/linux/sys/libc.ts";
 import { loadBpf } from "../../../lib/mod.ts";

@@ -1,9 +1,10 @@
 // Finds the kernel's BPF objects: by id, by pin, or by the descriptors of a process.
+import { cString } from "../../../bytes/text.ts";
 import { Btf } from "../../../btf/btf.ts";
 import { ObjscopeError, unlessUnreachable } from "../../../bytes/error.ts";
 import { onFile } from "../../../host/file.ts";
 import { hostAt, textOf } from "../../../host/host.ts";
-import { bpf, cString } from "../../sys/bpf_call.ts";
+import { bpf } from "../../sys/bpf_call.ts";
 import { readBtf } from "../../sys/bpf_info.ts";
 import { Descriptor, ERRNO, SystemError } from "../../sys/libc.ts";
 import { refusal } from "../refusal.ts";

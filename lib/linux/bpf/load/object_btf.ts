@@ -1,3 +1,4 @@
+import { cString } from "../../../bytes/text.ts";
 import { contentsOf } from "../../../bpf/internals.ts";
 import type { BpfObject } from "../../../bpf/object.ts";
 import type { Btf } from "../../../btf/btf.ts";
@@ -18,7 +19,7 @@ import type { BtfType } from "../../../btf/type.ts";
 import { addWarning } from "../../../bytes/error.ts";
 import { concatBytes } from "../../../bytes/source.ts";
 import { Descriptor, ERRNO, SystemError } from "../../sys/libc.ts";
-import { bpf, bytesOfWords, cString, withLog } from "../../sys/bpf_call.ts";
+import { bpf, bytesOfWords, withLog } from "../../sys/bpf_call.ts";
 import { KCONFIG, kconfigLayout } from "./kconfig.ts";
 
 /** Stands in for a type that the kernel would refuse, so that every other keeps its id. */

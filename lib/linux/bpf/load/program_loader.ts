@@ -1,3 +1,4 @@
+import { cString } from "../../../bytes/text.ts";
 import { calleeWithoutBtf, sharedProgramArrays } from "../../../bpf/check/loader_rules.ts";
 import type { BpfCode } from "../../../bpf/code/code.ts";
 import type { BpfProgram } from "../../../bpf/program.ts";
@@ -5,7 +6,7 @@ import { Slots } from "../../../bpf/isa/slots.ts";
 import { addWarning } from "../../../bytes/error.ts";
 import { concatBytes } from "../../../bytes/source.ts";
 import { Descriptor, ERRNO, SystemError } from "../../sys/libc.ts";
-import { bpf, bytesOfWords, cString, type Fields, withLog } from "../../sys/bpf_call.ts";
+import { bpf, bytesOfWords, type Fields, withLog } from "../../sys/bpf_call.ts";
 import { attachJumpTables } from "./jump_tables.ts";
 import { addedFunctionId } from "./object_btf.ts";
 import type { ObjectState } from "./object_state.ts";

@@ -1,6 +1,7 @@
+import { cString } from "../../../bytes/text.ts";
 import { Slots } from "../../../bpf/isa/slots.ts";
 import { Descriptor } from "../../sys/libc.ts";
-import { bpf, bytesOfWords, cString, withLog } from "../../sys/bpf_call.ts";
+import { bpf, bytesOfWords, withLog } from "../../sys/bpf_call.ts";
 import { createMap, plainDefinition } from "./create_map.ts";
 
 const SOCKET_FILTER = 1;

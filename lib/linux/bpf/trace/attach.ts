@@ -1,3 +1,4 @@
+import { cString } from "../../../bytes/text.ts";
 import { ATTACH_TYPES } from "../../../bpf/abi/kernel_names.ts";
 import type { SectionMeaning } from "../../../bpf/abi/section_names.ts";
 import { ObjscopeError } from "../../../bytes/error.ts";
@@ -8,7 +9,7 @@ import { addressOf, checked, Descriptor, ERRNO, SystemError } from "../../sys/li
 import { explainRefusal, isRefusal, PerfEvent } from "../../sys/perf_event.ts";
 import { EVENT_TYPE, parseEventName } from "../../sys/perf_event_names.ts";
 import { kernelSetting } from "../../sys/proc.ts";
-import { bpf, cString } from "../../sys/bpf_call.ts";
+import { bpf } from "../../sys/bpf_call.ts";
 import type { RunningKernel } from "../load/running_kernel.ts";
 import type { TracedProcess } from "./traced_process.ts";
 import { tracepointId } from "../../sys/tracefs.ts";

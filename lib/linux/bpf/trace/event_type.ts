@@ -1,10 +1,11 @@
+import { cString } from "../../../bytes/text.ts";
 import { Btf } from "../../../btf/btf.ts";
 import { ARRAY, ENUM, FLOAT, INT, PTR, STRUCT, TYPEDEF, UNION, VOID } from "../../../btf/table/kinds.ts";
 import { BtfType } from "../../../btf/type.ts";
 import { concatBytes } from "../../../bytes/source.ts";
 import { checkDepth } from "../../../ctype/parts.ts";
 import type { Type } from "../../../ctype/type.ts";
-import { bytesOfWords, cString } from "../../sys/bpf_call.ts";
+import { bytesOfWords } from "../../sys/bpf_call.ts";
 
 const MAGIC_AND_VERSION = 0x0001eb9f;
 const HEADER_BYTES = 24;

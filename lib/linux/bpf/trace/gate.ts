@@ -1,3 +1,4 @@
+import { cString } from "../../../bytes/text.ts";
 import { PROGRAM_TYPES } from "../../../bpf/abi/kernel_names.ts";
 import { call, encode, leave, move, moveNumber, OP, pointTo, skipIf, wide } from "../../../bpf/isa/encode.ts";
 import { WIDE } from "../../../bpf/isa/slots.ts";
@@ -5,7 +6,7 @@ import { concatBytes } from "../../../bytes/source.ts";
 import { onFile } from "../../../host/file.ts";
 import { hostAt, textOf } from "../../../host/host.ts";
 import { checked, Descriptor } from "../../sys/libc.ts";
-import { bpf, bytesOfWords, cString } from "../../sys/bpf_call.ts";
+import { bpf, bytesOfWords } from "../../sys/bpf_call.ts";
 import { createMap, plainDefinition } from "../maps/create_map.ts";
 import { loadProgram } from "../load/program_loader.ts";
 

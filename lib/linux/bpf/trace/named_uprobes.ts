@@ -5,10 +5,9 @@
  */
 import { hex } from "../../../bytes/address.ts";
 import { unlessUnreachable } from "../../../bytes/error.ts";
-import { encodeText } from "../../../bytes/text.ts";
+import { cString, encodeText } from "../../../bytes/text.ts";
 import { onFile } from "../../../host/file.ts";
 import { hostAt, textOf } from "../../../host/host.ts";
-import { cString } from "../../sys/bpf_call.ts";
 import { checked, Descriptor, syscall } from "../../sys/libc.ts";
 import { PerfEvent } from "../../sys/perf_event.ts";
 import { EVENT_TYPE } from "../../sys/perf_event_names.ts";
