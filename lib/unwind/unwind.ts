@@ -75,6 +75,8 @@ export class Unwinder {
   /** NaN where a value is not known. */
   readonly #registers: Float64Array;
   readonly #restored: Float64Array;
+  /** Where the last step read the return address, or NaN if it came from no memory. */
+  #returnSlot = NaN;
   readonly #linkMask: number;
   #isGuessed = false;
   #perfMask = 0n;
@@ -153,8 +155,8 @@ export class Unwinder {
     const { programCounter, stackPointer } = this.#cpu;
     if (Number.isNaN(registers[programCounter])) return this.#finish(0, "no-unwind-info");
     for (let count = 0, oddSteps = 0, method = REGISTERS;;) {
-      // Deep recursion climbs the stack and finds each return address there. A corrupt stack that loops must
-      // step down, and a corrupt table can go on without reading memory. So such steps have a lower cap.
+      // Deep recursion climbs the stack and finds each return address in the frame that it leaves. A corrupt stack
+      // that loops must step down, and a corrupt table can go on without reading the stack. So such steps have a lower cap.
       if (count === this.addresses.length || oddSteps === LIMITS.stackFrames) {
         return this.#finish(count, "limit");
       }
@@ -187,7 +189,7 @@ export class Unwinder {
       hooks?.onStep(row, cfa);
       const stop = this.#step(code, row, cfa);
       if (stop) return this.#finish(count, stop);
-      if (registers[stackPointer] <= stack || !loadsReturnAddress(row)) oddSteps++;
+      if (registers[stackPointer] <= stack || !(this.#returnSlot >= stack)) oddSteps++;
 
       const caller = registers[programCounter];
       const isGuess = row === this.#rows.framePointer || row === this.#rows.justCalled;
@@ -286,12 +288,13 @@ export class Unwinder {
     const { rules, returnRegister } = row;
     const { stackPointer, programCounter } = this.#cpu;
     const stack = registers[stackPointer];
+    this.#returnSlot = NaN;
     let count = 0;
     // The rules are in the order of their registers.
     for (; count < rules.length && rules[count].register < registers.length; count++) {
       const { register, kind, value, expression } = rules[count];
       if (kind === "saved") {
-        const word = this.#memory.word(cfa + value, this.#highMask(register));
+        const word = this.#loadSaved(register, cfa + value, returnRegister);
         // A slot below the stack pointer is not in a sample's copy of the stack. The epilogue has already
         // popped that slot, so the register holds the caller's value.
         restored[count] = Number.isNaN(word) && cfa + value < stack ? registers[register] : word;
@@ -300,9 +303,7 @@ export class Unwinder {
         restored[count] = NaN;
       } else if (expression) {
         const result = this.#evaluate(code, expression, cfa);
-        restored[count] = kind === "expression"
-          ? result
-          : this.#memory.word(result, this.#highMask(register));
+        restored[count] = kind === "expression" ? result : this.#loadSaved(register, result, returnRegister);
       } else {
         restored[count] = kind === "offset" ? cfa + value : registers[value];
       }
@@ -312,6 +313,11 @@ export class Unwinder {
     while (count-- > 0) registers[rules[count].register] = restored[count];
     registers[programCounter] = registers[returnRegister];
     return Number.isNaN(registers[programCounter]) ? "no-memory" : undefined;
+  }
+
+  #loadSaved(register: number, slot: number, returnRegister: number): number {
+    if (register === returnRegister) this.#returnSlot = slot;
+    return this.#memory.word(slot, this.#highMask(register));
   }
 
   #evaluate(code: Code, expression: Cursor, cfa?: number): number {
@@ -330,10 +336,4 @@ export class Unwinder {
       throw error;
     }
   }
-}
-
-function loadsReturnAddress({ rules, returnRegister }: UnwindRow): boolean {
-  return rules.some(({ register, kind, expression }) =>
-    register === returnRegister && (kind === "saved" || expression)
-  );
 }

@@ -72,6 +72,10 @@ Deno.test("rules that never end meet the frame limit", () => {
   const deep = unwinderFor("EM_X86_64", undefined, LIMITS.threadFrames);
   deep.setRegisters({ rip: 0x1001n, rsp: 0x8000n });
   assert.equal(deep.unwind(code, () => undefined), LIMITS.stackFrames);
+  // Nor may a table say that the return address is saved where there is no stack.
+  const astray = { ...endless, rules: [{ register: 16, kind: "saved", value: -0x4000 }] };
+  deep.setRegisters({ rip: 0x1001n, rsp: 0x8000n });
+  assert.equal(deep.unwind({ ...code, rowAt: () => astray }, () => undefined), LIMITS.stackFrames);
   endless.cfaOffset = 0;
   assert.deepEqual(walk("EM_X86_64", { rip: 0x1001n, rsp: 0x8000n }, code, words()), [[0x1001], "bad-frame"]);
 });
